@@ -1,0 +1,1 @@
+"""Group, name and browse text documents."""

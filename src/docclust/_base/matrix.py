@@ -1,0 +1,103 @@
+"""Whole-matrix operations on validated rows."""
+
+import numpy as np
+import scipy.sparse
+
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Labels, Matrix, Positions
+from docclust._core import rows as kernels
+from docclust._core.rows import Rows
+from docclust._core.sorting import sort_rows
+
+
+def offsets_of(sizes: Array) -> Positions:
+    """The running total of sizes, from 0."""
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def dense_rows(array: Array) -> Rows:
+    n_rows, n_terms = array.shape
+    values = np.require(array, np.float32, "CA").reshape(-1)
+    offsets = np.arange(n_rows + 1, dtype=np.int64) * n_terms
+    return Rows(values, np.arange(n_terms, dtype=np.int32), offsets, n_terms, dense=True)
+
+
+def to_matrix(rows: Rows) -> Matrix:
+    """A NumPy array or a `csr_array` on the same values, with int32 indices where they fit."""
+    shape = (rows.n_rows, rows.n_terms)
+    if rows.dense:
+        return rows.values.reshape(shape)
+    offsets = rows.offsets.astype(np.int32) if rows.offsets[-1] < 2**31 else rows.offsets
+    return scipy.sparse.csr_array((rows.values, rows.terms, offsets), shape=shape)
+
+
+def with_values(rows: Rows, values: Array) -> Rows:
+    return Rows(values, rows.terms, rows.offsets, rows.n_terms, rows.dense)
+
+
+def unit_rows(rows: Rows, runner: Runner) -> Rows:
+    """The rows scaled to length 1; empty ones stay empty."""
+    values = np.empty_like(rows.values)
+    runner.over(rows.offsets, lambda start, stop: kernels.normalize(rows, start, stop, values))
+    return with_values(rows, values)
+
+
+def non_empty(rows: Rows) -> Positions:
+    """The positions of the rows that hold something."""
+    return np.flatnonzero(to_matrix(rows).any(axis=1) if rows.dense else np.diff(rows.offsets))
+
+
+def take_rows(rows: Rows, docs: Array, runner: Runner) -> Rows:
+    if rows.dense:
+        return dense_rows(to_matrix(rows)[docs])
+    docs = np.ascontiguousarray(docs, np.int64)
+    offsets = offsets_of(rows.offsets[docs + 1] - rows.offsets[docs])
+    values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
+    runner.over(
+        offsets, lambda start, stop: kernels.copy_rows(rows, docs, offsets, start, stop, values, terms)
+    )
+    return Rows(values, terms, offsets, rows.n_terms)
+
+
+def take_terms(rows: Rows, kept: Array, runner: Runner) -> Rows:
+    """Sparse rows in which term `kept[i]` has become term i, and the others are gone."""
+    new_ids: Labels = np.full(rows.n_terms, -1, np.int32)
+    new_ids[kept] = np.arange(len(kept), dtype=np.int32)
+    sizes = np.empty(rows.n_rows, np.int64)
+    runner.over(rows.offsets, lambda start, stop: kernels.count_kept(rows, new_ids, start, stop, sizes))
+    offsets = offsets_of(sizes)
+    values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
+    runner.over(
+        rows.offsets, lambda start, stop: kernels.renumber(rows, new_ids, offsets, start, stop, values, terms)
+    )
+    return Rows(values, terms, offsets, len(kept))
+
+
+def sort_entries(rows: Rows, runner: Runner) -> None:
+    """Put each row in term order, in place."""
+    runner.over(
+        rows.offsets,
+        lambda start, stop: sort_rows(rows.offsets, rows.n_terms, start, stop, rows.values, rows.terms),
+    )
+
+
+def document_frequencies(rows: Rows, runner: Runner) -> Positions:
+    """For each term, the number of rows that hold it."""
+
+    def count(start: int, stop: int) -> Positions:
+        frequencies = np.zeros(rows.n_terms, np.int64)
+        kernels.count_terms(rows, start, stop, frequencies)
+        return frequencies
+
+    # Each block has a tally of its own, so it must be long against the vocabulary.
+    tallies = runner.over(rows.offsets, count, max(1 << 19, 16 * rows.n_terms))
+    return sum(tallies[1:], tallies[0]) if tallies else np.zeros(rows.n_terms, np.int64)
+
+
+def fingerprints(rows: Rows, runner: Runner) -> Array:
+    """A 64-bit hash of each row, equal for equal rows."""
+    hashes = np.empty(rows.n_rows, np.uint64)
+    runner.over(rows.offsets, lambda start, stop: kernels.fingerprint(rows, start, stop, hashes))
+    return hashes

@@ -1,0 +1,128 @@
+"""Turns users' matrices and labels into the forms that kernels trust."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from docclust._base.matrix import dense_rows, sort_entries, to_matrix
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Labels, Matrix
+from docclust._core.rows import Rows, inspect
+
+MAX_IDS = 2**31 - 1
+
+
+def as_rows(X: Matrix, runner: Runner, name: str = "X", *, allow_empty: bool = False) -> Rows:
+    """Validate a matrix. The result may share memory with it, so nothing may write to the result."""
+    sparse = scipy.sparse.issparse(X)
+    if not sparse:
+        X = np.asarray(X)
+    _check_kind_and_shape(X, name, allow_empty)
+    with np.errstate(over="ignore"):  # what overflows becomes infinity, and is reported as such
+        rows = _sparse_rows(X, name) if sparse else dense_rows(X)
+    disorder, zero = _inspect(rows, runner, name)
+    if not sparse or not (disorder or zero):
+        return rows
+    rows = Rows(rows.values.copy(), rows.terms.copy(), rows.offsets, rows.n_terms)
+    sort_entries(rows, runner)
+    if not any(_inspect(rows, runner, name)):
+        return rows
+    matrix = to_matrix(Rows(rows.values, rows.terms, rows.offsets.copy(), rows.n_terms))
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return as_rows(matrix, runner, name, allow_empty=allow_empty)
+
+
+def as_counts(X: Matrix, runner: Runner, name: str = "X", *, allow_empty: bool = False) -> Rows:
+    """Like `as_rows`, for term counts: the result is sparse and has no negative value."""
+    rows = as_rows(X, runner, name, allow_empty=allow_empty)
+    if rows.values.min(initial=0) < 0:
+        raise ValueError(f"Negative values in data: {name} must hold term counts, which are 0 or more.")
+    return _sparse_rows(scipy.sparse.csr_array(to_matrix(rows)), name) if rows.dense else rows
+
+
+def as_labels(labels: Any, n_documents: int, name: str = "labels") -> Labels:
+    """Validate one whole-number cluster id per document; -1 means no cluster."""
+    array = np.asarray(labels)
+    if array.shape != (n_documents,):
+        raise ValueError(
+            f"{name} must have one entry for each of {n_documents} documents; got {array.shape}."
+        )
+    if array.size and array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must be whole numbers; got {array.dtype}.")
+    if array.size and not -1 <= array.min() <= array.max() < MAX_IDS:
+        raise ValueError(f"{name} must be between -1 and {MAX_IDS - 1}; got {array.min()} to {array.max()}.")
+    return array.astype(np.int32)
+
+
+def _check_kind_and_shape(X: Matrix, name: str, allow_empty: bool) -> None:
+    if X.dtype.kind in "UST" or (X.dtype.kind == "O" and X.size and isinstance(X.flat[0], str)):
+        raise ValueError(
+            f"{name} holds text, but this takes a matrix of numbers; "
+            "pass docclust.Vectorizer().fit_transform(texts), or call docclust.cluster(texts)."
+        )
+    if X.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    if X.ndim != 2:
+        raise ValueError(
+            f"{name} must be a matrix of documents by terms; got shape {X.shape}. "
+            "Reshape your data with reshape(1, -1) if it is one document."
+        )
+    for size, noun in zip(X.shape, ("sample", "feature"), strict=True):
+        if size == 0 and not allow_empty:
+            raise ValueError(f"{name} has 0 {noun}(s) (shape={X.shape}) while a minimum of 1 is required.")
+        if size > MAX_IDS:
+            raise ValueError(
+                f"{name} has shape {X.shape}; the limit is {MAX_IDS:,} rows and as many columns."
+            )
+
+
+def _sparse_rows(X: Matrix, name: str) -> Rows:
+    # SciPy's conversions trust the indices too, so they are checked first.
+    if X.format == "coo":
+        for ids, size in zip(X.coords, X.shape, strict=True):
+            _check_range(ids, size, name)
+    elif X.format in ("csr", "csc", "bsr"):
+        n_major, n_minor = X.shape[::-1] if X.format == "csc" else X.shape
+        if X.format == "bsr":
+            n_major, n_minor = n_major // X.blocksize[0], n_minor // X.blocksize[1]
+        _check_offsets(X, n_major, name)
+        if X.format != "csr" or X.indices.dtype != np.int32:
+            _check_range(X.indices[: X.indptr[-1]], n_minor, name)
+    # SciPy adds repeated entries in their own type, where small integers would wrap.
+    if X.format == "coo":
+        X = scipy.sparse.coo_array((X.data.astype(np.float32), X.coords), shape=X.shape)
+    X = X.tocsr()
+    size = X.indptr[-1]
+    values = np.require(X.data[:size], np.float32, "CA")
+    terms = np.require(X.indices[:size], np.int32, "CA")
+    return Rows(values, terms, np.require(X.indptr, np.int64, "CA"), X.shape[1])
+
+
+def _check_offsets(X: Matrix, n_major: int, name: str) -> None:
+    offsets = X.indptr
+    if (
+        offsets.shape != (n_major + 1,)
+        or offsets[0] != 0
+        or offsets[-1] > min(len(X.indices), len(X.data))
+        or (offsets[1:] < offsets[:-1]).any()
+    ):
+        raise ValueError(f"{name} is a damaged sparse matrix: its indptr does not match its indices.")
+
+
+def _check_range(ids: Array, size: int, name: str) -> None:
+    if ids.size and not 0 <= ids.min() <= ids.max() < size:
+        raise ValueError(f"{name} is a damaged sparse matrix: an index is out of range for its shape.")
+
+
+def _inspect(rows: Rows, runner: Runner, name: str) -> tuple[bool, bool]:
+    """Raise for what cannot be mended; return whether there is (disorder, a stored zero)."""
+    found = runner.over(rows.offsets, lambda start, stop: inspect(rows, start, stop), 1 << 19)
+    not_finite, out_of_range, disorder, zero = (any(block[kind] for block in found) for kind in range(4))
+    if out_of_range:
+        _check_range(rows.terms, rows.n_terms, name)
+    if not_finite:
+        row = np.searchsorted(rows.offsets, np.argmin(np.isfinite(rows.values)), side="right") - 1
+        raise ValueError(f"{name} contains NaN, infinity or a value too large for float32, in row {row}.")
+    return disorder, zero

@@ -1,0 +1,1 @@
+"""Cython kernels. They trust their input: `docclust._base` validates it first."""

@@ -1,0 +1,47 @@
+/* What the vector loops need from the compiler and the processor. */
+#ifndef DOCCLUST_CPU_H
+#define DOCCLUST_CPU_H
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define DC_X86 1
+#include <immintrin.h>
+/* Calls name_avx2 or name_portable. */
+#define DC_CHOOSE(avx2, name, ...) ((avx2) ? name##_avx2(__VA_ARGS__) : name##_portable(__VA_ARGS__))
+#else
+#define DC_CHOOSE(avx2, name, ...) name##_portable(__VA_ARGS__)
+#endif
+
+#ifdef _MSC_VER
+#include <intrin.h>
+#define DC_AVX2
+#define DC_INLINE static __forceinline
+#define dc_prefetch(address) ((void)(address))
+DC_INLINE int dc_lowest_bit(uint64_t bits) {
+    unsigned long position;
+    _BitScanForward64(&position, bits);
+    return (int)position;
+}
+#else
+#define DC_AVX2 __attribute__((target("avx2,fma")))
+#define DC_INLINE static inline __attribute__((always_inline))
+#define dc_prefetch(address) __builtin_prefetch(address)
+#define dc_lowest_bit(bits) __builtin_ctzll(bits)
+#endif
+
+static inline int dc_has_avx2(void) {
+#if !defined(DC_X86)
+    return 0;
+#elif defined(_MSC_VER)
+    const int fma_osxsave_avx = 1 << 12 | 1 << 27 | 1 << 28;
+    int registers[4];
+    __cpuid(registers, 1);
+    if ((registers[2] & fma_osxsave_avx) != fma_osxsave_avx || (_xgetbv(0) & 6) != 6) return 0;
+    __cpuidex(registers, 7, 0);
+    return registers[1] >> 5 & 1;
+#else
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#endif
+}
+#endif

@@ -1,0 +1,44 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+
+from docclust._core cimport cpu
+
+
+cdef extern from "row_simd.h" nogil:
+    void dc_score(bint avx2, const float* values, const int32_t* terms, Py_ssize_t size,
+                  const float* table, Py_ssize_t width, float* scores)
+
+
+cdef struct Row:
+    const float* values
+    const int32_t* terms
+    Py_ssize_t size
+
+
+@cython.final
+cdef class Rows:
+    cdef readonly object values, terms, offsets
+    cdef readonly Py_ssize_t n_rows, n_terms
+    cdef readonly bint dense
+    cdef const float* _values
+    cdef const int32_t* _terms
+    cdef const int64_t* _offsets
+
+
+cdef inline Row row_of(Rows rows, Py_ssize_t doc) noexcept nogil:
+    cdef int64_t first = rows._offsets[doc]
+    return Row(rows._values + first, rows._terms + (0 if rows.dense else first),
+               rows._offsets[doc + 1] - first)
+
+
+cdef inline void score_row(Row row, const float* table, Py_ssize_t width, float* scores_out) noexcept nogil:
+    """The row's product with a terms-by-lanes table whose width is a multiple of 8."""
+    dc_score(cpu.avx2, row.values, row.terms, row.size, table, width, scores_out)
+
+
+cdef inline double squared_length(Row row) noexcept nogil:
+    cdef Py_ssize_t entry
+    cdef double total = 0
+    for entry in range(row.size):
+        total += <double>row.values[entry] * row.values[entry]
+    return total

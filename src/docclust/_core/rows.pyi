@@ -1,0 +1,29 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float32]
+_Ids = NDArray[np.int32]
+_Offsets = NDArray[np.int64]
+
+class Rows:
+    values: _Floats
+    terms: _Ids
+    offsets: _Offsets
+    n_rows: int
+    n_terms: int
+    dense: bool
+    def __init__(
+        self, values: _Floats, terms: _Ids, offsets: _Offsets, n_terms: int, dense: bool = False
+    ) -> None: ...
+
+def inspect(rows: Rows, start: int, stop: int) -> tuple[bool, bool, bool, bool]: ...
+def normalize(rows: Rows, start: int, stop: int, values_out: _Floats) -> None: ...
+def copy_rows(
+    rows: Rows, docs: _Offsets, offsets: _Offsets, start: int, stop: int, values_out: _Floats, terms_out: _Ids
+) -> None: ...
+def count_terms(rows: Rows, start: int, stop: int, frequencies_out: _Offsets) -> None: ...
+def count_kept(rows: Rows, new_ids: _Ids, start: int, stop: int, sizes_out: _Offsets) -> None: ...
+def renumber(
+    rows: Rows, new_ids: _Ids, offsets: _Offsets, start: int, stop: int, values_out: _Floats, terms_out: _Ids
+) -> None: ...
+def fingerprint(rows: Rows, start: int, stop: int, hashes_out: NDArray[np.uint64]) -> None: ...

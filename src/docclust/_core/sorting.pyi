@@ -1,0 +1,11 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def sort_rows(
+    offsets: NDArray[np.int64],
+    n_terms: int,
+    start: int,
+    stop: int,
+    values: NDArray[np.float32],
+    terms: NDArray[np.int32],
+) -> None: ...

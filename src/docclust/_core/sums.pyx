@@ -1,0 +1,49 @@
+"""Sums of the rows of each cluster, as sparse rows."""
+
+from libc.stdint cimport int32_t, int64_t
+
+from docclust._core.rows cimport Row, Rows, row_of
+
+import numpy as np
+
+
+def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
+               Py_ssize_t start, Py_ssize_t stop, bint presence):
+    """Return (values, terms, sizes) of the sums of groups [start, stop), terms in order of first use.
+
+    Group g is the rows members[bounds[g]:bounds[g + 1]]. With `presence`, every entry counts as 1.
+    """
+    cdef Py_ssize_t group, at, entry, first, entries, room = 1, size = 0
+    cdef Row row
+    cdef int32_t term
+    for group in range(start, stop):
+        entries = 0
+        for at in range(bounds[group], bounds[group + 1]):
+            entries += row_of(rows, members[at]).size
+        room += min(entries, rows.n_terms)
+    values, terms = np.empty(room, np.float32), np.empty(room, np.int32)
+    sizes = np.empty(stop - start, np.int64)
+    cdef float[::1] values_out = values
+    cdef int32_t[::1] terms_out = terms
+    cdef int64_t[::1] sizes_out = sizes
+    cdef double[::1] totals = np.zeros(rows.n_terms)
+    cdef unsigned char[::1] seen = np.zeros(rows.n_terms, np.uint8)
+    with nogil:
+        for group in range(start, stop):
+            first = size
+            for at in range(bounds[group], bounds[group + 1]):
+                row = row_of(rows, members[at])
+                for entry in range(row.size):
+                    term = row.terms[entry]
+                    terms_out[size] = term
+                    size += 1 - seen[term]
+                    seen[term] = 1
+                    totals[term] += (row.values[entry] != 0) if presence else row.values[entry]
+            entries, size = size, first
+            for at in range(first, entries):
+                term = terms_out[at]
+                values_out[size], terms_out[size] = <float>totals[term], term
+                size += values_out[size] != 0
+                totals[term], seen[term] = 0, 0
+            sizes_out[group - start] = size - first
+    return values[:size], terms[:size], sizes

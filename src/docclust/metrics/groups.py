@@ -1,0 +1,29 @@
+"""Labels of any type, as group numbers."""
+
+import math
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from docclust._base.types import Positions
+
+
+def number_groups(labels: Iterable[Hashable], name: str) -> Positions:
+    """Number the distinct labels from 0, with no gaps. -1, None and NaN are labels like any other."""
+    if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
+        raise TypeError(f"{name} must hold one label per document; got a single {type(labels).__name__}.")
+    if hasattr(labels, "__array__"):
+        labels = array = np.asarray(labels)
+        if array.ndim != 1:
+            raise ValueError(f"{name} must hold one label per document; got shape {array.shape}.")
+        if array.dtype.kind != "O":
+            return np.unique(array, return_inverse=True)[1]
+    # NumPy would turn 1 and "1" into one label, and cannot sort None among strings.
+    numbers: dict[Hashable, int] = {}
+    keys = (
+        math.nan if isinstance(label, float | np.floating) and label != label else label for label in labels
+    )
+    try:
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+    except TypeError as error:
+        raise TypeError(f"{name} must hold one hashable label per document: {error}.") from None

@@ -1,0 +1,13 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from docclust._core.strings import Strings
+
+@final
+class Lexicon:
+    def __init__(self, expected: int = 0) -> None: ...
+    def __len__(self) -> int: ...
+    def strings(self, start: int = 0) -> Strings: ...
+    def ids(self, strings: Strings, add: bool = False) -> NDArray[np.int32]: ...

@@ -1,0 +1,145 @@
+"""Many strings in one UTF-8 buffer, which kernels can read without the GIL."""
+
+cimport cython
+from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8, PyUnicode_GetLength
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+import numpy as np
+
+
+cdef extern from "Python.h":
+    const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
+
+
+@cython.final
+cdef class Strings:
+    """String i is data[offsets[i]:offsets[i + 1]]. Lone surrogates are encoded like other characters."""
+
+    def __init__(self, data, offsets):
+        cdef const int64_t[::1] offset_view = offsets
+        self.count = offset_view.shape[0] - 1
+        if len(data) < offset_view[self.count] + PADDING:
+            data = np.concatenate([data, np.zeros(PADDING, np.uint8)])
+        cdef const uint8_t[::1] data_view = data
+        self.data, self.offsets = data, offsets
+        self._data, self._offsets = &data_view[0], &offset_view[0]
+
+    def __len__(self):
+        return self.count
+
+    def __reduce__(self):
+        return Strings, (self.data[:self._offsets[self.count]], self.offsets)
+
+    def tolist(self):
+        cdef Py_ssize_t i
+        return [PyUnicode_DecodeUTF8(<const char*>self._data + self._offsets[i],
+                                     self._offsets[i + 1] - self._offsets[i], "surrogatepass")
+                for i in range(self.count)]
+
+    def take(self, positions):
+        """The strings at these positions, in a buffer of their own."""
+        positions = np.asarray(positions, np.int64)
+        cdef const int64_t[::1] starts = self.offsets[:self.count][positions]
+        offsets = np.zeros(len(positions) + 1, np.int64)
+        np.cumsum(self.offsets[1:][positions] - starts, out=offsets[1:])
+        cdef const int64_t[::1] ends = offsets
+        data = _new_data(ends[starts.shape[0]])
+        cdef uint8_t[::1] out = data
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(starts.shape[0]):
+                memcpy(&out[ends[i]], self._data + starts[i], ends[i + 1] - ends[i])
+        return Strings(data, offsets)
+
+
+cdef _new_data(Py_ssize_t size):
+    data = np.empty(size + PADDING, np.uint8)
+    data[size:] = 0
+    return data
+
+
+def pack(list texts):
+    """Return the texts, which must all be str, as Strings."""
+    cdef Py_ssize_t i, size = 0, count = len(texts)
+    cdef const char* start = NULL
+    cdef list encoded = []
+    offsets = np.zeros(count + 1, np.int64)
+    cdef int64_t[::1] ends = offsets
+    cdef size_t[::1] starts = np.empty(count, np.uintp)
+    is_ascii = str.isascii
+    for i in range(count):
+        text = texts[i]
+        # ASCII is UTF-8 already. For other text, Python would keep the copy alive inside the user's string.
+        if is_ascii(text):
+            start = PyUnicode_AsUTF8AndSize(text, &size)
+        else:
+            text = PyUnicode_AsEncodedString(text, "utf-8", "surrogatepass")
+            start, size = <bytes>text, len(<bytes>text)
+        encoded.append(text)
+        starts[i], ends[i + 1] = <size_t>start, ends[i] + size
+    data = _new_data(ends[count])
+    cdef uint8_t[::1] out = data
+    with nogil:
+        for i in range(count):
+            memcpy(&out[ends[i]], <const char*>starts[i], ends[i + 1] - ends[i])
+    return Strings(data, offsets)
+
+
+def text_lengths(list items):
+    """The length of each item that is a str, and -1 for the others."""
+    lengths = np.empty(len(items), np.int64)
+    cdef int64_t[::1] out = lengths
+    cdef Py_ssize_t i
+    for i in range(out.shape[0]):
+        item = items[i]
+        out[i] = PyUnicode_GetLength(item) if isinstance(item, str) else -1
+    return lengths
+
+
+def sort_keys(Strings strings, const int64_t[::1] positions, Py_ssize_t depth):
+    """Keys that order the given strings by their 7 bytes from `depth` on.
+
+    The last byte of a key is how many bytes the string has from there, at most 8.
+    """
+    keys = np.empty(positions.shape[0], np.uint64)
+    cdef uint64_t[::1] out = keys
+    cdef Py_ssize_t i, byte, first, size
+    cdef uint64_t key
+    with nogil:
+        for i in range(positions.shape[0]):
+            first = strings._offsets[positions[i]] + depth
+            size, key = min(strings._offsets[positions[i] + 1] - first, 8), 0
+            for byte in range(7):
+                key = (key | strings._data[first + byte] * (byte < size)) << 8
+            out[i] = key | size
+    return keys
+
+
+cdef inline uint32_t _scramble(uint32_t word) noexcept nogil:
+    word *= 0xCC9E2D51U
+    return (word << 15 | word >> 17) * 0x1B873593U
+
+
+def murmur3(Strings strings):
+    """The 32-bit MurmurHash3 (Appleby) of each string, with seed 0."""
+    hashes = np.empty(strings.count, np.uint32)
+    cdef uint32_t[::1] out = hashes
+    cdef Py_ssize_t i, quad, size
+    cdef const uint8_t* text
+    cdef uint32_t state, word
+    with nogil:
+        for i in range(strings.count):
+            text, size = strings._data + strings._offsets[i], strings._offsets[i + 1] - strings._offsets[i]
+            state = 0
+            for quad in range(size // 4):
+                memcpy(&word, text + 4 * quad, 4)
+                state ^= _scramble(word)
+                state = (state << 13 | state >> 19) * 5 + 0xE6546B64U
+            word = 0
+            memcpy(&word, text + size - size % 4, size % 4)
+            state ^= _scramble(word) ^ <uint32_t>size
+            state = (state ^ state >> 16) * 0x85EBCA6BU
+            state = (state ^ state >> 13) * 0xC2B2AE35U
+            out[i] = state ^ state >> 16
+    return hashes

@@ -1,0 +1,60 @@
+"""Turns counts into weights."""
+
+from libc.math cimport log, log1p, sqrt
+
+from docclust._core.rows cimport Row, Rows, row_of
+
+import numpy as np
+
+CURVES = ("log", "raw", "sqrt", "binary", "bm25", "language-model")
+cdef enum:
+    LOG, RAW, SQRT, BINARY, BM25, LANGUAGE_MODEL
+
+cdef enum:
+    TABULATED = 64
+
+
+def weigh(Rows counts, const float[::1] factors, int curve, double k1, double b, double mean_length,
+          int norm, Py_ssize_t start, Py_ssize_t stop, float[::1] weights_out):
+    """Write the weights of rows [start, stop), which may replace the counts.
+
+    A weight is CURVES[curve] of the count times the term's factor, or for the language model
+    log(1 + count * factor). Rows are then scaled by the l1 or l2 `norm`, unless that is 0.
+    """
+    cdef Py_ssize_t doc, entry, first, longest = 1
+    cdef Row row
+    cdef double count, weight, total, saturation = 0
+    cdef double logs[TABULATED]
+    for entry in range(1, TABULATED):
+        logs[entry] = 1 + log(entry)
+    for doc in range(start, stop):
+        longest = max(longest, row_of(counts, doc).size)
+    cdef double[::1] weights = np.empty(longest)
+    with nogil:
+        for doc in range(start, stop):
+            row, first, total = row_of(counts, doc), counts._offsets[doc], 0
+            if curve == BM25:
+                for entry in range(row.size):
+                    total += row.values[entry]
+                saturation, total = k1 * (1 - b + b * total / mean_length), 0
+            for entry in range(row.size):
+                count, weight = row.values[entry], factors[row.terms[entry]]
+                if curve == LOG:
+                    if count < TABULATED and count == <int>count:
+                        weight *= logs[<int>count]
+                    else:
+                        # Below 1 the logarithm would turn negative; the count itself meets it smoothly.
+                        weight *= 1 + log(count) if count > 1 else count
+                elif curve == RAW:
+                    weight *= count
+                elif curve == SQRT:
+                    weight *= sqrt(count)
+                elif curve == BM25:
+                    weight *= count * (k1 + 1) / (count + saturation)
+                elif curve == LANGUAGE_MODEL:
+                    weight = log1p(count * weight)
+                weights[entry] = weight
+                total += weight * weight if norm == 2 else weight
+            total = 1 if norm == 0 or total == 0 else 1 / (sqrt(total) if norm == 2 else total)
+            for entry in range(row.size):
+                weights_out[first + entry] = <float>(weights[entry] * total)

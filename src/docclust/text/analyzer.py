@@ -1,0 +1,152 @@
+"""The rules that turn a document into terms, and the per-thread state that applies them."""
+
+import threading
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from docclust._base.extras import import_extra
+from docclust._base.matrix import offsets_of
+from docclust._base.parameters import check_int
+from docclust._base.types import Array, Labels, Positions
+from docclust._core import counting
+from docclust._core.lexicon import Lexicon
+from docclust._core.rows import Rows
+from docclust._core.scanner import Scanner
+from docclust._core.strings import Strings, pack
+from docclust.text import characters
+from docclust.text.stop_words import StopWords, packed_stop_words
+
+Tokenizer: TypeAlias = Callable[[str], Iterable[str]]
+Stemmer: TypeAlias = str | Callable[[str], str]
+
+# Counts are written into slabs of this many entries: large enough for huge pages, which fault in far faster.
+_SLAB = 1 << 21
+
+
+class Analyzer:
+    """Validated settings, shared by the threads of one call. `clean` rewrites texts before they are scanned."""
+
+    def __init__(
+        self,
+        stop_words: StopWords = None,
+        ngram_range: tuple[int, int] = (1, 1),
+        stemmer: Stemmer | None = None,
+        tokenizer: Tokenizer | None = None,
+        clean: Callable[[Strings], Strings] | None = None,
+    ) -> None:
+        if not isinstance(ngram_range, tuple | list) or len(ngram_range) != 2:
+            raise TypeError(f"ngram_range must be a pair such as (1, 2); got {ngram_range!r}.")
+        self.shortest = check_int("ngram_range[0]", ngram_range[0], 1)
+        self.longest = check_int("ngram_range[1]", ngram_range[1], self.shortest, 2**31)
+        if tokenizer is not None and not callable(tokenizer):
+            raise TypeError(f"tokenizer must be a function from a text to its tokens; got {tokenizer!r}.")
+        self.stop_words = packed_stop_words(stop_words)
+        self.tokenizer, self.clean = tokenizer, clean
+        self.stemmer = _stem_function(stemmer)
+        self._stemming = threading.Lock()
+
+    def stem(self, words: list[str]) -> list[str]:
+        if self.stemmer is None:
+            return words
+        with self._stemming:  # stemmers keep state between calls
+            stems = list(map(self.stemmer, words))
+        if not all(isinstance(stem, str) for stem in stems):
+            raise TypeError("stemmer must return a str for each word.")
+        return stems
+
+
+def _stem_function(stemmer: Stemmer | None) -> Callable[[str], str] | None:
+    if stemmer is None or callable(stemmer):
+        return stemmer
+    snowball = import_extra("Stemmer", "stem")
+    try:
+        return snowball.Stemmer(stemmer, 0).stemWord
+    except (KeyError, TypeError):
+        languages = ", ".join(snowball.algorithms())
+        raise ValueError(f"stemmer must be a function or one of {languages}; got {stemmer!r}.") from None
+
+
+class Reader:
+    """Counts blocks of documents on one thread at a time, under term ids of its own.
+
+    A *word* is what the scanner finds. Its *term* is what is left after normalising and stemming, which is
+    done once for each distinct word; a stop word has none.
+    """
+
+    def __init__(self, analyzer: Analyzer, n_characters: int) -> None:
+        self._analyzer = analyzer
+        # Heaps' law: the vocabulary grows about as the root of the text.
+        expected = min(int(20 * n_characters**0.5), n_characters // 8)
+        self.words = Lexicon(len(analyzer.stop_words) + expected)
+        self.words.ids(analyzer.stop_words, add=True)
+        self._n_stop_words = self._n_resolved = len(self.words)
+        self.terms = self.words if analyzer.stemmer is None else Lexicon(expected)
+        self._scanner = Scanner(self.words, characters.TABLE, characters.look_up)
+        self.term_of_word: Labels = np.full(self._n_stop_words, -1, np.int32)
+        self._tallies = np.zeros((0, 2), np.int32)
+        self._slab_size = min(_SLAB, n_characters // 2)
+        self._free_values, self._free_terms = np.empty(0, np.float32), np.empty(0, np.int32)
+
+    @property
+    def frequencies(self) -> Labels:
+        """For each of `terms`, the number of documents counted so far that hold it."""
+        return self._tallies[: len(self.terms), 1]
+
+    def scan(self, texts: Strings, *, with_spans: bool = False) -> tuple[Labels, Positions, Positions]:
+        """Return (word ids, offsets per text, byte spans); `term_of_word` covers every id afterwards."""
+        tokens, offsets, loose, spans = self._scanner.scan(texts, with_spans)
+        self._resolve(loose)
+        return tokens, offsets, spans
+
+    def count(self, documents: list[Any], tokenized: bool) -> Rows:
+        """The documents' counts, with terms in order of first use."""
+        analyzer = self._analyzer
+        if tokenized:
+            tokens = self.words.ids(pack(list(chain.from_iterable(documents))), add=True)
+            offsets = offsets_of(np.fromiter(map(len, documents), np.int64))
+            self._resolve(np.empty(0, np.int64))
+        else:
+            texts = pack(documents)
+            tokens, offsets, _ = self.scan(analyzer.clean(texts) if analyzer.clean else texts)
+        counting.translate(self.term_of_word, tokens, offsets)
+        if analyzer.longest > 1:
+            tokens, offsets = counting.ngrams(
+                self.terms, tokens, offsets, analyzer.shortest, analyzer.longest
+            )
+        self._tallies = _with_room(self._tallies, len(self.terms))
+        if offsets[-1] > len(self._free_values):
+            size = max(offsets[-1], self._slab_size)
+            self._free_values, self._free_terms = np.empty(size, np.float32), np.empty(size, np.int32)
+        counting.count(tokens, offsets, self._tallies, self._free_values, self._free_terms)
+        size = offsets[-1]
+        values, self._free_values = self._free_values[:size], self._free_values[size:]
+        terms, self._free_terms = self._free_terms[:size], self._free_terms[size:]
+        return Rows(values, terms, offsets, len(self.terms))
+
+    def _resolve(self, loose: Positions) -> None:
+        """Find the term of each new word; those in `loose` are not in their normal form yet."""
+        if len(loose):
+            folded = [characters.fold(word) for word in self.words.strings().take(loose).tolist()]
+            normal = self.words.ids(pack(folded), add=True)
+        first, last = self._n_resolved, len(self.words)
+        self.term_of_word = _with_room(self.term_of_word, last)
+        if self.terms is self.words:
+            self.term_of_word[first:last] = np.arange(first, last)
+        else:
+            stems = self._analyzer.stem(self.words.strings(first).tolist())
+            self.term_of_word[first:last] = self.terms.ids(pack(stems), add=True)
+        if len(loose):
+            kept = [characters.is_word(word) for word in folded]
+            self.term_of_word[loose] = np.where(kept, self.term_of_word[normal], -1)
+        self._n_resolved = last
+
+
+def _with_room(array: Array, size: int) -> Array:
+    if size <= len(array):
+        return array
+    grown = np.zeros((2 * size, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown

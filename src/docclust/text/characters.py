@@ -1,0 +1,85 @@
+"""What each Unicode character is to the scanner, worked out from `unicodedata` when first met."""
+
+import unicodedata
+
+import numpy as np
+
+# The kinds, and the layout of an entry, are those of _core/scanner.pyx.
+SEPARATOR, IGNORED, APOSTROPHE, UNSPACED, LETTER, MARK = range(1, 7)
+_MAX_BYTES = 6
+_PAGE = 64
+
+_UNSPACED = (
+    (0x0E00, 0x0EFF),  # Thai, Lao
+    (0x1000, 0x109F),  # Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x1950, 0x19DF),  # Tai Le, New Tai Lue
+    (0x1A20, 0x1AAF),  # Tai Tham
+    (0x2E80, 0x312F),  # Han radicals and iteration marks, kana, Bopomofo
+    (0x31A0, 0xA4CF),  # Han, Yi
+    (0xF900, 0xFAFF),  # Han
+    (0x1B000, 0x1B16F),  # kana
+    (0x20000, 0x3FFFF),  # Han
+)
+_VARIATION_SELECTORS = ((0x180B, 0x180F), (0xFE00, 0xFE0F), (0xE0100, 0xE01EF))
+_JAMO = ((0x1100, 0x11FF),)
+
+# Pages that no text has touched take no memory. Threads that fill one together write the same values.
+TABLE = np.zeros(0x110000, np.uint64)
+
+
+def fold(text: str) -> str:
+    """The form in which words are compared: no letter case, and one spelling of each character."""
+    if text.isascii():
+        return text.lower()
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    # The Turkish İ folds to i and a dot, which would keep İstanbul apart from Istanbul.
+    return folded.replace("i\u0307", "i").replace("’", "'").replace("ʼ", "'")
+
+
+def is_word(folded: str) -> bool:
+    """A lone letter is no word; a lone syllable or ideograph is."""
+    return len(folded) > 1 or folded >= "\u3000" or is_unspaced(folded)
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether the character's script puts no spaces between words."""
+    return _within(character, _UNSPACED) and not character.isdecimal()
+
+
+def look_up(code_point: int) -> None:
+    """Fill the page of TABLE that holds this code point."""
+    first = code_point - code_point % _PAGE
+    TABLE[first : first + _PAGE] = [_entry(chr(code)) for code in range(first, first + _PAGE)]
+
+
+def _within(character: str, ranges: tuple[tuple[int, int], ...]) -> bool:
+    code = ord(character)
+    return code >= ranges[0][0] and any(low <= code <= high for low, high in ranges)
+
+
+def _kind(character: str, folded: str) -> int:
+    category = unicodedata.category(character)
+    if folded == "'":
+        return APOSTROPHE
+    # U+0640 only stretches an Arabic word. U+200B is the one format character that parts words.
+    if (category == "Cf" and character != "\u200b") or character == "\u0640":
+        return IGNORED
+    if category[0] not in "LMN" or any(unicodedata.category(part)[0] not in "LMN" for part in folded):
+        return SEPARATOR
+    if unicodedata.category(folded[0])[0] == "M":
+        return IGNORED if _within(character, _VARIATION_SELECTORS) else MARK
+    return UNSPACED if is_unspaced(folded[0]) else LETTER
+
+
+def _entry(character: str) -> int:
+    folded = fold(character)
+    kind = _kind(character, folded)
+    if kind == IGNORED:
+        folded = ""
+    elif kind == SEPARATOR and folded not in ("_", "+", "#"):
+        folded = " "
+    too_long = len(folded.encode()) > _MAX_BYTES
+    data = (character if too_long else folded).encode()
+    loose = too_long or kind == MARK or (kind == LETTER and _within(folded[0], _JAMO))
+    return int.from_bytes(data, "little") | len(data) << 48 | kind << 56 | loose << 63

@@ -1,0 +1,253 @@
+"""Text to counts."""
+
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from docclust._base.estimator import Estimator, numbered_names
+from docclust._base.matrix import to_matrix
+from docclust._base.parameters import check_int, check_number
+from docclust._base.progress import Progress, Report, reporting, silent
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Labels, Matrix
+from docclust._base.validation import MAX_IDS, as_rows
+from docclust._core.rows import Rows
+from docclust._core.strings import Strings, murmur3, pack
+from docclust.text.analyzer import Analyzer, Stemmer, Tokenizer
+from docclust.text.documents import Batch, Documents, batches
+from docclust.text.stop_words import StopWords
+from docclust.text.tally import Tally
+from docclust.text.vocabulary import Vocabulary, concatenate, in_order
+
+Clean = Callable[[Strings], Strings] | None
+
+
+class TermCounter(Estimator):
+    """Count the terms of each document.
+
+    A word is a run of two or more letters or digits in any script, compared without letter case and in
+    Unicode's compatibility form. Scripts without spaces give overlapping pairs of characters. Documents are
+    any iterable or column of texts, or of lists of ready tokens; a missing one gives an empty row. Time is
+    linear in the text, and memory in the result.
+
+    Parameters
+    ----------
+    stop_words : str, iterable of str or None
+        A language's name, or the words to leave out.
+    ngram_range : (int, int)
+        The fewest and the most words in a term. N-grams skip over stop words.
+    min_df, max_df : int or float
+        Keep terms that are in at least, and at most, this many documents; a float is a share of them.
+    max_features : int, optional
+        Keep only this many terms, the most frequent; ties go to the first in alphabetical order.
+    vocabulary : iterable of str or mapping, optional
+        The columns, instead of learning them.
+    n_features : int, optional
+        Hash terms into this many columns (MurmurHash3, as scikit-learn does), instead of learning them.
+    stemmer : str or callable, optional
+        A Snowball language (the ``stem`` extra), or a function from a word to its stem.
+    tokenizer : callable, optional
+        A function from a text to its tokens, which are used as they come.
+    n_threads : int, optional
+    progress : bool or callable
+
+    Attributes
+    ----------
+    vocabulary_ : dict
+        Term to column. Learned terms are in code-point order; `partial_fit` appends.
+    n_documents_ : int
+
+    Examples
+    --------
+    >>> counter = TermCounter()
+    >>> counter.fit_transform(["The cat, the CAT!", "a café"]).toarray()
+    array([[0., 2.],
+           [1., 0.]], dtype=float32)
+    >>> list(counter.get_feature_names_out())
+    ['café', 'cat']
+    """
+
+    _input_tags: ClassVar[dict[str, bool]] = {"string": True, "two_d_array": False}
+
+    def __init__(
+        self,
+        stop_words: StopWords = "english",
+        *,
+        ngram_range: tuple[int, int] = (1, 1),
+        min_df: float = 1,
+        max_df: float = 1.0,
+        max_features: int | None = None,
+        vocabulary: Iterable[str] | Mapping[str, int] | None = None,
+        n_features: int | None = None,
+        stemmer: Stemmer | None = None,
+        tokenizer: Tokenizer | None = None,
+        n_threads: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        self.stop_words = stop_words
+        self.ngram_range = ngram_range
+        self.min_df = min_df
+        self.max_df = max_df
+        self.max_features = max_features
+        self.vocabulary = vocabulary
+        self.n_features = n_features
+        self.stemmer = stemmer
+        self.tokenizer = tokenizer
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def fit(self, documents: Documents, y: object = None) -> Self:
+        """Learn the terms."""
+        self.fit_transform(documents)
+        return self
+
+    def fit_transform(self, documents: Documents, y: object = None) -> Matrix:
+        """Learn the terms, and return a float32 `csr_array` of documents by terms."""
+        with Runner(self.n_threads) as runner, reporting(self.progress) as report:
+            counts = self._learn(batches(documents), runner, report)
+            if counts.n_rows == 0:
+                raise ValueError("There are no documents.")
+            if counts.n_terms == 0:
+                raise ValueError(
+                    f"No term is left in the {counts.n_rows} documents: they are empty, hold only stop words, "
+                    f"or have no term between min_df={self.min_df} and max_df={self.max_df}."
+                )
+            return to_matrix(self._finish(counts, runner))
+
+    def partial_fit(self, documents: Documents, y: object = None) -> Self:
+        """Learn from one more batch.
+
+        Columns never move or go. A term is appended once all the batches together meet `min_df`, `max_df`
+        and `max_features`.
+        """
+        with Runner(self.n_threads) as runner, reporting(self.progress) as report:
+            self._learn(batches(documents), runner, report, resume=True)
+        return self
+
+    def transform(self, documents: Documents) -> Matrix:
+        """Return a float32 `csr_array` of documents by terms; unknown terms are left out."""
+        if self.vocabulary is None and self.n_features is None:
+            self._check_fitted()
+        elif not self.__sklearn_is_fitted__():
+            self._start()
+        with Runner(self.n_threads) as runner, reporting(self.progress) as report:
+            return to_matrix(self._finish(self._count(batches(documents), runner, report), runner))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The term of each column, as an array of objects. Hashed columns are named by number."""
+        self._check_fitted()
+        if self._n_hashed:
+            return numbered_names("hash", self._n_hashed)
+        return np.array(self._vocabulary.terms.tolist(), dtype=object)
+
+    @property
+    def vocabulary_(self) -> dict[str, int]:
+        if self._columns is None:
+            self._columns = {term: column for column, term in enumerate(self.get_feature_names_out())}
+        return self._columns
+
+    def _finish(self, counts: Rows, runner: Runner) -> Rows:
+        """The last step, which may reuse the counts' memory."""
+        return counts
+
+    def _analyzer(self, clean: Clean = None) -> Analyzer:
+        return Analyzer(self.stop_words, self.ngram_range, self.stemmer, self.tokenizer, clean)
+
+    def _start(self) -> None:
+        """Forget what was learned."""
+        if self.n_features is not None and self.vocabulary is not None:
+            raise ValueError("vocabulary and n_features each fix the columns; pass only one.")
+        if self.n_features is not None and (self.min_df, self.max_df, self.max_features) != (1, 1, None):
+            raise ValueError(
+                "min_df, max_df and max_features choose among terms, which n_features does not keep."
+            )
+        self._n_hashed = (
+            0 if self.n_features is None else check_int("n_features", self.n_features, 1, MAX_IDS)
+        )
+        self._vocabulary = (
+            Vocabulary(pack([])) if self.vocabulary is None else Vocabulary.given(self.vocabulary)
+        )
+        self._columns: dict[str, int] | None = None
+        # Terms that partial_fit has met but not admitted, and how many documents hold each.
+        self._waiting, self._waiting_frequencies = pack([]), np.zeros(0, np.int64)
+        self.n_documents_ = 0
+
+    def _count(
+        self, batches: Iterable[Batch], runner: Runner, report: Report = silent, clean: Clean = None
+    ) -> Rows:
+        tally = Tally(self._analyzer(clean), batches, runner, report)
+        if self._n_hashed:
+            counts = tally.matrix(self._hashed_columns, self._n_hashed)
+        else:
+            counts = tally.matrix(self._vocabulary.columns_of, len(self._vocabulary))
+        if self._n_hashed or self._vocabulary.folding:  # two terms can share a column
+            return as_rows(to_matrix(counts), runner, allow_empty=True)
+        return counts
+
+    def _hashed_columns(self, terms: Strings) -> Labels:
+        return (np.abs(murmur3(terms).view(np.int32).astype(np.int64)) % self._n_hashed).astype(np.int32)
+
+    def _learn(
+        self,
+        batches: Iterable[Batch],
+        runner: Runner,
+        report: Report = silent,
+        clean: Clean = None,
+        *,
+        resume: bool = False,
+    ) -> Rows:
+        """Admit new terms, and return the documents' counts."""
+        analyzer = self._analyzer(clean)
+        self._limits(0)
+        if not (resume and self.__sklearn_is_fitted__()):
+            self._start()
+        if self.vocabulary is not None or self._n_hashed:
+            counts = self._count(batches, runner, report, clean)
+            self.n_documents_ += counts.n_rows
+            return counts
+        tally = Tally(analyzer, batches, runner, report)
+        self.n_documents_ += tally.n_documents
+        terms, frequencies = tally.merge()
+        columns = np.full(len(terms), -1, np.int32)
+        present = frequencies > 0
+        if resume:
+            columns = self._vocabulary.columns_of(terms)
+            waited = Vocabulary(self._waiting).columns_of(terms)
+            earlier = np.append(self._waiting_frequencies, 0)[waited]
+            frequencies = frequencies + earlier
+        fewest, most, room = self._limits(self.n_documents_)
+        admitted = in_order(
+            terms, np.flatnonzero(present & (columns < 0) & (frequencies >= fewest) & (frequencies <= most))
+        )
+        if len(admitted) > (room := max(room - len(self._vocabulary), 0)):
+            admitted = admitted[
+                np.sort(np.argsort(-tally.totals(len(terms))[admitted], kind="stable")[:room])
+            ]
+        columns[admitted] = len(self._vocabulary) + np.arange(len(admitted))
+        self._vocabulary, self._columns = self._vocabulary.extended(terms.take(admitted)), None
+        if resume:
+            absent = np.setdiff1d(np.arange(len(self._waiting)), waited[present])
+            refused = in_order(terms, np.flatnonzero(present & (columns < 0)))
+            self._waiting = concatenate(self._waiting.take(absent), terms.take(refused))
+            self._waiting_frequencies = np.append(self._waiting_frequencies[absent], frequencies[refused])
+            self._admitted_late(earlier[admitted])
+        return tally.matrix_of_merged(columns, len(self._vocabulary))
+
+    def _admitted_late(self, frequencies: Array) -> None:
+        """Told how many documents of earlier batches held each of the terms just appended."""
+
+    def _limits(self, n_documents: int) -> tuple[float, float, int]:
+        """Return the fewest and the most documents that a term may be in, and the most terms."""
+        fewest, most = (
+            check_int(name, value, 0)
+            if isinstance(value, Integral)
+            else check_number(name, value, 0, 1) * n_documents
+            for name, value in (("min_df", self.min_df), ("max_df", self.max_df))
+        )
+        return (
+            fewest,
+            most,
+            MAX_IDS if self.max_features is None else check_int("max_features", self.max_features, 1),
+        )

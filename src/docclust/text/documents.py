@@ -1,0 +1,116 @@
+"""Reads documents from whatever holds them, once, and in order."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import scipy.sparse
+
+from docclust._base.types import Positions
+from docclust._core.strings import text_lengths
+
+# An iterable or a column whose items are texts, lists of ready tokens, or missing values.
+Documents: TypeAlias = Iterable[Any]
+
+_BATCH_CHARACTERS = 1 << 25
+_BATCH_DOCUMENTS = 1 << 18
+
+
+class Batch(NamedTuple):
+    """Documents that are all `str`, or all lists of `str`. Missing ones have become empty."""
+
+    documents: list[Any]
+    lengths: Positions
+    tokenized: bool
+
+
+def batches(documents: Documents, name: str = "documents") -> Iterator[Batch]:
+    """Cut the input into batches of bounded size, so that a generator is never held whole."""
+    items, first_row = iter(_as_iterable(documents, name)), 0
+    size = len(documents) if isinstance(documents, list) else 256
+    while chunk := list(islice(items, min(size, _BATCH_DOCUMENTS))):
+        batch = _checked(chunk, first_row, name)
+        yield batch
+        first_row += len(chunk)
+        size = min(16 * size, 1 + _BATCH_CHARACTERS * len(chunk) // (1 + int(batch.lengths.sum())))
+
+
+def as_documents(documents: Documents, name: str = "documents") -> Batch:
+    """All the input as one batch."""
+    return _checked(list(_as_iterable(documents, name)), 0, name)
+
+
+def _as_iterable(documents: Any, name: str) -> Iterable[Any]:
+    if isinstance(documents, str | bytes | os.PathLike):
+        raise TypeError(
+            f"{name} is a single {type(documents).__name__}; pass a list with one text per document, "
+            "such as [text] or text.splitlines()."
+        )
+    if isinstance(documents, Mapping | Set) or scipy.sparse.issparse(documents):
+        raise TypeError(f"{name} is a {type(documents).__name__}; pass a list or a column of texts.")
+    shape = getattr(documents, "shape", ())
+    if len(shape) > 1:
+        if shape[1:] != (1,):
+            raise ValueError(
+                f"{name} is a table of shape {shape}; pass the one column that holds the text, "
+                "such as frame['text']."
+            )
+        # pandas, Arrow, then polars and NumPy
+        if hasattr(documents, "iloc"):
+            documents = documents.iloc[:, 0]
+        else:
+            documents = documents.column(0) if hasattr(documents, "column") else documents[:, 0]
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(type(documents), method):
+            return _as_iterable(getattr(documents, method)(), name)
+    if not isinstance(documents, Iterable):
+        raise TypeError(f"{name} must be an iterable of texts; got {type(documents).__name__}.")
+    return documents
+
+
+def _is_missing(item: Any) -> bool:
+    if isinstance(item, float | np.floating):
+        return bool(item != item)
+    return item is None or type(item).__name__ in ("NAType", "NaTType")
+
+
+def _checked(items: list[Any], first_row: int, name: str) -> Batch:
+    lengths = text_lengths(items)
+    tokenized = False
+    for row in np.flatnonzero(lengths < 0).tolist():
+        item = items[row]
+        if _is_missing(item):
+            items[row], lengths[row] = "", 0
+        elif isinstance(item, list | tuple | np.ndarray):
+            items[row], tokenized = as_tokens(item, f"Row {first_row + row} of {name}"), True
+        else:
+            advice = "decode it first" if isinstance(item, bytes) else "convert it with str(), or pass None"
+            raise TypeError(
+                f"Row {first_row + row} of {name} is not text but {type(item).__name__} ({item!r:.40}); {advice}."
+            )
+    if not tokenized:
+        return Batch(items, lengths, False)
+    if lengths.max() > 0:
+        raise TypeError(
+            f"{name} mixes texts (row {first_row + (lengths > 0).argmax()}) with lists of tokens "
+            f"(row {first_row + lengths.argmin()}); pass one kind."
+        )
+    return token_batch([item or [] for item in items])
+
+
+def as_tokens(tokens: Any, source: str) -> list[str]:
+    """Validate one document's ready tokens; `source` says where they came from."""
+    if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+        raise TypeError(f"{source} must be a list of str tokens; got {tokens!r:.40}.")
+    listed = list(tokens)
+    if not all(issubclass(kind, str) for kind in set(map(type, listed))):
+        stray = next(token for token in listed if not isinstance(token, str))
+        raise TypeError(f"{source} holds {stray!r:.40}, which is not a str token.")
+    return listed
+
+
+def token_batch(documents: list[list[str]]) -> Batch:
+    # Only blocks are cut by these lengths, so a typical word's will do.
+    return Batch(documents, 6 * np.fromiter(map(len, documents), np.int64, len(documents)), True)

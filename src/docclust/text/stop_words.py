@@ -1,0 +1,39 @@
+"""Lists of function words, one text file per language."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+from docclust._core.strings import Strings, pack
+from docclust.text.characters import fold
+from docclust.text.documents import as_tokens
+
+StopWords: TypeAlias = str | Iterable[str] | None
+
+_FOLDER = Path(__file__).with_name("function_words")
+
+
+@functools.cache
+def languages() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in _FOLDER.glob("*.txt")))
+
+
+@functools.cache
+def function_words(language: str) -> Strings:
+    """The language's list, folded."""
+    if language not in languages():
+        raise ValueError(
+            f"stop_words must be a list of words, None or one of {', '.join(languages())}; got {language!r}."
+        )
+    return pack(fold((_FOLDER / f"{language}.txt").read_text("utf-8")).split())
+
+
+def packed_stop_words(stop_words: StopWords) -> Strings:
+    """Validate the parameter. A user's words count as given, for ready tokens, and folded."""
+    if isinstance(stop_words, str):
+        return function_words(stop_words)
+    if isinstance(stop_words, Iterator):
+        raise TypeError("stop_words is read at every call, so it cannot be an iterator; pass a list.")
+    words = [] if stop_words is None else as_tokens(stop_words, "stop_words")
+    return pack(words + [fold(word) for word in words])

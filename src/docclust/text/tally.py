@@ -1,0 +1,118 @@
+"""Counts a whole collection on all threads, and lays the counts out under the final columns."""
+
+import threading
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from docclust._base.matrix import offsets_of
+from docclust._base.progress import Report, silent
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Labels
+from docclust._core.rows import Rows, count_kept, renumber
+from docclust._core.sorting import sort_rows
+from docclust._core.strings import Strings, pack
+from docclust.text.analyzer import Analyzer, Reader
+from docclust.text.documents import Batch, as_tokens, token_batch
+
+# A block's text and tokens stay in the processor's cache from one step to the next.
+_BLOCK_CHARACTERS = 1 << 19
+_DOCUMENT_COST = 16
+
+
+class _Block(NamedTuple):
+    reader: Reader
+    counts: Rows
+
+
+class Tally:
+    """The counts of a collection, each block under the term ids of the reader that met it.
+
+    Which reader meets which block depends on timing. Nothing that leaves this class does, as long as
+    columns are chosen from the terms' text and totals, never from their ids.
+    """
+
+    def __init__(
+        self, analyzer: Analyzer, batches: Iterable[Batch], runner: Runner, report: Report = silent
+    ) -> None:
+        self._analyzer, self._runner = analyzer, runner
+        self._readers: dict[int, Reader] = {}
+        self._blocks: list[_Block] = []
+        self._merged_ids: dict[Reader, Labels] = {}
+        self.n_documents = 0
+        for batch in batches:
+            if analyzer.tokenizer is not None and not batch.tokenized:
+                batch = self._tokenize(batch, analyzer.tokenizer)
+            work = offsets_of(batch.lengths + _DOCUMENT_COST)
+            self._blocks += runner.over(work, partial(self._count, batch, int(work[-1])), _BLOCK_CHARACTERS)
+            self.n_documents += len(batch.documents)
+            report("Reading", self.n_documents, None)
+
+    def _tokenize(self, batch: Batch, tokenizer: Callable[[str], Iterable[str]]) -> Batch:
+        # On the caller's thread: a user's function need not be safe in threads.
+        clean = self._analyzer.clean
+        texts = clean(pack(batch.documents)).tolist() if clean else batch.documents
+        return token_batch(
+            [as_tokens(tokenizer(text), "The tokenizer's result") if text else [] for text in texts]
+        )
+
+    def _count(self, batch: Batch, n_characters: int, start: int, stop: int) -> _Block:
+        thread = threading.get_ident()
+        if thread not in self._readers:
+            self._readers[thread] = Reader(self._analyzer, n_characters)
+        reader = self._readers[thread]
+        return _Block(reader, reader.count(batch.documents[start:stop], batch.tokenized))
+
+    def merge(self) -> tuple[Strings, Array]:
+        """Return every term, in no fixed order, and how many documents hold each, which may be 0."""
+        if not self._readers:
+            return pack([]), np.zeros(0, np.int64)
+        first, *others = self._readers.values()
+        own = first.frequencies
+        self._merged_ids = {first: np.arange(len(own), dtype=np.int32)}
+        for reader in others:
+            self._merged_ids[reader] = first.terms.ids(reader.terms.strings(), add=True)
+        frequencies = np.zeros(len(first.terms), np.int64)
+        frequencies[: len(own)] = own
+        for reader in others:
+            frequencies[self._merged_ids[reader]] += reader.frequencies
+        return first.terms.strings(), frequencies
+
+    def totals(self, n_terms: int) -> Array:
+        """How often each of the merged terms occurs."""
+        totals = np.zeros(n_terms)
+        for reader, counts in self._blocks:
+            np.add.at(totals, self._merged_ids[reader][counts.terms], counts.values.astype(np.float64))
+        return totals
+
+    def matrix_of_merged(self, columns: Labels, n_columns: int) -> Rows:
+        """The counts, with merged term i in `columns[i]`; -1 leaves it out."""
+        return self._lay_out({reader: columns[ids] for reader, ids in self._merged_ids.items()}, n_columns)
+
+    def matrix(self, columns_of: Callable[[Strings], Labels], n_columns: int) -> Rows:
+        """The counts, with each term where `columns_of` puts it. Terms that share a column are not added."""
+        readers = list(self._readers.values())
+        columns = self._runner.map(lambda reader: columns_of(reader.terms.strings()), readers)
+        return self._lay_out(dict(zip(readers, columns, strict=True)), n_columns)
+
+    def _lay_out(self, columns: dict[Reader, Labels], n_columns: int) -> Rows:
+        blocks, self._blocks = dict(enumerate(self._blocks)), []
+        firsts = offsets_of(np.array([block.counts.n_rows for block in blocks.values()], np.int64))
+        sizes = np.empty(self.n_documents, np.int64)
+
+        def measure(at: int) -> None:
+            reader, counts = blocks[at]
+            count_kept(counts, columns[reader], 0, counts.n_rows, sizes[firsts[at] :])
+
+        def write(at: int) -> None:
+            reader, counts = blocks.pop(at)  # frees each slab as soon as it has been copied
+            renumber(counts, columns[reader], offsets[firsts[at] :], 0, counts.n_rows, values, terms)
+            sort_rows(offsets, n_columns, firsts[at], firsts[at + 1], values, terms)
+
+        self._runner.map(measure, list(blocks))
+        offsets = offsets_of(sizes)
+        values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
+        self._runner.map(write, list(blocks))
+        return Rows(values, terms, offsets, n_columns)

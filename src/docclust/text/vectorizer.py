@@ -1,0 +1,105 @@
+"""Text to weights in one step."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from docclust._base.progress import Progress, Report, silent
+from docclust._base.threads import Runner
+from docclust._base.types import Array
+from docclust._core.rows import Rows
+from docclust.text.analyzer import Stemmer, Tokenizer
+from docclust.text.counter import Clean, TermCounter
+from docclust.text.documents import Batch
+from docclust.text.stop_words import StopWords
+from docclust.text.weighter import TermWeighter
+
+
+class Vectorizer(TermCounter):
+    """`TermCounter` followed by `TermWeighter`, with the parameters of both.
+
+    Attributes
+    ----------
+    vocabulary_ : dict
+    idf_ : ndarray of shape (n_terms,)
+
+    Examples
+    --------
+    >>> Vectorizer().fit_transform(["cat purr", "cat"]).toarray().round(2)
+    array([[0.58, 0.81],
+           [1.  , 0.  ]], dtype=float32)
+    """
+
+    def __init__(
+        self,
+        stop_words: StopWords = "english",
+        *,
+        ngram_range: tuple[int, int] = (1, 1),
+        min_df: float = 1,
+        max_df: float = 1.0,
+        max_features: int | None = None,
+        vocabulary: Iterable[str] | Mapping[str, int] | None = None,
+        n_features: int | None = None,
+        stemmer: Stemmer | None = None,
+        tokenizer: Tokenizer | None = None,
+        scheme: str = "tfidf",
+        tf: str = "log",
+        idf_power: float = 1,
+        norm: str | None = "l2",
+        k1: float = 1.2,
+        b: float = 0.75,
+        mu: float | None = None,
+        n_threads: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        super().__init__(
+            stop_words,
+            ngram_range=ngram_range,
+            min_df=min_df,
+            max_df=max_df,
+            max_features=max_features,
+            vocabulary=vocabulary,
+            n_features=n_features,
+            stemmer=stemmer,
+            tokenizer=tokenizer,
+            n_threads=n_threads,
+            progress=progress,
+        )
+        self.scheme = scheme
+        self.tf = tf
+        self.idf_power = idf_power
+        self.norm = norm
+        self.k1 = k1
+        self.b = b
+        self.mu = mu
+
+    @property
+    def idf_(self) -> Array:
+        return self._weighter.idf_
+
+    def _start(self) -> None:
+        weighter = TermWeighter(**{name: getattr(self, name) for name in TermWeighter._defaults()})
+        weighter._check_parameters()
+        super()._start()
+        self._weighter, self._late = weighter, np.zeros(0, np.int64)
+
+    def _admitted_late(self, frequencies: Array) -> None:
+        self._late = frequencies
+
+    def _learn(
+        self,
+        batches: Iterable[Batch],
+        runner: Runner,
+        report: Report = silent,
+        clean: Clean = None,
+        *,
+        resume: bool = False,
+    ) -> Rows:
+        counts = super()._learn(batches, runner, report, clean, resume=resume)
+        self._weighter._learn(counts, runner, resume=resume)
+        self._weighter.document_frequencies_[counts.n_terms - len(self._late) :] += self._late
+        return counts
+
+    def _finish(self, counts: Rows, runner: Runner) -> Rows:
+        self._weighter._check_fitted()
+        return self._weighter._weigh(counts, runner, in_place=True)

@@ -1,0 +1,90 @@
+"""The terms that have a column."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from docclust._base.types import Array, Labels, Positions
+from docclust._core.lexicon import Lexicon
+from docclust._core.strings import Strings, pack, sort_keys
+from docclust.text.characters import fold
+from docclust.text.documents import as_tokens
+
+
+class Vocabulary:
+    """Distinct terms in column order. They stay packed, so no Python string is made until one is asked for.
+
+    With `folding`, a term also stands for its folded form, which is what the scanner finds.
+    """
+
+    def __init__(self, terms: Strings, folding: bool = False) -> None:
+        self.terms, self.folding = terms, folding
+
+    @classmethod
+    def given(cls, vocabulary: Iterable[str] | Mapping[str, int]) -> "Vocabulary":
+        """Validate a user's terms: a sequence, a set, or a mapping to the columns 0..n-1."""
+        terms = as_tokens(vocabulary, "vocabulary")
+        if isinstance(vocabulary, Mapping):
+            if sorted(vocabulary.values()) != list(range(len(terms))):
+                raise ValueError(
+                    f"vocabulary must map its terms to the columns 0 to {len(terms) - 1}, once each."
+                )
+            terms.sort(key=vocabulary.__getitem__)
+        elif isinstance(vocabulary, set | frozenset):
+            terms.sort()
+        if not terms:
+            raise ValueError("vocabulary is empty; pass None to learn it from the documents.")
+        packed = pack(terms)
+        repeats = np.flatnonzero(Lexicon(len(terms)).ids(packed, add=True) != np.arange(len(terms)))
+        if len(repeats):
+            raise ValueError(f"vocabulary holds {terms[repeats[0]]!r} twice.")
+        return cls(packed, folding=True)
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vocabulary, (self.terms, self.folding)
+
+    def columns_of(self, terms: Strings) -> Labels:
+        """The column of each term, or -1."""
+        lexicon, columns = self._index
+        return columns[lexicon.ids(terms)]
+
+    def extended(self, terms: Strings) -> "Vocabulary":
+        return Vocabulary(concatenate(self.terms, terms), self.folding)
+
+    @cached_property
+    def _index(self) -> tuple[Lexicon, Labels]:
+        lexicon = Lexicon(len(self))
+        forms = [lexicon.ids(self.terms, add=True)]
+        if self.folding:
+            forms.append(lexicon.ids(pack([fold(term) for term in self.terms.tolist()]), add=True))
+        columns = np.full(len(lexicon) + 1, -1, np.int32)  # the last answers for id -1
+        for ids in reversed(forms):
+            columns[ids] = np.arange(len(self))
+        return lexicon, columns
+
+
+def concatenate(first: Strings, second: Strings) -> Strings:
+    end = first.offsets[-1]
+    data = np.concatenate([first.data[:end], second.data[second.offsets[0] :]])
+    return Strings(data, np.concatenate([first.offsets, second.offsets[1:] - second.offsets[0] + end]))
+
+
+def in_order(strings: Strings, positions: Array) -> Positions:
+    """The positions sorted by their strings' code points: seven bytes at a time, while any still tie."""
+    order = positions.astype(np.int64)
+    tied, groups, depth = np.arange(len(order)), np.zeros(len(order), np.int64), 0
+    while len(tied):
+        keys = sort_keys(strings, order[tied], depth)
+        by_key = np.argsort(keys)
+        if depth:
+            by_key = by_key[np.argsort(groups[by_key] * len(keys) + np.arange(len(keys)))]
+        order[tied], keys = order[tied[by_key]], keys[by_key]
+        same = (keys[1:] == keys[:-1]) & (groups[1:] == groups[:-1]) & (keys[1:] & 255 == 8)
+        follows, leads = np.append(False, same), np.append(same, False)
+        tied, groups, depth = tied[follows | leads], np.cumsum(~follows)[follows | leads], depth + 7
+    return order

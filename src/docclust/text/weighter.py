@@ -1,0 +1,184 @@
+"""Counts to weights."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from docclust._base.estimator import Estimator, numbered_names
+from docclust._base.matrix import document_frequencies, to_matrix, with_values
+from docclust._base.parameters import check_choice, check_number
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Floats, Matrix
+from docclust._base.validation import as_counts
+from docclust._core.rows import Rows
+from docclust._core.weighting import CURVES, weigh
+
+_NORMS = (None, "l1", "l2")
+
+
+class TermWeighter(Estimator):
+    """Weigh a matrix of term counts, in time linear in its entries.
+
+    Below, c is a count, n the number of non-empty documents, and df the number that hold the term.
+
+    Parameters
+    ----------
+    scheme : {"tfidf", "bm25", "language-model"}
+        ``tfidf``: tf(c) * idf ** idf_power, with idf = 1 + ln((1 + n) / (1 + df)).
+        ``bm25``: c * (k1 + 1) / (c + k1 * (1 - b + b * length / mean length)) * idf ** idf_power, with
+        idf = ln(1 + (n - df + 0.5) / (df + 0.5)).
+        ``language-model``: ln(1 + c / (mu * p)), where p is the term's share of the collection; this is the
+        part of a Dirichlet-smoothed log likelihood that depends on the term.
+    tf : {"log", "raw", "sqrt", "binary"}
+        For ``tfidf``. ``log`` is 1 + ln(c), and c itself below 1.
+    idf_power : float
+    norm : {"l2", "l1", None}
+    k1, b : float
+        For ``bm25``.
+    mu : float, optional
+        For ``language-model``; the mean length by default.
+    n_threads : int, optional
+
+    Attributes
+    ----------
+    idf_ : ndarray of shape (n_terms,)
+    document_frequencies_ : ndarray of shape (n_terms,)
+    n_documents_ : int
+        Empty documents are not counted, and stay empty.
+
+    Examples
+    --------
+    >>> TermWeighter().fit_transform([[1, 1], [1, 0]]).toarray().round(2)
+    array([[0.58, 0.81],
+           [1.  , 0.  ]], dtype=float32)
+    """
+
+    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
+
+    def __init__(
+        self,
+        scheme: str = "tfidf",
+        *,
+        tf: str = "log",
+        idf_power: float = 1,
+        norm: str | None = "l2",
+        k1: float = 1.2,
+        b: float = 0.75,
+        mu: float | None = None,
+        n_threads: int | None = None,
+    ) -> None:
+        self.scheme = scheme
+        self.tf = tf
+        self.idf_power = idf_power
+        self.norm = norm
+        self.k1 = k1
+        self.b = b
+        self.mu = mu
+        self.n_threads = n_threads
+
+    def fit(self, X: Matrix, y: object = None) -> Self:
+        """Learn the collection's statistics from counts."""
+        with Runner(self.n_threads) as runner:
+            self._learn(as_counts(X, runner), runner)
+        return self
+
+    def partial_fit(self, X: Matrix, y: object = None) -> Self:
+        """Learn from one more batch. It may have gained columns, as `TermCounter.partial_fit` adds them."""
+        with Runner(self.n_threads) as runner:
+            counts = as_counts(X, runner)
+            if self.__sklearn_is_fitted__() and counts.n_terms < self.n_features_in_:
+                self._check_width(counts)
+            self._learn(counts, runner, resume=True)
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        """Return the weights as a float32 `csr_array` of X's shape."""
+        self._check_fitted()
+        with Runner(self.n_threads) as runner:
+            return _own_matrix(self._weigh(self._check_width(as_counts(X, runner, allow_empty=True)), runner))
+
+    def fit_transform(self, X: Matrix, y: object = None) -> Matrix:
+        """Fit, and return the weights."""
+        with Runner(self.n_threads) as runner:
+            counts = as_counts(X, runner)
+            return _own_matrix(self._learn(counts, runner)._weigh(counts, runner))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The columns are those of the input."""
+        self._check_fitted()
+        if input_features is None:
+            return numbered_names("x", self.n_features_in_)
+        return np.asarray(input_features, dtype=object)
+
+    @property
+    def idf_(self) -> Array:
+        n, frequencies = self.n_documents_, self.document_frequencies_
+        if self.scheme == "bm25":
+            return np.log1p(np.maximum(n - frequencies + 0.5, 0.5) / (frequencies + 0.5))
+        return 1 + np.log(np.maximum((1 + n) / (1 + frequencies), 1))
+
+    def _check_parameters(self) -> None:
+        check_choice("scheme", self.scheme, ("tfidf", "bm25", "language-model"))
+        check_choice("tf", self.tf, CURVES[:4])
+        check_choice("norm", self.norm, _NORMS)
+        check_number("idf_power", self.idf_power, 0, 10)
+        check_number("k1", self.k1, 0, 1e6)
+        check_number("b", self.b, 0, 1)
+        if self.mu is not None:
+            check_number("mu", self.mu, 1e-6, 1e12)
+
+    def _learn(self, counts: Rows, runner: Runner, *, resume: bool = False) -> Self:
+        self._check_parameters()
+        frequencies = document_frequencies(counts, runner)
+        n_documents = int(np.count_nonzero(np.diff(counts.offsets)))
+        # Only what the scheme reads is added up.
+        totals = np.zeros(0)
+        if self.scheme != "tfidf":
+            totals = np.bincount(counts.terms, counts.values, counts.n_terms).astype(np.float64)
+        if resume and self.__sklearn_is_fitted__():
+            frequencies[: self.n_features_in_] += self.document_frequencies_
+            totals[: len(self._totals)] += self._totals
+            n_documents += self.n_documents_
+        self.document_frequencies_: Array = frequencies
+        self.n_documents_: int = n_documents
+        self._totals: Array = totals
+        self.n_features_in_ = counts.n_terms
+        self._cache: tuple[object, Floats, float] | None = None
+        return self
+
+    def _factors(self) -> tuple[Floats, float]:
+        """Each term's factor and the mean length, kept so that weighing one document is cheap."""
+        settings = (self.scheme, self.idf_power, self.mu)
+        if self._cache is None or self._cache[0] != settings:
+            if self.scheme != "tfidf" and len(self._totals) != self.n_features_in_:
+                raise ValueError(f"scheme was changed to {self.scheme!r} after the fit; fit again.")
+            total = float(self._totals.sum()) or 1.0
+            mean_length = total / max(self.n_documents_, 1)
+            if self.scheme == "language-model":
+                # A term that the fit never met counts as if met once.
+                factors = total / ((self.mu or mean_length) * np.where(self._totals > 0, self._totals, 1))
+            else:
+                factors = self.idf_**self.idf_power
+            self._cache = settings, factors.astype(np.float32), mean_length
+        return self._cache[1:]
+
+    def _weigh(self, counts: Rows, runner: Runner, *, in_place: bool = False) -> Rows:
+        self._check_parameters()
+        factors, mean_length = self._factors()
+        if len(factors) != counts.n_terms:
+            raise ValueError(f"The weights are for {len(factors)} terms, but there are {counts.n_terms}.")
+        curve = CURVES.index(self.tf if self.scheme == "tfidf" else self.scheme)
+        norm = _NORMS.index(self.norm)
+        weights = counts.values if in_place else np.empty_like(counts.values)
+        runner.over(
+            counts.offsets,
+            lambda start, stop: weigh(
+                counts, factors, curve, self.k1, self.b, mean_length, norm, start, stop, weights
+            ),
+        )
+        return with_values(counts, weights)
+
+
+def _own_matrix(weights: Rows) -> Matrix:
+    """The indices are the input's until copied, and the user may go on to change either matrix."""
+    return to_matrix(Rows(weights.values, weights.terms.copy(), weights.offsets.copy(), weights.n_terms))

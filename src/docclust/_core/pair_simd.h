@@ -1,0 +1,101 @@
+/* Vector loops over a run of similarities. */
+#ifndef DOCCLUST_PAIR_SIMD_H
+#define DOCCLUST_PAIR_SIMD_H
+#include <math.h>
+
+#include "cpu.h"
+
+/* The first position in [at, stop) whose value is above `floor`, or `stop`. */
+static inline ptrdiff_t dc_find_above_portable(const float *values, ptrdiff_t at, ptrdiff_t stop, float floor) {
+    for (; at + 32 <= stop; at += 32) {
+        int found = 0;
+        for (int lane = 0; lane < 32; lane++) found += values[at + lane] > floor;
+        if (found) break;
+    }
+    while (at < stop && !(values[at] > floor)) at++;
+    return at;
+}
+
+/* out[ranks[j]] = values[j] for the kept j in [at, stop). ranks[j] counts the kept positions below j, and
+   `kept` lists them, with 8 spare entries. It works in place if no value moves to a higher address. */
+#define DC_COMPACT const float *values, ptrdiff_t at, ptrdiff_t stop, const int32_t *ranks, const int32_t *kept, float *out
+static inline void dc_compact_portable(DC_COMPACT) {
+    for (ptrdiff_t rank = ranks[at], end = ranks[stop]; rank < end; rank++) out[rank] = values[kept[rank]];
+}
+
+#ifdef DC_X86
+DC_AVX2 static inline ptrdiff_t dc_find_above_avx2(const float *values, ptrdiff_t at, ptrdiff_t stop, float floor) {
+    const __m256 floors = _mm256_set1_ps(floor);
+    for (; at + 32 <= stop; at += 32) {
+        const __m256 low = _mm256_max_ps(_mm256_loadu_ps(values + at), _mm256_loadu_ps(values + at + 8));
+        const __m256 high = _mm256_max_ps(_mm256_loadu_ps(values + at + 16), _mm256_loadu_ps(values + at + 24));
+        if (_mm256_movemask_ps(_mm256_cmp_ps(_mm256_max_ps(low, high), floors, _CMP_GT_OQ))) {
+            uint64_t found = 0;
+            for (int lane = 0; lane < 32; lane += 8) {
+                const __m256 above = _mm256_cmp_ps(_mm256_loadu_ps(values + at + lane), floors, _CMP_GT_OQ);
+                found |= (uint64_t)_mm256_movemask_ps(above) << lane;
+            }
+            return at + dc_lowest_bit(found);
+        }
+    }
+    return dc_find_above_portable(values, at, stop, floor);
+}
+
+DC_AVX2 static inline void dc_compact_avx2(DC_COMPACT) {
+    const ptrdiff_t aligned = (at + 7) / 8 * 8 < stop ? (at + 7) / 8 * 8 : stop;
+    dc_compact_portable(values, at, aligned, ranks, kept, out);
+    for (at = aligned; at + 8 <= stop; at += 8) {
+        /* The permutation reads the low three bits of each kept position: its lane in this vector. */
+        const __m256i lanes = _mm256_loadu_si256((const __m256i *)(kept + ranks[at]));
+        _mm256_storeu_ps(out + ranks[at], _mm256_permutevar8x32_ps(_mm256_loadu_ps(values + at), lanes));
+    }
+    dc_compact_portable(values, at, stop, ranks, kept, out);
+}
+
+/* A loop that compilers vectorise unaided, compiled once for each path. */
+#define DC_BOTH(name, parameters, ...)                             \
+    static inline void name##_portable parameters { __VA_ARGS__ } \
+    DC_AVX2 static inline void name##_avx2 parameters { __VA_ARGS__ }
+#else
+#define DC_BOTH(name, parameters, ...) static inline void name##_portable parameters { __VA_ARGS__ }
+#endif
+
+/* A cosine within rounding of 1 is 1, so that copies of a document are at distance 0. */
+DC_INLINE float dc_settled(float cosine) {
+    const float capped = cosine > 0.999999f ? 1.0f : cosine;
+    return capped < -1.0f ? -1.0f : capped;
+}
+
+DC_BOTH(dc_settle, (const float *values, ptrdiff_t size, float *out),
+    for (ptrdiff_t j = 0; j < size; j++) out[j] = dc_settled(values[j]);
+)
+
+DC_BOTH(dc_raise, (const float *values, ptrdiff_t size, float *best),
+    for (ptrdiff_t j = 0; j < size; j++) best[j] = values[j] > best[j] ? values[j] : best[j];
+)
+
+/* Makes `doc` the nearest of every j in another group that it is closer to than best[j]. */
+DC_BOTH(dc_offer, (const float *values, const int32_t *groups, ptrdiff_t size, int32_t doc, int32_t group,
+                   float *__restrict best, int32_t *__restrict nearest),
+    for (ptrdiff_t j = 0; j < size; j++) {
+        const float value = values[j], old = best[j];
+        const int32_t better = -((value > old) & (groups[j] != group));
+        nearest[j] = (doc & better) | (nearest[j] & ~better);
+        best[j] = better ? value : old;
+    }
+)
+
+/* Turns products of cluster means into Ward's closeness: 1 minus the rise in the sum of squares. */
+DC_BOTH(dc_ward, (const float *squares, const float *inverse_sizes, ptrdiff_t size, float square, float inverse_size,
+                  float *__restrict values),
+    for (ptrdiff_t j = 0; j < size; j++)
+        values[j] = 1 - (square + squares[j] - 2 * values[j]) / (inverse_size + inverse_sizes[j]);
+)
+
+#define dc_find_above(avx2, ...) DC_CHOOSE(avx2, dc_find_above, __VA_ARGS__)
+#define dc_compact(avx2, ...) DC_CHOOSE(avx2, dc_compact, __VA_ARGS__)
+#define dc_settle(avx2, ...) DC_CHOOSE(avx2, dc_settle, __VA_ARGS__)
+#define dc_raise(avx2, ...) DC_CHOOSE(avx2, dc_raise, __VA_ARGS__)
+#define dc_offer(avx2, ...) DC_CHOOSE(avx2, dc_offer, __VA_ARGS__)
+#define dc_ward(avx2, ...) DC_CHOOSE(avx2, dc_ward, __VA_ARGS__)
+#endif

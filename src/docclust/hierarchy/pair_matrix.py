@@ -1,0 +1,95 @@
+"""Agglomeration on the similarities of all pairs of clusters, held as a float32 triangle."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import TypeVar
+
+import numpy as np
+
+from docclust._base.matrix import offsets_of
+from docclust._base.memory import require_memory
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Floats, Positions
+from docclust._core.merge_queue import MergeQueue
+from docclust._core.merge_rounds import Round, largest_entries, pair_off
+from docclust._core.rows import Rows
+from docclust.hierarchy.merges import REDUCIBLE, Merges
+from docclust.similarity.products import Products
+
+Result = TypeVar("Result")
+
+# Up to this many clusters the triangle is in cache, and the queue alone is fastest.
+FEW_CLUSTERS = 1000
+# A merge by the queue costs as much as a round spends on this many rows.
+ROWS_PER_MERGE = 64
+# Entries that the queue reads between two chances for Ctrl-C.
+QUEUE_WORK = 1 << 24
+
+
+@dataclass
+class Triangle:
+    """Entry (i, j), i < j, is `values[starts[i] + j]`. A new one has the layout of SciPy's `pdist`."""
+
+    values: Floats
+    starts: Positions
+
+    @staticmethod
+    def n_bytes(n: int) -> int:
+        return 2 * n * (n - 1)
+
+    @classmethod
+    def empty(cls, n: int, instead: str) -> "Triangle":
+        require_memory(cls.n_bytes(n), f"The pair matrix of {n:,} documents", instead)
+        slots = np.arange(n, dtype=np.int64)
+        return cls(np.empty(n * (n - 1) // 2, np.float32), slots * (2 * n - slots - 3) // 2 - 1)
+
+    @classmethod
+    def of_products(cls, rows: Rows, runner: Runner) -> "Triangle":
+        triangle = cls.empty(rows.n_rows, 'linkage(X, "ward"), like every method but "complete", needs none.')
+        Products(rows, rows, runner).fill(np.arange(1, rows.n_rows + 1), triangle.starts, triangle.values)
+        return triangle
+
+    def over_rows(self, task: Callable[[int, int], Result], runner: Runner) -> list[Result]:
+        """Run `task(start, stop)` on ranges of rows, long enough for each to return a value per slot."""
+        n = len(self.starts)
+        return runner.over(offsets_of(np.arange(n)[::-1]), task, max(1 << 20, 256 * n))
+
+
+def merge_triangle(triangle: Triangle, merges: Merges, runner: Runner, squares: Array | None = None) -> None:
+    """Make the remaining merges, using up the triangle. `squares` holds the squared length of each sum."""
+    if merges.method in REDUCIBLE and merges.n_clusters > FEW_CLUSTERS:
+        _merge_in_rounds(triangle, merges, runner)
+    n = merges.n_clusters
+    if n < 2:
+        return
+    if squares is None or merges.method in REDUCIBLE:
+        squares = merges.sizes
+    queue = MergeQueue(merges.method_id, triangle.values, triangle.starts, merges.sizes, squares)
+    slots, closeness = np.empty((n - 1, 2), np.int32), np.empty(n - 1, np.float32)
+    while not queue.run(QUEUE_WORK, slots, closeness):
+        pass
+    merges.record(slots, closeness)
+    merges.work += queue.work
+
+
+def _merge_in_rounds(triangle: Triangle, merges: Merges, runner: Runner) -> None:
+    """Merge all reciprocal nearest neighbours at once, for as long as that costs less than the queue would.
+
+    Hubs starve the rounds, down to one merge for a pass over the whole triangle.
+    """
+    task: Callable[[int, int], Floats] = partial(largest_entries, triangle.values, triangle.starts)
+    credit = 2 * merges.n_clusters
+    while True:
+        best = reduce(np.maximum, triangle.over_rows(task, runner))
+        n = merges.n_clusters
+        merges.work += n * (n - 1) // 2
+        if n <= FEW_CLUSTERS:
+            return
+        pairs = pair_off(triangle.values, triangle.starts, best)
+        credit += ROWS_PER_MERGE * len(pairs) - n
+        if credit < 0:
+            return
+        this_round = Round(merges.method_id, triangle.values, triangle.starts, merges.sizes, pairs)
+        merges.merge_pairs(pairs, best[pairs[:, 0]])
+        triangle.starts, task = this_round.starts, this_round.rewrite

@@ -1,0 +1,199 @@
+"""A binary tree over documents: cuts, members, names and pictures."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from docclust._base.parameters import check_int, check_n_clusters, check_number
+from docclust._base.types import Array, Labels, Positions
+from docclust._core.forest import lay_out
+from docclust.views.dendrogram import Branch, draw_dendrogram, outline
+
+# Takes the members of disjoint groups, and returns a name for each group.
+Namer: TypeAlias = Callable[[list[Positions]], Sequence[str]]
+
+
+class Tree:
+    """A hierarchy of documents.
+
+    Nodes are numbered as in SciPy: 0 to n - 1 are the documents, and row i of the linkage matrix makes node
+    n + i. Nothing here recurses, so a tree may be as deep as it has documents.
+
+    Parameters
+    ----------
+    linkage_matrix : array of shape (n - 1, 4)
+        Two children, a height and a size per merge, in the order of merging.
+    namer : callable, optional
+        Takes a list of disjoint arrays of documents and returns a name for each. It is pickled with the tree.
+    unassigned : boolean array of shape (n,), optional
+        Documents that belong to no cluster, such as empty ones. They are leaves, but cuts label them -1, and
+        they count in no cluster, name or picture.
+
+    Examples
+    --------
+    >>> tree = Tree([[0, 1, 0.2, 2], [2, 3, 0.4, 2], [4, 5, 1.0, 4]])
+    >>> tree.cut(n_clusters=2).tolist(), tree.cut(height=0.3).tolist()
+    ([0, 0, 1, 1], [0, 0, 1, 2])
+    >>> tree.children(tree.root), tree.members(5).tolist()
+    ((4, 5), [2, 3])
+    """
+
+    def __init__(self, linkage_matrix: Any, namer: Namer | None = None, unassigned: Any = None) -> None:
+        self.linkage_matrix: Array = np.array(linkage_matrix, np.float64)
+        self._children = _checked_children(self.linkage_matrix)
+        self.n_leaves = n = len(self._children) + 1
+        self.root = 2 * n - 2
+        self.namer = namer
+        self.unassigned: Array = np.zeros(n, bool) if unassigned is None else np.array(unassigned)
+        if self.unassigned.shape != (n,) or self.unassigned.dtype != bool:
+            raise ValueError(f"unassigned must hold True or False for each of the {n} documents.")
+        # A node's leaves are `_order[_firsts[node]:][:_sizes[node]]`.
+        self._sizes, self._firsts = np.empty((2, 2 * n - 1), np.int64)
+        lay_out(self._children, self._sizes, self._firsts)
+        self._order = np.empty(n, np.int64)
+        self._order[self._firsts[:n]] = np.arange(n)
+        before = np.concatenate([[0], np.cumsum(~self.unassigned[self._order])])
+        self._n_assigned = before[self._firsts + self._sizes] - before[self._firsts]
+        # The merges that have assigned documents on both sides; undoing any other makes no new cluster.
+        self._forks = np.flatnonzero(self._n_assigned[self._children].all(axis=1))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.linkage_matrix, self.namer, self.unassigned)
+
+    def leaf_order(self) -> Positions:
+        """Return the documents from left to right, so that the members of every node are side by side."""
+        return self._order.copy()
+
+    def members(self, node: int) -> Positions:
+        """Return the documents under a node, ascending."""
+        node = check_int("node", node, 0, self.root)
+        return np.sort(self._order[self._firsts[node] :][: self._sizes[node]])
+
+    def children(self, node: int) -> tuple[int, ...]:
+        """Return a node's two children, or none for a document."""
+        merge = check_int("node", node, 0, self.root) - self.n_leaves
+        return tuple(self._children[merge].tolist()) if merge >= 0 else ()
+
+    def cut(self, n_clusters: int | None = None, height: float | None = None) -> Labels:
+        """Return a flat clustering, in O(n log n) time. Give one of the two parameters.
+
+        Parameters
+        ----------
+        n_clusters : int, optional
+            Undo the last merges until there are exactly this many clusters, even where heights tie or invert.
+        height : float, optional
+            Keep the largest nodes that hold no merge above this height, as SciPy's `fcluster` does.
+
+        Returns
+        -------
+        int32 array of shape (n,)
+            Clusters are numbered by falling size, then by their first document. Unassigned documents get -1.
+        """
+        return self._cut(n_clusters, height)[1]
+
+    def nodes(self, n_clusters: int | None = None, height: float | None = None) -> Positions:
+        """Return the node of each cluster of the same `cut`, in the order of their labels."""
+        return self._cut(n_clusters, height)[0]
+
+    def names(self, nodes: Iterable[int], namer: Namer | None = None) -> list[str]:
+        """Return a name for each node, from `namer` or the tree's own; without one, "node 7" or "document 3".
+
+        Nodes are named in contrast to each other. If some lie inside others, each level is named on its own.
+        """
+        wanted = [check_int("node", node, 0, self.root) for node in nodes]
+        names = {node: f"{'node' if node >= self.n_leaves else 'document'} {node}" for node in wanted}
+        if namer := namer or self.namer:
+            for level in self._levels([node for node in names if self._n_assigned[node]]):
+                groups = [docs[~self.unassigned[docs]] for docs in map(self.members, level)]
+                names.update(zip(level, namer(groups), strict=True))
+        return [names[node] for node in wanted]
+
+    def outline(self, n_clusters: int = 12) -> str:
+        """Return the top of the tree, down to at most `n_clusters` branches, as indented text."""
+        title = repr(self)
+        return "\n".join([title, *outline(self._top(n_clusters))])
+
+    def plot(self, n_clusters: int = 20, *, ax: Any = None) -> Any:
+        """Draw the top of the tree, down to at most `n_clusters` named branches. Needs the `plot` extra.
+
+        Returns the matplotlib axes: `ax`, or those of a new figure.
+        """
+        if self.unassigned.all():
+            return draw_dendrogram([Branch("no clusters", 0, 0, ())], ax)
+        return draw_dendrogram(self._top(n_clusters), ax)
+
+    def __repr__(self) -> str:
+        unassigned = int(self.unassigned.sum())
+        note = f", {unassigned:,} unassigned" if unassigned else ""
+        return f"Tree of {self.n_leaves:,} document{'s' * (self.n_leaves != 1)}{note}"
+
+    def __str__(self) -> str:
+        return self.outline()
+
+    def _cut(self, n_clusters: int | None, height: float | None) -> tuple[Positions, Labels]:
+        if (n_clusters is None) == (height is None):
+            raise ValueError("Give either n_clusters or height.")
+        if height is None:
+            k = check_n_clusters(n_clusters, int(self._n_assigned[self.root]))
+            undone = self._forks[len(self._forks) - (k - 1) :]
+        else:
+            undone = self._forks[self.linkage_matrix[self._forks, 2] > check_number("height", height)]
+        nodes = self._tips(undone)
+        places = np.flatnonzero(~self.unassigned[self._order])
+        docs, sizes = self._order[places], self._n_assigned[nodes]
+        ranking = np.lexsort((np.minimum.reduceat(docs, np.cumsum(sizes) - sizes), -sizes))
+        labels = np.full(self.n_leaves, -1, np.int32)
+        labels[docs] = np.repeat(np.argsort(ranking), sizes)
+        return nodes[ranking], labels
+
+    def _tips(self, undone: Positions) -> Positions:
+        """The largest nodes with assigned documents that hold none of these merges, from left to right."""
+        # A merge is the seam between two places in the leaf order; a node is whole if it holds no seam.
+        seams = np.zeros(self.n_leaves, np.int64)
+        seams[self._firsts[self._children[undone, 1]]] = 1
+        seams = np.cumsum(seams)
+        broken = seams[self._firsts] != seams[self._firsts + self._sizes - 1]
+        nodes = self._children[broken[self.n_leaves :]].ravel() if len(undone) else np.array([self.root])
+        nodes = nodes[~broken[nodes] & (self._n_assigned[nodes] > 0)]
+        return nodes[np.argsort(self._firsts[nodes])]
+
+    def _levels(self, nodes: list[int]) -> list[list[int]]:
+        """Group nodes by how many of the others they lie in."""
+        levels: dict[int, list[int]] = {}
+        ends: list[int] = []
+        for node in sorted(nodes, key=lambda node: (self._firsts[node], -node)):
+            while ends and ends[-1] <= self._firsts[node]:
+                ends.pop()
+            levels.setdefault(len(ends), []).append(node)
+            ends.append(self._firsts[node] + self._sizes[node])
+        return list(levels.values())
+
+    def _top(self, n_clusters: int) -> list[Branch]:
+        """The tips of a cut and the merges above them, children first."""
+        k = check_int("n_clusters", n_clusters, 1)
+        undone = self._forks[max(len(self._forks) - (k - 1), 0) :]
+        tips = self._tips(undone)
+        branches = [
+            Branch(name, int(self._n_assigned[tip]), 0, ())
+            for tip, name in zip(tips, self.names(tips), strict=True)
+        ]
+        # The highest branch so far over each tip; a merge's two sides are found by their first tips.
+        highest = np.arange(len(tips))
+        for merge in undone:
+            left, right = np.searchsorted(self._firsts[tips], self._firsts[self._children[merge]])
+            size, sides = self._n_assigned[self.n_leaves + merge], (int(highest[left]), int(highest[right]))
+            highest[left] = len(branches)
+            branches.append(Branch("", int(size), float(self.linkage_matrix[merge, 2]), sides))
+        return branches
+
+
+def _checked_children(matrix: Array) -> Positions:
+    if matrix.ndim != 2 or matrix.shape[1] != 4:
+        raise ValueError(f"A linkage matrix has shape (n - 1, 4); got {matrix.shape}.")
+    if not np.isfinite(matrix).all():
+        raise ValueError("The linkage matrix contains NaN or infinity.")
+    ids, n = matrix[:, :2], len(matrix) + 1
+    if (np.sort(ids, axis=None) != np.arange(2 * n - 2)).any() or (ids.T >= np.arange(n, 2 * n - 1)).any():
+        raise ValueError("The linkage matrix is no tree: each node must be merged once, after it is made.")
+    return np.ascontiguousarray(ids, np.int64)

@@ -1,0 +1,1 @@
+"""Cosines between documents, and their nearest neighbours."""

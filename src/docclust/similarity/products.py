@@ -1,0 +1,97 @@
+"""All cosines between two sets of unit rows, a cache-sized tile at a time."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+
+import numpy as np
+
+from docclust._base.matrix import document_frequencies, to_matrix
+from docclust._base.threads import Runner
+from docclust._base.types import Floats, Positions
+from docclust._core.products import Index, Sweep, place
+from docclust._core.rows import Rows
+
+# A term in this share of the rows costs less as a dense line than as postings.
+FREQUENT_SHARE = 1 / 14
+# Queries that pass over a panel while it is in cache.
+BLOCK_QUERIES = 512
+# The width of a tile that BLAS computes.
+DENSE_WIDTH = 4096
+
+
+class Products:
+    """The products of `queries` with `targets`. No row may be longer than 1."""
+
+    def __init__(self, queries: Rows, targets: Rows, runner: Runner) -> None:
+        self.dense = queries.dense and targets.dense
+        if not (queries.dense or targets.dense):
+            queries, targets = _without_unused_terms(queries, targets)
+        self.queries, self.targets, self.runner = queries, targets, runner
+
+    @cached_property
+    def frequencies(self) -> Positions:
+        return document_frequencies(self.targets, self.runner)
+
+    @cached_property
+    def index(self) -> Index:
+        frequent = np.flatnonzero(self.frequencies > max(1, FREQUENT_SHARE * self.targets.n_rows))
+        return Index(self.targets, self.frequencies, frequent)
+
+    def each_block(self, count: int, task: Callable[[slice], object]) -> None:
+        """Run `task` on slices of `count` queries: side by side, unless BLAS brings its own threads."""
+        blocks = [slice(at, min(at + BLOCK_QUERIES, count)) for at in range(0, count, BLOCK_QUERIES)]
+        if self.dense:
+            for block in blocks:
+                task(block)
+        else:
+            _ = self.index  # built once, before the threads ask for it
+            self.runner.map(task, blocks)
+
+    def fill(self, firsts: Positions, starts: Positions, out: Floats) -> None:
+        """Write query q's product with each target t from `firsts[q]` on to `out[starts[q] + t]`."""
+        docs = np.arange(self.queries.n_rows)
+
+        def task(block: slice) -> None:
+            for _, write in self._panels(docs[block], int(firsts[block].min())):
+                write(firsts[block], starts[block], out)
+
+        self.each_block(len(docs), task)
+
+    def tiles(self, docs: Positions) -> Iterator[tuple[int, Floats]]:
+        """Yield (first target, products of queries `docs` with a run of targets). The tiles share memory."""
+        firsts, places = np.zeros(len(docs), np.int64), np.arange(len(docs))
+        memory = np.empty(0, np.float32)
+        for span, write in self._panels(docs, 0):
+            size = len(docs) * len(span)
+            memory = memory[:size] if span.start else np.empty(size, np.float32)
+            write(firsts, places * len(span) - span.start, memory)
+            yield span.start, memory.reshape(len(docs), len(span))
+
+    def _panels(
+        self, docs: Positions, first: int
+    ) -> Iterator[tuple[range, Callable[[Positions, Positions, Floats], None]]]:
+        """Yield runs of targets that reach from `first` to the last, each with the call that writes it."""
+        n_targets = self.targets.n_rows
+        if self.dense:
+            queries, targets = to_matrix(self.queries)[docs], to_matrix(self.targets)
+            for low in range(first, n_targets, DENSE_WIDTH):
+                tile = queries @ targets[low : low + DENSE_WIDTH].T
+                yield range(low, low + tile.shape[1]), partial(place, tile, low)
+        else:
+            width = self.index.width
+            sweep = Sweep(self.index, self.queries, docs, first // width)
+            for low in range(first // width * width, n_targets, width):
+                yield range(low, min(low + width, n_targets)), sweep.advance
+
+
+def _without_unused_terms(queries: Rows, targets: Rows) -> tuple[Rows, Rows]:
+    """Renumber the terms if most are unused, so that no cost grows with the width of the matrix."""
+    terms = targets.terms if queries is targets else np.concatenate([targets.terms, queries.terms])
+    if targets.n_terms <= 4 * len(terms):
+        return queries, targets
+    used, ids = np.unique(terms, return_inverse=True)
+    ids = ids.astype(np.int32)
+    return (
+        Rows(queries.values, ids[len(ids) - len(queries.terms) :], queries.offsets, len(used)),
+        Rows(targets.values, ids[: len(targets.terms)], targets.offsets, len(used)),
+    )

@@ -1,0 +1,1 @@
+"""Tables, outlines and pictures: plain data in, no clustering."""

@@ -1,0 +1,87 @@
+"""What is said about one cluster."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from docclust._base.types import Positions
+
+MIXED_BELOW = 1 / 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cluster:
+    """A cluster's name, and the other ways to tell what it is about.
+
+    Words are in the form in which the cluster's documents write them.
+
+    Attributes
+    ----------
+    id : int, or the label given to `describe`
+    size : int
+    name : str
+        At most four words, in parts joined by ", ". No other cluster of the clustering has it.
+    terms : list of str
+        Up to ten terms that best tell the members from the other documents, best first.
+    indices : ndarray of int64
+        The members' positions, ascending.
+    central : list of int
+        The positions of up to five members nearest the centre, the medoid first. None is a near-copy of
+        another.
+    title : str
+        The medoid's title, or else the start of its text.
+    cohesion : float
+        The members' mean similarity to their centre.
+    coverage : float
+        The share of the members that contain a word of the name.
+    frequent_terms : list of str
+        The terms used most often.
+    topical_terms : list of str
+        The centre's heaviest terms, without those that are heavy in another centre.
+    phrases : list of str
+        Runs of words that recur, commonest first.
+
+    Examples
+    --------
+    >>> from docclust.labeling import describe
+    >>> cats = describe(["cat purr", "cat meow", "bond yield"], [0, 0, 1])[0]
+    >>> cats
+    Cluster(id=0, size=2, name='cat, meow, purr')
+    >>> cats.medoid, cats.coverage, cats.is_mixed
+    (0, 1.0, False)
+    """
+
+    id: Any
+    size: int
+    name: str
+    terms: list[str]
+    indices: Positions
+    central: list[int]
+    title: str
+    cohesion: float
+    coverage: float
+    frequent_terms: list[str] = field(default_factory=list)
+    topical_terms: list[str] = field(default_factory=list)
+    phrases: list[str] = field(default_factory=list)
+
+    @property
+    def medoid(self) -> int:
+        """The position of the member most similar to the others, the first on a tie; -1 without members."""
+        return self.central[0] if self.central else -1
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether the name describes less than a third of the members."""
+        return self.coverage < MIXED_BELOW
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Cluster):
+            return NotImplemented
+        return all(np.array_equal(getattr(self, one.name), getattr(other, one.name)) for one in fields(self))
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.size, self.name))
+
+    def __repr__(self) -> str:
+        return f"Cluster(id={self.id!r}, size={self.size}, name={self.name!r})"

@@ -1,16 +1,22 @@
-"""Summaries of the clusters of a counted collection."""
+"""Everything that is said about the clusters of a counted collection."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress, islice
 
 import numpy as np
 
-from docclust._base.matrix import document_frequencies, to_matrix
-from docclust._base.sums import cluster_sums, group_members
 from docclust._base.threads import Runner
-from docclust._base.types import Array
+from docclust._base.types import Array, Positions
+from docclust._core.centrality import center_similarities, central_members
+from docclust._core.glossary import CANDIDATES, FREQUENT
 from docclust._core.rows import Rows
 from docclust.labeling.cluster import Cluster
+from docclust.labeling.names import Namer, Wording
+from docclust.labeling.titles import titles_of
 from docclust.text.corpus import Corpus
+
+_SHOWN = 10
+_FIRST_HEAVY = CANDIDATES + FREQUENT
 
 
 def summarize(
@@ -21,42 +27,80 @@ def summarize(
     runner: Runner,
     *,
     similarities: Array | None = None,
-    only: Sequence[int] | None = None,
+    only: Sequence[int] | Array | None = None,
     taken: Iterable[str] = (),
     avoid: Iterable[str] = (),
 ) -> list[Cluster]:
-    """One Cluster for each of `only`, in that order; by default for all."""
-    members, bounds = group_members(labels, n_clusters)
-    held = cluster_sums(corpus.counts, labels, n_clusters, runner, presence=True)
-    frequencies, names, clusters = document_frequencies(corpus.counts, runner), corpus.encoder.terms, []
-    for cluster in range(n_clusters) if only is None else only:
-        docs = members[bounds[cluster] : bounds[cluster + 1]]
-        span = slice(*held.offsets[cluster : cluster + 2])
-        inside, ids = held.values[span], held.terms[span]
-        best = np.argsort(-(inside**2) / frequencies[ids], kind="stable")[:10]
-        terms = [f"term{term}" for term in ids[best]] if names is None else names.take(ids[best]).tolist()
-        rows = to_matrix(weights)[docs]
-        center = rows.sum(axis=0)
-        near = rows @ center / (np.linalg.norm(center) or 1)
-        central = docs[np.argsort(-near, kind="stable")[:5]].tolist()
-        title = str((corpus.titles or corpus.texts or {central[0]: ""})[central[0]])[:80]
-        coverage = float(inside[best].max(initial=0) / len(docs))
-        name = ", ".join(terms[:4])
-        clusters.append(
-            Cluster(cluster, len(docs), name, terms, docs, central, title, float(near.mean()), coverage)
+    """Return a Cluster for each of `only`, in that order; by default for all. `labels` run from -1.
+
+    `weights` are unit rows in any columns. They serve only to find each document's similarity to its centre,
+    unless `similarities` has it. No name is one of `taken`, and the words of `avoid` appear only in phrases.
+    """
+    namer = Namer(corpus, labels, n_clusters, avoid, runner)
+    clusters = namer.chosen(only)
+    if not len(clusters):
+        return []
+    wordings = namer.name(clusters, taken)
+    central, cohesions = _centrality(namer, weights, similarities, clusters, runner)
+    titles = titles_of(corpus, [docs[0] for docs in central])
+    topical = _topical(namer, clusters, wordings, runner)
+    namer.members.flags.writeable = False  # the clusters' indices are views of it
+    bounds = namer.bounds.tolist()
+    return [
+        Cluster(
+            id=wording.cluster,
+            size=bounds[wording.cluster + 1] - bounds[wording.cluster],
+            name=wording.name,
+            terms=_shown(wording.forms[:CANDIDATES]),
+            indices=namer.members[bounds[wording.cluster] : bounds[wording.cluster + 1]],
+            central=[doc for doc in central[at] if doc >= 0],
+            title=titles[at],
+            cohesion=cohesions[at],
+            coverage=wording.coverage,
+            frequent_terms=_shown(wording.forms[CANDIDATES:_FIRST_HEAVY]),
+            topical_terms=_shown(compress(wording.forms[_FIRST_HEAVY:], topical[at])),
+            phrases=_phrases(wording),
         )
-    return clusters
+        for at, wording in enumerate(wordings)
+    ]
 
 
-def name_clusters(
-    corpus: Corpus,
-    labels: Array,
-    n_clusters: int,
-    runner: Runner,
-    *,
-    only: Sequence[int] | None = None,
-    taken: Iterable[str] = (),
-    avoid: Iterable[str] = (),
-) -> list[str]:
-    """The names that `summarize` gives."""
-    return [c.name for c in summarize(corpus, corpus.counts, labels, n_clusters, runner, only=only)]
+def _centrality(
+    namer: Namer, weights: Rows, similarities: Array | None, clusters: Positions, runner: Runner
+) -> tuple[list[list[int]], list[float]]:
+    """Return each cluster's central members, padded with -1, and its cohesion."""
+    given = similarities is not None
+    near = np.ascontiguousarray(similarities, np.float32) if given else np.empty(weights.n_rows, np.float32)
+
+    def find(block: Positions) -> tuple[Array, Array]:
+        if not given:
+            center_similarities(weights, namer.members, namer.bounds, block, near)
+        return central_members(namer.corpus.counts, near, namer.members, namer.bounds, block)
+
+    central, cohesions = map(np.concatenate, zip(*runner.map(find, namer.blocks(clusters)), strict=True))
+    return central.tolist(), cohesions.tolist()
+
+
+def _topical(namer: Namer, clusters: Positions, wordings: list[Wording], runner: Runner) -> list[list[bool]]:
+    """For each heavy term of each cluster, whether it is heavy in no other."""
+    lists = [np.array([wording.listed for wording in wordings])]
+    if len(clusters) < len(namer.sizes):
+        others = np.setdiff1d(namer.chosen(None), clusters)
+        lists += [listed for listed, _, _ in runner.map(namer.shortlist, namer.blocks(others))]
+    heavy = np.concatenate(lists)[:, _FIRST_HEAVY:] + 1
+    return (np.bincount(heavy.ravel())[heavy[: len(clusters)]] == 1).tolist()
+
+
+def _phrases(wording: Wording) -> list[str]:
+    if not any(wording.phrases):
+        return []
+    order = (-wording.shares * wording.inside).argsort(kind="stable").tolist()
+    distinct: dict[str, str] = {}
+    for phrase in filter(None, map(wording.phrases.__getitem__, order)):
+        distinct.setdefault(phrase.casefold().replace("-", " "), phrase)
+    return _shown(distinct.values())
+
+
+def _shown(forms: Iterable[str]) -> list[str]:
+    """Several pairs of characters can stitch to one word, and padding has the empty form."""
+    return list(islice(filter(None, dict.fromkeys(forms)), _SHOWN))

@@ -1,0 +1,100 @@
+"""The terms that names are made of, and which of them are fit to be shown."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from docclust._base.matrix import document_frequencies
+from docclust._base.threads import Runner
+from docclust._base.types import Array
+from docclust._core.glossary import AVOIDED, BARRED, IS_CAPITAL, IS_DIGIT, IS_PARTICLE, Glossary
+from docclust._core.lexicon import Lexicon
+from docclust._core.strings import Strings, pack
+from docclust.labeling.passages import terms_in
+from docclust.text.characters import fold
+from docclust.text.corpus import Corpus, Encoder
+from docclust.text.counter import TermCounter
+from docclust.text.documents import as_documents
+from docclust.text.stop_words import function_words, languages
+
+# Up to this many documents, words that only one of them holds are needed to fill names.
+_TINY = 40
+_GREEK_AND_LATER = 0xCE  # as a first byte of UTF-8
+
+
+def with_words(corpus: Corpus, runner: Runner) -> Corpus:
+    """The corpus with columns that a name can quote.
+
+    Texts are counted again if their columns are hashed or n-grams, or if `min_df` left a tiny collection bare.
+    """
+    encoder, counter = corpus.encoder, corpus.encoder.counter
+    if counter is None or corpus.texts is None:
+        if encoder.terms is not None:
+            return corpus
+        numbered = pack([f"term{column}" for column in range(encoder.n_terms)])
+        return replace(corpus, encoder=replace(encoder, terms=numbered))
+    bare = len(corpus.texts) <= _TINY and counter.min_df != 1 and counter.vocabulary is None
+    if not (bare or encoder.terms is None or counter.ngram_range[1] > 1):
+        return corpus
+    words = TermCounter(counter.stop_words, stemmer=counter.stemmer, tokenizer=counter.tokenizer)
+    counts = words._learn([as_documents(corpus.texts)], runner, clean=encoder.cleaner)
+    encoder = Encoder(counts.n_terms, words._vocabulary.terms, words, encoder.cleaner)
+    return replace(corpus, counts=counts, encoder=encoder)
+
+
+def make_glossary(corpus: Corpus, avoid: Iterable[str], runner: Runner) -> Glossary:
+    """`corpus` comes from `with_words`."""
+    terms, counter, texts = corpus.encoder.terms, corpus.encoder.counter, corpus.texts
+    assert terms is not None
+    scanned = counter and counter.tokenizer is None and counter.vocabulary is None
+    if scanned and texts and isinstance(texts[0], str):
+        flags = _function_flags(terms)
+    else:
+        terms, flags = _fold_given(terms)
+    if avoided := list(avoid):
+        flags[terms_in(avoided, corpus.encoder, terms)] |= np.uint64(AVOIDED)
+    return Glossary(terms, flags, document_frequencies(corpus.counts, runner), corpus.counts.n_rows, _traits())
+
+
+def _fold_given(terms: Strings) -> tuple[Strings, Array]:
+    """Fold a user's own terms. One of several words is barred wherever any of them would be."""
+    words = [fold(term).split() or [""] for term in terms.tolist()]
+    starts = np.cumsum([0, *map(len, words)])[:-1]
+    flags = _function_flags(pack([word for term in words for word in term]))
+    return pack([" ".join(term) for term in words]), np.bitwise_or.reduceat(flags, starts)
+
+
+def _function_flags(words: Strings) -> Array:
+    lexicon, flags = _function_words()
+    return flags[lexicon.ids(words)]
+
+
+@functools.cache
+def _function_words() -> tuple[Lexicon, Array]:
+    """Return every language's function words and their flags; the last flags answer for id -1.
+
+    Those in Latin letters are often words of substance in another language, so they are barred only where
+    their own is written. English ones turn up in texts of any language, and are barred everywhere.
+    """
+    lexicon = Lexicon(sum(len(function_words(language)) for language in languages()))
+    ids = {language: lexicon.ids(function_words(language), add=True) for language in languages()}
+    flags = np.zeros(len(lexicon) + 1, np.uint64)
+    for bit, language in enumerate(languages()):
+        flags[ids[language]] |= np.uint64(BARRED if language == "english" else 1 << bit)
+    words = lexicon.strings()
+    flags[:-1][words.data[words.offsets[:-1]] >= _GREEK_AND_LATER] = BARRED
+    return lexicon, flags
+
+
+@functools.cache
+def _traits() -> Array:
+    traits = np.zeros(0x10000, np.uint8)
+    # The alphabets that have capitals, and the digits in common use, all lie in these ranges.
+    for first, last in ((0, 0x1100), (0x1E00, 0x2000), (0xFF10, 0xFF3B)):
+        characters = np.arange(first, last, dtype=np.uint32).view("U1").tolist()
+        traits[first:last] = [IS_DIGIT * one.isdecimal() + IS_CAPITAL * one.isupper() for one in characters]
+    traits[0x3041:0x30A0] = IS_PARTICLE  # hiragana
+    traits[[ord(particle) for particle in "的了是吗呢吧"]] = IS_PARTICLE
+    return traits

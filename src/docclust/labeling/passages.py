@@ -1,0 +1,56 @@
+"""Samples of texts, cut into the terms that were counted."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from docclust._base.matrix import offsets_of
+from docclust._base.types import Labels, Positions
+from docclust._core.glossary import Glossary
+from docclust._core.lexicon import Lexicon
+from docclust._core.strings import Strings, pack
+from docclust._core.wording import Passages
+from docclust.text.analyzer import Analyzer, Reader
+from docclust.text.corpus import Encoder
+
+# Only the start of a text is read. A stem that is not met stays a stem, so for these it is a longer one.
+_CHARACTERS, _CHARACTERS_FOR_STEMS = 2_000, 30_000
+_CHARACTERS_PER_TOKEN = 6
+
+
+def read_passages(documents: list[Any], encoder: Encoder, glossary: Glossary) -> Passages:
+    """`documents` are all texts, or all lists of tokens."""
+    if not documents or encoder.counter is None:
+        return Passages(pack([]), np.empty(0, np.int32), np.zeros(1, np.int64), np.empty((0, 2), np.int64), glossary)
+    analyzer, columns_of = encoder.analyzer(), encoder.counter._vocabulary.columns_of
+    limit = _CHARACTERS if analyzer.stemmer is None else _CHARACTERS_FOR_STEMS
+    if isinstance(documents[0], str) and analyzer.tokenizer is None:
+        texts = pack([text[:limit] for text in documents])
+        texts = analyzer.clean(texts) if analyzer.clean else texts
+        terms, tokens, offsets, spans = _scan(texts, analyzer)
+        return Passages(texts, np.append(columns_of(terms), np.int32(-1))[tokens], offsets, spans, glossary)
+    if analyzer.tokenizer is not None and isinstance(documents[0], str):
+        documents = [list(analyzer.tokenizer(text[:limit])) for text in documents]
+    documents = [tokens[: limit // _CHARACTERS_PER_TOKEN] for tokens in documents]
+    words = list(chain.from_iterable(documents))
+    texts = pack([word + " " for word in words])
+    spans = np.column_stack([texts.offsets[:-1], texts.offsets[1:] - 1])
+    offsets = offsets_of(np.fromiter(map(len, documents), np.int64))
+    return Passages(texts, columns_of(pack(analyzer.stem(words))), offsets, spans, glossary)
+
+
+def terms_in(texts: list[str], encoder: Encoder, terms: Strings) -> Positions:
+    """The positions among `terms`, which are folded, of those that these few texts hold."""
+    found, tokens, _, _ = _scan(pack(texts), encoder.analyzer())
+    words = found.take(tokens[tokens >= 0]).tolist()
+    lexicon = Lexicon()
+    lexicon.ids(pack(words + [word + "s" for word in words]), add=True)
+    return np.flatnonzero(lexicon.ids(terms) >= 0)
+
+
+def _scan(texts: Strings, analyzer: Analyzer) -> tuple[Strings, Labels, Positions, Positions]:
+    """Return (terms, each token's place among them or -1, offsets per text, byte spans)."""
+    reader = Reader(analyzer, int(texts.offsets[-1]))
+    words, offsets, spans = reader.scan(texts, with_spans=True)
+    return reader.terms.strings(), reader.term_of_word[words], offsets, spans

@@ -2,6 +2,7 @@
 
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memset
 
 from docclust._core.rows cimport Row, Rows, row_of
 
@@ -18,14 +19,16 @@ def center_similarities(Rows weights, const int64_t[::1] members, const int64_t[
                         const int64_t[::1] clusters, float[::1] similarities_out):
     """Write, for each member of `clusters`, the cosine of its unit row and their sum; 0 if that is zero."""
     cdef double[::1] total = np.zeros(weights.n_terms)
-    cdef Py_ssize_t cluster, at, entry, first, last
+    cdef Py_ssize_t cluster, at, entry, first, last, n_entries
     cdef double product, squared
     cdef Row row
     with nogil:
         for cluster in range(clusters.shape[0]):
-            first, last, squared = bounds[clusters[cluster]], bounds[clusters[cluster] + 1], 0
+            first, last = bounds[clusters[cluster]], bounds[clusters[cluster] + 1]
+            squared, n_entries = 0, 0
             for at in range(first, last):
                 row = row_of(weights, members[at])
+                n_entries += row.size
                 for entry in range(row.size):
                     total[row.terms[entry]] += row.values[entry]
             # The members' products with their sum add up to its squared length.
@@ -37,6 +40,10 @@ def center_similarities(Rows weights, const int64_t[::1] members, const int64_t[
                 squared += product
             for at in range(first, last):
                 similarities_out[members[at]] *= <float>(1 / sqrt(squared)) if squared > 1e-12 else 0
+            if 8 * n_entries > weights.n_terms:
+                memset(&total[0], 0, weights.n_terms * sizeof(double))
+                continue
+            for at in range(first, last):
                 row = row_of(weights, members[at])
                 for entry in range(row.size):
                     total[row.terms[entry]] = 0

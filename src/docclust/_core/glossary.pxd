@@ -3,8 +3,10 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from docclust._core.strings cimport Strings
 
-# A term's flags. The bits below these say in which languages it is a function word.
+# A term's flags. The first N_LANGUAGES bits say in which languages it is a function word.
 cdef enum:
+    N_LANGUAGES = 60
+    VAGUE_BIT = 60  # a last resort, unless it all but defines the cluster
     AVOIDED_BIT = 61  # may stand only inside a phrase
     FEEBLE_BIT = 62  # a last resort
     BARRED_BIT = 63
@@ -27,6 +29,11 @@ cdef enum:
     MAX_WORDS = 4  # in a name
 
 
+cdef struct Spelling:
+    const uint8_t* text
+    Py_ssize_t size
+
+
 @cython.final
 cdef class Glossary:
     cdef readonly Strings terms
@@ -39,15 +46,22 @@ cdef class Glossary:
     cdef bint twins(self, int32_t first, int32_t second) noexcept nogil
 
 
+cdef inline Spelling spelling_of(Glossary glossary, int32_t term) noexcept nogil:
+    cdef int64_t start = glossary.terms._offsets[term]
+    return Spelling(glossary.terms._data + start, glossary.terms._offsets[term + 1] - start)
+
+
 cdef inline bint has_flag(Glossary glossary, int32_t term, int bit) noexcept nogil:
     return glossary._flags[term] >> bit & 1
 
 
 cdef inline bint is_feeble(Glossary glossary, int32_t term, int64_t inside, int64_t size) noexcept nogil:
     """Whether a term that `inside` of a cluster's `size` members hold says next to nothing about it."""
-    cdef int64_t n_others = glossary.n_documents - size
+    cdef int64_t n_others = glossary.n_documents - size, frequency = glossary._frequencies[term]
+    if has_flag(glossary, term, VAGUE_BIT) and 2 * inside * inside <= size * frequency:
+        return True
     return (has_flag(glossary, term, FEEBLE_BIT) or (inside == 1 and size > 3)
-            or (n_others > 0 and inside * n_others <= (glossary._frequencies[term] - inside) * size))
+            or (n_others > 0 and inside * n_others <= (frequency - inside) * size))
 
 
 cdef inline uint8_t read_traits(Glossary glossary, const uint8_t* text, Py_ssize_t* at) noexcept nogil:

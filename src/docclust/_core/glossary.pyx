@@ -1,11 +1,12 @@
 """What naming needs to know of each term: its spelling, how many documents hold it, and if it may be shown."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.string cimport memcmp, strlen
 
 from docclust._core.strings cimport Strings
 
-AVOIDED, FEEBLE, BARRED = (1 << int(bit) for bit in (AVOIDED_BIT, FEEBLE_BIT, BARRED_BIT))
+VAGUE, AVOIDED, BARRED = <uint64_t>1 << VAGUE_BIT, <uint64_t>1 << AVOIDED_BIT, <uint64_t>1 << BARRED_BIT
 IS_DIGIT, IS_CAPITAL, IS_PARTICLE = DIGIT, CAPITAL, PARTICLE
 CANDIDATES, FREQUENT, LISTED = N_CANDIDATES, N_FREQUENT, N_LISTED
 
@@ -25,50 +26,45 @@ cdef class Glossary:
         self.n_documents = n_documents
         with nogil:
             for term in range(terms.count):
-                flags_out[term] |= _spelling_flags(self, terms._data + terms._offsets[term],
-                                                   terms._offsets[term + 1] - terms._offsets[term])
-
-    def are_twins(self, int32_t first, int32_t second):
-        return self.twins(first, second)
+                flags_out[term] |= _spelling_flags(self, spelling_of(self, term))
 
     cdef bint twins(self, int32_t first, int32_t second) noexcept nogil:
-        """Whether two terms look like forms of one word: car and cars, Israel and Israeli, книга and книги."""
-        cdef const int64_t* offsets = self.terms._offsets
-        if offsets[first + 1] - offsets[first] > offsets[second + 1] - offsets[second]:
-            first, second = second, first
-        cdef const uint8_t* shorter = self.terms._data + offsets[first]
-        cdef const uint8_t* longer = self.terms._data + offsets[second]
-        cdef Py_ssize_t n_short = offsets[first + 1] - offsets[first]
-        cdef Py_ssize_t n_long = offsets[second + 1] - offsets[second]
+        """Whether two terms look like forms of one word: car, cars; Israel, Israeli; книга, книги."""
+        cdef Spelling shorter = spelling_of(self, first), longer = spelling_of(self, second)
         cdef Py_ssize_t at, shared = 0
-        while shared < n_short and shorter[shared] == longer[shared]:
+        if shorter.size > longer.size:
+            shorter, longer = longer, shorter
+        while shared < shorter.size and shorter.text[shared] == longer.text[shared]:
             shared += 1
-        if shared == n_long:
+        if shared == longer.size:
+            return True
+        if shared and (_end_in(shorter, b"man", longer, b"men", shared - 1)
+                       or _end_in(shorter, b"men", longer, b"man", shared - 1)):
             return True
         if shared < 2:
-            return _ends(shorter, n_short, b"man", 3) and _ends(longer, n_long, b"men", 3) and n_long == 3
-        for at in range(shared, n_long):
-            if longer[at] <= c"9":  # a digit, or the sign that tells C++ from C
-                return False
-        if shared == n_short and n_long == shared + 1 and longer[shared] == c"s":
-            return True
-        if shared == n_short and n_long == shared + 2 and _ends(longer, n_long, b"es", 2):
-            return shared > 2
-        if n_short == shared + 1 and n_long == shared + 3 and shorter[shared] == c"y":
-            return _ends(longer, n_long, b"ies", 3) or _ends(longer, n_long, b"ied", 3) or shared > 3
-        if n_long == shared + 2 and n_short == n_long and longer[shared - 1] == c"m":
-            if longer[shared + 1] == shorter[shared + 1] == c"n":
-                return True
-        cdef Py_ssize_t stem = _n_characters(longer, shared), ending = _n_characters(longer, n_long) - stem
-        return stem >= 4 and ending <= (3 if stem > 4 or shared == n_short else 2)
-
-
-cdef inline bint _ends(const uint8_t* text, Py_ssize_t size, const char* ending, int length) noexcept nogil:
-    cdef int at
-    for at in range(length):
-        if size < length or text[size - length + at] != <uint8_t>ending[at]:
             return False
-    return True
+        if (_end_in(shorter, b"", longer, b"s", shared) or _end_in(shorter, b"", longer, b"es", shared)
+                or _end_in(shorter, b"y", longer, b"ies", shared)):
+            return True
+        for at in range(shared, longer.size):
+            if longer.text[at] <= c"9":  # a digit, or the sign that tells C++ from C
+                return False
+        cdef Py_ssize_t stem = _n_characters(longer.text, shared)
+        cdef Py_ssize_t ending = _n_characters(longer.text, longer.size) - stem
+        if stem < 4:  # enough in the scripts of wider characters, whose words are much inflected
+            return shared >= 6 and ending <= 2
+        if ending == 4 and shorter.size <= shared + 2 and _rest_is(longer, longer.size - 3, b"ing"):
+            return True
+        return ending <= (3 if stem > 4 or shared == shorter.size else 2)
+
+
+cdef inline bint _end_in(Spelling one, const char* ending, Spelling other, const char* other_ending,
+                         Py_ssize_t stem) noexcept nogil:
+    return _rest_is(one, stem, ending) and _rest_is(other, stem, other_ending)
+
+
+cdef inline bint _rest_is(Spelling word, Py_ssize_t start, const char* ending) noexcept nogil:
+    return <size_t>(word.size - start) == strlen(ending) and memcmp(word.text + start, ending, strlen(ending)) == 0
 
 
 cdef inline Py_ssize_t _n_characters(const uint8_t* text, Py_ssize_t size) noexcept nogil:
@@ -79,8 +75,9 @@ cdef inline Py_ssize_t _n_characters(const uint8_t* text, Py_ssize_t size) noexc
     return count
 
 
-cdef uint64_t _spelling_flags(Glossary glossary, const uint8_t* text, Py_ssize_t size) noexcept nogil:
-    cdef Py_ssize_t at = 0, n_digits = 0, n_letters = 0
+cdef uint64_t _spelling_flags(Glossary glossary, Spelling word) noexcept nogil:
+    cdef const uint8_t* text = word.text
+    cdef Py_ssize_t size = word.size, at = 0, n_digits = 0, n_letters = 0
     cdef bint is_letter, numeric = False, particle = False
     cdef uint8_t traits
     while at < size:
@@ -95,4 +92,5 @@ cdef uint64_t _spelling_flags(Glossary glossary, const uint8_t* text, Py_ssize_t
     # 2nd, 1990s and 50m are numbers; 3D and 0x80070005 are names.
     if n_letters == 0 or (numeric and n_letters <= 2 and size > 2 and text[1] != c"x"):
         return <uint64_t>1 << BARRED_BIT
-    return <uint64_t>(particle != 0) << FEEBLE_BIT
+    # One ideograph alone is most often a unit or a tag.
+    return <uint64_t>(particle or n_letters + n_digits == 1 and text[0] >= 0xE0) << FEEBLE_BIT

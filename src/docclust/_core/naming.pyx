@@ -2,10 +2,11 @@
 
 Parts are added greedily, by the F1 of "holds a word of the name". Recall is counted on an even sample of
 the members. False positives are estimated as if words fell independently among the other documents.
+Searching further adds little F1, and does it by trading the plain word for a subject for rarer ones.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
 from docclust._core.glossary cimport (
     AVOIDED_BIT,
@@ -13,8 +14,10 @@ from docclust._core.glossary cimport (
     MAX_WORDS,
     N_CANDIDATES,
     Glossary,
+    Spelling,
     has_flag,
     is_feeble,
+    spelling_of,
     spread,
 )
 from docclust._core.rows cimport Row, Rows, row_of
@@ -27,16 +30,19 @@ cdef enum:
     MAX_TRACKED = 3 * N_CANDIDATES + 1  # each candidate, two partners in its phrase, and 0 for the rest
 
 # What a part earns beside F1: for describing the cluster on its own, and for being a phrase.
-cdef double STRENGTH_BONUS = 0.25, PHRASE_BONUS = 0.1
-# The share of a word's uses in a phrase at which the phrase is as good, and at which the word is a fragment.
-cdef double EVEN_SHARE = 0.4, BOUND_SHARE = 0.75
+cdef double STRENGTH_BONUS = 0.25, PHRASE_BONUS = 0.3
+# What it pays for each word after its first.
+cdef double WORD_COST = 0.015
+# The share of a word's uses in a phrase from which the phrase is offered, and from which the word is a fragment.
+cdef double PHRASE_SHARE = 0.3, BOUND_SHARE = 0.75
 
 
 cdef struct Option:
     int part  # a candidate's slot, plus N_CANDIDATES for its phrase
     int n_words, n_terms
     const int32_t* terms
-    uint64_t holders[LIMBS]  # sampled members that hold one of its words
+    const uint64_t* own  # sampled members that hold the candidate
+    uint64_t holders[LIMBS]  # and those that hold any of its words
     double spared  # the share of the other documents that hold none
     double bonus
     bint feeble
@@ -85,9 +91,7 @@ def choose_names(Rows counts, Glossary glossary, const int64_t[::1] members, con
             for slot in range(n_options):
                 for term in range(options[slot].n_terms):
                     tracks[options[slot].terms[term]] = 0
-            coverages_out[at] = _choose(glossary, &sample, options, n_options, False, &parts_out[at, 0])
-            if parts_out[at, 0] < 0:
-                coverages_out[at] = _choose(glossary, &sample, options, n_options, True, &parts_out[at, 0])
+            coverages_out[at] = _choose(glossary, &sample, options, n_options, &parts_out[at, 0])
     return parts, coverages
 
 
@@ -106,7 +110,7 @@ cdef int _propose(Glossary glossary, int slot, const int32_t* term, const int32_
         options_out.terms = run if length and share == 0 else term
         options_out.n_terms = length if length and share == 0 else 1
         n_options = 1
-    if share >= EVEN_SHARE / 2:
+    if share >= PHRASE_SHARE:
         options_out += n_options
         options_out.part, options_out.n_words = N_CANDIDATES + slot, length
         options_out.terms, options_out.n_terms = run, length
@@ -136,9 +140,8 @@ cdef void _draw(Rows counts, const int64_t* members, const uint8_t* tracks, int 
     for at in range(sample.n_sampled):
         row = row_of(counts, members[spread(at, sample.n_sampled, sample.size)])
         for entry in range(row.size):
-            # Line 0 takes the untracked terms with a plain store: no branch, and no chain of dependent updates.
-            sample.holders[tracks[row.terms[entry]]][at >> 6] = (
-                sample.holders[max(tracks[row.terms[entry]], 1)][at >> 6] | <uint64_t>1 << (at & 63))
+            if tracks[row.terms[entry]]:
+                sample.holders[tracks[row.terms[entry]]][at >> 6] |= <uint64_t>1 << (at & 63)
 
 
 cdef void _measure(Glossary glossary, const Sample* sample, const uint8_t* tracks, int32_t candidate,
@@ -150,11 +153,12 @@ cdef void _measure(Glossary glossary, const Sample* sample, const uint8_t* track
     option.spared = 1 - (frequency - inside) / max(sample.n_others, 1)
     option.bonus = STRENGTH_BONUS * inside / sample.size * inside / frequency
     option.feeble = is_feeble(glossary, candidate, inside, sample.size)
+    option.own = sample.holders[tracks[candidate]]
     for limb in range(sample.n_limbs):
-        option.holders[limb] = sample.holders[tracks[candidate]][limb]
+        option.holders[limb] = option.own[limb]
     if option.part < N_CANDIDATES:
         return
-    option.bonus += PHRASE_BONUS * (min(share, BOUND_SHARE) - EVEN_SHARE) * (share < BOUND_SHARE)
+    option.bonus += PHRASE_BONUS * share * inside / sample.size - WORD_COST * (option.n_words - 1)
     for at in range(option.n_terms):
         term = option.terms[at]
         if term == candidate or has_flag(glossary, term, AVOIDED_BIT):
@@ -169,31 +173,35 @@ cdef void _measure(Glossary glossary, const Sample* sample, const uint8_t* track
 
 
 cdef double _choose(Glossary glossary, const Sample* sample, const Option* options, int n_options,
-                    bint feeble, int32_t* parts_out) noexcept nogil:
-    """Write the parts, and return the share of the sample that they cover."""
+                    int32_t* parts_out) noexcept nogil:
+    """Add the part that gains most, while one gains and fits. Return the share of the sample covered."""
     cdef uint64_t covered[LIMBS]
+    cdef uint64_t earned[LIMBS]  # a phrase earns nothing for members that hold only its other words
     cdef const Option* chosen[MAX_WORDS]
     cdef const Option* option
     cdef const Option* best
     cdef int at, n_parts = 0, n_words = 0
-    cdef double gain, best_gain, spared = 1, score = 0
-    memset(covered, 0, sizeof(covered))
+    cdef double worth, to_beat = -1, spared = 1
+    cdef bint feeble = True  # such parts serve only when there is no other
+    for at in range(n_options):
+        feeble &= options[at].feeble
+    for at in range(sample.n_limbs):
+        covered[at], earned[at] = 0, 0
     while n_words < MAX_WORDS:
-        best, best_gain = NULL, 0 if n_parts else -1
+        best = NULL
         for at in range(n_options):
             option = options + at
             if option.feeble == feeble and n_words + option.n_words <= MAX_WORDS:
-                gain = _f1(sample, _n_either(covered, option.holders, sample.n_limbs), spared * option.spared)
-                gain += option.bonus - score
-                if gain > best_gain and not _repeats(glossary, option, chosen, n_parts):
-                    best, best_gain = option, gain
+                worth = _f1(sample, _n_either(earned, option.own, sample.n_limbs), spared * option.spared)
+                if worth + option.bonus > to_beat and not _repeats(glossary, option, chosen, n_parts):
+                    best, to_beat = option, worth + option.bonus
         if best == NULL:
             break
         for at in range(sample.n_limbs):
             covered[at] |= best.holders[at]
-        spared *= best.spared
-        score = _f1(sample, _n_either(covered, covered, sample.n_limbs), spared)
+            earned[at] |= best.own[at]
         chosen[n_parts], parts_out[n_parts] = best, best.part
+        spared, to_beat = spared * best.spared, to_beat - best.bonus
         n_parts += 1
         n_words += best.n_words
     return <double>_n_either(covered, covered, sample.n_limbs) / sample.n_sampled
@@ -209,9 +217,21 @@ cdef bint _repeats(Glossary glossary, const Option* option, const Option** chose
     for part in range(n_chosen):
         for own in range(option.n_terms):
             for other in range(chosen[part].n_terms):
-                if glossary.twins(option.terms[own], chosen[part].terms[other]):
+                if glossary.twins(option.terms[own], chosen[part].terms[other]) or _is_compound(
+                    spelling_of(glossary, option.terms[own]), spelling_of(glossary, chosen[part].terms[other])
+                ):
                     return True
     return False
+
+
+cdef bint _is_compound(Spelling shorter, Spelling longer) noexcept nogil:
+    """Whether one word starts or ends the other: mail, email. Short words do so by chance."""
+    if shorter.size > longer.size:
+        shorter, longer = longer, shorter
+    if shorter.size < 4 or c"0" <= shorter.text[shorter.size - 1] <= c"9":
+        return False
+    return (memcmp(shorter.text, longer.text, shorter.size) == 0
+            or memcmp(shorter.text, longer.text + longer.size - shorter.size, shorter.size) == 0)
 
 
 cdef inline int _n_either(const uint64_t* first, const uint64_t* second, int n_limbs) noexcept nogil:

@@ -13,10 +13,12 @@ from docclust._core.glossary cimport (
     N_CANDIDATES,
     N_FREQUENT,
     N_HEAVY,
+    N_LANGUAGES,
     N_LISTED,
     Glossary,
     has_flag,
     is_feeble,
+    spelling_of,
     spread,
 )
 from docclust._core.rows cimport Row, Rows, row_of
@@ -25,6 +27,7 @@ import numpy as np
 
 cdef enum:
     MAX_RANKED = N_CANDIDATES + 8  # twins leave gaps
+    N_FEEBLE = 10  # feeble terms fill the candidates up to this many
     # Texts are read until they hold ENOUGH_ENTRIES, then only for terms met in fewer than SIGHTINGS.
     ENOUGH_ENTRIES = 1200
     ENTRIES_PER_TEXT = 120  # only the start of a long text is read
@@ -92,26 +95,26 @@ cdef uint64_t _languages(Glossary glossary, const Tally* tallies, const int32_t*
 
     The commonest one is no evidence: it may be the cluster's subject, as "war" is in English.
     """
-    cdef double uses[AVOIDED_BIT]
-    cdef double most[AVOIDED_BIT]
-    cdef int distinct[AVOIDED_BIT]
+    cdef double uses[N_LANGUAGES]
+    cdef double most[N_LANGUAGES]
+    cdef int distinct[N_LANGUAGES]
     cdef double total = 0
     cdef uint64_t bits, found = 0
     cdef Py_ssize_t at, language
-    for language in range(AVOIDED_BIT):
+    for language in range(N_LANGUAGES):
         uses[language], most[language], distinct[language] = 0, 0, 0
     for at in range(n_met):
         if has_flag(glossary, met[at], BARRED_BIT):
             continue
         total += tallies[met[at]].uses
-        bits = glossary._flags[met[at]] & (<uint64_t>1 << AVOIDED_BIT) - 1
+        bits = glossary._flags[met[at]] & (<uint64_t>1 << N_LANGUAGES) - 1
         while bits:
             language = lowest_bit(bits)
             bits &= bits - 1
             uses[language] += tallies[met[at]].uses
             most[language] = max(most[language], tallies[met[at]].uses)
             distinct[language] += 1
-    for language in range(AVOIDED_BIT):
+    for language in range(N_LANGUAGES):
         if distinct[language] > 2 and (uses[language] - most[language]) * min(distinct[language], 10) > total / 3:
             found |= <uint64_t>1 << language
     return found
@@ -119,12 +122,13 @@ cdef uint64_t _languages(Glossary glossary, const Tally* tallies, const int32_t*
 
 cdef void _rank(Glossary glossary, const Tally* tallies, const int32_t* met, Py_ssize_t n_met, int64_t size,
                 uint64_t barred, int32_t* listed_out) noexcept nogil:
-    cdef Ranking distinguishing, frequent, heavy
+    cdef Ranking distinguishing, feeble, frequent, heavy
     cdef Py_ssize_t at
     cdef int32_t term
     cdef double inside, frequency, score, n = glossary.n_documents
     cdef double most_rarity = log(1 + n)
     distinguishing.size, distinguishing.room = 0, MAX_RANKED
+    feeble.size, feeble.room = 0, N_FEEBLE + 2
     frequent.size, frequent.room = 0, N_FREQUENT + 4
     heavy.size, heavy.room = 0, N_HEAVY + 4
     for at in range(n_met):
@@ -140,11 +144,13 @@ cdef void _rank(Glossary glossary, const Tally* tallies, const int32_t* met, Py_
         # Recall times what precision gains over chance. The small parts order ties by how often terms are used.
         score = inside * (max(inside / frequency - size / n, 0) + 1e-6) + 1e-9 * min(tallies[term].uses, 1e3)
         if _admits(&distinguishing, score):
-            _offer(&distinguishing, term,
-                   score * 1e-9 if is_feeble(glossary, term, tallies[term].inside, size) else score)
-    _write(glossary, &distinguishing, N_CANDIDATES, listed_out)
-    _write(glossary, &frequent, N_FREQUENT, listed_out + N_CANDIDATES)
-    _write(glossary, &heavy, N_HEAVY, listed_out + N_CANDIDATES + N_FREQUENT)
+            _offer(&feeble if is_feeble(glossary, term, tallies[term].inside, size) else &distinguishing, term, score)
+    for at in range(N_LISTED):
+        listed_out[at] = -1
+    _append(glossary, &distinguishing, N_CANDIDATES, listed_out)
+    _append(glossary, &feeble, N_FEEBLE, listed_out)
+    _append(glossary, &frequent, N_FREQUENT, listed_out + N_CANDIDATES)
+    _append(glossary, &heavy, N_HEAVY, listed_out + N_CANDIDATES + N_FREQUENT)
 
 
 cdef inline bint _admits(const Ranking* ranking, double score) noexcept nogil:
@@ -163,22 +169,23 @@ cdef inline void _offer(Ranking* ranking, int32_t term, double score) noexcept n
     ranking.scores[at], ranking.terms[at] = score, term
 
 
-cdef void _write(Glossary glossary, const Ranking* ranking, int room, int32_t* terms_out) noexcept nogil:
-    """Write the best `room` terms that are no twin of a better one."""
+cdef void _append(Glossary glossary, const Ranking* ranking, int room, int32_t* terms) noexcept nogil:
+    """Fill the first `room` places of `terms`, where -1, with the best that are no twin of one already there."""
     cdef uint8_t initials[N_CANDIDATES]  # twins share theirs
     cdef int at, earlier, size = 0
+    while size < room and terms[size] >= 0:
+        initials[size] = spelling_of(glossary, terms[size]).text[0]
+        size += 1
     for at in range(ranking.size):
         if size == room:
             break
-        initials[size] = glossary.terms._data[glossary.terms._offsets[ranking.terms[at]]]
+        initials[size] = spelling_of(glossary, ranking.terms[at]).text[0]
         for earlier in range(size):
-            if initials[earlier] == initials[size] and glossary.twins(terms_out[earlier], ranking.terms[at]):
+            if initials[earlier] == initials[size] and glossary.twins(terms[earlier], ranking.terms[at]):
                 break
         else:
-            terms_out[size] = ranking.terms[at]
+            terms[size] = ranking.terms[at]
             size += 1
-    for at in range(size, room):
-        terms_out[at] = -1
 
 
 def choose_readings(Rows counts, const int64_t[::1] members, const int64_t[::1] bounds,

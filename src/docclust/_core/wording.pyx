@@ -6,12 +6,12 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcmp
 
 from docclust._core.glossary cimport (
+    AVOIDED_BIT,
     CAPITAL,
     FEEBLE_BIT,
     MAX_RUN,
     N_CANDIDATES,
     N_LISTED,
-    AVOIDED_BIT,
     Glossary,
     has_flag,
     read_traits,
@@ -25,6 +25,7 @@ cdef enum:
     USES_PER_TEXT = 3
     MAX_PHRASE = 3  # words; a longer run that recurs is a copied sentence
     CONTEXT = 4  # words on either side that tell a headline
+    LONGEST_ACRONYM = 6
     TRUST = 8  # the votes of a use whose capitals are its own, against 1
 
 cdef enum Letters:
@@ -130,7 +131,12 @@ cdef class Passages:
                 for token in range(own.each[0].first, own.each[0].last + 1):
                     runs_out[slot * MAX_RUN + token - own.each[0].first] = self.terms[token]
                 if not stitched:
-                    forms_out[N_LISTED + slot], shares_out[slot] = self._form(own), <float>own.size / n_uses
+                    forms_out[N_LISTED + slot] = self._form(own)
+                    shares_out[slot] = <float>(own.size / (n_uses + 1.0))
+            if stitched and self._follows_number(own):
+                for token in range(own.size):
+                    own.each[token].first += 1
+                forms_out[slot] = self._form(own)
         for slot in range(N_LISTED):
             slots[listed[slot]] = 0
 
@@ -141,13 +147,22 @@ cdef class Passages:
             length += 1
         return length > 1
 
+    cdef bint _follows_number(self, const Uses* uses) noexcept nogil:
+        """Whether most uses do, which makes their first character a unit and no part of the word."""
+        cdef int at, count = 0
+        cdef int64_t start
+        for at in range(uses.size):
+            start = self.spans[uses.each[at].first, 0]
+            count += start > 0 and c"0" <= self.texts._data[start - 1] <= c"9"
+        return 2 * count > uses.size
+
     cdef bint _find_phrase(self, Uses* uses) noexcept nogil:
         """Narrow the uses to those in the commonest phrase, and widen them to it. Return whether there is one."""
         cdef int n_texts = 2 if uses.size < 12 else 3
         cdef Py_ssize_t token, other
         if not self._widen(uses, False, 0, n_texts):
             return False
-        while self._widen(uses, False, 0.7, n_texts):
+        while self._widen(uses, False, 0.65, n_texts):
             if uses.each[0].last - uses.each[0].first == MAX_PHRASE:
                 return False
         for token in range(uses.each[0].first, uses.each[0].last):
@@ -157,7 +172,10 @@ cdef class Passages:
         return True
 
     cdef bint _widen(self, Uses* uses, bint overlapping, double share, int n_texts) noexcept nogil:
-        """Take in the commonest neighbour, if `share` of the uses and `n_texts` texts have it; keep those uses."""
+        """Take in the commonest neighbour, if `share` of the uses and `n_texts` texts have it.
+
+        Only those uses are kept. A few uses agree by chance, so one more is asked for.
+        """
         cdef int32_t neighbors[2][MAX_USES]
         cdef int side, at, other, count, texts, best_side = 0, best = 0, kept = 0
         cdef int32_t term, best_term = -1
@@ -178,7 +196,7 @@ cdef class Passages:
                         text = uses.each[other].text
                 if count > best and texts >= n_texts:
                     best, best_side, best_term = count, side, term
-        if best == 0 or best < share * uses.size:
+        if best == 0 or best < min(share * uses.size + 1, uses.size):
             return False
         for at in range(uses.size):
             if neighbors[best_side][at] == best_term:
@@ -210,8 +228,9 @@ cdef class Passages:
         return term
 
     cdef inline bint _is_pair(self, Py_ssize_t token) noexcept nogil:
-        """Whether the token overlaps another, and so may be a fragment."""
-        return ((token > 0 and self.spans[token, 0] < self.spans[token - 1, 1])
+        """Whether the token is Chinese or Japanese, or overlaps another: either may be a fragment."""
+        return (0xE3 <= self.texts._data[self.spans[token, 0]] <= 0xE9
+                or (token > 0 and self.spans[token, 0] < self.spans[token - 1, 1])
                 or (token + 1 < self.spans.shape[0] and self.spans[token + 1, 0] < self.spans[token, 1]))
 
     cdef Form _form(self, const Uses* uses) noexcept nogil:
@@ -234,11 +253,19 @@ cdef class Passages:
                 forms[same], votes[same] = form, 0
                 n_forms += 1
             forms[same].lower &= form.lower
-            votes[same] += 1 if form.lower else TRUST
+            votes[same] += 1 if form.lower or self._shouts(form) else TRUST
         for at in range(n_forms):
             if _outvotes(forms[at], votes[at], forms[best], votes[best]):
                 best = at
         return forms[best]
+
+    cdef bint _shouts(self, Form form) noexcept nogil:
+        """Whether it is all in capitals, and too long for that to be likely its proper form."""
+        cdef Py_ssize_t at
+        for at in range(form.start, form.end):
+            if self.texts._data[at] >= c"a":
+                return False
+        return form.end - form.start > LONGEST_ACRONYM
 
     cdef bint _owns_capitals(self, Use use) noexcept nogil:
         """False if a use's capitals may come from opening a sentence, or from a headline."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from docclust._base.types import Positions
 
-MIXED_BELOW = 1 / 3
+MIXED_BELOW = 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +47,7 @@ class Cluster:
     >>> from docclust.labeling import describe
     >>> cats = describe(["cat purr", "cat meow", "bond yield"], [0, 0, 1])[0]
     >>> cats
-    Cluster(id=0, size=2, name='cat, meow, purr')
+    Cluster(id=0, size=2, name='cat, purr, meow')
     >>> cats.medoid, cats.coverage, cats.is_mixed
     (0, 1.0, False)
     """
@@ -72,7 +72,7 @@ class Cluster:
 
     @property
     def is_mixed(self) -> bool:
-        """Whether the name describes less than a third of the members."""
+        """Whether the name describes less than a quarter of the members."""
         return self.coverage < MIXED_BELOW
 
     def __eq__(self, other: object) -> bool:

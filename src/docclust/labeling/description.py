@@ -82,7 +82,9 @@ def describe(
         )
         counts = corpus.counts
         if len(numbers) != counts.n_rows:
-            raise ValueError(f"labels must have one entry for each of {counts.n_rows} documents; got {len(numbers)}.")
+            raise ValueError(
+                f"labels must have one entry for each of {counts.n_rows} documents; got {len(numbers)}."
+            )
         weights = TermWeighter()._learn(counts, runner)._weigh(counts, runner)
         clusters = summarize(corpus, weights, numbers, len(ids), runner)
     return [replace(cluster, id=label) for cluster, label in zip(clusters, ids, strict=True)]

@@ -9,7 +9,7 @@ import numpy as np
 from docclust._base.matrix import document_frequencies
 from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._core.glossary import AVOIDED, BARRED, IS_CAPITAL, IS_DIGIT, IS_PARTICLE, Glossary
+from docclust._core.glossary import AVOIDED, BARRED, IS_CAPITAL, IS_DIGIT, IS_PARTICLE, VAGUE, Glossary
 from docclust._core.lexicon import Lexicon
 from docclust._core.strings import Strings, pack
 from docclust.labeling.passages import terms_in
@@ -21,6 +21,13 @@ from docclust.text.stop_words import function_words, languages
 
 # Up to this many documents, words that only one of them holds are needed to fill names.
 _TINY = 40
+# They lean toward one cluster or another, yet tell a reader nothing about it.
+_VAGUE_WORDS = """
+    new old first second third last good better best big great little lot lots right real sure able possible
+    today yesterday tomorrow night day days week weeks month months year years time times
+    monday tuesday wednesday thursday friday saturday sunday mr mrs ms dr inc corp ltd plc co com
+    use used uses using like know think want need told tell thanks hi hello thing things way ways people
+"""
 _GREEK_AND_LATER = 0xCE  # as a first byte of UTF-8
 
 
@@ -55,7 +62,9 @@ def make_glossary(corpus: Corpus, avoid: Iterable[str], runner: Runner) -> Gloss
         terms, flags = _fold_given(terms)
     if avoided := list(avoid):
         flags[terms_in(avoided, corpus.encoder, terms)] |= np.uint64(AVOIDED)
-    return Glossary(terms, flags, document_frequencies(corpus.counts, runner), corpus.counts.n_rows, _traits())
+    return Glossary(
+        terms, flags, document_frequencies(corpus.counts, runner), corpus.counts.n_rows, _traits()
+    )
 
 
 def _fold_given(terms: Strings) -> tuple[Strings, Array]:
@@ -68,7 +77,7 @@ def _fold_given(terms: Strings) -> tuple[Strings, Array]:
 
 def _function_flags(words: Strings) -> Array:
     lexicon, flags = _function_words()
-    return flags[lexicon.ids(words)]
+    return flags.take(lexicon.ids(words))
 
 
 @functools.cache
@@ -80,7 +89,9 @@ def _function_words() -> tuple[Lexicon, Array]:
     """
     lexicon = Lexicon(sum(len(function_words(language)) for language in languages()))
     ids = {language: lexicon.ids(function_words(language), add=True) for language in languages()}
+    vague = lexicon.ids(pack(_VAGUE_WORDS.split()), add=True)
     flags = np.zeros(len(lexicon) + 1, np.uint64)
+    flags[vague] = VAGUE
     for bit, language in enumerate(languages()):
         flags[ids[language]] |= np.uint64(BARRED if language == "english" else 1 << bit)
     words = lexicon.strings()

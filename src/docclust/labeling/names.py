@@ -56,14 +56,18 @@ class Wording:
 
     @property
     def name(self) -> str:
-        words = [self.forms[part] if part < CANDIDATES else self.phrases[part - CANDIDATES] for part in self.parts]
+        words = [
+            self.forms[part] if part < CANDIDATES else self.phrases[part - CANDIDATES] for part in self.parts
+        ]
         return (", ".join(words) or UNNAMED) + self.suffix
 
 
 class Namer:
     """One clustering of a corpus, ready to be named. Cluster c is `members[bounds[c]:bounds[c + 1]]`."""
 
-    def __init__(self, corpus: Corpus, labels: Array, n_clusters: int, avoid: Iterable[str], runner: Runner) -> None:
+    def __init__(
+        self, corpus: Corpus, labels: Array, n_clusters: int, avoid: Iterable[str], runner: Runner
+    ) -> None:
         self.corpus, self._runner = with_words(corpus, runner), runner
         self.glossary = make_glossary(self.corpus, avoid, runner)
         self.members, self.bounds = group_members(labels, n_clusters)
@@ -106,7 +110,9 @@ class Namer:
             docs, text_bounds = choose_readings(counts, self.members, self.bounds, clusters, listed)
             documents = [texts[doc] for doc in docs.tolist()]
         passages = read_passages(documents, self.corpus.encoder, self.glossary)
-        forms, phrases, runs, shares = passages.study(text_bounds, self.sizes[clusters], listed, barred, spellings)
+        forms, phrases, runs, shares = passages.study(
+            text_bounds, self.sizes[clusters], listed, barred, spellings
+        )
         parts, coverages = self._choose(clusters, listed, inside, runs, shares)
         columns = clusters.tolist(), listed, inside, forms, phrases, runs, shares, parts, coverages
         return [Wording(*row) for row in zip(*columns, strict=True)]
@@ -131,7 +137,9 @@ class Namer:
             if not wording.parts:
                 break
             refused |= 1 << wording.parts[-1] % CANDIDATES
-            (wording.parts,), (wording.coverage,) = self._choose(self.chosen([wording.cluster]), *lists, refused)
+            (wording.parts,), (wording.coverage,) = self._choose(
+                self.chosen([wording.cluster]), *lists, refused
+            )
             if wording.parts and _identity(wording.name) not in used:
                 return _identity(wording.name)
         wording.parts, wording.coverage = first_choice

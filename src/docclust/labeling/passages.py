@@ -22,14 +22,18 @@ _CHARACTERS_PER_TOKEN = 6
 def read_passages(documents: list[Any], encoder: Encoder, glossary: Glossary) -> Passages:
     """`documents` are all texts, or all lists of tokens."""
     if not documents or encoder.counter is None:
-        return Passages(pack([]), np.empty(0, np.int32), np.zeros(1, np.int64), np.empty((0, 2), np.int64), glossary)
+        return Passages(
+            pack([]), np.empty(0, np.int32), np.zeros(1, np.int64), np.empty((0, 2), np.int64), glossary
+        )
     analyzer, columns_of = encoder.analyzer(), encoder.counter._vocabulary.columns_of
     limit = _CHARACTERS if analyzer.stemmer is None else _CHARACTERS_FOR_STEMS
     if isinstance(documents[0], str) and analyzer.tokenizer is None:
         texts = pack([text[:limit] for text in documents])
         texts = analyzer.clean(texts) if analyzer.clean else texts
         terms, tokens, offsets, spans = _scan(texts, analyzer)
-        return Passages(texts, np.append(columns_of(terms), np.int32(-1))[tokens], offsets, spans, glossary)
+        return Passages(
+            texts, np.append(columns_of(terms), np.int32(-1)).take(tokens), offsets, spans, glossary
+        )
     if analyzer.tokenizer is not None and isinstance(documents[0], str):
         documents = [list(analyzer.tokenizer(text[:limit])) for text in documents]
     documents = [tokens[: limit // _CHARACTERS_PER_TOKEN] for tokens in documents]
@@ -53,4 +57,4 @@ def _scan(texts: Strings, analyzer: Analyzer) -> tuple[Strings, Labels, Position
     """Return (terms, each token's place among them or -1, offsets per text, byte spans)."""
     reader = Reader(analyzer, int(texts.offsets[-1]))
     words, offsets, spans = reader.scan(texts, with_spans=True)
-    return reader.terms.strings(), reader.term_of_word[words], offsets, spans
+    return reader.terms.strings(), reader.term_of_word.take(words), offsets, spans

@@ -21,7 +21,7 @@ def titles_of(corpus: Corpus, docs: list[int]) -> list[str]:
         heads = [corpus.texts[docs[at]][:_HEAD] for at in untitled]
         if not isinstance(heads[0], str):
             heads = [" ".join(tokens) for tokens in heads]
-        elif corpus.encoder.cleaner:
+        elif corpus.encoder.cleaner is not None:
             heads = corpus.encoder.cleaner(pack(heads)).tolist()
         for at, head in zip(untitled, heads, strict=True):
             titles[at] = _opening(head)

@@ -1,0 +1,131 @@
+"""The kernels against their oracles, and the options that other layers use."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from docclust._base.matrix import dense_rows, unit_rows
+from docclust._base.threads import Runner
+from docclust.labeling import describe, names
+from docclust.labeling.names import name_clusters
+from docclust.labeling.summaries import summarize
+from docclust.text.corpus import read_corpus
+from tests.data import D, awkward_matrices, planted_counts, planted_texts, unit
+from tests.reference import labeling as oracle
+
+
+def summaries(documents, labels, weights=None, n_clusters=None, **options):
+    labels = np.array(labels, np.int32)
+    with Runner(1) as runner:
+        corpus = read_corpus(documents, runner)
+        rows = unit_rows(corpus.counts, runner) if weights is None else dense_rows(weights)
+        return summarize(corpus, rows, labels, n_clusters or labels.max() + 1, runner, **options)
+
+
+def columns(words):
+    return [int(word.removeprefix("term")) for word in words]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_terms_and_names_match_the_oracles(seed):
+    counts, themes = planted_counts(300, 4, 400, length=8, noise=0.4, seed=seed)
+    dense = counts.toarray()
+    heavy = [oracle.heaviness(dense, themes == theme) for theme in range(4)]
+    for cluster in summaries(counts, themes):
+        inside, name = themes == cluster.id, columns(cluster.name.split(", "))
+        for scores, found in (
+            (oracle.distinction(dense, inside), cluster.terms),
+            (dense[inside].sum(axis=0), cluster.frequent_terms),
+            (heavy[cluster.id], cluster.topical_terms[:1]),
+        ):
+            assert found
+            np.testing.assert_allclose(scores[columns(found)], -np.sort(-scores)[: len(found)], atol=1e-4)
+        assert cluster.coverage == pytest.approx(dense[inside][:, name].any(axis=1).mean())
+        assert (
+            oracle.f1(dense, inside, name)
+            > oracle.f1(dense, inside, oracle.greedy_name(dense, inside)) - 0.03
+        )
+
+
+@given(awkward_matrices(), st.data())
+def test_centrality_matches_the_oracle(counts, data):
+    labels = np.array(data.draw(st.lists(st.integers(-1, 2), min_size=len(counts), max_size=len(counts))))
+    near = np.zeros(len(counts), np.float32)
+    for cluster in summaries(counts, labels, n_clusters=3):
+        members = np.flatnonzero(labels == cluster.id)
+        near[members] = oracle.center_similarities(unit(counts[members]))
+        assert cluster.indices.tolist() == members.tolist()
+        assert cluster.cohesion == pytest.approx(near[members].sum() / max(len(members), 1), abs=1e-5)
+        assert cluster.medoid == -1 if not len(members) else near[cluster.medoid] > near[members].max() - 1e-5
+    for cluster in summaries(counts, labels, n_clusters=3, similarities=near):
+        assert cluster.central == oracle.central_members(counts, near, cluster.indices)
+
+
+def test_phrases_recur_in_the_members():
+    texts, themes = planted_texts(n_documents=150, n_terms=45, length=8)
+    for cluster in summaries(texts, themes):
+        seen = oracle.texts_with_pair(texts[doc] for doc in cluster.indices)
+        assert cluster.phrases
+        assert all(seen[pair] >= 2 for phrase in cluster.phrases for pair in pairwise(phrase.split()))
+
+
+def test_embeddings_decide_centrality_and_words_the_name():
+    vectors = unit([[1, 0], [0, 1], [1, 1], [-1, 0]])
+    first, _ = summaries(["cat purr", "cat meow", "cat nap", "bond"], [0, 0, 0, 1], vectors)
+    assert (first.medoid, first.title, first.terms[0]) == (2, "cat nap", "cat")
+    assert first.cohesion == pytest.approx((1 + 2**0.5) / 3)
+
+
+def test_only_keeps_the_others_as_contrast():
+    texts, themes = planted_texts(n_themes=5, noise=0.6)
+    every = summaries(texts, themes)
+    assert summaries(texts, themes, only=[3, 1]) == [every[3], every[1]]
+    assert summaries(texts, themes, only=[]) == []
+    with Runner(1) as runner:
+        assert name_clusters(read_corpus(texts, runner), themes, 5, runner) == [one.name for one in every]
+
+
+def test_topical_terms_leave_out_what_another_center_has():
+    cats, _ = summaries([f"report {text}" for text in D], [0, 0, 1, 1])
+    assert "report" in cats.frequent_terms
+    assert set(cats.topical_terms) == {"cat", "purr", "meow"}
+
+
+def test_a_tiny_collection_is_named_with_words_that_min_df_dropped():
+    assert [set(one.name.split(", ")) for one in summaries(D, [0, 0, 1, 1])] == [
+        {"cat", "purr", "meow"},
+        {"bond", "yield", "price"},
+    ]
+
+
+def test_a_taken_name_is_not_given_in_any_order_or_case():
+    name = summaries(D, [0, 0, 1, 1], taken=["Meow, purr, cat"])[0].name
+    assert name in ("cat, purr", "cat, meow")
+
+
+def test_avoided_words_appear_only_in_phrases():
+    texts = ["the Jaguar cars for sale", "used Jaguar cars", "jaguars in a jungle", "jungle of the jaguar"]
+    cars, cats = summaries(texts, [0, 0, 1, 1], avoid=["JAGUAR"])
+    assert cars.name.startswith("Jaguar cars")
+    assert cats.name == "jungle"
+
+
+def test_blocks_and_threads_change_nothing(monkeypatch):
+    texts, themes = planted_texts(n_documents=400, n_themes=20, n_terms=400)
+    whole = describe(texts, themes, n_threads=1)
+    monkeypatch.setattr(names, "_BLOCK_WORK", 20_000)
+    assert describe(texts, themes, n_threads=3) == whole
+
+
+def test_thousands_of_clusters_get_distinct_names():
+    texts, themes = planted_texts(n_documents=10_000, n_themes=5_000, n_terms=20_000, length=5)
+    assert len({cluster.name for cluster in summaries(texts, themes)}) == 5_000
+
+
+def test_a_large_cluster_is_sampled_from_end_to_end():
+    texts = ["cat"] * 3_000 + ["lion"] * 1_500 + [""] * 1_500 + ["bond"] * 100
+    cats, _ = summaries(texts, [0] * 6_000 + [1] * 100)
+    assert (cats.name, cats.coverage) == ("cat, lion", pytest.approx(0.75, abs=0.01))

@@ -82,9 +82,9 @@ cdef class Round:
     def __init__(self, int method, float[::1] values, const int64_t[::1] starts, const float[::1] sizes,
                  const int64_t[:, ::1] pairs):
         cdef Py_ssize_t at, a, b
-        cdef int64_t[:, ::1] memory = np.empty((pairs.shape[0] + 1, sizeof(Pair) // 8), np.int64)
+        cdef unsigned char[::1] memory = np.empty((pairs.shape[0] + 1) * sizeof(Pair), np.uint8)
         self.method, self.values, self.old_starts, self.sizes = <Method>method, values, starts, sizes
-        self._memory, self.pairs, self.n_pairs = memory, <Pair*>&memory[0, 0], pairs.shape[0]
+        self._memory, self.pairs, self.n_pairs = memory, <Pair*>&memory[0], pairs.shape[0]
         stays = np.ones(starts.shape[0] + 1, np.int32)
         cdef int32_t[::1] stays_view = stays
         for at in range(self.n_pairs):

@@ -10,11 +10,12 @@ import numpy as np
 from docclust._base.matrix import offsets_of
 from docclust._base.memory import require_memory
 from docclust._base.threads import Runner
-from docclust._base.types import Array, Floats, Positions
+from docclust._base.types import Array, Floats, Labels, Positions
 from docclust._core.merge_queue import MergeQueue
 from docclust._core.merge_rounds import Round, largest_entries, pair_off
-from docclust._core.rows import Rows
+from docclust._core.nearest_cluster import search_triangle
 from docclust.hierarchy.merges import REDUCIBLE, Merges
+from docclust.hierarchy.spanning import merge_spanning
 from docclust.similarity.products import Products
 
 Result = TypeVar("Result")
@@ -34,20 +35,17 @@ class Triangle:
     values: Floats
     starts: Positions
 
-    @staticmethod
-    def n_bytes(n: int) -> int:
-        return 2 * n * (n - 1)
-
     @classmethod
     def empty(cls, n: int, instead: str) -> "Triangle":
-        require_memory(cls.n_bytes(n), f"The pair matrix of {n:,} documents", instead)
+        require_memory(2 * n * (n - 1), f"The pair matrix of {n:,} documents", instead)
         slots = np.arange(n, dtype=np.int64)
         return cls(np.empty(n * (n - 1) // 2, np.float32), slots * (2 * n - slots - 3) // 2 - 1)
 
     @classmethod
-    def of_products(cls, rows: Rows, runner: Runner) -> "Triangle":
-        triangle = cls.empty(rows.n_rows, 'linkage(X, "ward"), like every method but "complete", needs none.')
-        Products(rows, rows, runner).fill(np.arange(1, rows.n_rows + 1), triangle.starts, triangle.values)
+    def of_products(cls, products: Products) -> "Triangle":
+        n = products.targets.n_rows
+        triangle = cls.empty(n, 'linkage(X, "ward"), like every method but "complete", needs none.')
+        products.fill(np.arange(1, n + 1), triangle.starts, triangle.values)
         return triangle
 
     def over_rows(self, task: Callable[[int, int], Result], runner: Runner) -> list[Result]:
@@ -59,6 +57,9 @@ class Triangle:
 def merge_triangle(triangle: Triangle, merges: Merges, runner: Runner, squares: Array | None = None) -> None:
     """Make the remaining merges, using up the triangle. `squares` holds the squared length of each sum."""
     if merges.method in REDUCIBLE and merges.n_clusters > FEW_CLUSTERS:
+        if merges.method == "single":
+            merge_spanning(partial(_search_all, triangle, merges, runner), merges)
+            return
         _merge_in_rounds(triangle, merges, runner)
     n = merges.n_clusters
     if n < 2:
@@ -71,6 +72,25 @@ def merge_triangle(triangle: Triangle, merges: Merges, runner: Runner, squares: 
         pass
     merges.record(slots, closeness)
     merges.work += queue.work
+
+
+def _search_all(
+    triangle: Triangle,
+    merges: Merges,
+    runner: Runner,
+    groups: Labels,
+    _: Array,
+    best: Floats,
+    nearest: Labels,
+) -> None:
+    """The search of `merge_spanning`, for every document: one pass serves them all."""
+    best[:] = -np.inf
+    merges.work += len(triangle.values)
+    for closeness, others in triangle.over_rows(
+        partial(search_triangle, triangle.values, triangle.starts, groups), runner
+    ):
+        np.copyto(nearest, others, where=closeness > best)
+        np.maximum(best, closeness, out=best)
 
 
 def _merge_in_rounds(triangle: Triangle, merges: Merges, runner: Runner) -> None:

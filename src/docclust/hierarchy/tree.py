@@ -5,9 +5,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from docclust._base.matrix import unit_rows
 from docclust._base.parameters import check_int, check_n_clusters, check_number
-from docclust._base.types import Array, Labels, Positions
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Labels, Matrix, Positions
+from docclust._base.validation import as_rows
 from docclust._core.forest import lay_out
+from docclust.hierarchy.naming import TermNamer
 from docclust.views.dendrogram import Branch, draw_dendrogram, outline
 
 # Takes the members of disjoint groups, and returns a name for each group.
@@ -96,23 +100,30 @@ class Tree:
         """Return the node of each cluster of the same `cut`, in the order of their labels."""
         return self._cut(n_clusters, height)[0]
 
-    def names(self, nodes: Iterable[int], namer: Namer | None = None) -> list[str]:
-        """Return a name for each node, from `namer` or the tree's own; without one, "node 7" or "document 3".
+    def named(self, X: Matrix, terms: Any) -> "Tree":
+        """Return the same tree, with nodes named from X, the documents by these `terms`."""
+        with Runner() as runner:
+            rows = unit_rows(as_rows(X, runner), runner)
+        if rows.n_rows != self.n_leaves:
+            raise ValueError(f"X has {rows.n_rows} rows, but the tree has {self.n_leaves} documents.")
+        return Tree(self.linkage_matrix, TermNamer.of(rows, terms), self.unassigned)
+
+    def names(self, nodes: Iterable[int]) -> list[str]:
+        """Return a name for each node; without a namer, such as "node 7" or "document 3".
 
         Nodes are named in contrast to each other. If some lie inside others, each level is named on its own.
         """
         wanted = [check_int("node", node, 0, self.root) for node in nodes]
         names = {node: f"{'node' if node >= self.n_leaves else 'document'} {node}" for node in wanted}
-        if namer := namer or self.namer:
+        if self.namer is not None:
             for level in self._levels([node for node in names if self._n_assigned[node]]):
                 groups = [docs[~self.unassigned[docs]] for docs in map(self.members, level)]
-                names.update(zip(level, namer(groups), strict=True))
+                names.update(zip(level, self.namer(groups), strict=True))
         return [names[node] for node in wanted]
 
     def outline(self, n_clusters: int = 12) -> str:
         """Return the top of the tree, down to at most `n_clusters` branches, as indented text."""
-        title = repr(self)
-        return "\n".join([title, *outline(self._top(n_clusters))])
+        return "\n".join([repr(self), *outline(self._top(n_clusters))])
 
     def plot(self, n_clusters: int = 20, *, ax: Any = None) -> Any:
         """Draw the top of the tree, down to at most `n_clusters` named branches. Needs the `plot` extra.
@@ -194,6 +205,6 @@ def _checked_children(matrix: Array) -> Positions:
     if not np.isfinite(matrix).all():
         raise ValueError("The linkage matrix contains NaN or infinity.")
     ids, n = matrix[:, :2], len(matrix) + 1
-    if (np.sort(ids, axis=None) != np.arange(2 * n - 2)).any() or (ids.T >= np.arange(n, 2 * n - 1)).any():
+    if (np.sort(ids, axis=None) != np.arange(2 * n - 2)).any() or (np.arange(n, 2 * n - 1) <= ids.T).any():
         raise ValueError("The linkage matrix is no tree: each node must be merged once, after it is made.")
     return np.ascontiguousarray(ids, np.int64)

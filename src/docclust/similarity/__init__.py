@@ -1,1 +1,7 @@
-"""Cosines between documents, and their nearest neighbours."""
+"""Cosines between documents, their nearest neighbours, and their nearest centres."""
+
+from docclust.similarity.assignment import assign
+from docclust.similarity.cosine import cosine_similarity
+from docclust.similarity.neighbors import nearest_neighbors
+
+__all__ = ["assign", "cosine_similarity", "nearest_neighbors"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,6 +18,9 @@ FREQUENT_SHARE = 1 / 14
 BLOCK_QUERIES = 512
 # The width of a tile that BLAS computes.
 DENSE_WIDTH = 4096
+
+# Takes the `firsts`, `starts` and `out` of `Products.fill`.
+Write: TypeAlias = Callable[[Positions, Positions, Floats], None]
 
 
 class Products:
@@ -39,20 +43,19 @@ class Products:
 
     def each_block(self, count: int, task: Callable[[slice], object]) -> None:
         """Run `task` on slices of `count` queries: side by side, unless BLAS brings its own threads."""
-        blocks = [slice(at, min(at + BLOCK_QUERIES, count)) for at in range(0, count, BLOCK_QUERIES)]
         if self.dense:
-            for block in blocks:
+            for block in query_blocks(count):
                 task(block)
         else:
             _ = self.index  # built once, before the threads ask for it
-            self.runner.map(task, blocks)
+            self.runner.map(task, query_blocks(count))
 
     def fill(self, firsts: Positions, starts: Positions, out: Floats) -> None:
         """Write query q's product with each target t from `firsts[q]` on to `out[starts[q] + t]`."""
         docs = np.arange(self.queries.n_rows)
 
         def task(block: slice) -> None:
-            for _, write in self._panels(docs[block], int(firsts[block].min())):
+            for _, write in self._panels(self.queries, docs[block], int(firsts[block].min())):
                 write(firsts[block], starts[block], out)
 
         self.each_block(len(docs), task)
@@ -61,27 +64,36 @@ class Products:
         """Yield (first target, products of queries `docs` with a run of targets). The tiles share memory."""
         firsts, places = np.zeros(len(docs), np.int64), np.arange(len(docs))
         memory = np.empty(0, np.float32)
-        for span, write in self._panels(docs, 0):
+        for span, write in self._panels(self.queries, docs, 0):
             size = len(docs) * len(span)
             memory = memory[:size] if span.start else np.empty(size, np.float32)
             write(firsts, places * len(span) - span.start, memory)
             yield span.start, memory.reshape(len(docs), len(span))
 
-    def _panels(
-        self, docs: Positions, first: int
-    ) -> Iterator[tuple[range, Callable[[Positions, Positions, Floats], None]]]:
+    def with_row(self, row: Rows) -> Floats:
+        """The products of the targets with one more row, which has the form and the terms of `targets`."""
+        zero, products = np.zeros(1, np.int64), np.empty(self.targets.n_rows, np.float32)
+        for _, write in self._panels(row, zero, 0):
+            write(zero, zero, products)
+        return products
+
+    def _panels(self, queries: Rows, docs: Positions, first: int) -> Iterator[tuple[range, Write]]:
         """Yield runs of targets that reach from `first` to the last, each with the call that writes it."""
         n_targets = self.targets.n_rows
         if self.dense:
-            queries, targets = to_matrix(self.queries)[docs], to_matrix(self.targets)
+            left, right = to_matrix(queries)[docs], to_matrix(self.targets)
             for low in range(first, n_targets, DENSE_WIDTH):
-                tile = queries @ targets[low : low + DENSE_WIDTH].T
+                tile = left @ right[low : low + DENSE_WIDTH].T
                 yield range(low, low + tile.shape[1]), partial(place, tile, low)
         else:
             width = self.index.width
-            sweep = Sweep(self.index, self.queries, docs, first // width)
+            sweep = Sweep(self.index, queries, docs, first // width)
             for low in range(first // width * width, n_targets, width):
                 yield range(low, min(low + width, n_targets)), sweep.advance
+
+
+def query_blocks(count: int) -> list[slice]:
+    return [slice(at, min(at + BLOCK_QUERIES, count)) for at in range(0, count, BLOCK_QUERIES)]
 
 
 def _without_unused_terms(queries: Rows, targets: Rows) -> tuple[Rows, Rows]:

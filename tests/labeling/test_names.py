@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from docclust.labeling import describe
 from docclust.text import TermCounter
@@ -115,7 +117,7 @@ def test_no_phrase_spans_two_texts_or_is_cut_from_a_copied_sentence():
     ],
 )
 def test_pairs_of_characters_are_stitched_into_words(texts, word):
-    cluster = about(texts)
+    cluster = about(texts, clean=False)
     assert words(cluster)[0] == cluster.terms[0] == word
 
 
@@ -158,3 +160,16 @@ def test_a_cluster_of_many_subjects_is_mixed():
     texts, themes = planted_texts(n_documents=400, n_themes=40, n_terms=400, length=5, noise=0)
     pure, mixed = describe(texts, themes > 0)
     assert (pure.is_mixed, mixed.is_mixed) == (False, True)
+
+
+PIECES = ["cat", "Cats", "NEW", "York", "the", "猫", "喜欢", "の", "é", "İ", "12", " ", " ", "-", ". ", "\n"]
+
+
+@given(st.lists(st.tuples(st.lists(st.sampled_from(PIECES)).map("".join), st.integers(-1, 3)), min_size=1))
+def test_any_texts_get_short_distinct_names(pairs):
+    clusters = describe(*zip(*pairs, strict=True))
+    assert len({cluster.name.casefold() for cluster in clusters}) == len(clusters)
+    for cluster in clusters:
+        name = [word for word in words(cluster) if not word.startswith("(")]
+        assert 1 <= len(name) <= 4
+        assert not {"the", "12"} & set(name)

@@ -1,4 +1,4 @@
-"""What naming needs to know of each term: its spelling, how many documents hold it, and if it may be shown."""
+"""What naming needs to know of each term: its spelling, its document frequency, and if it may be shown."""
 
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint64_t
@@ -64,7 +64,8 @@ cdef inline bint _end_in(Spelling one, const char* ending, Spelling other, const
 
 
 cdef inline bint _rest_is(Spelling word, Py_ssize_t start, const char* ending) noexcept nogil:
-    return <size_t>(word.size - start) == strlen(ending) and memcmp(word.text + start, ending, strlen(ending)) == 0
+    cdef Py_ssize_t size = strlen(ending)
+    return word.size - start == size and memcmp(word.text + start, ending, size) == 0
 
 
 cdef inline Py_ssize_t _n_characters(const uint8_t* text, Py_ssize_t size) noexcept nogil:

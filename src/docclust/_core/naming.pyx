@@ -33,7 +33,7 @@ cdef enum:
 cdef double STRENGTH_BONUS = 0.25, PHRASE_BONUS = 0.3
 # What it pays for each word after its first.
 cdef double WORD_COST = 0.015
-# The share of a word's uses in a phrase from which the phrase is offered, and from which the word is a fragment.
+# The share of a word's uses in a phrase that makes the phrase an option, and the word a mere fragment.
 cdef double PHRASE_SHARE = 0.3, BOUND_SHARE = 0.75
 
 
@@ -212,7 +212,8 @@ cdef inline double _f1(const Sample* sample, int n_covered, double spared) noexc
     return 2 * hits / (sample.size + hits + (1 - spared) * sample.n_others)
 
 
-cdef bint _repeats(Glossary glossary, const Option* option, const Option** chosen, int n_chosen) noexcept nogil:
+cdef bint _repeats(Glossary glossary, const Option* option, const Option** chosen,
+                   int n_chosen) noexcept nogil:
     cdef int part, own, other
     for part in range(n_chosen):
         for own in range(option.n_terms):

@@ -98,7 +98,7 @@ cdef uint64_t _languages(Glossary glossary, const Tally* tallies, const int32_t*
     cdef double uses[N_LANGUAGES]
     cdef double most[N_LANGUAGES]
     cdef int distinct[N_LANGUAGES]
-    cdef double total = 0
+    cdef double evidence, total = 0
     cdef uint64_t bits, found = 0
     cdef Py_ssize_t at, language
     for language in range(N_LANGUAGES):
@@ -115,7 +115,8 @@ cdef uint64_t _languages(Glossary glossary, const Tally* tallies, const int32_t*
             most[language] = max(most[language], tallies[met[at]].uses)
             distinct[language] += 1
     for language in range(N_LANGUAGES):
-        if distinct[language] > 2 and (uses[language] - most[language]) * min(distinct[language], 10) > total / 3:
+        evidence = (uses[language] - most[language]) * min(distinct[language], 10)
+        if distinct[language] > 2 and evidence > total / 3:
             found |= <uint64_t>1 << language
     return found
 
@@ -141,10 +142,13 @@ cdef void _rank(Glossary glossary, const Tally* tallies, const int32_t* met, Py_
             continue
         if _admits(&heavy, inside * most_rarity):
             _offer(&heavy, term, inside * log(1 + n / frequency))
-        # Recall times what precision gains over chance. The small parts order ties by how often terms are used.
+        # Recall times what precision gains over chance. The small parts order ties by use.
         score = inside * (max(inside / frequency - size / n, 0) + 1e-6) + 1e-9 * min(tallies[term].uses, 1e3)
         if _admits(&distinguishing, score):
-            _offer(&feeble if is_feeble(glossary, term, tallies[term].inside, size) else &distinguishing, term, score)
+            if is_feeble(glossary, term, tallies[term].inside, size):
+                _offer(&feeble, term, score)
+            else:
+                _offer(&distinguishing, term, score)
     for at in range(N_LISTED):
         listed_out[at] = -1
     _append(glossary, &distinguishing, N_CANDIDATES, listed_out)
@@ -170,7 +174,7 @@ cdef inline void _offer(Ranking* ranking, int32_t term, double score) noexcept n
 
 
 cdef void _append(Glossary glossary, const Ranking* ranking, int room, int32_t* terms) noexcept nogil:
-    """Fill the first `room` places of `terms`, where -1, with the best that are no twin of one already there."""
+    """Fill up the first `room` of `terms` with the best that are no twin of one already there."""
     cdef uint8_t initials[N_CANDIDATES]  # twins share theirs
     cdef int at, earlier, size = 0
     while size < room and terms[size] >= 0:

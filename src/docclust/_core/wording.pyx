@@ -51,7 +51,7 @@ cdef struct Form:
 
 @cython.final
 cdef class Passages:
-    """Texts cut into tokens. Text i has tokens offsets[i]:offsets[i + 1]; `terms` is -1 for one without a term."""
+    """Text i has tokens offsets[i]:offsets[i + 1]. Each has a byte span, and a term or -1."""
 
     cdef Strings texts
     cdef Glossary glossary
@@ -63,7 +63,8 @@ cdef class Passages:
 
     def __init__(self, Strings texts, const int32_t[::1] terms, const int64_t[::1] offsets,
                  const int64_t[:, ::1] spans, Glossary glossary):
-        self.texts, self.terms, self.offsets, self.spans, self.glossary = texts, terms, offsets, spans, glossary
+        self.texts, self.glossary = texts, glossary
+        self.terms, self.offsets, self.spans = terms, offsets, spans
 
     def study(self, const int64_t[::1] bounds, const int64_t[::1] sizes, const int32_t[:, ::1] listed,
               const uint64_t[::1] barred, Strings spellings):
@@ -80,7 +81,9 @@ cdef class Passages:
         cdef int32_t[:, :, ::1] runs_out = runs
         cdef float[:, ::1] shares_out = shares
         cdef uint8_t[::1] slots = np.zeros(self.glossary.terms.count + 1, np.uint8)
-        cdef uint8_t[:, ::1] memory = np.zeros((n_clusters, (N_LISTED + N_CANDIDATES) * sizeof(Form)), np.uint8)
+        # A row holds the forms of the listed terms, then those of the candidates' phrases.
+        cdef Py_ssize_t row_bytes = (N_LISTED + N_CANDIDATES) * sizeof(Form)
+        cdef uint8_t[:, ::1] memory = np.zeros((n_clusters, row_bytes), np.uint8)
         cdef Form* found
         with nogil:
             for cluster in range(n_clusters):
@@ -157,7 +160,7 @@ cdef class Passages:
         return 2 * count > uses.size
 
     cdef bint _find_phrase(self, Uses* uses) noexcept nogil:
-        """Narrow the uses to those in the commonest phrase, and widen them to it. Return whether there is one."""
+        """Keep the uses in the commonest phrase, widened to it. Return whether there is one."""
         cdef int n_texts = 2 if uses.size < 12 else 3
         cdef Py_ssize_t token, other
         if not self._widen(uses, False, 0, n_texts):
@@ -220,7 +223,9 @@ cdef class Passages:
             return -1
         if overlapping:
             return term
-        if self.texts._data[self.spans[left, 1]] not in b" -." or self._is_pair(left) or self._is_pair(left + 1):
+        if self.texts._data[self.spans[left, 1]] not in b" -.":
+            return -1
+        if self._is_pair(left) or self._is_pair(left + 1):
             return -1
         # A word that most other documents hold too is part of their template, not of a phrase.
         if 2 * (self.glossary._frequencies[term] - self.size) > self.glossary.n_documents - self.size > 0:
@@ -270,7 +275,7 @@ cdef class Passages:
     cdef bint _owns_capitals(self, Use use) noexcept nogil:
         """False if a use's capitals may come from opening a sentence, or from a headline."""
         cdef Letters letters = LOWER, other
-        cdef Py_ssize_t token, first = use.first, last = use.last, n_capitalized = 0
+        cdef Py_ssize_t token, limit, first = use.first, last = use.last, n_capitalized = 0, n_small = 0
         cdef bint later_capital = False
         for token in range(use.first, use.last + 1):
             other = self._letters(token)
@@ -278,11 +283,13 @@ cdef class Passages:
             later_capital |= token > use.first and other != LOWER
         if letters == LOWER:
             return True
-        while first > max(self.offsets[use.text], use.first - CONTEXT) and not self._ends_sentence(first - 1):
+        limit = max(self.offsets[use.text], use.first - CONTEXT)
+        while first > limit and not self._ends_sentence(first - 1):
             first -= 1
         if first == use.first and letters == INITIAL and not later_capital:
             return False
-        while last < min(self.offsets[use.text + 1] - 1, use.last + CONTEXT) and not self._ends_sentence(last):
+        limit = min(self.offsets[use.text + 1] - 1, use.last + CONTEXT)
+        while last < limit and not self._ends_sentence(last):
             last += 1
         for token in range(first, last + 1):
             if use.first <= token <= use.last:
@@ -290,12 +297,14 @@ cdef class Passages:
             other = self._letters(token)
             if other >= letters:
                 n_capitalized += 1
-            elif self.texts._data[self.spans[token, 0]] > c"9" and (
-                # A headline leaves its short words and its function words small.
-                letters == INNER or (self.terms[token] >= 0 and self.spans[token, 1] - self.spans[token, 0] > 3)
-            ):
-                return True
-        return n_capitalized < (1 if letters == INITIAL else 2)
+            elif self.texts._data[self.spans[token, 0]] > c"9":
+                # A headline leaves small only a few short words and function words, and a shouted one none.
+                if letters == INNER:
+                    return True
+                if self.terms[token] >= 0 and self.spans[token, 1] - self.spans[token, 0] > 3:
+                    return True
+                n_small += 1
+        return 2 * n_capitalized <= n_small if letters == INITIAL else n_capitalized < 2
 
     cdef Letters _letters(self, Py_ssize_t token) noexcept nogil:
         cdef Py_ssize_t at = self.spans[token, 0]

@@ -35,8 +35,8 @@ def describe(
 ) -> list[Cluster]:
     """Name and summarise the clusters of any clustering.
 
-    A name is up to four words, chosen so that containing one of them best predicts membership. Time and memory
-    are linear in the text, whatever the number of clusters.
+    A name is up to four words, chosen so that containing one of them best predicts membership. Time and
+    memory are linear in the text, whatever the number of clusters.
 
     Parameters
     ----------

@@ -34,7 +34,7 @@ _GREEK_AND_LATER = 0xCE  # as a first byte of UTF-8
 def with_words(corpus: Corpus, runner: Runner) -> Corpus:
     """The corpus with columns that a name can quote.
 
-    Texts are counted again if their columns are hashed or n-grams, or if `min_df` left a tiny collection bare.
+    Texts are counted again if columns are hashed or n-grams, or if `min_df` left a tiny collection bare.
     """
     encoder, counter = corpus.encoder, corpus.encoder.counter
     if counter is None or corpus.texts is None:

@@ -41,7 +41,7 @@ def name_clusters(
 
 @dataclass
 class Wording:
-    """One cluster's words. `forms` follows its shortlist; `inside`, `phrases`, `runs` and `shares` its candidates."""
+    """One cluster's row of each result of the kernels, whose docstrings give the layouts."""
 
     cluster: int
     listed: Array
@@ -80,7 +80,7 @@ class Namer:
         return np.arange(len(self.sizes), dtype=np.int64) if only is None else np.array(only, np.int64)
 
     def blocks(self, clusters: Positions) -> list[Positions]:
-        """Cut the clusters into tasks. Each has tallies of its own, so it must be long against the vocabulary."""
+        """Cut the clusters into tasks. Each has its own tallies, so must be long against the vocabulary."""
         size = max(_BLOCK_WORK, self.corpus.counts.n_terms)
         return [clusters[start:stop] for start, stop in blocks(offsets_of(self._work[clusters]), size)]
 

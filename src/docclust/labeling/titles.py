@@ -8,13 +8,13 @@ from docclust.text.corpus import Corpus
 _LONGEST, _SHORTEST_SENTENCE = 80, 20
 # How much of a text is searched for its first line; markup may fill most of it.
 _HEAD = 2_000
-_LINE = re.compile(r"\w[^\n\r]*")
+_LINE = re.compile(r"""["'(\[“‘«„¿¡$#.《【]?\w[^\n\r]*""")
 # Not the full stop of an initial or of a short abbreviation: "J. Smith", "U.S. troops", "Mr. Lee".
 _SENTENCE_END = re.compile(r"(?<=\w{4})\.(?= )|[!?](?= )|[。！？]")
 
 
 def titles_of(corpus: Corpus, docs: list[int]) -> list[str]:
-    """Each document's given title, or else its first line or sentence. -1, and a row of a matrix, has none."""
+    """Each document's given title, or else its first line or sentence. -1 and rows of a matrix have none."""
     titles = [" ".join(corpus.titles[doc].split()) if corpus.titles and doc >= 0 else "" for doc in docs]
     untitled = [at for at, doc in enumerate(docs) if doc >= 0 and not titles[at]]
     if corpus.texts and untitled:
@@ -31,8 +31,7 @@ def titles_of(corpus: Corpus, docs: list[int]) -> list[str]:
 def _opening(text: str) -> str:
     if not (found := _LINE.search(text)):
         return ""
-    start = found.start() - (text[found.start() - 1 : found.start()] in tuple("\"'([“‘«„¿¡$#.《【"))
-    line = " ".join(text[start : found.end()].split())
+    line = " ".join(found[0].split())
     end = _SENTENCE_END.search(line, _SHORTEST_SENTENCE, _LONGEST + 1)
     return line[: end.end()] if end else line
 

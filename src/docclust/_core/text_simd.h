@@ -7,6 +7,17 @@
 /* Bit i describes byte i. `plain`: an ASCII letter or digit. `special`: ' _ + # or part of a wider character. */
 typedef struct { uint64_t plain, special; } dc_byte_classes;
 
+/* One bit of each of 64 bytes. The product gathers the low bits of eight bytes into its top byte. */
+static inline uint64_t dc_gather_bit(const uint8_t *bytes, int bit) {
+    uint64_t bits = 0;
+    for (int i = 0; i < 64; i += 8) {
+        uint64_t eight;
+        memcpy(&eight, bytes + i, 8);
+        bits |= (eight >> bit & 0x0101010101010101ULL) * 0x0102040810204080ULL >> 56 << i;
+    }
+    return bits;
+}
+
 static inline dc_byte_classes dc_classify_portable(const uint8_t *text) {
     uint8_t kinds[64];
     dc_byte_classes classes = {0, 0};
@@ -16,13 +27,8 @@ static inline dc_byte_classes dc_classify_portable(const uint8_t *text) {
         const uint8_t special = (c >= 128) | ((c | 4) == '\'') | (c == '_') | (c == '+');
         kinds[i] = (uint8_t)(plain | special << 1);
     }
-    for (int i = 0; i < 64; i += 8) { /* the product gathers the low bits of eight bytes into the top byte */
-        const uint64_t low_bits = 0x0101010101010101ULL, gather = 0x0102040810204080ULL;
-        uint64_t eight;
-        memcpy(&eight, kinds + i, 8);
-        classes.plain |= (eight & low_bits) * gather >> 56 << i;
-        classes.special |= (eight >> 1 & low_bits) * gather >> 56 << i;
-    }
+    classes.plain = dc_gather_bit(kinds, 0);
+    classes.special = dc_gather_bit(kinds, 1);
     return classes;
 }
 

@@ -16,6 +16,7 @@ Documents: TypeAlias = Iterable[Any]
 
 _BATCH_CHARACTERS = 1 << 25
 _BATCH_DOCUMENTS = 1 << 18
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class Batch(NamedTuple):
@@ -114,3 +115,12 @@ def as_tokens(tokens: Any, source: str) -> list[str]:
 def token_batch(documents: list[list[str]]) -> Batch:
     # Only blocks are cut by these lengths, so a typical word's will do.
     return Batch(documents, 6 * np.fromiter(map(len, documents), np.int64, len(documents)), True)
+
+
+def spread(n_documents: int, count: int) -> Positions:
+    """At most `count` positions, one from each equal stretch, at places that follow no period in the data."""
+    if n_documents <= count:
+        return np.arange(n_documents)
+    steps = np.arange(count + 1)
+    bounds = steps * n_documents // count
+    return bounds[:-1] + (steps[1:] ** 2 * _GOLDEN_RATIO % 1 * (bounds[1:] - bounds[:-1])).astype(np.int64)

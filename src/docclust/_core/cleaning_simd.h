@@ -1,0 +1,62 @@
+/* Finds, 64 bytes at once, the few places where cleaning may have work. Bit i describes byte i. */
+#ifndef DOCCLUST_CLEANING_SIMD_H
+#define DOCCLUST_CLEANING_SIMD_H
+#include "text_simd.h"
+
+/* `letters`: an ASCII letter, or part of a wider character. */
+typedef struct { uint64_t letters, newlines; } dc_line_classes;
+
+/* < ; @ and the first bytes of ":/" and "w.". It reads 65 bytes. */
+static inline uint64_t dc_markup_signs_portable(const uint8_t *text) {
+    uint8_t signs[64];
+    for (int i = 0; i < 64; i++) {
+        const uint8_t c = text[i], next = text[i + 1];
+        signs[i] = (uint8_t)((c == '<') | (c == ';') | (c == '@') | ((c == ':') & (next == '/')) |
+                             (((c | 32) == 'w') & (next == '.')));
+    }
+    return dc_gather_bit(signs, 0);
+}
+
+static inline dc_line_classes dc_classify_lines_portable(const uint8_t *text) {
+    uint8_t kinds[64];
+    dc_line_classes classes;
+    for (int i = 0; i < 64; i++) {
+        const uint8_t c = text[i];
+        kinds[i] = (uint8_t)(((uint8_t)((c | 32) - 'a') < 26) | (c >= 128) | (c == '\n') << 1);
+    }
+    classes.letters = dc_gather_bit(kinds, 0);
+    classes.newlines = dc_gather_bit(kinds, 1);
+    return classes;
+}
+
+#ifdef DC_X86
+DC_AVX2 static inline uint64_t dc_markup_signs_avx2(const uint8_t *text) {
+    uint64_t signs = 0;
+    for (int i = 0; i < 64; i += 32) {
+        const __m256i c = _mm256_loadu_si256((const __m256i *)(text + i));
+        const __m256i next = _mm256_loadu_si256((const __m256i *)(text + i + 1));
+        const __m256i lower = _mm256_or_si256(c, _mm256_set1_epi8(32));
+        const __m256i single = _mm256_or_si256(_mm256_or_si256(DC_IS(c, '<'), DC_IS(c, ';')), DC_IS(c, '@'));
+        const __m256i paired = _mm256_or_si256(_mm256_and_si256(DC_IS(c, ':'), DC_IS(next, '/')),
+                                               _mm256_and_si256(DC_IS(lower, 'w'), DC_IS(next, '.')));
+        signs |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_or_si256(single, paired)) << i;
+    }
+    return signs;
+}
+
+DC_AVX2 static inline dc_line_classes dc_classify_lines_avx2(const uint8_t *text) {
+    dc_line_classes classes = {0, 0};
+    for (int i = 0; i < 64; i += 32) {
+        const __m256i c = _mm256_loadu_si256((const __m256i *)(text + i));
+        const __m256i lower = _mm256_or_si256(c, _mm256_set1_epi8(32));
+        const __m256i letters = _mm256_or_si256(DC_WITHIN(lower, 'a', 'z'), c);
+        classes.letters |= (uint64_t)(uint32_t)_mm256_movemask_epi8(letters) << i;
+        classes.newlines |= (uint64_t)(uint32_t)_mm256_movemask_epi8(DC_IS(c, '\n')) << i;
+    }
+    return classes;
+}
+#endif
+
+#define dc_markup_signs(avx2, ...) DC_CHOOSE(avx2, dc_markup_signs, __VA_ARGS__)
+#define dc_classify_lines(avx2, ...) DC_CHOOSE(avx2, dc_classify_lines, __VA_ARGS__)
+#endif

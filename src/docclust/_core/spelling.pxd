@@ -1,0 +1,44 @@
+"""Rough tests on UTF-8 bytes, for cleaning. The scanner has the exact ones."""
+
+from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memchr
+
+
+cdef inline bint is_letter(uint8_t byte) noexcept nogil:
+    return <uint8_t>((byte | 32) - c"a") < 26
+
+
+cdef inline bint is_digit(uint8_t byte) noexcept nogil:
+    return <uint8_t>(byte - c"0") < 10
+
+
+cdef inline bint is_plain(uint8_t byte) noexcept nogil:
+    return is_letter(byte) | is_digit(byte)
+
+
+cdef inline bint is_word_character(const uint8_t* text) noexcept nogil:
+    """Whether a letter or digit starts here. Of wider characters, all count but the blocks of symbols."""
+    cdef uint8_t lead = text[0]
+    if lead < 0xC3:
+        return is_plain(lead)
+    return not (lead == 0xE2 or lead == 0xEF or lead == 0xE3 and text[1] == 0x80
+                or lead == 0xF0 and text[1] == 0x9F)
+
+
+cdef inline bint has_word(const uint8_t* text, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
+    while at + 1 < stop:
+        if is_word_character(text + at) and (text[at] >= 0x80 or is_word_character(text + at + 1)):
+            return True
+        at += 1
+    return False
+
+
+cdef inline Py_ssize_t find_byte(const uint8_t* text, Py_ssize_t at, Py_ssize_t stop,
+                                 uint8_t byte) noexcept nogil:
+    """The byte's first position from `at`, or `stop`."""
+    cdef const uint8_t* found = <const uint8_t*>memchr(text + at, byte, stop - at) if at < stop else NULL
+    return found - text if found else stop
+
+
+cdef inline uint64_t first_bits(Py_ssize_t count) noexcept nogil:
+    return (<uint64_t>1 << count) - 1 if count < 64 else ~(<uint64_t>0)

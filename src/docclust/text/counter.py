@@ -1,6 +1,8 @@
 """Text to counts."""
 
-from collections.abc import Callable, Iterable, Mapping
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -105,7 +107,7 @@ class TermCounter(Estimator):
 
     def fit_transform(self, documents: Documents, y: object = None) -> Matrix:
         """Learn the terms, and return a float32 `csr_array` of documents by terms."""
-        with Runner(self.n_threads) as runner, reporting(self.progress) as report:
+        with self._all_or_nothing(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
             counts = self._learn(batches(documents), runner, report)
             if counts.n_rows == 0:
                 raise ValueError("There are no documents.")
@@ -120,33 +122,50 @@ class TermCounter(Estimator):
         """Learn from one more batch.
 
         Columns never move or go. A term is appended once all the batches together meet `min_df`, `max_df`
-        and `max_features`.
+        and `max_features`. `fit` keeps no record of the terms that it leaves out, so those start again from 0.
         """
-        with Runner(self.n_threads) as runner, reporting(self.progress) as report:
+        with self._all_or_nothing(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
             self._learn(batches(documents), runner, report, resume=True)
         return self
 
     def transform(self, documents: Documents) -> Matrix:
         """Return a float32 `csr_array` of documents by terms; unknown terms are left out."""
-        if self.vocabulary is None and self.n_features is None:
-            self._check_fitted()
-        elif not self.__sklearn_is_fitted__():
-            self._start()
+        counter = self._with_columns()
         with Runner(self.n_threads) as runner, reporting(self.progress) as report:
-            return to_matrix(self._finish(self._count(batches(documents), runner, report), runner))
+            return to_matrix(counter._finish(counter._count(batches(documents), runner, report), runner))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The term of each column, as an array of objects. Hashed columns are named by number."""
-        self._check_fitted()
-        if self._n_hashed:
-            return numbered_names("hash", self._n_hashed)
-        return np.array(self._vocabulary.terms.tolist(), dtype=object)
+        counter = self._with_columns()
+        if counter._n_hashed:
+            return numbered_names("hash", counter._n_hashed)
+        return np.array(counter._vocabulary.terms.tolist(), dtype=object)
 
     @property
     def vocabulary_(self) -> dict[str, int]:
+        self._check_fitted()
         if self._columns is None:
             self._columns = {term: column for column, term in enumerate(self.get_feature_names_out())}
         return self._columns
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Undo a fit that fails or is interrupted. Fitting replaces attributes, and changes none in place."""
+        before = vars(self).copy()
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _with_columns(self) -> Self:
+        """This counter if it is fitted; else a ready copy, if the parameters alone fix the columns."""
+        if self.__sklearn_is_fitted__() or (self.vocabulary is None and self.n_features is None):
+            self._check_fitted()
+            return self
+        counter = copy.copy(self)
+        counter._start()
+        return counter
 
     def _finish(self, counts: Rows, runner: Runner) -> Rows:
         """The last step, which may reuse the counts' memory."""
@@ -246,6 +265,14 @@ class TermCounter(Estimator):
             else check_number(name, value, 0, 1) * n_documents
             for name, value in (("min_df", self.min_df), ("max_df", self.max_df))
         )
+        if (
+            isinstance(self.min_df, Integral) == isinstance(self.max_df, Integral)
+            and self.max_df < self.min_df
+        ):
+            raise ValueError(
+                f"max_df={self.max_df} is below min_df={self.min_df}, so no term can be kept. "
+                "A whole number counts documents, and a float is a share of them."
+            )
         return (
             fewest,
             most,

@@ -1,16 +1,17 @@
 """Text to weights in one step."""
 
+import copy
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from docclust._base.progress import Progress, Report, silent
 from docclust._base.threads import Runner
-from docclust._base.types import Array
+from docclust._base.types import Array, Matrix
 from docclust._core.rows import Rows
 from docclust.text.analyzer import Stemmer, Tokenizer
 from docclust.text.counter import Clean, TermCounter
-from docclust.text.documents import Batch
+from docclust.text.documents import Batch, Documents
 from docclust.text.stop_words import StopWords
 from docclust.text.weighter import TermWeighter
 
@@ -73,8 +74,14 @@ class Vectorizer(TermCounter):
         self.b = b
         self.mu = mu
 
+    def transform(self, documents: Documents) -> Matrix:
+        """Return the weights as a float32 `csr_array`. They need a fit, even if the columns do not."""
+        self._check_fitted()
+        return super().transform(documents)
+
     @property
     def idf_(self) -> Array:
+        self._check_fitted()
         return self._weighter.idf_
 
     def _start(self) -> None:
@@ -96,10 +103,9 @@ class Vectorizer(TermCounter):
         resume: bool = False,
     ) -> Rows:
         counts = super()._learn(batches, runner, report, clean, resume=resume)
-        self._weighter._learn(counts, runner, resume=resume)
+        self._weighter = copy.copy(self._weighter)._learn(counts, runner, resume=resume)
         self._weighter.document_frequencies_[counts.n_terms - len(self._late) :] += self._late
         return counts
 
     def _finish(self, counts: Rows, runner: Runner) -> Rows:
-        self._weighter._check_fitted()
         return self._weighter._weigh(counts, runner, in_place=True)

@@ -108,10 +108,16 @@ class TermWeighter(Estimator):
         self._check_fitted()
         if input_features is None:
             return numbered_names("x", self.n_features_in_)
+        if len(input_features) != self.n_features_in_:
+            raise ValueError(
+                f"input_features should have length equal to the {self.n_features_in_} columns; "
+                f"got {len(input_features)}."
+            )
         return np.asarray(input_features, dtype=object)
 
     @property
     def idf_(self) -> Array:
+        self._check_fitted()
         n, frequencies = self.n_documents_, self.document_frequencies_
         if self.scheme == "bm25":
             return np.log1p(np.maximum(n - frequencies + 0.5, 0.5) / (frequencies + 0.5))
@@ -136,6 +142,8 @@ class TermWeighter(Estimator):
         if self.scheme != "tfidf":
             totals = np.bincount(counts.terms, counts.values, counts.n_terms).astype(np.float64)
         if resume and self.__sklearn_is_fitted__():
+            if (len(totals) > 0) != (len(self._totals) > 0) and self.n_features_in_:
+                raise ValueError(f"scheme was changed to {self.scheme!r} after the fit; fit again.")
             frequencies[: self.n_features_in_] += self.document_frequencies_
             totals[: len(self._totals)] += self._totals
             n_documents += self.n_documents_

@@ -149,14 +149,18 @@ cdef class _Stripper:
         """An e-mail address or message id: its host ends in a dot and letters, or it is in angle brackets."""
         cdef Py_ssize_t start = sign, end = sign + 1, label = sign
         while True:
-            if is_plain(self.byte(start - 1)) or _is_address_mark(self.byte(start - 1)):
+            while start > self.floor and is_plain(self.text[start - 1]):
+                start -= 1
+            if _is_address_mark(self.byte(start - 1)):
                 start -= 1
             elif _starts_narrow_letter(self.byte(start - 2)):
                 start -= 2
             else:
                 break
         while True:
-            if is_plain(self.byte(end)) or self.byte(end) in b"-_":
+            while end < self.stop and is_plain(self.text[end]):
+                end += 1
+            if self.byte(end) in b"-_":
                 end += 1
             elif _starts_narrow_letter(self.byte(end)):
                 end += 2

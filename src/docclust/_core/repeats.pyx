@@ -13,7 +13,9 @@ from libc.string cimport memcpy, memset
 
 from docclust._core cimport cpu
 from docclust._core.cpu cimport lowest_bit
-from docclust._core.spelling cimport find_byte, first_bits, has_word, is_digit, is_letter, is_word_character
+from docclust._core.spelling cimport (
+    find_byte, first_bits, has_word, is_digit, is_letter, is_plain, is_word_character,
+)
 from docclust._core.strings cimport PADDING, Strings
 
 import numpy as np
@@ -87,6 +89,12 @@ cdef inline uint64_t _load(const uint8_t* text, Py_ssize_t size) noexcept nogil:
     return eight & first_bits(8 * min(size, 8))
 
 
+cdef inline uint64_t _digits(uint64_t eight) noexcept nogil:
+    """The top bit of each byte that is a digit."""
+    eight ^= 0x30 * ONES
+    return ~((eight & 127 * ONES) + 118 * ONES | eight) & 128 * ONES
+
+
 cdef inline uint64_t _filter_slot(const uint8_t* text, Py_ssize_t size) noexcept nogil:
     """A hash of the letters and spaces with which the first 8 bytes begin."""
     cdef uint64_t eight = _load(text, size)
@@ -102,8 +110,7 @@ cdef inline uint64_t _line_key(const uint8_t* text, Py_ssize_t at, Py_ssize_t en
         end -= 1
     while at < end:
         eight = _load(text + at, end - at)
-        digits = eight ^ 0x30 * ONES
-        digits = ~((digits & 127 * ONES) + 118 * ONES | digits) & 128 * ONES
+        digits = _digits(eight)
         if digits:
             size = lowest_bit(digits) >> 3
             eight, at = eight & first_bits(8 * size) | <uint64_t>c"0" << 8 * size, at + size
@@ -142,33 +149,57 @@ def hash_lines(Strings texts):
 
 cdef inline Word _next_word(Words* words) noexcept nogil:
     """A word is a run of letters and digits, or one character of a script without spaces."""
-    cdef Word word = Word(0, words.stop, words.start)
-    cdef Py_ssize_t start, end, at
-    cdef uint64_t state = 1
+    cdef const uint8_t* text = words.text
+    cdef Py_ssize_t step = -1 if words.backward else 1
+    cdef Py_ssize_t first, at = words.stop - 1 if words.backward else words.start
+    cdef Py_ssize_t limit = words.start - 1 if words.backward else words.stop
+    while at != limit and text[at] < 0x80 and not is_plain(text[at]):
+        at += step
+    first = at
+    while at != limit and is_plain(text[at]):
+        at += step
+    if at != limit and text[at] >= 0x80:
+        return _next_wide_word(words)
+    if words.backward:
+        words.stop = at + 1
+        return _word(text, at + 1, first + 1)
+    words.start = at
+    return _word(text, first, at)
+
+
+cdef Word _next_wide_word(Words* words) noexcept nogil:
+    cdef Py_ssize_t start, end, word_start = words.stop, word_end = words.start
     cdef uint8_t lead
-    cdef bint inside, alone, numeric = False
+    cdef bint inside, alone
     while words.start < words.stop:
         start = words.stop - 1 if words.backward else words.start
         while words.text[start] & 0xC0 == 0x80:
             start -= 1
         lead, inside = words.text[start], is_word_character(words.text + start)
         end, alone = start + 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0), 0xE3 <= lead <= 0xE9
-        if word.hash and (alone or not inside):
+        if word_start < word_end and (alone or not inside):
             break
         if words.backward:
             words.stop = start
         else:
             words.start = end
         if inside:
-            word = Word(1, min(word.start, start), max(word.end, end))
+            word_start, word_end = min(word_start, start), max(word_end, end)
             if alone:
                 break
-    if word.hash:
-        for at in range(word.start, word.end):
-            numeric |= is_digit(words.text[at])
-            state = (state + (words.text[at] | 32 * is_letter(words.text[at]))) * 0x100000001B3ULL
-        word.hash = 1 if numeric else state | 1
-    return word
+    return _word(words.text, word_start, word_end)
+
+
+cdef inline Word _word(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    """Its hash ignores the case of ASCII letters, and is 1 if it has a digit."""
+    cdef uint64_t eight, digits = 0, state = 1
+    cdef Py_ssize_t at = start
+    while at < end:
+        eight = _load(text + at, end - at)
+        digits |= _digits(eight)
+        state = _mix(state, eight | (~eight & 128 * ONES) >> 2)
+        at += 8
+    return Word(0 if start >= end else 1 if digits else state | 1, start, end)
 
 
 def edge_words(Strings texts, Py_ssize_t n_words, bint backward):

@@ -22,7 +22,7 @@ cdef inline bint is_word_character(const uint8_t* text) noexcept nogil:
     if lead < 0xC3:
         return is_plain(lead)
     return not (lead == 0xE2 or lead == 0xEF or lead == 0xE3 and text[1] == 0x80
-                or lead == 0xF0 and text[1] == 0x9F)
+                or lead == 0xED and text[1] >= 0xA0 or lead == 0xF0 and text[1] == 0x9F)
 
 
 cdef inline bint has_word(const uint8_t* text, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:

@@ -27,7 +27,7 @@ _SLAB = 1 << 21
 
 
 class Analyzer:
-    """Validated settings, shared by the threads of one call. `clean` rewrites texts before they are scanned."""
+    """Validated settings, shared by the threads of one call. `clean` rewrites texts before the scan."""
 
     def __init__(
         self,

@@ -1,8 +1,8 @@
 """Finds the passages that many documents repeat, and that are not what those documents are about.
 
 A passage is a whole line, or a phrase at the start or the end of a text. A later line of several words is
-boilerplate just by being repeated. A phrase, a lone word or a row of figures may well be a subject, so it must
-be more common, and say nothing about the rest of the documents that hold it.
+boilerplate just by being repeated. A phrase, a short label or a row of figures may well be a subject, so it
+must be more common, and say nothing about the rest of the documents that hold it.
 """
 
 import re
@@ -17,9 +17,10 @@ from docclust._base.types import Array, Positions
 from docclust._core.repeats import GAP_WORDS, SEED_WORDS, Eraser, edge_words, hash_lines, next_key, seed_keys
 from docclust._core.strings import Strings
 from docclust.text.analyzer import Analyzer, Reader
+from docclust.text.characters import is_unspaced
 from docclust.text.documents import spread
 
-# The shares of the documents that must hold a line, a lone word or row of figures, and a phrase.
+# The shares of the documents that must hold a line, a short label or row of figures, and a phrase.
 _LINE_SHARE = 0.003
 _DOUBTFUL_SHARE = 0.05
 _PHRASE_SHARE = 0.02
@@ -32,7 +33,6 @@ _ROUNDS = 3
 _COHESION = 1.25
 _COMPARED_DOCUMENTS = 1 << 10
 _COMPARED_CHARACTERS = 1 << 8
-_DOUBTFUL = re.compile(r"^\W*[^\W\u0e00-\uffff]+\W*$|\d [^\d]+ \d")
 _QUOTE_OR_SUBJECT = re.compile(r"[^a-z]*>|\W*(subject|re|title):", re.IGNORECASE)
 
 
@@ -51,7 +51,7 @@ def find_boilerplate(texts: Strings, runner: Runner) -> tuple[list[Passage], lis
     """Return (lines, phrases)."""
     lines, doubtful = [], []
     for line in _repeated_lines(texts):
-        if not _DOUBTFUL.search(line.text):
+        if not _is_label_or_figures(line.text):
             lines.append(line)
         elif len(line.holders) >= _DOUBTFUL_SHARE * len(texts):
             doubtful.append(line)
@@ -68,6 +68,13 @@ def find_boilerplate(texts: Strings, runner: Runner) -> tuple[list[Passage], lis
         lines += [line for line in doubtful if not comparison.are_alike(line.holders)]
         phrases = [phrase for phrase in phrases if not comparison.are_alike(phrase.holders)]
     return lines, phrases
+
+
+def _is_label_or_figures(line: str) -> bool:
+    words = line.split()
+    if len(words) <= 2 and not any(map(is_unspaced, line)):
+        return True
+    return 4 * sum(word[0].isdigit() for word in words) >= len(words)
 
 
 def _erased(texts: Strings, lines: list[Passage], phrases: list[Passage]) -> Strings:

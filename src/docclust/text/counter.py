@@ -1,8 +1,7 @@
 """Text to counts."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -107,14 +106,14 @@ class TermCounter(Estimator):
 
     def fit_transform(self, documents: Documents, y: object = None) -> Matrix:
         """Learn the terms, and return a float32 `csr_array` of documents by terms."""
-        with self._all_or_nothing(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
+        with self._refitting(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
             counts = self._learn(batches(documents), runner, report)
             if counts.n_rows == 0:
                 raise ValueError("There are no documents.")
             if counts.n_terms == 0:
                 raise ValueError(
-                    f"No term is left in the {counts.n_rows} documents: they are empty, hold only stop words, "
-                    f"or have no term between min_df={self.min_df} and max_df={self.max_df}."
+                    f"No term is left in the {counts.n_rows} documents: they are empty, hold only stop "
+                    f"words, or have no term between min_df={self.min_df} and max_df={self.max_df}."
                 )
             return to_matrix(self._finish(counts, runner))
 
@@ -122,9 +121,9 @@ class TermCounter(Estimator):
         """Learn from one more batch.
 
         Columns never move or go. A term is appended once all the batches together meet `min_df`, `max_df`
-        and `max_features`. `fit` keeps no record of the terms that it leaves out, so those start again from 0.
+        and `max_features`. `fit` keeps no record of the terms that it leaves out, so those start from 0.
         """
-        with self._all_or_nothing(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
+        with self._refitting(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
             self._learn(batches(documents), runner, report, resume=True)
         return self
 
@@ -144,19 +143,9 @@ class TermCounter(Estimator):
     @property
     def vocabulary_(self) -> dict[str, int]:
         self._check_fitted()
-        if self._columns is None:
-            self._columns = {term: column for column, term in enumerate(self.get_feature_names_out())}
-        return self._columns
-
-    @contextmanager
-    def _all_or_nothing(self) -> Iterator[None]:
-        """Undo a fit that fails or is interrupted. Fitting replaces attributes, and changes none in place."""
-        before = vars(self).copy()
-        try:
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
+        return self._cached(
+            "columns", lambda: {term: column for column, term in enumerate(self.get_feature_names_out())}
+        )
 
     def _with_columns(self) -> Self:
         """This counter if it is fitted; else a ready copy, if the parameters alone fix the columns."""
@@ -188,7 +177,6 @@ class TermCounter(Estimator):
         self._vocabulary = (
             Vocabulary(pack([])) if self.vocabulary is None else Vocabulary.given(self.vocabulary)
         )
-        self._columns: dict[str, int] | None = None
         # Terms that partial_fit has met but not admitted, and how many documents hold each.
         self._waiting, self._waiting_frequencies = pack([]), np.zeros(0, np.int64)
         self.n_documents_ = 0
@@ -245,7 +233,7 @@ class TermCounter(Estimator):
                 np.sort(np.argsort(-tally.totals(len(terms))[admitted], kind="stable")[:room])
             ]
         columns[admitted] = len(self._vocabulary) + np.arange(len(admitted))
-        self._vocabulary, self._columns = self._vocabulary.extended(terms.take(admitted)), None
+        self._vocabulary = self._vocabulary.extended(terms.take(admitted))
         if resume:
             absent = np.setdiff1d(np.arange(len(self._waiting)), waited[present])
             refused = in_order(terms, np.flatnonzero(present & (columns < 0)))

@@ -89,7 +89,8 @@ def _checked(items: list[Any], first_row: int, name: str) -> Batch:
         else:
             advice = "decode it first" if isinstance(item, bytes) else "convert it with str(), or pass None"
             raise TypeError(
-                f"Row {first_row + row} of {name} is not text but {type(item).__name__} ({item!r:.40}); {advice}."
+                f"Row {first_row + row} of {name} is not text but {type(item).__name__} "
+                f"({item!r:.40}); {advice}."
             )
     if not tokenized:
         return Batch(items, lengths, False)

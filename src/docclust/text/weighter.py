@@ -151,28 +151,27 @@ class TermWeighter(Estimator):
         self.n_documents_: int = n_documents
         self._totals: Array = totals
         self.n_features_in_ = counts.n_terms
-        self._cache: tuple[object, Floats, float] | None = None
+        self._derived = {}
         return self
 
     def _factors(self) -> tuple[Floats, float]:
-        """Each term's factor and the mean length, kept so that weighing one document is cheap."""
-        settings = (self.scheme, self.idf_power, self.mu)
-        if self._cache is None or self._cache[0] != settings:
-            if self.scheme != "tfidf" and len(self._totals) != self.n_features_in_:
-                raise ValueError(f"scheme was changed to {self.scheme!r} after the fit; fit again.")
-            total = float(self._totals.sum()) or 1.0
-            mean_length = total / max(self.n_documents_, 1)
-            if self.scheme == "language-model":
-                # A term that the fit never met counts as if met once.
-                factors = total / ((self.mu or mean_length) * np.where(self._totals > 0, self._totals, 1))
-            else:
-                factors = self.idf_**self.idf_power
-            self._cache = settings, factors.astype(np.float32), mean_length
-        return self._cache[1:]
+        """Each term's factor, and the mean length."""
+        if self.scheme != "tfidf" and len(self._totals) != self.n_features_in_:
+            raise ValueError(f"scheme was changed to {self.scheme!r} after the fit; fit again.")
+        total = float(self._totals.sum()) or 1.0
+        mean_length = total / max(self.n_documents_, 1)
+        if self.scheme == "language-model":
+            # A term that the fit never met counts as if met once.
+            factors = total / ((self.mu or mean_length) * np.where(self._totals > 0, self._totals, 1))
+        else:
+            factors = self.idf_**self.idf_power
+        return factors.astype(np.float32), mean_length
 
     def _weigh(self, counts: Rows, runner: Runner, *, in_place: bool = False) -> Rows:
         self._check_parameters()
-        factors, mean_length = self._factors()
+        factors, mean_length = self._cached(
+            f"factors {self.scheme} {self.idf_power} {self.mu}", self._factors
+        )
         if len(factors) != counts.n_terms:
             raise ValueError(f"The weights are for {len(factors)} terms, but there are {counts.n_terms}.")
         curve = CURVES.index(self.tf if self.scheme == "tfidf" else self.scheme)

@@ -1,0 +1,88 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.utils import murmurhash3_32
+
+from docclust._core.lexicon import Lexicon
+from docclust._core.strings import murmur3, pack
+from docclust.text.analyzer import Analyzer, Reader
+from docclust.text.vocabulary import concatenate, in_order
+from tests.reference import text as reference
+
+ANY_STRINGS = st.lists(st.text(st.characters(), max_size=20) | st.text("ab\0\ud800", max_size=30))
+PIECES = [
+    *"aocntsAZ09 .\n\0'’_+#éÉßİﬁＡ½ǅмя猫鱼のｶกั้कि한😀",
+    "\u0301",
+    "\u200d",
+    "\u00ad",
+    "\ud800",
+    "\u1112\u1161",
+]
+PIECES += ["n't", "++", "twelveletter", " " * 50]
+AWKWARD = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=60).map("".join)
+
+
+def scanned(texts):
+    reader = Reader(Analyzer(), 0)
+    tokens, offsets, _ = reader.scan(pack(texts))
+    names = reader.terms.strings().tolist()
+    rows = np.split(reader.term_of_word[tokens], offsets[1:-1])
+    return [[names[term] for term in row if term >= 0] for row in rows]
+
+
+@given(ANY_STRINGS)
+def test_strings_come_back_unchanged(strings):
+    packed = pack(strings)
+    assert pickle.loads(pickle.dumps(packed)).tolist() == strings
+    assert packed.take(range(len(strings))[::-2]).tolist() == strings[::-2]
+    assert concatenate(packed, packed).tolist() == strings * 2
+
+
+@given(ANY_STRINGS)
+def test_order_is_by_code_point(strings):
+    assert [strings[at] for at in in_order(pack(strings), np.arange(len(strings)))] == sorted(strings)
+
+
+@given(st.lists(st.text(max_size=20)))
+def test_murmur3_matches_scikit_learn(strings):
+    assert murmur3(pack(strings)).tolist() == [murmurhash3_32(text, positive=True) for text in strings]
+
+
+@given(ANY_STRINGS, ANY_STRINGS)
+def test_lexicon_is_a_dict(added, asked):
+    ids, lexicon = {}, Lexicon()
+    assert lexicon.ids(pack(added), add=True).tolist() == [ids.setdefault(text, len(ids)) for text in added]
+    assert lexicon.ids(pack(asked + added)).tolist() == [ids.get(text, -1) for text in asked + added]
+    assert lexicon.strings().tolist() == list(ids)
+
+
+def test_lexicon_grows():
+    strings, lexicon = (
+        [str(number) * (number % 7 + 1) + "." + str(number) for number in range(5000)],
+        Lexicon(),
+    )
+    lexicon.ids(pack(strings), add=True)
+    assert lexicon.ids(pack(strings)).tolist() == list(range(5000))
+
+
+@given(st.lists(AWKWARD, min_size=1, max_size=4))
+def test_scanner_matches_the_oracle(vector_path, texts):
+    expected = list(map(reference.words, texts))
+    if all(len(word.encode()) < 80 for row in expected for word in row):
+        assert scanned(texts) == expected
+
+
+@pytest.mark.parametrize("word", ["ab", "twelveletter", "thirteenwords", "x" * 70, "naïve", "isn't", "c++"])
+def test_a_word_may_lie_across_any_window_edge(vector_path, word):
+    texts = [" " * shift + word + end for shift in range(130) for end in ("", " ")]
+    assert scanned(texts) == [[word]] * len(texts)
+
+
+def test_spans_give_the_written_form(vector_path):
+    texts = pack(["A Café, NASA's", "猫喜欢 C++"])
+    _, _, spans = Reader(Analyzer(), 0).scan(texts, with_spans=True)
+    written = [texts.data[start:end].tobytes().decode() for start, end in spans]
+    assert written == ["Café", "NASA", "猫喜", "喜欢", "C++"]

@@ -144,8 +144,18 @@ def test_ties_take_no_more_work_than_text(method, kind):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("kind", ["identical", "copies", "unrelated", "one shared term", "hub"])
 @pytest.mark.parametrize(("n", "budget"), [(1500, None), (400, 0)])
-def test_work_stays_quadratic(method, kind, n, budget):
+def test_work_stays_quadratic(method, kind, n, budget, monkeypatch):
+    # Scaled copies may differ in their last bits, so the loops must cope without that shortcut.
+    monkeypatch.setattr("docclust.hierarchy.agglomerate.MANY_COPIES", 1)
     assert work(hard_rows(kind, n), method, budget) <= 20 * n * n
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_copies_merge_first_and_keep_their_weight(build, method, monkeypatch):
+    X = untied(12)[np.random.default_rng(0).integers(12, size=30)]
+    monkeypatch.setattr("docclust.hierarchy.agglomerate.FEW_CLUSTERS", 2)
+    check_merges(build(X, method), X, method)
+    assert work(X, method) < 3 * 12**2
 
 
 def test_offsets_pass_32_bits(monkeypatch):

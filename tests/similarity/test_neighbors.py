@@ -20,7 +20,7 @@ def form(request, monkeypatch):
 
 
 @given(
-    X=awkward_matrices(signed=True),
+    X=awkward_matrices() | awkward_matrices(signed=True),
     n_neighbors=st.sampled_from([1, 2, 5, 100, None]),
     min_similarity=st.sampled_from([0, 0, 0.5, 1, -1]),
 )

@@ -98,10 +98,11 @@ cdef class MergeQueue:
             node //= 2
 
     cdef inline void _set_trait(self, Py_ssize_t slot) noexcept nogil:
+        cdef double square = self.squares[slot]
         if self.method == GROUP_AVERAGE:  # the total similarity of the ordered pairs inside
-            self.traits[slot] = self.squares[slot] - self.sizes[slot]
+            self.traits[slot] = square - self.sizes[slot]
         elif self.method == CENTROID:  # 1 over the length of the mean, unless the rows cancel out
-            self.traits[slot] = self.sizes[slot] / sqrt(self.squares[slot]) if self.squares[slot] > 1e-6 else 0
+            self.traits[slot] = self.sizes[slot] / sqrt(square) if square > 1e-6 else 0
 
     cdef inline float _closeness(self, Py_ssize_t a, Py_ssize_t b, float entry) noexcept nogil:
         cdef float size

@@ -138,18 +138,19 @@ cdef class Round:
         cdef const float* values = &self.values[0]
         cdef const float* sizes = &self.sizes[0]
         cdef Pair pair, own = self.pairs[number]
+        cdef const float* partner = values + own.start_a
         cdef float to_a, size = own.merge.size_a + own.merge.size_b
         cdef Method method = self.method
         cdef Py_ssize_t at, other
         for other in range(own.b + 1, self.old_starts.shape[0]):
-            row[other] = merged_entry(method, own.merge, values[own.start_a + other], row[other], sizes[other])
+            row[other] = merged_entry(method, own.merge, partner[other], row[other], sizes[other])
         for at in range(number + 1, self.n_pairs):
             pair = self.pairs[at]
             if pair.a > own.b:
                 to_a = row[pair.a]
             else:
-                to_a = merged_entry(method, own.merge, values[_entry(own.start_a, own.a, pair.start_a, pair.a)],
-                                    values[pair.start_a + own.b], pair.merge.size_a)
+                to_a = values[_entry(own.start_a, own.a, pair.start_a, pair.a)]
+                to_a = merged_entry(method, own.merge, to_a, values[pair.start_a + own.b], pair.merge.size_a)
             row[pair.b] = merged_entry(method, pair.merge, to_a, row[pair.b], size)
 
 

@@ -36,26 +36,26 @@ def to_ward(const float[::1] squares, const float[::1] inverse_sizes, const int6
                         squares[slots[query]], inverse_sizes[slots[query]], &values[starts[query] + first])
 
 
-def search_tile(const float[:, ::1] tile, const int64_t[::1] slots, Py_ssize_t first, const int32_t[::1] groups,
-                float[::1] best, int32_t[::1] nearest):
+def search_tile(const float[:, ::1] tile, const int64_t[::1] slots, Py_ssize_t first,
+                const int32_t[::1] groups, float[::1] best, int32_t[::1] nearest):
     """Improve `best` and `nearest` of `slots` with their closeness to the slots from `first` on.
 
     A tie goes to the pair whose slots have the least exclusive or. Both ends of a pair agree on that order,
     and under it a crowd of equals pairs off, where the lowest slot would be the nearest of them all.
     """
     cdef Py_ssize_t line, at, width = tile.shape[1]
-    cdef int32_t slot, other, chosen
+    cdef int32_t slot, group, other, chosen
     cdef const float* row
     cdef float closeness
     with nogil:
         for line in range(slots.shape[0]):
             slot, row, at = slots[line], &tile[line, 0], 0
-            closeness, chosen = best[slot], nearest[slot]
+            group, closeness, chosen = groups[slot], best[slot], nearest[slot]
             while at < width:
                 at = dc_find_above(cpu.avx2, row, at, width, nextafterf(closeness, -INFINITY))
                 while at < width and row[at] >= closeness:
                     other = first + at
-                    if (row[at] > closeness or slot ^ other < slot ^ chosen) and groups[other] != groups[slot]:
+                    if (row[at] > closeness or slot ^ other < slot ^ chosen) and groups[other] != group:
                         closeness, chosen = row[at], other
                     at += 1
             best[slot], nearest[slot] = closeness, chosen

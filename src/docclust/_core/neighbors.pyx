@@ -64,9 +64,140 @@ cdef struct Term:
     float value
 
 
+cdef inline Term _term(Index index, Row row, Py_ssize_t entry) noexcept nogil:
+    cdef const int64_t* start = &index.starts[row.terms[entry]]
+    return Term(index.postings + start[0], start[1] - start[0] - 1, row.values[entry])
+
+
+def commonest_terms(Index index, Rows queries):
+    """Return the term of each query that has the most postings, the last on a tie."""
+    result = np.zeros(queries.n_rows, np.int32)
+    cdef int32_t[::1] commonest = result
+    cdef Py_ssize_t query, entry
+    cdef int64_t most
+    cdef Row row
+    with nogil:
+        for query in range(queries.n_rows):
+            row, most = row_of(queries, query), 0
+            for entry in range(row.size):
+                most = max(most, <int64_t>_term(index, row, entry).size << 32 | row.terms[entry])
+            commonest[query] = <int32_t>most
+    return result
+
+
+cdef struct Cell:
+    # The doc's product with the query so far, and its weight for the term that is spread out.
+    float score, weight
+
+
+# Scores may yet be rounded up by `dc_settled`, so they are held against a floor that is a little lower.
+cdef float SLACK = 0.99999
+
+
+@cython.final
+cdef class _Matcher:
+    """Offers a query its matches. Between queries, every score is 0.
+
+    A query's commonest term has most of its postings, so these are not walked. The term is spread out by doc,
+    where the docs found through other terms look it up. A doc that has only this term is found by its weight.
+    """
+
+    cdef Index index
+    cdef Term* terms
+    cdef Cell* cells
+    cdef Term spread
+    # The weights of `spread`, in the order of its postings.
+    cdef float[::1] weights
+    # The weights taken out of `cells` for this query, so that no doc is offered twice.
+    cdef Posting* taken
+    cdef Py_ssize_t n_taken
+    cdef object _memory
+
+    def __init__(self, Index index, Py_ssize_t longest):
+        cdef unsigned char[::1] terms = np.empty(longest * sizeof(Term), np.uint8)
+        cdef int64_t[::1] cells = np.zeros(index.n_docs + 1, np.int64)
+        cdef int64_t[::1] taken = np.empty(index.n_docs + 1, np.int64)
+        self.index, self._memory = index, (terms, cells, taken)
+        self.terms, self.cells, self.taken = <Term*>&terms[0], <Cell*>&cells[0], <Posting*>&taken[0]
+        self.weights = np.empty(index.n_docs + 1, np.float32)
+
+    cdef void match(self, Row row, Shortlist* best) noexcept nogil:
+        cdef Py_ssize_t number, at
+        cdef Cell* cells = self.cells
+        cdef Term term
+        if row.size == 0:
+            return
+        self._list_terms(row)
+        self._spread_out(self.terms[row.size - 1])
+        for number in range(row.size - 2):
+            term = self.terms[number]
+            for at in range(term.size):
+                cells[term.postings[at].doc].score += term.value * term.postings[at].value
+        if row.size > 1:  # the second commonest is added and collected in one walk
+            self._collect(self.terms[row.size - 2], True, best)
+        for number in range(row.size - 2):
+            self._collect(self.terms[number], False, best)
+        self._collect_spread(best)
+        for at in range(self.n_taken):
+            cells[self.taken[at].doc].weight = self.taken[at].value
+        self.n_taken = 0
+
+    cdef inline void _list_terms(self, Row row) noexcept nogil:
+        """List the terms from the rarest to the commonest; a long row's only roughly, to stay linear."""
+        cdef Py_ssize_t entry, at
+        cdef Term term
+        for entry in range(row.size):
+            term, at = _term(self.index, row, entry), entry
+            cpu.prefetch(term.postings)
+            while at > max(entry - 16, 0) and self.terms[at - 1].size > term.size:
+                self.terms[at] = self.terms[at - 1]
+                at -= 1
+            self.terms[at] = term
+
+    cdef inline void _spread_out(self, Term term) noexcept nogil:
+        cdef Py_ssize_t at
+        if term.postings != self.spread.postings:
+            for at in range(self.spread.size):
+                self.cells[self.spread.postings[at].doc].weight = 0
+            for at in range(term.size):
+                self.cells[term.postings[at].doc].weight = self.weights[at] = term.postings[at].value
+        self.spread = term
+
+    cdef inline void _collect(self, Term term, bint add, Shortlist* best) noexcept nogil:
+        """Offer and clear the scores of the term's docs; with `add`, its own part is not in them yet."""
+        cdef Py_ssize_t at
+        cdef int32_t doc
+        cdef Cell* cells = self.cells
+        cdef float score, spread_value = self.spread.value, bar = best.floor * SLACK
+        for at in range(term.size):
+            doc = term.postings[at].doc
+            score = cells[doc].score + spread_value * cells[doc].weight
+            if add:
+                score += term.value * term.postings[at].value
+            cells[doc].score = 0
+            if score >= bar:
+                _offer(best, dc_settled(score), doc)
+                bar = best.floor * SLACK
+                self.taken[self.n_taken] = Posting(doc, cells[doc].weight)
+                self.n_taken += cells[doc].weight != 0
+                cells[doc].weight = 0
+
+    cdef inline void _collect_spread(self, Shortlist* best) noexcept nogil:
+        """A doc that fell short with its other terms falls short here too."""
+        cdef Py_ssize_t at = -1
+        cdef Term term = self.spread
+        cdef int32_t doc
+        while True:
+            at = dc_find_above(cpu.avx2, &self.weights[0], at + 1, term.size, best.floor * SLACK / term.value)
+            if at == term.size:
+                return
+            doc = term.postings[at].doc
+            _offer(best, dc_settled(term.value * self.cells[doc].weight), doc)
+
+
 @cython.final
 cdef class Shortlists:
-    """The best matches with a similarity of `floor` or more; query q has room for offsets[q + 1] - offsets[q].
+    """The best matches that reach `floor`, of which query q has room for offsets[q + 1] - offsets[q].
 
     With `others_only`, doc q is no match for query q. Threads may work on different queries at once.
     """
@@ -111,23 +242,22 @@ cdef class Shortlists:
                     _offer(&best, tile[line, at], first_doc + at)
                 self.n_offered[first_query + line] = best.n_offered
 
-    def read_postings(self, Index index, Rows queries, Py_ssize_t start, Py_ssize_t stop):
-        """Take in the docs that share a term with queries [start, stop), touching no others.
+    def read_postings(self, Index index, Rows queries, const int64_t[::1] order):
+        """Take in the docs that share a term with the queries in `order`, touching no others.
 
-        The index has no frequent terms, and the floor is above 0.
+        All values and the floor are above 0, and the index has no frequent terms. It is fastest if queries
+        with the same commonest term follow each other.
         """
-        cdef Py_ssize_t query, longest = 1
-        for query in range(start, stop):
-            longest = max(longest, row_of(queries, query).size)
-        cdef unsigned char[::1] memory = np.empty(longest * sizeof(Term), np.uint8)
-        cdef float[::1] scores = np.zeros(index.n_docs + 1, np.float32)
-        cdef Term* terms = <Term*>&memory[0]
+        cdef Py_ssize_t at, longest = 1
+        for at in range(order.shape[0]):
+            longest = max(longest, row_of(queries, order[at]).size)
+        cdef _Matcher matcher = _Matcher(index, longest)
         cdef Shortlist best
         with nogil:
-            for query in range(start, stop):
-                best = self._open(query)
-                _match(&best, terms, _list_terms(index, row_of(queries, query), terms), &scores[0])
-                self.n_offered[query] = best.n_offered
+            for at in range(order.shape[0]):
+                best = self._open(order[at])
+                matcher.match(row_of(queries, order[at]), &best)
+                self.n_offered[order[at]] = best.n_offered
 
     def write(self, const int64_t[::1] offsets, Py_ssize_t start, Py_ssize_t stop,
               float[::1] similarities_out, int32_t[::1] docs_out):
@@ -141,54 +271,3 @@ cdef class Shortlists:
                         similarities_out[at] = _similarity(self.keys[place])
                         docs_out[at] = ~<uint32_t>self.keys[place]
                         at += 1
-
-
-cdef Py_ssize_t _list_terms(Index index, Row row, Term* terms_out) noexcept nogil:
-    """Write the row's terms, nearly in order from the rarest to the commonest, which is last."""
-    cdef Py_ssize_t entry, at
-    cdef int64_t first
-    cdef Term term
-    for entry in range(row.size):
-        first = index.starts[row.terms[entry]]
-        term = Term(index.postings + first, index.starts[row.terms[entry] + 1] - first - 1, row.values[entry])
-        cpu.prefetch(term.postings)
-        at = entry
-        # An insertion sort that gives up after 16 places, so that a long row stays linear.
-        while at > max(entry - 16, 0) and terms_out[at - 1].size > term.size:
-            terms_out[at] = terms_out[at - 1]
-            at -= 1
-        terms_out[at] = term
-    return row.size
-
-
-cdef void _match(Shortlist* best, const Term* terms, Py_ssize_t n_terms, float* scores) noexcept nogil:
-    """Offer every doc that has one of the terms. `scores` is all zeros, before and after.
-
-    The commonest term has most of the postings, and they are read only once.
-    """
-    cdef Py_ssize_t number, at
-    cdef Term term
-    if n_terms == 0:
-        return
-    for number in range(n_terms - 1):
-        term = terms[number]
-        for at in range(term.size):
-            scores[term.postings[at].doc] += term.value * term.postings[at].value
-    _collect(best, terms[n_terms - 1], True, scores)
-    for number in range(n_terms - 1):
-        _collect(best, terms[number], False, scores)
-
-
-cdef inline void _collect(Shortlist* best, Term term, bint add, float* scores) noexcept nogil:
-    """Offer and clear the scores of the term's docs, with `add` after adding the term's own part."""
-    cdef Py_ssize_t at
-    cdef int32_t doc
-    # Slack for a score that `dc_settled` rounds up.
-    cdef float score, slack = 0.99999, bar = best.floor * slack
-    for at in range(term.size):
-        doc = term.postings[at].doc
-        score = scores[doc] + term.value * term.postings[at].value if add else scores[doc]
-        scores[doc] = 0
-        if score >= bar:
-            _offer(best, dc_settled(score), doc)
-            bar = best.floor * slack

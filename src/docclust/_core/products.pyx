@@ -111,7 +111,7 @@ cdef class Sweep:
                 self.line_bounds[query + 1], self.cursor_bounds[query + 1] = n_lines, n_cursors
 
     def advance(self, const int64_t[::1] firsts, const int64_t[::1] starts, float[::1] out):
-        """Write query q's cosine with each doc of the next panel, from firsts[q] on, to out[starts[q] + doc]."""
+        """Write query q's cosine with the next panel's docs from firsts[q] on to out[starts[q] + doc]."""
         cdef Py_ssize_t query, first, low = self.panel * self.index.width
         cdef Py_ssize_t high = min(low + self.index.width, self.index.n_docs)
         with nogil:

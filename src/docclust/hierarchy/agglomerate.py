@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from docclust._base.matrix import non_empty, take_rows, unit_rows
+from docclust._base.matrix import fingerprints, non_empty, take_rows, unit_rows
 from docclust._base.memory import machine_bytes
 from docclust._base.parameters import check_choice, check_flag, check_number
 from docclust._base.threads import Runner
@@ -15,12 +15,13 @@ from docclust.hierarchy.distances import heights_of, triangle_of_distances
 from docclust.hierarchy.matrix_free import merge_without_matrix
 from docclust.hierarchy.means import Means
 from docclust.hierarchy.merges import METHODS, Merges
-from docclust.hierarchy.pair_matrix import Triangle, merge_triangle
+from docclust.hierarchy.pair_matrix import FEW_CLUSTERS, merge_triangle
 from docclust.hierarchy.spanning import merge_spanning
-from docclust.similarity.products import Products
 
 # The pair matrix of about 32,000 clusters.
 MATRIX_BYTES = 2**31
+# From this share of repeated rows on, leaving them out saves more than it costs.
+MANY_COPIES = 0.1
 
 
 def linkage(
@@ -100,16 +101,35 @@ def agglomerate(rows: Rows, method: str, runner: Runner, max_matrix_bytes: float
     budget = min(MATRIX_BYTES if max_matrix_bytes is None else max_matrix_bytes, machine_bytes() // 2)
     n_fitting = max(1, math.isqrt(int(budget) // 2))
     merges = Merges(rows.n_rows, method)
-    if rows.n_rows <= n_fitting or method == "complete":
-        merge_triangle(Triangle.of_products(Products(rows, rows, runner)), merges, runner)
-    elif method == "single":
-        merge_spanning(Means(rows, np.arange(rows.n_rows), merges, runner).search, merges)
+    labels = _merge_copies(rows, merges, runner)
+    if method in ("single", "complete"):  # which cannot be told from means, except those of copies
+        means = Means(rows, labels, merges, runner)
     else:
-        means = merge_without_matrix(rows, merges, n_fitting, runner)
+        means = merge_without_matrix(rows, labels, merges, n_fitting, runner)
+    if method == "single" and merges.n_clusters > n_fitting:
+        merge_spanning(means.search, merges)
+    else:
         triangle, squares = means.triangle(), means.squares * means.sizes.astype(float) ** 2
         del means
         merge_triangle(triangle, merges, runner, squares)
     return merges
+
+
+def _merge_copies(rows: Rows, merges: Merges, runner: Runner) -> Positions:
+    """If many rows repeat others, merge them at once, as any linkage would. Return each row's slot."""
+    docs = np.arange(rows.n_rows)
+    if rows.n_rows <= FEW_CLUSTERS:
+        return docs
+    _, firsts, kinds = np.unique(fingerprints(rows, runner), return_index=True, return_inverse=True)
+    if len(firsts) > (1 - MANY_COPIES) * rows.n_rows:
+        return docs
+    homes = firsts[kinds]
+    originals = take_rows(rows, homes, runner)
+    if not (np.array_equal(originals.values, rows.values) and np.array_equal(originals.terms, rows.terms)):
+        return docs  # different rows have one fingerprint
+    copies = np.flatnonzero(homes != docs)
+    merges.record(np.column_stack([copies, homes[copies]]), np.ones(len(copies), np.float32))
+    return merges.close_gaps(homes)
 
 
 def with_leaves_on_top(matrix: Array, docs: Positions, n_documents: int, height: float) -> Array:

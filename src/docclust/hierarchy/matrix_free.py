@@ -18,10 +18,10 @@ SEARCHES_PER_MERGE = 100
 INDEX_SHARE = 1 / 16
 
 
-def merge_without_matrix(rows: Rows, merges: Merges, n_left: int, runner: Runner) -> Means:
-    """Merge unit rows until at most `n_left` clusters remain, and return those."""
-    n = rows.n_rows
-    labels = stale = np.arange(n)
+def merge_without_matrix(rows: Rows, labels: Array, merges: Merges, n_left: int, runner: Runner) -> Means:
+    """Merge until at most `n_left` clusters remain, and return those. `labels` holds each row's slot."""
+    n = merges.n_clusters
+    stale = np.arange(n)
     best, nearest = np.empty(n, np.float32), np.zeros(n, np.int32)
     credit = 2.0 * n
     while (n := merges.n_clusters) > n_left:
@@ -56,15 +56,21 @@ class _Queue:
         self.sizes, self.squares = parts.sizes.astype(float), parts.squares.astype(float)
         # When each slot's cluster formed; a freed slot is younger than all.
         self.births = np.zeros(n)
+        # `best` is the product of means for these linkages, which is closeness only between single documents.
+        if self.merges.method not in REDUCIBLE:
+            self.births[self.sizes > 1] = 0.5
         # Entries are (-closeness, owner, its birth, the other slot).
         self.heap = list(zip((-best).tolist(), range(n), [0.0] * n, nearest.tolist(), strict=True))
         heapq.heapify(self.heap)
         self.rows: OrderedDict[int, Floats] = OrderedDict()
         self.n_rows_kept = max(8, n_left**2 // (2 * n))
+        for slot in np.flatnonzero(self.births).tolist():
+            self._scan(slot)
 
     def run(self) -> Positions:
         """Make the merges, and return the new slot of each part."""
-        pairs, closeness = [], []
+        pairs: list[tuple[int, int]] = []
+        closeness = []
         while len(pairs) < len(self.homes) - self.n_left:
             key, owner, birth, other = heapq.heappop(self.heap)
             if self.births[owner] != birth:

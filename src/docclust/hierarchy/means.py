@@ -18,10 +18,11 @@ class Means:
 
     def __init__(self, rows: Rows, labels: Array, merges: Merges, runner: Runner) -> None:
         self.merges, self.sizes, self.runner = merges, merges.sizes, runner
+        self._inverse_sizes = np.reciprocal(self.sizes)
         if merges.n_clusters < rows.n_rows:
-            rows = scaled_sums(rows, labels, 1 / self.sizes, runner)
+            rows = scaled_sums(rows, labels, self._inverse_sizes, runner)
         self.products = Products(rows, rows, runner)
-        self.squares, self._inverse_sizes = squared_lengths(rows), 1 / self.sizes
+        self.squares = squared_lengths(rows)
 
     def search(self, groups: Labels, slots: Positions, best: Floats, nearest: Labels) -> None:
         """For each of `slots`, write the nearest cluster in another group, and its closeness."""
@@ -47,7 +48,8 @@ class Means:
             slots = np.arange(start, stop)
             self._to_ward(slots, slots + 1, n, triangle.starts[start:stop], triangle.values)
 
-        if self.merges.method == "ward":
+        # Between single documents, Ward's closeness is the cosine already.
+        if self.merges.method == "ward" and self.sizes.max() > 1:
             triangle.over_rows(convert, self.runner)
         return triangle
 

@@ -10,7 +10,7 @@ from docclust._base.memory import require_memory
 from docclust._base.parameters import check_int, check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Matrix
-from docclust._core.neighbors import Shortlists
+from docclust._core.neighbors import Shortlists, commonest_terms
 from docclust._core.products import Index
 from docclust._core.rows import Rows
 from docclust.similarity.cosine import unit_products
@@ -20,7 +20,8 @@ from docclust.similarity.products import Products, query_blocks
 FEW_SHARED_TERMS = 0.25
 # Lists longer than this may stay mostly empty, so a first pass counts the matches.
 LONG_LIST = 1024
-SMALLEST_POSITIVE = float(np.finfo(np.float32).tiny)
+# Stands for "above 0", well clear of the subnormal numbers that processors are slow on.
+SMALLEST_POSITIVE = 1e-30
 
 
 def nearest_neighbors(
@@ -94,7 +95,7 @@ def find_neighbors(products: Products, limit: int | None, floor: float, *, other
 def _searcher(products: Products, floor: float) -> Callable[[Shortlists], object]:
     """The call that offers every match to the lists, by the cheaper route."""
     queries, targets = products.queries, products.targets
-    if floor > 0 and not (queries.dense or targets.dense):
+    if floor > 0 and all(not rows.dense and rows.values.min(initial=1) > 0 for rows in (queries, targets)):
         held = products.frequencies
         asked = held if queries is targets else document_frequencies(queries, products.runner)
         if (asked * held.astype(float)).sum() < FEW_SHARED_TERMS * queries.n_rows * targets.n_rows:
@@ -103,9 +104,10 @@ def _searcher(products: Products, floor: float) -> Callable[[Shortlists], object
 
 
 def _read_postings(products: Products, index: Index, shortlists: Shortlists) -> None:
+    queries = products.queries
+    order = np.argsort(commonest_terms(index, queries))
     products.runner.map(
-        lambda block: shortlists.read_postings(index, products.queries, block.start, block.stop),
-        query_blocks(products.queries.n_rows),
+        lambda block: shortlists.read_postings(index, queries, order[block]), query_blocks(len(order))
     )
 
 

@@ -101,8 +101,8 @@ def _without_unused_terms(queries: Rows, targets: Rows) -> tuple[Rows, Rows]:
     terms = targets.terms if queries is targets else np.concatenate([targets.terms, queries.terms])
     if targets.n_terms <= 4 * len(terms):
         return queries, targets
-    used, ids = np.unique(terms, return_inverse=True)
-    ids = ids.astype(np.int32)
+    used, inverse = np.unique(terms, return_inverse=True)
+    ids = inverse.astype(np.int32)
     return (
         Rows(queries.values, ids[len(ids) - len(queries.terms) :], queries.offsets, len(used)),
         Rows(targets.values, ids[: len(targets.terms)], targets.offsets, len(used)),

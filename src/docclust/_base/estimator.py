@@ -2,7 +2,9 @@
 
 import inspect
 import sys
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
 from docclust._base.validation import as_rows
 from docclust._core.rows import Rows
+
+Value = TypeVar("Value")
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -70,6 +74,26 @@ class Estimator:
         from sklearn.utils.metadata_routing import MetadataRequest
 
         return MetadataRequest(owner=type(self).__name__)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: {} if name == "_derived" else value for name, value in vars(self).items()}
+
+    def _cached(self, name: str, make: Callable[[], Value]) -> Value:
+        """Something derived from the fit: made on first use, dropped by the next fit, and never saved."""
+        derived = vars(self).setdefault("_derived", {})
+        return derived[name] if name in derived else derived.setdefault(name, make())
+
+    @contextmanager
+    def _refitting(self) -> Iterator[None]:
+        """Wraps a fit that rebinds attributes: if it fails or is interrupted, the last one is intact."""
+        before = dict(vars(self))
+        self._derived: dict[str, Any] = {}
+        try:
+            yield
+        except BaseException:
+            vars(self).clear()
+            vars(self).update(before)
+            raise
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

@@ -37,6 +37,11 @@ def with_values(rows: Rows, values: Array) -> Rows:
     return Rows(values, rows.terms, rows.offsets, rows.n_terms, rows.dense)
 
 
+def widened(rows: Rows, n_terms: int) -> Rows:
+    """Sparse rows with empty columns added."""
+    return Rows(rows.values, rows.terms, rows.offsets, n_terms)
+
+
 def unit_rows(rows: Rows, runner: Runner) -> Rows:
     """The rows scaled to length 1; empty ones stay empty."""
     values = np.empty_like(rows.values)

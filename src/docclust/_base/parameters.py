@@ -1,6 +1,8 @@
 """Checks of scalar parameters. Each returns the value in its plain form."""
 
 import math
+import sys
+import warnings
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -60,3 +62,11 @@ def as_generator(random_state: Seed) -> "np.random.Generator":
         # Drawn from, not used directly: a user's generator may be unable to spawn.
         return np.random.default_rng(random_state.integers(2**31 - 1, size=4))
     return np.random.default_rng(None if random_state is None else check_int("random_state", random_state, 0))
+
+
+def warn(message: str) -> None:
+    """Warn about the user's own line of code."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("docclust."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

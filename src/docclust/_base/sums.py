@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, sort_entries
+from docclust._base.matrix import offsets_of, sort_entries, to_matrix, with_values
+from docclust._base.memory import require_memory
 from docclust._base.threads import BLOCK_ENTRIES, Runner
-from docclust._base.types import Array, Positions
+from docclust._base.types import Array, Floats, Positions
 from docclust._core.rows import Rows
 from docclust._core.sums import sum_groups
 
@@ -17,6 +18,11 @@ def group_members(labels: Array, n_clusters: int) -> tuple[Positions, Positions]
     return order[sizes[0] :], offsets_of(sizes[1:])
 
 
+def group_work(rows: Rows, members: Positions, bounds: Positions) -> Positions:
+    """The running total of each group's entries."""
+    return offsets_of(rows.offsets[members + 1] - rows.offsets[members] + 8)[bounds]
+
+
 def cluster_sums(
     rows: Rows, labels: Array, n_clusters: int, runner: Runner, *, presence: bool = False
 ) -> Rows:
@@ -25,9 +31,8 @@ def cluster_sums(
     With `presence`, the values are the numbers of members that hold each term.
     """
     members, bounds = group_members(labels, n_clusters)
-    work = offsets_of(np.diff(rows.offsets)[members])[bounds]
     parts = runner.over(
-        work,
+        group_work(rows, members, bounds),
         lambda start, stop: sum_groups(rows, members, bounds, start, stop, presence),
         max(BLOCK_ENTRIES, rows.n_terms),
     ) or [sum_groups(rows, members, bounds, 0, 0, presence)]
@@ -35,3 +40,23 @@ def cluster_sums(
     sums = Rows(values, terms, offsets_of(sizes), rows.n_terms)
     sort_entries(sums, runner)
     return sums
+
+
+def dense_centers(centers: Rows) -> Floats:
+    """The rows as an array of their own."""
+    job = f"An array of {centers.n_rows:,} centres by {centers.n_terms:,} terms"
+    require_memory(4 * centers.n_rows * centers.n_terms, job, "Keep fewer terms with min_df or max_features.")
+    return to_matrix(centers).copy() if centers.dense else to_matrix(centers).toarray()
+
+
+def row_totals(rows: Rows, values: Array) -> Array:
+    """For each row, the sum of the `values` that lie beside its entries."""
+    totals = np.zeros(rows.n_rows)
+    filled = np.flatnonzero(np.diff(rows.offsets))
+    totals[filled] = np.add.reduceat(values, rows.offsets[filled], dtype=np.float64)
+    return totals
+
+
+def scaled_rows(rows: Rows, factors: Array) -> Rows:
+    """Each row times its factor."""
+    return with_values(rows, rows.values * np.repeat(factors.astype(np.float32), np.diff(rows.offsets)))

@@ -105,6 +105,10 @@ class Runner:
         """Return `task(start, stop)` for each of `blocks(offsets, size)`, in order."""
         return self.map(lambda block: task(*block), blocks(offsets, size))
 
+    def in_order(self, task: Callable[[int, int], Result], ranges: Sequence[tuple[int, int]]) -> list[Result]:
+        """Return `task(start, stop)` for each range, one after another on this thread."""
+        return [self._unless_cancelled(lambda block: task(*block), block) for block in ranges]
+
     def _unless_cancelled(self, task: Callable[[Item], Result], item: Item) -> Result:
         if self._errors:
             raise _Cancelled

@@ -2,14 +2,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docclust._core.rows import Rows
+from docclust._core.table import Table
 
-def nearest(
+_Floats = NDArray[np.float32]
+
+def best(
     rows: Rows,
-    table: NDArray[np.float32],
-    scales: NDArray[np.float32],
-    normalize: bool,
+    table: Table,
+    scales: _Floats,
+    biases: _Floats,
+    norm: int,
+    lenient: bool,
     start: int,
     stop: int,
     labels_out: NDArray[np.int32],
-    similarities_out: NDArray[np.float32],
+    scores_out: _Floats,
 ) -> None: ...
+def scores(
+    rows: Rows, table: Table, scales: _Floats, biases: _Floats, norm: int, start: int, stop: int
+) -> tuple[_Floats, NDArray[np.bool_]]: ...

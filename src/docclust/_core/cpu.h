@@ -30,6 +30,13 @@ DC_INLINE int dc_lowest_bit(uint64_t bits) {
 #define dc_lowest_bit(bits) __builtin_ctzll(bits)
 #endif
 
+/* Keeps GCC from vectorising across the entries of a row instead of the lanes of a line. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define DC_OPAQUE(pointer) __asm__("" : "+r"(pointer))
+#else
+#define DC_OPAQUE(pointer)
+#endif
+
 static inline int dc_has_avx2(void) {
 #if !defined(DC_X86)
     return 0;

@@ -2,6 +2,7 @@
 #ifndef DOCCLUST_LANES_SIMD_H
 #define DOCCLUST_LANES_SIMD_H
 #include <math.h>
+#include <string.h>
 #include "cpu.h"
 
 /* The first lane whose score is the largest. */
@@ -13,7 +14,125 @@ static inline ptrdiff_t dc_best_portable(const float *scores, ptrdiff_t width) {
     return best;
 }
 
+/* The loops below are plain enough for the compiler, so each is compiled once per path. */
 #ifdef DC_X86
+#define DC_BOTH(name, parameters, arguments) \
+    DC_AVX2 static inline void name##_avx2 parameters { name##_portable arguments; }
+#else
+#define DC_BOTH(name, parameters, arguments)
+#endif
+
+/* How much a vector of this length grows when its square grows by 1 + 2 * dot, plus `offsets`. */
+DC_INLINE void dc_growth_portable(const float *__restrict dots, const float *__restrict lengths,
+                                  const float *__restrict offsets, ptrdiff_t width, float *__restrict out) {
+    for (ptrdiff_t lane = 0; lane < width; lane++) {
+        const float step = 1 + 2 * dots[lane], length = lengths[lane];
+        out[lane] = step / (sqrtf(fabsf(length * length + step)) + length + 1e-30f) + offsets[lane];
+    }
+}
+DC_BOTH(dc_growth, (const float *__restrict a, const float *__restrict b, const float *__restrict c, ptrdiff_t n,
+                    float *__restrict out), (a, b, c, n, out))
+
+/* log2(1 + f) for f in [0, 1), to 2e-4, and exact at both ends. */
+#define DC_LOG_1 1.4380676f
+#define DC_LOG_2 -0.6746666f
+#define DC_LOG_3 0.3179700f
+#define DC_LOG_4 -0.0813710f
+
+DC_INLINE float dc_log2(float x) {
+    int32_t bits, mantissa;
+    float f;
+    memcpy(&bits, &x, 4);
+    mantissa = (bits & 0x7FFFFF) | 0x3F800000;
+    memcpy(&f, &mantissa, 4);
+    f -= 1;
+    return (float)((bits >> 23) - 127) + f * (DC_LOG_1 + f * (DC_LOG_2 + f * (DC_LOG_3 + f * DC_LOG_4)));
+}
+
+/* Each positive lane becomes its base-2 logarithm. */
+DC_INLINE void dc_logs_portable(float *lanes, ptrdiff_t width) {
+    for (ptrdiff_t lane = 0; lane < width; lane++) lanes[lane] = dc_log2(lanes[lane]);
+}
+DC_BOTH(dc_logs, (float *lanes, ptrdiff_t n), (lanes, n))
+
+/* Each lane becomes 2 ** (lane - top), to 3e-4 of its size, or 0 below 2 ** -10. No lane exceeds `top`. */
+DC_INLINE void dc_powers_portable(float *lanes, ptrdiff_t width, float top) {
+    for (ptrdiff_t lane = 0; lane < width; lane++) {
+        const float drop = top - lanes[lane];
+        int32_t bits, kept, whole;
+        float x, power;
+        memcpy(&bits, &drop, 4);
+        kept = -(bits < 0x41200000); /* drop < 10, compared as integers so that there is no branch */
+        bits &= kept;
+        memcpy(&x, &bits, 4);
+        whole = (int32_t)x;
+        x -= (float)whole;
+        power = 1 + x * (-0.6915964f + x * (0.2310975f + x * -0.0395011f));
+        memcpy(&bits, &power, 4);
+        bits = (bits - (whole << 23)) & kept;
+        memcpy(lanes + lane, &bits, 4);
+    }
+}
+DC_BOTH(dc_powers, (float *lanes, ptrdiff_t n, float top), (lanes, n, top))
+
+/* The next two take eight lanes of a terms-by-lanes table. */
+#define DC_ENTRIES const float *values, const int32_t *terms, ptrdiff_t size
+
+/* table[terms[i]][lane] += values[i] * shares[lane] */
+DC_INLINE void dc_spread_portable(DC_ENTRIES, const float *shares, float *table, ptrdiff_t width) {
+    float own[8], line[8];
+    memcpy(own, shares, sizeof own);
+    for (ptrdiff_t i = 0; i < size; i++) {
+        memcpy(line, table + terms[i] * width, sizeof line);
+        for (int lane = 0; lane < 8; lane++) line[lane] += values[i] * own[lane];
+        memcpy(table + terms[i] * width, line, sizeof line);
+    }
+}
+
+/* out[lane] = sum of values[i] * log2(1 + |table[terms[i]][lane] - values[i] * shares[lane]| * rarities[i] * scales[lane]) */
+#define DC_LIFT DC_ENTRIES, const float *rarities, const float *table, ptrdiff_t width, const float *shares, \
+                const float *scales, float *out
+static inline void dc_lift_portable(DC_LIFT) {
+    float sums[8] = {0};
+    for (ptrdiff_t i = 0; i < size; i++) {
+        const float *line = table + terms[i] * width;
+        DC_OPAQUE(line);
+        for (int lane = 0; lane < 8; lane++) {
+            const float others = fabsf(line[lane] - values[i] * shares[lane]);
+            sums[lane] += values[i] * dc_log2(1 + others * rarities[i] * scales[lane]);
+        }
+    }
+    memcpy(out, sums, sizeof sums);
+}
+
+#ifdef DC_X86
+DC_AVX2 static inline void dc_spread_avx2(DC_ENTRIES, const float *shares, float *table, ptrdiff_t width) {
+    const __m256 own = _mm256_loadu_ps(shares);
+    for (ptrdiff_t i = 0; i < size; i++) {
+        float *line = table + terms[i] * width;
+        _mm256_storeu_ps(line, _mm256_fmadd_ps(_mm256_set1_ps(values[i]), own, _mm256_loadu_ps(line)));
+    }
+}
+
+DC_AVX2 static inline void dc_lift_avx2(DC_LIFT) {
+    const __m256 own = _mm256_loadu_ps(shares), scale = _mm256_loadu_ps(scales), one = _mm256_set1_ps(1);
+    const __m256 mantissa = _mm256_castsi256_ps(_mm256_set1_epi32(0x7FFFFF));
+    __m256 sums = _mm256_setzero_ps();
+    for (ptrdiff_t i = 0; i < size; i++) {
+        const __m256 value = _mm256_set1_ps(values[i]);
+        const __m256 rest = _mm256_fnmadd_ps(value, own, _mm256_loadu_ps(table + terms[i] * width));
+        const __m256 others = _mm256_andnot_ps(_mm256_set1_ps(-0.0f), rest);
+        const __m256 x = _mm256_fmadd_ps(others, _mm256_mul_ps(scale, _mm256_set1_ps(rarities[i])), one);
+        const __m256i exponent = _mm256_sub_epi32(_mm256_srli_epi32(_mm256_castps_si256(x), 23), _mm256_set1_epi32(127));
+        const __m256 f = _mm256_sub_ps(_mm256_or_ps(_mm256_and_ps(x, mantissa), one), one);
+        __m256 log = _mm256_fmadd_ps(f, _mm256_set1_ps(DC_LOG_4), _mm256_set1_ps(DC_LOG_3));
+        log = _mm256_fmadd_ps(f, log, _mm256_set1_ps(DC_LOG_2));
+        log = _mm256_fmadd_ps(f, log, _mm256_set1_ps(DC_LOG_1));
+        sums = _mm256_fmadd_ps(value, _mm256_fmadd_ps(f, log, _mm256_cvtepi32_ps(exponent)), sums);
+    }
+    _mm256_storeu_ps(out, sums);
+}
+
 DC_AVX2 static inline ptrdiff_t dc_best_avx2(const float *scores, ptrdiff_t width) {
     __m256 top = _mm256_loadu_ps(scores);
     for (ptrdiff_t at = 8; at < width; at += 8) top = _mm256_max_ps(top, _mm256_loadu_ps(scores + at));
@@ -33,4 +152,9 @@ DC_AVX2 static inline ptrdiff_t dc_best_avx2(const float *scores, ptrdiff_t widt
 #endif
 
 #define dc_best(avx2, ...) DC_CHOOSE(avx2, dc_best, __VA_ARGS__)
+#define dc_growth(avx2, ...) DC_CHOOSE(avx2, dc_growth, __VA_ARGS__)
+#define dc_logs(avx2, ...) DC_CHOOSE(avx2, dc_logs, __VA_ARGS__)
+#define dc_powers(avx2, ...) DC_CHOOSE(avx2, dc_powers, __VA_ARGS__)
+#define dc_spread(avx2, ...) DC_CHOOSE(avx2, dc_spread, __VA_ARGS__)
+#define dc_lift(avx2, ...) DC_CHOOSE(avx2, dc_lift, __VA_ARGS__)
 #endif

@@ -12,9 +12,7 @@ DC_INLINE void dc_score_group_portable(DC_ROW, float *scores, const int lanes) {
     for (ptrdiff_t i = 0; i < size; i++) {
         const float *line = table + terms[i] * width;
         const float value = values[i];
-#if defined(__GNUC__) && !defined(__clang__)
-        __asm__("" : "+r"(line)); /* keeps GCC from vectorising across entries instead of lanes */
-#endif
+        DC_OPAQUE(line);
         for (int lane = 0; lane < lanes; lane++) sums[lane] += value * line[lane];
     }
     for (int lane = 0; lane < lanes; lane++) scores[lane] = sums[lane];

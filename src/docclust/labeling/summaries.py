@@ -1,12 +1,14 @@
 """Everything that is said about the clusters of a counted collection."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import compress, islice
 
 import numpy as np
 
-from docclust._base.threads import Runner
-from docclust._base.types import Array, Positions
+from docclust._base.sums import group_members, group_work
+from docclust._base.threads import BLOCK_ENTRIES, Runner
+from docclust._base.types import Array, Floats, Positions
 from docclust._core.centrality import center_similarities, central_members
 from docclust._core.glossary import CANDIDATES, FREQUENT
 from docclust._core.rows import Rows
@@ -41,7 +43,9 @@ def summarize(
     if not len(clusters):
         return []
     wordings = namer.name(clusters, taken)
-    central, cohesions = _centrality(namer, weights, similarities, clusters, runner)
+    if similarities is None:
+        similarities = similarities_to_centers(weights, labels, n_clusters, runner)
+    central, cohesions = _centrality(namer, np.ascontiguousarray(similarities, np.float32), clusters, runner)
     titles = titles_of(corpus, [docs[0] for docs in central])
     topical = _topical(namer, clusters, wordings, runner)
     namer.members.flags.writeable = False  # the clusters' indices are views of it
@@ -65,18 +69,25 @@ def summarize(
     ]
 
 
+def similarities_to_centers(weights: Rows, labels: Array, n_clusters: int, runner: Runner) -> Floats:
+    """The cosine of each unit row with the sum of its cluster; 0 for -1."""
+    members, bounds = group_members(labels, n_clusters)
+    similarities = np.zeros(weights.n_rows, np.float32)
+    runner.over(
+        group_work(weights, members, bounds),
+        lambda start, stop: center_similarities(
+            weights, members, bounds, np.arange(start, stop), similarities
+        ),
+        max(BLOCK_ENTRIES, weights.n_terms),
+    )
+    return similarities
+
+
 def _centrality(
-    namer: Namer, weights: Rows, similarities: Array | None, clusters: Positions, runner: Runner
+    namer: Namer, similarities: Floats, clusters: Positions, runner: Runner
 ) -> tuple[list[list[int]], list[float]]:
     """Return each cluster's central members, padded with -1, and its cohesion."""
-    given = similarities is not None
-    near = np.ascontiguousarray(similarities, np.float32) if given else np.empty(weights.n_rows, np.float32)
-
-    def find(block: Positions) -> tuple[Array, Array]:
-        if not given:
-            center_similarities(weights, namer.members, namer.bounds, block, near)
-        return central_members(namer.corpus.counts, near, namer.members, namer.bounds, block)
-
+    find = partial(central_members, namer.corpus.counts, similarities, namer.members, namer.bounds)
     central, cohesions = map(np.concatenate, zip(*runner.map(find, namer.blocks(clusters)), strict=True))
     return central.tolist(), cohesions.tolist()
 

@@ -1,30 +1,196 @@
-"""Each document's most similar centre."""
+"""Scores documents against fixed clusters."""
+
+from dataclasses import dataclass
 
 import numpy as np
+import scipy.sparse
 
-from docclust._base.matrix import non_empty, unit_rows
-from docclust._base.table import table_of
-from docclust._base.threads import Runner
-from docclust._base.types import Floats, Labels, Matrix
+from docclust._base.matrix import non_empty, take_rows, unit_rows
+from docclust._base.memory import require_memory
+from docclust._base.parameters import check_int
+from docclust._base.table import new_table
+from docclust._base.threads import Runner, blocks
+from docclust._base.types import Array, Floats, Labels, Matrix
 from docclust._base.validation import as_rows
-from docclust._core.assignment import nearest
+from docclust._core import assignment
 from docclust._core.rows import Rows
+from docclust._core.table import Table
+
+# Multiply-adds of eight lanes in one block of scoring.
+BLOCK_WORK = 1 << 19
+# A typical document's cluster gets e ** this times the membership of its runner-up.
+_TYPICAL_LEAD = 4.0
+
+
+def scoring_work(rows: Rows, width: int) -> Array:
+    """The running total of the work of scoring each row."""
+    return (rows.offsets + np.arange(0, 8 * (rows.n_rows + 1), 8)) * (1 + width // 8)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A row's score for a cluster is (row . cluster) / norm(row) * scale + bias.
+
+    `norm` is 0 for none, 1 for the row's sum, 2 for its length. A row that shares no term with any cluster
+    is unassigned, unless the scorer is `lenient`.
+    """
+
+    table: Table
+    scales: Floats
+    biases: Floats
+    norm: int
+    lenient: bool = False
+
+    @classmethod
+    def of_table(
+        cls, table: Table, scales: Array | float, biases: Array, norm: int, lenient: bool = False
+    ) -> "Scorer":
+        """`scales` and `biases` are by cluster; a bias of minus infinity bars its cluster."""
+        lanes = np.zeros((2, table.width), np.float32)
+        lanes[0, : table.n_clusters], lanes[1, : table.n_clusters] = scales, biases
+        lanes[1, table.n_clusters :] = -np.inf
+        return cls(table, lanes[0], lanes[1], norm, lenient)
+
+    @classmethod
+    def linear(
+        cls, centers: Rows, biases: Array, norm: int, runner: Runner, lenient: bool = False
+    ) -> "Scorer":
+        table = new_table(centers, centers.n_rows, runner)
+        runner.in_order(
+            lambda start, stop: table.fill(centers, start, stop), blocks(centers.offsets, 1 << 24)
+        )
+        return cls.of_table(table, 1, biases, norm, lenient)
+
+    @classmethod
+    def cosine(cls, centers: Rows, runner: Runner) -> "Scorer":
+        """Scores are cosines. An empty centre is never chosen."""
+        biases = np.full(centers.n_rows, -np.inf)
+        biases[non_empty(centers)] = 0
+        return cls.linear(unit_rows(centers, runner), biases, 2, runner)
+
+    def best(self, rows: Rows, runner: Runner) -> tuple[Labels, Floats]:
+        """Each row's best cluster, the lowest on a tie, and its score; -1 and 0 if unassigned."""
+        labels, scores = np.empty(rows.n_rows, np.int32), np.empty(rows.n_rows, np.float32)
+        rule = (self.table, self.scales, self.biases, self.norm, self.lenient)
+        runner.over(
+            self._work(rows),
+            lambda start, stop: assignment.best(rows, *rule, start, stop, labels, scores),
+            BLOCK_WORK,
+        )
+        return labels, scores
+
+    def scores(self, rows: Rows, runner: Runner) -> Floats:
+        """Rows by clusters."""
+        out = self._new_output(rows)
+
+        def write(start: int, stop: int) -> None:
+            out[start:stop] = self._block(rows, start, stop)[0]
+
+        runner.over(self._work(rows), write, BLOCK_WORK)
+        return out
+
+    def chosen(self, rows: Rows, labels: Array, runner: Runner) -> Floats:
+        """Each row's score for the cluster given; 0 for -1."""
+        out = np.empty(rows.n_rows, np.float32)
+
+        def write(start: int, stop: int) -> None:
+            own = labels[start:stop]
+            out[start:stop] = np.where(
+                own < 0, 0, self._block(rows, start, stop)[0][np.arange(len(own)), own]
+            )
+
+        runner.over(self._work(rows), write, BLOCK_WORK)
+        return out
+
+    def sharpness(self, rows: Rows, runner: Runner) -> float:
+        """The factor from scores to log memberships that suits these rows, judged by a few of them."""
+        rows = take_rows(rows, np.arange(0, rows.n_rows, 1 + rows.n_rows // 256), runner)
+        scores, assigned = self._block(rows, 0, rows.n_rows)
+        if scores.shape[1] < 2 or not assigned.any():
+            return 1.0
+        second, first = np.partition(scores[assigned], -2, axis=1)[:, -2:].T
+        lead = float((first - second).mean())
+        return _TYPICAL_LEAD / lead if 1e-30 < lead < np.inf else 1.0
+
+    def memberships(
+        self, rows: Rows, sharpness: float, sizes: Array, top: int | None, runner: Runner
+    ) -> Matrix:
+        """The softmax of the scores; for an unassigned row, the clusters' shares of `sizes`.
+
+        With `top`, a `csr_array` of each row's largest few, scaled to sum to 1 again.
+        """
+        k = self.table.n_clusters
+        kept = k if top is None else min(check_int("top", top, 1), k)
+        out = self._new_output(rows) if top is None else np.empty((rows.n_rows, kept), np.float32)
+        columns = np.empty((0 if top is None else rows.n_rows, kept), np.int32)
+
+        def write(start: int, stop: int) -> None:
+            scores, assigned = self._block(rows, start, stop)
+            best = scores.argmax(axis=1)[:, None]
+            shares = np.exp(sharpness * (scores - np.take_along_axis(scores, best, axis=1)))
+            # Rounding must not let another cluster draw level with the label.
+            np.put_along_axis(shares, best, 1 + 1e-6, axis=1)
+            shares[~assigned] = sizes
+            if top is not None:
+                columns[start:stop] = np.sort(np.argpartition(-shares, kept - 1, axis=1)[:, :kept], axis=1)
+                shares = np.take_along_axis(shares, columns[start:stop], axis=1)
+            out[start:stop] = shares / shares.sum(axis=1, keepdims=True, dtype=np.float64)
+
+        runner.over(self._work(rows), write, BLOCK_WORK)
+        if top is None:
+            return out
+        offsets = np.arange(0, out.size + 1, kept, dtype=np.int32 if out.size < 2**31 else np.int64)
+        return scipy.sparse.csr_array((out.ravel(), columns.ravel(), offsets), shape=(rows.n_rows, k))
+
+    def _work(self, rows: Rows) -> Array:
+        if rows.n_terms != self.table.n_terms:
+            raise ValueError(
+                f"The documents have {rows.n_terms} columns, but the centres {self.table.n_terms}."
+            )
+        return scoring_work(rows, self.table.width)
+
+    def _block(self, rows: Rows, start: int, stop: int) -> tuple[Floats, Array]:
+        scores, touched = assignment.scores(
+            rows, self.table, self.scales, self.biases, self.norm, start, stop
+        )
+        return scores[:, : self.table.n_clusters], touched | self.lenient
+
+    def _new_output(self, rows: Rows) -> Floats:
+        k = self.table.n_clusters
+        job = f"A score for each of {rows.n_rows:,} documents and {k:,} clusters"
+        require_memory(
+            4 * rows.n_rows * k, job, "Ask for the largest few with top=, or pass fewer documents."
+        )
+        return np.empty((rows.n_rows, k), np.float32)
 
 
 def nearest_centers(rows: Rows, centers: Rows, runner: Runner) -> tuple[Labels, Floats]:
     """`assign` on validated input."""
-    table = table_of(unit_rows(centers, runner))
-    scales = np.zeros(centers.n_rows, np.float32)
-    scales[non_empty(centers)] = 1
-    labels, similarities = np.empty(rows.n_rows, np.int32), np.empty(rows.n_rows, np.float32)
-    runner.over(
-        rows.offsets,
-        lambda start, stop: nearest(rows, table, scales, True, start, stop, labels, similarities),
-    )
-    return labels, similarities
+    return Scorer.cosine(centers, runner).best(rows, runner)
 
 
 def assign(X: Matrix, centroids: Matrix, *, n_threads: int | None = None) -> tuple[Labels, Floats]:
-    """Give each row the centroid with the largest cosine."""
+    """Give each row the centroid with the largest cosine.
+
+    Time is the entries of X times the centroids, over eight. Neither input needs rows of length 1.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, n_terms), sparse or dense
+    centroids : matrix of shape (k, n_terms), sparse or dense
+    n_threads : int, optional
+
+    Returns
+    -------
+    labels : int32 array of shape (n,)
+        The lowest on a tie; -1 for a row that shares no term with any centroid.
+    similarities : float32 array of shape (n,)
+
+    Examples
+    --------
+    >>> assign([[0, 0, 3, 4], [0, 0, 0, 0]], [[0.5, 0.5, 0, 0], [0, 0, 1, 0]])
+    (array([ 1, -1], dtype=int32), array([0.6, 0. ], dtype=float32))
+    """
     with Runner(n_threads) as runner:
-        return nearest_centers(as_rows(X, runner), as_rows(centroids, runner, "centroids"), runner)
+        rows = as_rows(X, runner, allow_empty=True)
+        return nearest_centers(rows, as_rows(centroids, runner, "centroids"), runner)

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Collection
 
 _GAP = "  "
-_NARROWEST = 12
+# Every flexible column is cut to the first width before any is cut to the second.
+_NARROWEST = (28, 12)
 # Overrides and isolates of writing direction would reorder the rest of the line.
 _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
@@ -30,19 +31,16 @@ def format_table(
 ) -> str:
     """Lay out the rows under a ruled header.
 
-    The `flexible` columns are shortened, the widest first, until the table fits `width`, which is the
+    The `flexible` columns are shortened, in the order given, until the table fits `width`, which is the
     terminal's by default.
     """
     cells = [[printable(cell) for cell in row] for row in [headers, *rows]]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     width = width or shutil.get_terminal_size((110, 24)).columns
-    for column in flexible:
-        widths[column] = min(widths[column], width)
-    while flexible and sum(widths) + len(_GAP) * (len(widths) - 1) > width:
-        widest = max(flexible, key=widths.__getitem__)
-        if widths[widest] <= _NARROWEST:
-            break
-        widths[widest] -= 1
+    for narrowest in _NARROWEST:
+        for column in flexible:
+            excess = sum(widths) + len(_GAP) * (len(widths) - 1) - width
+            widths[column] = min(widths[column], max(widths[column] - excess, narrowest))
     cells.insert(1, ["-" * size for size in widths])
     return "\n".join(
         _GAP.join(

@@ -1,0 +1,126 @@
+"""Splits clusters in two by incremental moves. Four tries run at once, in the eight lanes of one vector."""
+
+from libc.math cimport sqrt
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memset
+
+from docclust._core cimport cpu
+from docclust._core.lanes cimport dc_spread
+from docclust._core.rows cimport Row, Rows, row_of, score_row, squared_length
+
+cdef enum:
+    TRIES = 4
+    LANES = 8
+
+
+# Lanes 2t and 2t + 1 are the two halves of try t.
+cdef struct Halves:
+    float* table
+    bint euclidean
+    double squares[LANES]
+    double worths[LANES]
+    int64_t sizes[LANES]
+
+
+cdef inline double _worth(bint euclidean, double square, int64_t size) noexcept nogil:
+    return square / size if euclidean else sqrt(max(square, 0))
+
+
+cdef inline void _enter(Halves* halves, Row row, uint8_t sides) noexcept nogil:
+    cdef float dots[LANES]
+    cdef float shares[LANES]
+    cdef double row_square = squared_length(row) if halves.euclidean else 1
+    cdef int lane
+    score_row(row, halves.table, LANES, dots)
+    for lane in range(LANES):
+        shares[lane] = (sides >> lane // 2 & 1) == lane % 2
+        halves.squares[lane] += shares[lane] * (2 * dots[lane] + row_square)
+        halves.sizes[lane] += <int64_t>shares[lane]
+    dc_spread(cpu.avx2, row.values, row.terms, row.size, shares, halves.table, LANES)
+
+
+cdef inline int _visit(Halves* halves, Row row, uint8_t* sides) noexcept nogil:
+    """Move the row in each try where that gains; return in how many."""
+    cdef float dots[LANES]
+    cdef float shares[LANES]
+    cdef double left, joined, left_worth, joined_worth
+    cdef double row_square = squared_length(row) if halves.euclidean else 1
+    cdef int attempt, own, other, n_moves = 0
+    score_row(row, halves.table, LANES, dots)
+    memset(shares, 0, sizeof(shares))
+    for attempt in range(TRIES):
+        own = 2 * attempt + (sides[0] >> attempt & 1)
+        other = own ^ 1
+        if halves.sizes[own] == 1:
+            continue
+        left = halves.squares[own] - 2 * dots[own] + row_square
+        joined = halves.squares[other] + 2 * dots[other] + row_square
+        left_worth = _worth(halves.euclidean, left, halves.sizes[own] - 1)
+        joined_worth = _worth(halves.euclidean, joined, halves.sizes[other] + 1)
+        if left_worth + joined_worth > halves.worths[own] + halves.worths[other] + 1e-6 * row_square:
+            halves.squares[own], halves.squares[other] = left, joined
+            halves.worths[own], halves.worths[other] = left_worth, joined_worth
+            halves.sizes[own] -= 1
+            halves.sizes[other] += 1
+            shares[own], shares[other] = -1, 1
+            sides[0] ^= 1 << attempt
+            n_moves += 1
+    if n_moves:
+        dc_spread(cpu.avx2, row.values, row.terms, row.size, shares, halves.table, LANES)
+    return n_moves
+
+
+cdef double _bisect(Rows rows, const int64_t* members, Py_ssize_t size, int max_passes, double tolerance,
+                    Halves* halves, uint8_t* sides) noexcept nogil:
+    cdef Py_ssize_t at, entry, n_moves, n_entries = 0
+    cdef int lane, attempt, best = 0
+    cdef Row row
+    for lane in range(LANES):
+        halves.squares[lane], halves.sizes[lane] = 0, 0
+    sides[1] = ~sides[0]  # no half starts empty
+    for at in range(size):
+        row = row_of(rows, members[at])
+        _enter(halves, row, sides[at])
+        n_entries += row.size
+    for lane in range(LANES):
+        halves.worths[lane] = _worth(halves.euclidean, halves.squares[lane], halves.sizes[lane])
+    for _ in range(max_passes):
+        n_moves = 0
+        for at in range(size):
+            n_moves += _visit(halves, row_of(rows, members[at]), sides + at)
+        if n_moves <= tolerance * size * TRIES:
+            break
+    for attempt in range(1, TRIES):
+        if (halves.worths[2 * attempt] + halves.worths[2 * attempt + 1]
+                > halves.worths[2 * best] + halves.worths[2 * best + 1]):
+            best = attempt
+    for at in range(size):
+        sides[at] = sides[at] >> best & 1
+    if n_entries > rows.n_terms // 4:
+        memset(halves.table, 0, rows.n_terms * LANES * sizeof(float))
+    else:
+        for at in range(size):
+            row = row_of(rows, members[at])
+            for entry in range(row.size):
+                memset(halves.table + <Py_ssize_t>row.terms[entry] * LANES, 0, LANES * sizeof(float))
+    return halves.worths[2 * best] + halves.worths[2 * best + 1]
+
+
+def bisect(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds, bint euclidean, int max_passes,
+           double tolerance, float[:, ::1] table, Py_ssize_t start, Py_ssize_t stop, uint8_t[::1] sides,
+           double[::1] worths_out):
+    """Split groups [start, stop); group g is the rows members[bounds[g]:bounds[g + 1]].
+
+    `sides` runs beside `members`: random bits going in, 0 or 1 coming out. `worths_out` gets the objective
+    of the two halves together; a group of fewer than two rows is skipped. `table` is terms by 8, and zero
+    before and after.
+    """
+    cdef Py_ssize_t group, size
+    cdef Halves halves
+    halves.table, halves.euclidean = &table[0, 0], euclidean
+    with nogil:
+        for group in range(start, stop):
+            size = bounds[group + 1] - bounds[group]
+            if size > 1:
+                worths_out[group] = _bisect(rows, &members[bounds[group]], size, max_passes, tolerance, &halves,
+                                            &sides[bounds[group]])

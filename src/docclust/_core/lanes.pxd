@@ -1,0 +1,13 @@
+from libc.stdint cimport int32_t
+
+
+cdef extern from "lanes_simd.h" nogil:
+    Py_ssize_t dc_best(bint avx2, const float* scores, Py_ssize_t width)
+    void dc_growth(bint avx2, const float* dots, const float* lengths, const float* offsets, Py_ssize_t width,
+                   float* out)
+    void dc_logs(bint avx2, float* lanes, Py_ssize_t width)
+    void dc_powers(bint avx2, float* lanes, Py_ssize_t width, float top)
+    void dc_spread(bint avx2, const float* values, const int32_t* terms, Py_ssize_t size, const float* shares,
+                   float* table, Py_ssize_t width)
+    void dc_lift(bint avx2, const float* values, const int32_t* terms, Py_ssize_t size, const float* rarities,
+                 const float* table, Py_ssize_t width, const float* shares, const float* scales, float* out)

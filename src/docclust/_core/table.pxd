@@ -1,0 +1,27 @@
+cimport cython
+from libc.stdint cimport int32_t, uint16_t, uint32_t
+
+from docclust._core.rows cimport Row
+
+
+cdef struct Posting:
+    float value
+    uint16_t cluster
+    uint16_t n_rows  # that were added into `value`; at 0 the posting goes
+
+
+cdef struct Place:
+    uint32_t start  # the term's line, or its first posting
+    int32_t size  # its postings; -1 if it has a line
+
+
+@cython.final
+cdef class Table:
+    cdef readonly Py_ssize_t n_terms, n_clusters, width
+    cdef object owners
+    cdef float* lines
+    cdef Place* places  # NULL when every term has a line
+    cdef Posting* postings
+
+    cdef void score(self, Row row, float* scores_out) noexcept nogil
+    cdef double add(self, Row row, Py_ssize_t cluster, int sign) noexcept nogil

@@ -1,0 +1,127 @@
+"""The whole job in one call."""
+
+from collections.abc import Iterable
+
+from docclust._base.parameters import as_generator, check_int, check_number
+from docclust._base.progress import Progress, reporting
+from docclust._base.threads import Runner
+from docclust._base.types import Matrix, Seed
+from docclust.clustering import steps
+from docclust.clustering.collection import Collection
+from docclust.clustering.fitting import Limits
+from docclust.clustering.result import Clustering
+from docclust.clustering.state import Settings
+from docclust.text.corpus import Corpus, read_corpus
+from docclust.text.counter import TermCounter
+from docclust.text.documents import Documents
+from docclust.text.stop_words import StopWords
+
+
+def cluster(
+    documents: Documents,
+    n_clusters: int | None = None,
+    *,
+    titles: Documents | None = None,
+    terms: Iterable[str] | None = None,
+    vectors: Matrix = None,
+    stop_words: StopWords = (),
+    clean: bool = True,
+    vectorizer: TermCounter | None = None,
+    init: Clustering | None = None,
+    min_size: int = 1,
+    max_size: int | None = None,
+    word_weight: float = 3.0,
+    random_state: Seed = 0,
+    n_threads: int | None = None,
+    progress: Progress = False,
+) -> Clustering:
+    """Group documents by subject, and name the groups.
+
+    Time and memory are linear in the text: the search runs on a sample, and then every document is assigned.
+    No document is dropped. One that shares no term with any other gets label -1, and identical ones share a
+    label, so with too few distinct documents there are fewer clusters, and a warning.
+
+    Parameters
+    ----------
+    documents : iterable or column of texts, lists of tokens, or a count matrix of shape (n, n_terms)
+        Read once. A missing text is an empty document.
+    n_clusters : int, optional
+        By default it is chosen, between 2 and 100, and `Clustering.choice` has the evidence.
+    titles : n texts, optional
+        Shown for the clusters' central documents. They are not clustered on.
+    terms : n_terms strings, optional
+        The names of a count matrix's columns.
+    vectors : array of shape (n, width), optional
+        Embeddings, to cluster on together with the words. Names still come from the text.
+    stop_words : iterable of str
+        Words to leave out, beside the function words of the languages found.
+    clean : bool
+        Ignore markup, links, addresses and lines that many documents repeat.
+    vectorizer : TermCounter or Vectorizer, optional
+        Settings for finding terms; it is not changed. A Vectorizer's weights are clustered by cosine alone.
+    init : Clustering, optional
+        An earlier result to start from, whose ids and names carry over.
+    min_size, max_size : int, optional
+        Limits on the size of every cluster. To meet them, the documents that care least are moved, so those
+        may differ from `predict` and from their copies.
+    word_weight : float
+        With `vectors`, the length of the words' part of a row against 1 for the embedding; 0 ignores words.
+    random_state : int, RandomState, Generator or None
+        The same seed gives the same result at any thread count.
+    n_threads : int, optional
+    progress : bool or callable
+        True shows bars; a callable gets (stage, done, total).
+
+    Examples
+    --------
+    >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price", None], 2)
+    >>> result.labels.tolist(), [c.terms[0] for c in result.clusters]
+    ([0, 0, 1, 1, -1], ['cat', 'bond'])
+    """
+    if n_clusters is not None:
+        n_clusters = check_int("n_clusters", n_clusters, 1)
+    if init is not None and not isinstance(init, Clustering):
+        raise TypeError(f"init must be an earlier result of cluster(); got {type(init).__name__}.")
+    min_size = check_int("min_size", min_size, 1)
+    limits = Limits(min_size, None if max_size is None else check_int("max_size", max_size, min_size))
+    rng = as_generator(random_state)
+    settings = Settings(
+        int(rng.integers(2**31)), check_number("word_weight", word_weight, 0, 1000), n_threads
+    )
+    with Runner(n_threads) as runner, reporting(progress) as report:
+        corpus = read_corpus(
+            documents,
+            runner,
+            titles=titles,
+            terms=terms,
+            stop_words=stop_words,
+            clean=clean,
+            vectorizer=vectorizer,
+            report=report,
+        )
+        if vectors is None:
+            _require_words(corpus, runner)
+        collection, earlier = Collection.of(corpus, vectors, runner), None
+        if init is not None:
+            model = init._model
+            source = documents if corpus.texts is None else corpus.texts
+            places = model.places(
+                *model.read(source, None if model.space.mean is None else vectors, runner), runner
+            )
+            earlier = init.clusters, places, model.next_id
+        step = steps.scatter(
+            collection, settings, n_clusters, rng, runner, limits=limits, earlier=earlier, report=report
+        )
+    return Clustering(*step)
+
+
+def _require_words(corpus: Corpus, runner: Runner) -> None:
+    """Words that no two documents share give an answer, all -1. No words at all are a mistake."""
+    counts, counter = corpus.counts, corpus.encoder.counter
+    if not len(counts.values) and counter is not None and corpus.texts is not None:
+        every_word = type(counter)(**counter.get_params() | {"min_df": 1})
+        counts = read_corpus(corpus.texts, runner, clean=False, vectorizer=every_word).counts
+    if not len(counts.values):
+        raise ValueError(
+            f"There is nothing to cluster: all {counts.n_rows} documents are empty or only stop words."
+        )

@@ -1,0 +1,76 @@
+"""What a result needs to place new documents; it holds none of the collection's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from docclust._base.matrix import unit_rows
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Floats, Labels, Matrix
+from docclust._core.rows import Rows
+from docclust.clustering.rule import Rule, judged_rows
+from docclust.clustering.space import Space, as_vectors
+from docclust.clustering.state import State
+from docclust.kmeans.recipe import Features
+from docclust.text.corpus import Encoder
+from docclust.text.documents import Documents
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Clusters are known here by their place, 0 to k - 1. `centers` gives cosines; `rule` gives labels."""
+
+    encoder: Encoder
+    space: Space
+    rule: Rule
+    centers: Rule
+    sizes: Array
+    sharpness: float
+    next_id: int
+
+    @classmethod
+    def of(cls, state: State, runner: Runner) -> "Model":
+        features, places, rule = state.features(runner), state.places, state.rule
+        sizes = np.bincount(places + 1)[1:]
+        centers = Rule.of(Features(features.weights), places, len(sizes), runner)
+        if rule is None:
+            rule = Rule.of(features, places, len(sizes), runner) if state.space.by_usage else centers
+        sharpness = rule.scorer(runner).sharpness(judged_rows(features), runner) if len(sizes) else 1.0
+        return cls(
+            state.collection.corpus.encoder, state.space, rule, centers, sizes, sharpness, state.next_id
+        )
+
+    def read(self, documents: Documents, vectors: Matrix, runner: Runner) -> tuple[Rows, Floats | None]:
+        """Validate new input, and return its counts and vectors."""
+        if (vectors is None) != (self.space.mean is None):
+            raise ValueError(
+                "The fit used vectors, so new documents need theirs: pass vectors=."
+                if vectors is None
+                else "The fit used no vectors, so new documents cannot have any."
+            )
+        counts = self.encoder.count(documents, runner)
+        if self.space.mean is None:
+            return counts, None
+        return counts, as_vectors(vectors, counts.n_rows, runner, len(self.space.mean))
+
+    def places(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Labels:
+        if not len(self.sizes):
+            return np.full(counts.n_rows, -1, np.int32)
+        return self.rule.scorer(runner).best(self._judged(counts, vectors, runner), runner)[0]
+
+    def similarities(self, counts: Rows, vectors: Floats | None, places: Labels, runner: Runner) -> Floats:
+        if not len(self.sizes):
+            return np.zeros(counts.n_rows, np.float32)
+        weights = self.space.features(counts, vectors, runner).weights
+        return np.minimum(self.centers.scorer(runner).chosen(weights, places, runner), 1)
+
+    def memberships(self, counts: Rows, vectors: Floats | None, top: int | None, runner: Runner) -> Matrix:
+        if not len(self.sizes):
+            raise ValueError("There are no clusters to be a member of: no two documents share a term.")
+        rows = self._judged(counts, vectors, runner)
+        return self.rule.scorer(runner).memberships(rows, self.sharpness, self.sizes, top, runner)
+
+    def _judged(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Rows:
+        if self.space.by_usage:
+            return unit_rows(self.space.narrowed(counts, runner), runner)
+        return self.space.features(counts, vectors, runner).weights

@@ -1,0 +1,65 @@
+"""Places added documents, and opens clusters for the themes that are new."""
+
+import numpy as np
+
+from docclust._base.matrix import non_empty, to_matrix
+from docclust._base.sums import cluster_sums
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Labels
+from docclust._core.rows import Rows
+from docclust.clustering.rule import Rule, judged_rows
+from docclust.kmeans.choosing import choose
+from docclust.kmeans.geometry import squared_lengths
+from docclust.kmeans.recipe import Features, find_clusters
+from docclust.kmeans.search import renumbered
+
+# A group is a new theme if its kinship with every cluster is below this; two draws from one theme have 1.
+_KINSHIP = 0.3
+# It must also hold this share of the mean size of a cluster, since any few documents can happen to agree.
+_LEAST_SIZE = 0.1
+
+
+def place_added(features: Features, old: Labels, rng: "np.random.Generator", runner: Runner) -> Labels:
+    """Labels for all documents. The first ones keep `old`; new clusters are numbered on from there."""
+    n_old, k = len(old), int(old.max(initial=-1)) + 1
+    labels = np.full(features.weights.n_rows, -1, np.int32)
+    labels[:n_old] = old
+    open_docs = non_empty(features.weights)
+    open_docs = open_docs[labels[open_docs] < 0]  # an old document may only now share a term
+    if not len(open_docs):
+        return labels
+    added = features.take(open_docs, runner)
+    least = max(2, _LEAST_SIZE * np.count_nonzero(old >= 0) / max(k, 1))
+    if len(open_docs) >= least:
+        n_groups = choose(
+            added.weights, 1, max(min(int(len(open_docs) / least), 100), 1), rng, runner
+        ).n_clusters
+        groups = find_clusters(added, n_groups, rng, runner)
+        sizes = np.bincount(groups + 1)[1:] * (len(groups) / np.count_nonzero(groups >= 0))
+        is_new = (sizes >= least) & _is_unrelated(added.weights, groups, features.weights, labels, runner)
+        labels[open_docs] = np.append(np.where(is_new, k + np.cumsum(is_new) - 1, -1), -1)[groups]
+    if labels.max() >= 0:
+        rule = Rule.of(features, labels, int(labels.max()) + 1, runner)
+        labels[open_docs] = rule.scorer(runner).best(judged_rows(added), runner)[0]
+    return renumbered(labels)[0]
+
+
+def _is_unrelated(added: Rows, groups: Labels, rows: Rows, labels: Labels, runner: Runner) -> Array:
+    """Whether each group hangs together, and resembles no cluster.
+
+    Kinship is the mean cosine across the two, over the geometric mean of that between pairs within each.
+    """
+    sums, sizes, within = _profile(added, groups, runner)
+    if labels.max() < 0:
+        return within > 1e-6
+    old_sums, old_sizes, old_within = _profile(rows, labels, runner)
+    across = (to_matrix(sums) @ to_matrix(old_sums).T).toarray() / np.outer(sizes, old_sizes)
+    return (within > 1e-6) & (across <= _KINSHIP * np.sqrt(np.outer(within, old_within))).all(axis=1)
+
+
+def _profile(rows: Rows, labels: Labels, runner: Runner) -> tuple[Rows, Array, Array]:
+    """Each cluster's sum, size, and mean cosine between two different members, which is 1 if it has one."""
+    sizes = np.bincount(labels + 1)[1:]
+    sums = cluster_sums(rows, labels, len(sizes), runner)
+    within = (squared_lengths(sums) - sizes) / np.maximum(sizes * (sizes - 1), 1)
+    return sums, np.maximum(sizes, 1), np.where(sizes > 1, np.maximum(within, 0), 1)

@@ -1,0 +1,80 @@
+"""Top-down hierarchical clustering."""
+
+import numpy as np
+
+from docclust._base.matrix import take_rows
+from docclust._base.parameters import as_generator, check_n_clusters
+from docclust._base.progress import Progress, Report
+from docclust._base.threads import Runner
+from docclust._base.types import Seed
+from docclust._core.rows import Rows
+from docclust.hierarchy.tree import Tree
+from docclust.kmeans.closing import match_clusters
+from docclust.kmeans.spherical import CosineClusterer
+from docclust.kmeans.top_down import by_falling_size, divide, document_linkage
+
+
+class BisectingKMeans(CosineClusterer):
+    """Split the rows in two by cosine, then the cluster whose split gains most, and so on.
+
+    Each split is the best of four tries by incremental moves. At the end every row goes to its nearest
+    centre, as in `predict`. Time is the entries of X times the depth of the tree. Empty and identical rows
+    are treated as in `SphericalKMeans`.
+
+    Parameters
+    ----------
+    n_clusters : int
+    random_state : int, RandomState, Generator or None
+    n_threads : int, optional
+    progress : bool or callable
+
+    Attributes
+    ----------
+    labels_, cluster_centers_, objective_
+        As in `SphericalKMeans`. Clusters are numbered by falling size.
+    tree_ : Tree
+        Its cut at `n_clusters` gives `labels_`, and at fewer the earlier splits. A height is the mean cosine
+        with the centres that has been lost by undoing the splits up to there.
+
+    Examples
+    --------
+    >>> model = BisectingKMeans(3).fit([[5, 1, 0], [5, 1, 0], [4, 3, 0], [0, 0, 1]])
+    >>> model.labels_.tolist(), model.tree_.cut(n_clusters=2).tolist()
+    ([0, 0, 1, 2], [0, 0, 0, 1])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        random_state: Seed = 0,
+        n_threads: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def _fit(self, given: Rows, runner: Runner, report: Report) -> None:
+        rows, docs = self._prepare(given, runner)
+        k = check_n_clusters(self.n_clusters, len(docs))
+        report("Clustering", 0, 1)
+        whole = np.full(rows.n_rows, -1, np.int32)
+        whole[docs] = 0
+        leaves, pairs, gains = divide(rows, whole, 1, k, as_generator(self.random_state), runner)
+        self._close(given, rows, docs, leaves, runner)
+        order = by_falling_size(self.labels_, self._centers.n_rows)
+        self._centers, self._derived = take_rows(self._centers, order, runner), {}
+        self.labels_, scores = self._assign(given, runner)
+        self._record(rows, scores, runner)
+        # Each cluster hangs where its most typical leaf did; closing may have dropped or restarted some.
+        places = match_clusters(self.labels_, leaves)
+        unmatched = np.flatnonzero(places < 0)
+        places[unmatched] = np.setdiff1d(np.arange(len(pairs) + 1), places)[: len(unmatched)]
+        self.tree_ = Tree(
+            document_linkage(np.append(places, -1)[self.labels_], pairs[::-1], gains[::-1]),
+            None,
+            self.labels_ < 0,
+        )
+        report("Clustering", 1, 1)

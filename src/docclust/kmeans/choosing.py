@@ -1,0 +1,173 @@
+"""Chooses the number of clusters by the modularity of the similarity graph."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import scipy.sparse
+
+from docclust._base.matrix import dense_rows, non_empty, to_matrix, unit_rows
+from docclust._base.parameters import as_generator, check_int, check_n_clusters
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Matrix, Seed
+from docclust._base.validation import as_rows
+from docclust._core.moves import Partition
+from docclust._core.rows import Rows
+from docclust.kmeans.moves import new_partition
+from docclust.kmeans.recipe import Features, rough_passes, sample_documents
+from docclust.kmeans.search import grow, join_down, renumbered, search_capacity, sum_products
+
+# Modularity undercounts small themes, so the largest k within this share of the peak is chosen.
+_NEAR_PEAK = 0.965
+# Larger k are tried until the modularity has fallen to this share of its peak.
+_PAST_PEAK = 0.9
+# Real structure has this many times the modularity that the same search finds in shuffled data.
+_ABOVE_CHANCE = 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class ChosenK:
+    """The choice, and the evidence for it.
+
+    Attributes
+    ----------
+    n_clusters : int
+    candidates, scores : arrays
+        Each k that was tried, ascending, and its modularity.
+    chance : float
+        The modularity at `n_clusters` once the values of each column are dealt out at random.
+    has_structure : bool
+        Whether the data does clearly better than that. If not, any k is as good as another.
+    at_edge : bool
+        Whether the choice is an end of the allowed range, so that a better k may lie beyond.
+    """
+
+    n_clusters: int
+    candidates: Array
+    scores: Array
+    chance: float
+    has_structure: bool
+    at_edge: bool
+
+    @property
+    def note(self) -> str:
+        """What a reader of the clusters should know, or nothing."""
+        if not self.has_structure:
+            return "Found no structure: these documents group no better than shuffled ones."
+        return (
+            f"k={self.n_clusters} is at the edge of the range tried; a better k may lie beyond."
+            * self.at_edge
+        )
+
+    def __repr__(self) -> str:
+        tried = f"tried {self.candidates[0]} to {self.candidates[-1]}"
+        return f"ChosenK(n_clusters={self.n_clusters}, {tried}) {self.note}".rstrip()
+
+
+def choose_k(
+    X: Matrix,
+    *,
+    min_clusters: int = 2,
+    max_clusters: int = 100,
+    random_state: Seed = 0,
+    n_threads: int | None = None,
+) -> ChosenK:
+    """Choose the number of clusters for the rows of X, by cosine.
+
+    A clustering's modularity is the share of all pairwise similarity that lies inside clusters, less the
+    share expected by chance. It is computed from cluster sums, on a sample of bounded size.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, n_terms), sparse or dense
+        Empty rows are ignored.
+    min_clusters, max_clusters : int
+        The range. It is also held to half the rows, and the search stops once it is well past the peak.
+    random_state : int, RandomState, Generator or None
+    n_threads : int, optional
+
+    Examples
+    --------
+    >>> choose_k(np.repeat(np.eye(3), 10, axis=0)).n_clusters
+    3
+    """
+    with Runner(n_threads) as runner:
+        rows = unit_rows(as_rows(X, runner), runner)
+        fewest = check_n_clusters(check_int("min_clusters", min_clusters, 1), len(non_empty(rows)))
+        most = check_int("max_clusters", max_clusters, fewest)
+        return choose(rows, fewest, most, as_generator(random_state), runner)
+
+
+def choose(rows: Rows, fewest: int, limit: int, rng: "np.random.Generator", runner: Runner) -> ChosenK:
+    """`choose_k` on unit rows, of which at least `fewest` are non-empty."""
+    docs = sample_documents(rows, max(fewest, limit // 20), rng)
+    rows = Features(rows).take(docs, runner).compacted(runner).weights
+    if rows.dense:  # what all embeddings have in common says nothing about their groups
+        rows = _centered(rows, runner) or rows
+    most = max(min(limit, rows.n_rows // 2), fewest)
+    curve = _curve(rows, fewest, most, rng, runner)
+    candidates = np.array(sorted(curve))
+    scores = np.array([curve[k] for k in candidates])
+    best = np.flatnonzero(scores >= scores.max() - (1 - _NEAR_PEAK) * abs(scores.max()))[-1]
+    k = int(candidates[best])
+    chance = _modularity(_grown(_shuffled(rows, rng, runner), None, k, rng, runner), runner)
+    has_structure = bool(scores[best] > max(_ABOVE_CHANCE * chance, 1e-6))
+    return ChosenK(k, candidates, scores, chance, has_structure, k == limit or (k == fewest and k > 2))
+
+
+def _curve(
+    rows: Rows, fewest: int, most: int, rng: "np.random.Generator", runner: Runner
+) -> dict[int, float]:
+    """Split until well past the peak, then join back down; joined partitions are the better ones."""
+    k = min(max(fewest, 8), most)
+    partition = _grown(rows, None, k, rng, runner)
+    curve = {k: _modularity(partition, runner)}
+    while k < most and curve[k] >= _PAST_PEAK * max(curve.values()):
+        k = min(2 * k, most)
+        partition = _grown(rows, partition, k, rng, runner)
+        curve[k] = _modularity(partition, runner)
+    while k > fewest:
+        k = max(k - max(k // 8, 1), fewest)
+        join_down(partition, k, runner)
+        if partition.table.width > search_capacity(k) + 8:
+            partition = new_partition(rows, renumbered(partition.labels)[0], k, runner)
+        rough_passes(runner, partition, 1)
+        curve[k] = max(_modularity(partition, runner), curve.get(k, -np.inf))
+    return curve
+
+
+def _grown(
+    rows: Rows, start: Partition | None, k: int, rng: "np.random.Generator", runner: Runner
+) -> Partition:
+    partition = new_partition(rows, start.labels if start else np.zeros(rows.n_rows), k, runner)
+    grow(partition, k, partial(rough_passes, runner), rng, runner)
+    rough_passes(runner, partition, 2)
+    return partition
+
+
+def _modularity(partition: Partition, runner: Runner) -> float:
+    products, n = sum_products(partition, runner), partition.rows.n_rows
+    degrees = products.sum(axis=1)
+    # A document's similarity to itself is no evidence. Centred rows add up to nothing, and expect nothing.
+    total = max(degrees.sum() - n, 0)
+    expected = total and total * np.square(degrees / degrees.sum()).sum()
+    return float(
+        (np.trace(products) - n - expected) / (total if total > n and not partition.rows.dense else n)
+    )
+
+
+def _centered(rows: Rows, runner: Runner) -> Rows | None:
+    matrix = to_matrix(rows)
+    centered = unit_rows(dense_rows(matrix - matrix.mean(axis=0, dtype=np.float64)), runner)
+    return centered if len(non_empty(centered)) == rows.n_rows else None
+
+
+def _shuffled(rows: Rows, rng: "np.random.Generator", runner: Runner) -> Rows:
+    """Rows of the same sizes and columns of the same totals, with no tie between them."""
+    if rows.dense:
+        return unit_rows(dense_rows(rng.permuted(to_matrix(rows), axis=0)), runner)
+    order = rng.permutation(len(rows.values))
+    matrix = scipy.sparse.csr_array(
+        (rows.values[order], rows.terms[order], rows.offsets), (rows.n_rows, rows.n_terms)
+    )
+    return unit_rows(as_rows(matrix, runner), runner)

@@ -1,0 +1,132 @@
+"""k-means by Euclidean distance."""
+
+from typing import Any
+
+import numpy as np
+
+from docclust._base.matrix import dense_rows, non_empty, to_matrix
+from docclust._base.progress import Progress
+from docclust._base.sums import dense_centers
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Floats, Labels, Matrix, Seed
+from docclust._core.rows import Rows
+from docclust.kmeans.geometry import Geometry, squared_lengths
+from docclust.kmeans.iterative import IterativeClusterer
+from docclust.kmeans.lloyd import assign_docs
+
+# Beyond this, squared distances between cluster sums could overflow float32.
+_LARGEST = 1e12
+
+
+class KMeans(IterativeClusterer):
+    """Plain k-means, on sparse or dense rows: it lowers the total squared distance to the centres.
+
+    Costs and ties are those of `SphericalKMeans`. An empty row of a sparse matrix is an empty document, and
+    gets label -1; a dense row of zeros is a point like any other.
+
+    Parameters
+    ----------
+    n_clusters : int
+    init : {"k-means++", "buckshot", "fractionation", "random"} or matrix of shape (n_clusters, n_terms)
+    algorithm : {"incremental", "lloyd"}
+        With ``lloyd``, ``refine=False`` and ``tol=0``, the same centres lead to scikit-learn's labels.
+    refine, n_init, max_iter, tol, random_state, n_threads, progress
+        As in `SphericalKMeans`.
+
+    Attributes
+    ----------
+    labels_ : int32 array of shape (n,)
+    cluster_centers_ : float32 array of shape (n_clusters, n_terms)
+    inertia_ : float
+        The total squared distance of the rows to their centres.
+    objective_ : float
+        Minus the inertia, so that more is better, as in `SphericalKMeans`.
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> model = KMeans(2).fit([[0.0], [1.0], [10.0], [11.0]])
+    >>> sorted(model.cluster_centers_.ravel().tolist()), model.inertia_
+    ([0.5, 10.5], 1.0)
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        algorithm: str = "incremental",
+        refine: bool = True,
+        n_init: int = 1,
+        max_iter: int = 100,
+        tol: float = 1e-3,
+        random_state: Seed = 0,
+        n_threads: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.algorithm = algorithm
+        self.refine = refine
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress
+
+    @property
+    def cluster_centers_(self) -> Floats:
+        self._check_fitted()
+        return self._cached("centers", lambda: dense_centers(self._centers) + self._origin)
+
+    def transform(self, X: Matrix) -> Floats:
+        """Return each row's distance to each centre, as an array of shape (n, n_clusters)."""
+        with Runner(self.n_threads) as runner:
+            rows = self._placed(self._new_rows(X, runner))
+            distances = self._scorer(runner).scores(rows, runner)
+        distances *= -2
+        distances += squared_lengths(rows).astype(np.float32)[:, None]
+        return np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
+
+    def score(self, X: Matrix, y: object = None) -> float:
+        """Return minus the total squared distance of the rows to their nearest centres."""
+        with Runner(self.n_threads) as runner:
+            rows = self._new_rows(X, runner)
+            return -_inertia(self._placed(rows), *self._assign(rows, runner))
+
+    def _geometry(self) -> Geometry:
+        return Geometry(euclidean=True)
+
+    def _prepare(self, rows: Rows, runner: Runner) -> tuple[Rows, Array]:
+        # Distances come from products, which lose their digits far from the origin.
+        self._origin: Floats = np.zeros(1, np.float32)
+        if rows.dense:
+            self._origin = (
+                to_matrix(rows)[:: 1 + rows.n_rows // 1024].mean(axis=0, dtype=np.float64).astype(np.float32)
+            )
+        return self._placed(rows), _points(rows)
+
+    def _placed(self, rows: Rows) -> Rows:
+        if max(rows.values.max(initial=0), -rows.values.min(initial=0)) > _LARGEST:
+            raise ValueError(
+                f"X holds a value beyond {_LARGEST:g}, whose square is too large; scale it down."
+            )
+        if not self._origin.any():
+            return rows
+        return dense_rows((to_matrix(rows) if rows.dense else dense_centers(rows)) - self._origin)
+
+    def _assign(self, rows: Rows, runner: Runner) -> tuple[Labels, Array]:
+        return assign_docs(self._placed(rows), self._scorer(runner), _points(rows), runner)
+
+    def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
+        self.inertia_ = _inertia(rows, self.labels_, scores)
+        self.objective_ = -self.inertia_
+
+
+def _points(rows: Rows) -> Array:
+    return np.arange(rows.n_rows) if rows.dense else non_empty(rows)
+
+
+def _inertia(rows: Rows, labels: Labels, scores: Array) -> float:
+    return float(np.maximum(squared_lengths(rows) - 2 * scores, 0)[labels >= 0].sum())

@@ -1,0 +1,81 @@
+"""What differs between spherical and Euclidean k-means: centres, and how a document is scored against one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from docclust._base.matrix import offsets_of, unit_rows
+from docclust._base.sums import cluster_sums, row_totals, scaled_rows
+from docclust._base.threads import Runner
+from docclust._base.types import Array
+from docclust._core.moves import Partition
+from docclust._core.rows import Rows
+from docclust.similarity.assignment import Scorer
+
+
+def squared_lengths(rows: Rows) -> Array:
+    return row_totals(rows, np.square(rows.values))
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """A Euclidean score is x . c - |c|² / 2, which is largest for the nearest centre.
+
+    `trim` and `max_terms` reshape spherical centres.
+    """
+
+    euclidean: bool = False
+    trim: float = 0
+    max_terms: int | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a centre is its cluster's sum, scaled."""
+        return not self.trim and self.max_terms is None
+
+    def centers(self, rows: Rows, labels: Array, k: int, runner: Runner) -> Rows:
+        """Means, or directions of length 1. An empty cluster has an empty centre."""
+        sums = cluster_sums(rows, labels, k, runner)
+        if self.euclidean:
+            return scaled_rows(sums, 1 / np.maximum(np.bincount(labels + 1, minlength=k + 1)[1:], 1))
+        if self.trim:
+            closeness = Scorer.cosine(sums, runner).chosen(rows, labels, runner)
+            kept = _ranks_within(labels, closeness) < (1 - self.trim) * np.bincount(labels + 1)[labels + 1]
+            sums = cluster_sums(rows, np.where(kept, labels, -1), k, runner)
+        return unit_rows(sums if self.max_terms is None else heaviest(sums, self.max_terms), runner)
+
+    def scorer(self, centers: Rows, runner: Runner) -> Scorer:
+        if self.euclidean:
+            return Scorer.linear(centers, -squared_lengths(centers) / 2, 0, runner, lenient=True)
+        return Scorer.cosine(centers, runner)
+
+    def live_scorer(self, partition: Partition) -> Scorer:
+        """Scores the partition's own rows against its sums, which are not copied."""
+        sizes, squares = np.maximum(partition.sizes, 1), partition.squares
+        barred = np.where(partition.sizes, 0, -np.inf)
+        if self.euclidean:
+            return Scorer.of_table(
+                partition.table, 1 / sizes, barred - squares / sizes**2 / 2, 0, lenient=True
+            )
+        return Scorer.of_table(partition.table, 1 / np.sqrt(np.maximum(squares, 1e-30)), barred, 0)
+
+    def misfits(self, rows: Rows, scores: Array) -> Array:
+        """How far each row is from the centre that gave it this score; 0 within rounding."""
+        squares = squared_lengths(rows) if self.euclidean else 1
+        distances = squares - 2 * scores if self.euclidean else 1 - scores
+        return np.where(distances > 1e-6 * squares, distances, 0)
+
+
+def heaviest(rows: Rows, n_terms: int) -> Rows:
+    """Each sparse row cut to its largest values; the lower term wins a tie."""
+    sizes = np.diff(rows.offsets)
+    kept = _ranks_within(np.repeat(np.arange(rows.n_rows), sizes), np.abs(rows.values)) < n_terms
+    return Rows(rows.values[kept], rows.terms[kept], offsets_of(np.minimum(sizes, n_terms)), rows.n_terms)
+
+
+def _ranks_within(groups: Array, values: Array) -> Array:
+    """0 for the largest value of its group, 1 for the next, and so on."""
+    order = np.lexsort((-values, groups))
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks

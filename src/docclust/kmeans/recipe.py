@@ -1,0 +1,176 @@
+"""The default way to cluster: several differently started searches on a sample, of which the best is kept.
+
+Each search raises the cosine objective with more clusters than wanted, joins those that documents cannot
+tell apart, and settles as a mixture of word distributions. Searches are compared by how well each document
+is predicted by the others in its cluster, which, unlike the cosine objective, does not reward even sizes.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from docclust._base.matrix import document_frequencies, non_empty, take_rows, take_terms, with_values
+from docclust._base.table import width_of
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Labels
+from docclust._core.moves import Partition
+from docclust._core.rows import Rows
+from docclust.kmeans.moves import new_partition, settle
+from docclust.kmeans.search import (
+    after_joins,
+    grow,
+    join_down,
+    join_order,
+    refine,
+    renumbered,
+    search_capacity,
+)
+from docclust.kmeans.soft import Background, soften
+
+# The mixture has a dense table and a share per document and cluster, so it is for this many at most.
+MAX_SOFT_CLUSTERS = 256
+# A search reads about this many entries per cluster, within the two bounds, and at least this many documents.
+_ENTRIES_PER_CLUSTER, _FEWEST_ENTRIES, _MOST_ENTRIES = 90_000, 600_000, 3_000_000
+_DOCUMENTS_PER_CLUSTER = 20
+# Searches are added, in pairs, while their passes together stay under this much work.
+_SEARCH_WORK = 2_500_000
+_ROUGH = 0.01
+_SOFT_PASSES = 5
+
+
+class _Start(NamedTuple):
+    surplus: float  # clusters at first, as a multiple of those wanted
+    top_down: bool  # grown by splits, or dealt out at random
+    n_rounds: int  # of split and join
+
+
+_STARTS = (
+    _Start(1.5, True, 1),
+    _Start(1.25, True, 1),
+    _Start(1, False, 1),
+    _Start(2, True, 0),
+    _Start(1.5, True, 1),
+    _Start(1, False, 1),
+    _Start(1, True, 1),
+    _Start(1.5, False, 1),
+)
+
+
+@dataclass(frozen=True)
+class Features:
+    """Two views of the same documents, as unit rows.
+
+    `weights` is compared by cosine. `usage` is plain counts in the same entries; it is None when the weights
+    are the user's own, or include embeddings.
+    """
+
+    weights: Rows
+    usage: Rows | None = None
+
+    def take(self, docs: Array, runner: Runner) -> "Features":
+        if len(docs) == self.weights.n_rows:
+            return self
+        weights = take_rows(self.weights, docs, runner)
+        return Features(
+            weights, self.usage and with_values(weights, take_rows(self.usage, docs, runner).values)
+        )
+
+    def compacted(self, runner: Runner) -> "Features":
+        """Without unused columns, if there are enough to make the tables much smaller."""
+        if self.weights.dense or self.weights.n_terms < 1 << 12:
+            return self
+        used = np.flatnonzero(document_frequencies(self.weights, runner))
+        if len(used) > 0.7 * self.weights.n_terms:
+            return self
+        weights = take_terms(self.weights, used, runner)
+        return Features(weights, self.usage and with_values(weights, self.usage.values))
+
+
+def sample_documents(rows: Rows, k: int, rng: "np.random.Generator") -> Array:
+    """As many of the non-empty rows as a search for k clusters needs, ascending."""
+    docs = non_empty(rows)
+    entries = min(max(_ENTRIES_PER_CLUSTER * k, _FEWEST_ENTRIES), _MOST_ENTRIES)
+    # Each document costs as much again as a few entries.
+    size = max(int(entries / (len(rows.values) / len(docs) + 8)), _DOCUMENTS_PER_CLUSTER * k, 2000)
+    return docs if 1.2 * size >= len(docs) else np.sort(rng.choice(docs, size, replace=False))
+
+
+def find_clusters(
+    features: Features, k: int, rng: "np.random.Generator", runner: Runner, start: Labels | None = None
+) -> Labels:
+    """Labels for a sample of the documents, and -1 for the rest. `start` is improved instead of searching."""
+    docs = sample_documents(features.weights, k, rng)
+    labels = np.full(features.weights.n_rows, -1, np.int32)
+    if k == 1:
+        labels[docs] = 0
+        return labels
+    search = _Search(features.take(docs, runner).compacted(runner), k, runner)
+    if start is not None:
+        labels[docs] = search.resume(start[docs], rng)
+        return labels
+    rows = search.features.weights
+    work = (len(rows.values) + 8 * rows.n_rows + 300_000) * (1 + width_of(k) // 32)
+    count = 1 if k > MAX_SOFT_CLUSTERS else min(max(2 * (_SEARCH_WORK // work), 2), len(_STARTS))
+    jobs = list(zip(_STARTS, rng.spawn(count), strict=False))
+    if work < 310_000:  # too little to be worth a thread, or a second opinion
+        jobs = jobs[:1]
+    labels[docs] = max(runner.map(lambda job: search.run(*job), jobs), key=lambda found: found[0])[1]
+    return labels
+
+
+def rough_passes(runner: Runner, partition: Partition, max_passes: int) -> int:
+    return settle(partition, runner, max_passes, _ROUGH)
+
+
+class _Search:
+    """What the searches over one sample share. Every row is non-empty."""
+
+    def __init__(self, features: Features, k: int, runner: Runner) -> None:
+        self.features, self.k, self.runner = features, k, runner
+        self.improve = partial(rough_passes, runner)
+        self.usage = features.usage if k <= MAX_SOFT_CLUSTERS else None
+        if self.usage is not None:
+            totals = np.bincount(self.usage.terms, self.usage.values, self.usage.n_terms)
+            self.background = Background.of(totals, len(self.usage.values))
+
+    def run(self, start: _Start, rng: "np.random.Generator") -> tuple[float, Labels]:
+        rows, k, runner = self.features.weights, self.k, self.runner
+        n_rounds, count = start.n_rounds, k
+        if self.usage is not None:
+            count = max(k, min(int(start.surplus * k + 0.5), rows.n_rows // 4))
+        elif k <= MAX_SOFT_CLUSTERS:
+            n_rounds += 1
+        labels = np.zeros(rows.n_rows) if start.top_down else rng.permutation(rows.n_rows) % count
+        partition = new_partition(rows, labels, search_capacity(count) if n_rounds else count, runner)
+        grow(partition, count, self.improve, rng, runner)
+        self.improve(partition, 2 if start.top_down else 8)
+        refine(partition, count, n_rounds, self.improve, rng, runner)
+        return self._finish(partition)
+
+    def resume(self, labels: Labels, rng: "np.random.Generator") -> Labels:
+        """From earlier clusters, which keep their meaning; documents that fitted none start as one more."""
+        labels, count = renumbered(np.where(labels < 0, labels.max() + 1, labels))
+        partition = new_partition(self.features.weights, labels, max(count, self.k), self.runner)
+        join_down(partition, self.k, self.runner)
+        grow(partition, self.k, self.improve, rng, self.runner)
+        self.improve(partition, 2)
+        return self._finish(partition)[1]
+
+    def _finish(self, partition: Partition) -> tuple[float, Labels]:
+        if self.usage is None:
+            settle(partition, self.runner, 10, _ROUGH / 5)
+            return partition.objective(), renumbered(partition.labels)[0]
+        labels, count = renumbered(partition.labels)
+        if count > self.k:
+            # Parts of one theme have many documents that are torn between them; two themes have few.
+            overlaps = soften(self.usage, self.background, labels, count, 2, self.runner)[0].overlaps()
+            pairs, _ = join_order(overlaps, overlaps.sum(axis=1) + 1e-3, "affinity", self.k)
+            labels, count = renumbered(after_joins(pairs, count)[labels])
+        mixture, fit = soften(self.usage, self.background, labels, count, _SOFT_PASSES, self.runner)
+        softened = mixture.shares.argmax(axis=1).astype(np.int32)
+        # A cluster that the mixture gives up on keeps its documents: k were asked for.
+        while len(lost := np.flatnonzero(np.bincount(softened, minlength=count) == 0)):
+            softened = np.where(np.isin(labels, lost), labels, softened)
+        return fit, softened

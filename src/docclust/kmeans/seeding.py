@@ -1,0 +1,198 @@
+"""First centres. Each method returns groups of documents, whose sums or means are the seeds."""
+
+import math
+
+import numpy as np
+import scipy.sparse
+
+from docclust._base.matrix import document_frequencies, non_empty, take_rows, to_matrix, unit_rows
+from docclust._base.parameters import as_generator, check_int, check_n_clusters, check_number
+from docclust._base.sums import cluster_sums, dense_centers
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Floats, Labels, Matrix, Seed
+from docclust._base.validation import as_rows
+from docclust._core.rows import Rows
+from docclust.hierarchy.agglomerate import merge_rows
+from docclust.hierarchy.tree import Tree
+
+# Buckshot's time is the square of its sample, and that of k-means++ the sample times k.
+_MAX_SAMPLE = 3000
+
+
+def _no_groups(rows: Rows) -> Labels:
+    return np.full(rows.n_rows, -1, np.int32)
+
+
+def _sample(docs: Array, size: int, rng: "np.random.Generator") -> Array:
+    return docs if size >= len(docs) else np.sort(rng.choice(docs, size, replace=False))
+
+
+def _agglomerate(rows: Rows, n_groups: int, runner: Runner) -> Labels:
+    # Ward's linkage, since the others spend their groups on outliers and leave one giant.
+    return Tree(merge_rows(unit_rows(rows, runner), "ward", runner)).cut(n_groups)
+
+
+def buckshot_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:
+    """Agglomerate a sample of sqrt(k n) of `docs` into k groups; other rows get -1."""
+    size = max(min(math.isqrt(k * len(docs)), _MAX_SAMPLE), min(2 * k, k + _MAX_SAMPLE))
+    sample, labels = _sample(docs, size, rng), _no_groups(rows)
+    labels[sample] = _agglomerate(take_rows(rows, sample, runner), k, runner)
+    return labels
+
+
+def fractionation_groups(
+    rows: Rows,
+    docs: Array,
+    k: int,
+    rng: "np.random.Generator | None",
+    runner: Runner,
+    bucket_size: int | None = None,
+    reduction: float = 0.25,
+    key_rank: int = 3,
+) -> Labels:
+    """Agglomerate buckets of like documents, then buckets of those groups, until k are left."""
+    bucket_size = bucket_size or max(200, 2 * k)
+    labels = _no_groups(rows)
+    labels[docs] = np.arange(len(docs))
+    groups = take_rows(rows, docs, runner)
+    while groups.n_rows > k:
+        order = np.argsort(_sort_keys(groups, key_rank, runner), kind="stable")
+        buckets = np.array_split(order, max(groups.n_rows // bucket_size, 1))
+        # Each bucket gives up its share of the groups that must go, so that the last round ends at k.
+        n_left = max(k, int(reduction * groups.n_rows), len(buckets))
+        firsts = np.arange(len(buckets) + 1) * (n_left // len(buckets)) + np.minimum(
+            np.arange(len(buckets) + 1), n_left % len(buckets)
+        )
+
+        def reduce(
+            at: int, groups: Rows = groups, buckets: list[Array] = buckets, firsts: Array = firsts
+        ) -> Array:
+            bucket = take_rows(groups, buckets[at], runner)
+            return firsts[at] + _agglomerate(bucket, int(firsts[at + 1] - firsts[at]), runner)
+
+        merged = np.empty(groups.n_rows, np.int32)
+        merged[order] = np.concatenate(runner.map(reduce, range(len(buckets))))
+        labels[docs] = merged[labels[docs]]
+        groups = cluster_sums(groups, merged, n_left, runner)
+    return labels
+
+
+def _sort_keys(rows: Rows, key_rank: int, runner: Runner) -> Array:
+    """Of each row's terms, the one that is `key_rank`-th most common in the collection, as its rank there."""
+    if rows.dense:
+        return to_matrix(rows).argmax(axis=1)
+    ranks = np.argsort(np.argsort(-document_frequencies(rows, runner), kind="stable")).astype(np.int32)
+    ranked = scipy.sparse.csr_array((rows.values.copy(), ranks[rows.terms], rows.offsets))
+    ranked.sort_indices()
+    return np.append(ranked.indices, 0)[np.minimum(rows.offsets[:-1] + key_rank, rows.offsets[1:]) - 1]
+
+
+def random_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:
+    """k of `docs`, each a group of its own."""
+    labels = _no_groups(rows)
+    labels[_sample(docs, k, rng)] = np.arange(k)
+    return labels
+
+
+def plus_plus_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:
+    """Greedy k-means++ on a sample: of a few documents drawn by squared distance, keep the most useful."""
+    sample = _sample(docs, max(_MAX_SAMPLE, 3 * k), rng)
+    matrix = to_matrix(take_rows(rows, sample, runner))
+    by_term = matrix.T if rows.dense else matrix.T.tocsr()
+    squares = (matrix * matrix).sum(axis=1, dtype=np.float64)
+    distances, labels = np.full(len(sample), np.inf), _no_groups(rows)
+    odds = np.ones(len(sample))
+    for group in range(k):
+        running = np.cumsum(odds)
+        tried = np.searchsorted(running, rng.random(2 + int(math.log(k))) * running[-1], side="right")
+        products = matrix[tried] @ by_term
+        products = products if rows.dense else products.toarray()
+        after = np.clip(squares[tried, None] + squares - 2 * products, 0, distances)
+        best = after.sum(axis=1).argmin()
+        distances, labels[sample[tried[best]]] = after[best], group
+        # Copies of a seed are drawn only when nothing else is left, and a seed never twice.
+        odds = np.where(labels[sample] < 0, distances + 1e-30, 0)
+    return labels
+
+
+SEEDINGS = {
+    "buckshot": buckshot_groups,
+    "fractionation": fractionation_groups,
+    "k-means++": plus_plus_groups,
+    "random": random_groups,
+}
+
+
+def _centroids(rows: Rows, labels: Labels, k: int, runner: Runner) -> Floats:
+    return dense_centers(unit_rows(cluster_sums(rows, labels, k, runner), runner))
+
+
+def buckshot(X: Matrix, k: int, *, random_state: Seed = 0, n_threads: int | None = None) -> Floats:
+    """Find k centroids by agglomerating a random sample (Cutting, Karger, Pedersen and Tukey, 1992).
+
+    The sample has sqrt(k n) of the n non-empty rows, but at most a few thousand more than k, and is merged
+    by Ward's linkage. Time is the square of the sample.
+
+    Returns
+    -------
+    float32 array of shape (k, n_terms), with rows of length 1
+
+    Examples
+    --------
+    >>> buckshot([[2, 0], [0, 3]], 2)
+    array([[1., 0.],
+           [0., 1.]], dtype=float32)
+    """
+    with Runner(n_threads) as runner:
+        rows = unit_rows(as_rows(X, runner), runner)
+        docs = non_empty(rows)
+        k = check_n_clusters(k, len(docs))
+        return _centroids(rows, buckshot_groups(rows, docs, k, as_generator(random_state), runner), k, runner)
+
+
+def fractionation(
+    X: Matrix,
+    k: int,
+    *,
+    bucket_size: int | None = None,
+    reduction: float = 0.25,
+    key_rank: int = 3,
+    n_threads: int | None = None,
+) -> Floats:
+    """Find k centroids by agglomerating buckets of documents (Cutting, Karger, Pedersen and Tukey, 1992).
+
+    It uses every non-empty row and no chance. Time is the number of rows times `bucket_size`.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, n_terms)
+    k : int
+    bucket_size : int, optional
+        More than k; by default 2 k, and at least 200.
+    reduction : float
+        The share of a bucket's groups that is left after merging.
+    key_rank : int
+        Rows are sorted by their `key_rank`-th most common term, so that a bucket's rows share words.
+    n_threads : int, optional
+
+    Returns
+    -------
+    float32 array of shape (k, n_terms), with rows of length 1
+
+    Examples
+    --------
+    >>> fractionation([[2, 0], [5, 0], [0, 3]], 2)
+    array([[1., 0.],
+           [0., 1.]], dtype=float32)
+    """
+    with Runner(n_threads) as runner:
+        rows = unit_rows(as_rows(X, runner), runner)
+        docs = non_empty(rows)
+        k = check_n_clusters(k, len(docs))
+        size = None if bucket_size is None else check_int("bucket_size", bucket_size, k + 1)
+        options = (
+            size,
+            check_number("reduction", reduction, 0.01, 0.9),
+            check_int("key_rank", key_rank, 1, 2**31),
+        )
+        return _centroids(rows, fractionation_groups(rows, docs, k, None, runner, *options), k, runner)

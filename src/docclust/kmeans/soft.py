@@ -1,0 +1,63 @@
+"""Clusters as word distributions: the leave-one-out mixture of _core/mixture.pyx, and the rule it leaves."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from docclust._base.matrix import with_values
+from docclust._base.sums import row_totals
+from docclust._base.table import new_lines
+from docclust._base.threads import Runner, blocks
+from docclust._base.types import Array, Floats, Labels
+from docclust._core.mixture import Mixture
+from docclust._core.rows import Rows
+from docclust.similarity.assignment import Scorer, scoring_work
+
+# A cluster borrows this many times its own mass from the collection, so common words tell little.
+_BORROWED = 2.0
+# Every term counts in the collection as if it were in this many more documents.
+_PSEUDO_DOCUMENTS = 2.0
+# A typical document prefers its cluster to the runner-up by 2 ** this, whatever the length of the texts.
+_TYPICAL_LEAD = 10.0
+
+
+@dataclass(frozen=True)
+class Background:
+    """The collection's word distribution, and the least that a cluster borrows from it."""
+
+    rarities: Floats  # one over each term's probability
+    floor: float
+
+    @classmethod
+    def of(cls, totals: Array, n_entries: int) -> "Background":
+        """`totals` is the sum of the rows, which have `n_entries` entries."""
+        mean_entry = float(totals.sum(dtype=np.float64)) / n_entries
+        smoothed = totals + _PSEUDO_DOCUMENTS * mean_entry
+        return cls((smoothed.sum() / smoothed).astype(np.float32), mean_entry * int(np.count_nonzero(totals)))
+
+
+def soften(
+    usage: Rows, background: Background, labels: Labels, n_clusters: int, n_passes: int, runner: Runner
+) -> tuple[Mixture, float]:
+    """Run the mixture from these labels, two or more. Return it, and the documents' mean best fit."""
+    lines = new_lines(usage.n_terms, n_clusters)
+    mixture = Mixture(usage, labels, n_clusters, lines, background.rarities, _BORROWED, background.floor)
+    sharpness = _TYPICAL_LEAD / max(mixture.mean_lead(1 + usage.n_rows // 512), 1e-3)
+    ranges = blocks(scoring_work(usage, lines.shape[1]), 1 << 25)
+    fits = [sum(runner.in_order(partial(mixture.sweep, sharpness), ranges)) for _ in range(n_passes)]
+    return mixture, fits[-1] / usage.n_rows
+
+
+def word_scorer(sums: Rows, n_entries: int, runner: Runner) -> Scorer:
+    """Scores counts by their fit to clusters with these sums, nothing left out."""
+    sizes = np.diff(sums.offsets)
+    background = Background.of(np.bincount(sums.terms, sums.values, sums.n_terms), n_entries)
+    masses = row_totals(sums, sums.values)
+    scales = 1 / (_BORROWED * masses + background.floor)
+    lifts = np.log2(
+        1 + sums.values * background.rarities[sums.terms] * np.repeat(scales.astype(np.float32), sizes)
+    )
+    return Scorer.linear(
+        with_values(sums, lifts), np.where(sizes, -np.log2(1 + masses * scales), -np.inf), 1, runner
+    )

@@ -1,0 +1,173 @@
+"""k-means by cosine."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from docclust._base.matrix import non_empty, to_matrix, unit_rows, widened
+from docclust._base.parameters import check_int, check_number
+from docclust._base.progress import Progress
+from docclust._base.sums import cluster_sums, dense_centers, scaled_rows
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Floats, Matrix, Seed
+from docclust._base.validation import as_rows
+from docclust._core.rows import Rows
+from docclust.kmeans.flat import FlatClusterer
+from docclust.kmeans.geometry import Geometry, squared_lengths
+from docclust.kmeans.iterative import IterativeClusterer
+from docclust.kmeans.lloyd import spread_unassigned
+
+
+class CosineClusterer(FlatClusterer):
+    """A fitted set of centres of length 1."""
+
+    @property
+    def cluster_centers_(self) -> Floats:
+        self._check_fitted()
+        return self._cached("centers", lambda: dense_centers(self._centers))
+
+    def transform(self, X: Matrix) -> Floats:
+        """Return each row's cosine with each centre, as an array of shape (n, n_clusters)."""
+        with Runner(self.n_threads) as runner:
+            rows = self._new_rows(X, runner)
+            return np.maximum(self._scorer(runner).scores(rows, runner), -1)
+
+    def predict_proba(self, X: Matrix, top: int | None = None) -> Matrix:
+        """Return each row's memberships, which sum to 1 and are largest for its label.
+
+        They are a softmax of the cosines, as sharp as makes a typical document sure of its cluster. A row
+        with label -1 gets the clusters' shares of the documents. With `top`, the result is a `csr_array` of
+        each row's largest few.
+        """
+        with Runner(self.n_threads) as runner:
+            rows = self._new_rows(X, runner)
+            return self._scorer(runner).memberships(rows, self._sharpness, self._sizes, top, runner)
+
+    def score(self, X: Matrix, y: object = None) -> float:
+        """Return the total cosine of the rows with their nearest centres."""
+        with Runner(self.n_threads) as runner:
+            return float(self._assign(self._new_rows(X, runner), runner)[1].sum(dtype=np.float64))
+
+    def _geometry(self) -> Geometry:
+        return Geometry()
+
+    def _prepare(self, rows: Rows, runner: Runner) -> tuple[Rows, Array]:
+        return unit_rows(rows, runner), non_empty(rows)
+
+    def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
+        k = self._centers.n_rows
+        self._sizes = np.bincount(self.labels_ + 1, minlength=k + 1)[1:]
+        # A cluster's members' cosines add up to the length of its sum.
+        self._lengths = np.bincount(self.labels_ + 1, scores, k + 1)[1:]
+        self.objective_ = float(self._lengths.sum())
+        self._sharpness = self._scorer(runner).sharpness(rows, runner)
+
+
+class SphericalKMeans(CosineClusterer, IterativeClusterer):
+    """k-means by cosine similarity, for sparse or dense rows of any length.
+
+    It raises the total, over clusters, of the length of the sum of their unit rows. A pass takes the entries
+    of X times `n_clusters` / 8 steps, and memory stays within a constant times X's own. An empty row gets
+    label -1. Identical rows share a label, so with too few distinct ones there are fewer clusters, and a
+    warning.
+
+    Parameters
+    ----------
+    n_clusters : int
+    init : {"buckshot", "fractionation", "k-means++", "random"} or matrix of shape (n_clusters, n_terms)
+    algorithm : {"incremental", "lloyd"}
+        ``incremental`` moves one document whenever that raises the objective. ``lloyd`` assigns all and then
+        updates; on sparse text it stops early, since each document pulls its own centre toward itself.
+    refine : bool
+        Go on to split and join clusters while that raises the objective.
+    n_init : int
+        Runs, side by side; the best is kept.
+    max_iter : int
+        The most passes, apart from those inside `refine`.
+    tol : float
+        Stop once a pass moves at most this share of the documents.
+    trim : float
+        For ``lloyd``: leave this share of a cluster, its least central members, out of its centre.
+    max_terms : int, optional
+        For ``lloyd``: cut each centre to this many terms, its heaviest.
+    random_state : int, RandomState, Generator or None
+    n_threads : int, optional
+    progress : bool or callable
+
+    Attributes
+    ----------
+    labels_ : int32 array of shape (n,)
+    cluster_centers_ : float32 array of shape (n_clusters, n_terms)
+        Of length 1. They are kept sparse, and this array is made when first read.
+    objective_ : float
+        The total cosine of the rows with their centres.
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> model = SphericalKMeans(2).fit([[1, 0, 0], [3, 1, 0], [0, 0, 2], [0, 0, 0]])
+    >>> model.labels_.tolist(), model.predict([[0, 1, 9]]).tolist()
+    ([0, 0, 1, -1], [1])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "buckshot",
+        algorithm: str = "incremental",
+        refine: bool = True,
+        n_init: int = 1,
+        max_iter: int = 100,
+        tol: float = 1e-3,
+        trim: float = 0.0,
+        max_terms: int | None = None,
+        random_state: Seed = 0,
+        n_threads: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.algorithm = algorithm
+        self.refine = refine
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.trim = trim
+        self.max_terms = max_terms
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def partial_fit(self, X: Matrix, y: object = None) -> Self:
+        """Learn from one more batch, whose labels become `labels_`.
+
+        The first batch gets a full fit, so make it large and varied. Each later row is added to its nearest
+        cluster's sum. A batch may have gained columns, as `TermCounter.partial_fit` adds them.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X)
+        if not self._geometry().is_plain:
+            raise ValueError("partial_fit keeps only sums, so it cannot be used with trim or max_terms.")
+        with Runner(self.n_threads) as runner, self._refitting():
+            given = as_rows(X, runner)
+            if given.n_terms < self.n_features_in_:
+                self._check_width(given)
+            rows, docs = self._prepare(given, runner)
+            centers, k = widened(self._centers, rows.n_terms), self._centers.n_rows
+            labels = Geometry().scorer(centers, runner).best(rows, runner)[0]
+            labels = spread_unassigned(labels, docs, np.argsort(self._sizes, kind="stable"))
+            earlier = scaled_rows(centers, self._lengths)
+            sums = as_rows(to_matrix(earlier) + to_matrix(cluster_sums(rows, labels, k, runner)), runner)
+            self._centers, self._lengths = unit_rows(sums, runner), np.sqrt(squared_lengths(sums))
+            self._sizes = self._sizes + np.bincount(labels + 1, minlength=k + 1)[1:]
+            self.n_features_in_, self.objective_ = rows.n_terms, float(self._lengths.sum())
+            self.labels_ = self._assign(given, runner)[0]
+        return self
+
+    def _geometry(self) -> Geometry:
+        max_terms = None if self.max_terms is None else check_int("max_terms", self.max_terms, 1)
+        geometry = Geometry(False, check_number("trim", self.trim, 0, 0.99), max_terms)
+        if not geometry.is_plain and self.algorithm != "lloyd":
+            raise ValueError("trim and max_terms need algorithm='lloyd': incremental moves use whole sums.")
+        return geometry

@@ -1,0 +1,99 @@
+"""Splits clusters again and again, and writes the hierarchy as a linkage matrix over the documents."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from docclust._base.matrix import offsets_of
+from docclust._base.sums import cluster_sums, group_members
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Labels, Positions
+from docclust._core.rows import Rows
+from docclust.kmeans.geometry import squared_lengths
+from docclust.kmeans.search import split_groups
+
+
+class Division(NamedTuple):
+    """Split i took cluster pairs[i, 1] out of cluster pairs[i, 0], and raised the objective by gains[i]."""
+
+    labels: Labels
+    pairs: Array
+    gains: Array
+
+
+def divide(
+    rows: Rows, labels: Labels, k: int, target: int, rng: "np.random.Generator", runner: Runner
+) -> Division:
+    """Split k clusters of unit rows, the most gainful first, until there are `target` or no split gains."""
+    members, bounds = group_members(labels, k)
+    fresh = dict(enumerate(np.split(members, bounds[1:-1])))
+    labels = labels.copy()
+    ready: list[tuple[float, int, Positions, Positions]] = []
+    pairs, gains = list[tuple[int, int]](), list[float]()
+    while k < target:
+        members, sizes = (
+            np.concatenate(list(fresh.values())),
+            np.array([len(docs) for docs in fresh.values()]),
+        )
+        bounds, places = offsets_of(sizes), np.full(rows.n_rows, -1)
+        places[members] = np.repeat(np.arange(len(sizes)), sizes)
+        sides, worths = split_groups(rows, members, bounds, rng, runner, max_passes=10, tolerance=0.01)
+        rises = worths - np.sqrt(squared_lengths(cluster_sums(rows, places, len(sizes), runner)))
+        for at, (cluster, docs) in enumerate(fresh.items()):
+            if rises[at] > 1e-5 * len(docs):
+                side = sides[bounds[at] : bounds[at + 1]]
+                heapq.heappush(ready, (-rises[at], cluster, docs[side == side[0]], docs[side != side[0]]))
+        if not ready:
+            break
+        # Several at a time keep the threads busy, and rarely change which splits are made in the end.
+        fresh = {}
+        for _ in range(min(len(ready), 1 + min(k, target - k) // 4)):
+            loss, cluster, fresh[cluster], fresh[k] = heapq.heappop(ready)
+            labels[fresh[k]] = k
+            pairs.append((cluster, k))
+            gains.append(-loss)
+            k += 1
+    return Division(labels, np.array(pairs, np.int64).reshape(-1, 2), np.array(gains))
+
+
+def document_linkage(labels: Labels, pairs: Array, losses: Array) -> Array:
+    """The linkage matrix in which each cluster's documents merge at height 0, and then the clusters.
+
+    Join i has cluster pairs[i, 0] absorb pairs[i, 1]; its height is the total of `losses` so far, per
+    document. Documents with label -1 merge last. Clusters may be empty.
+    """
+    n, n_clusters = len(labels), len(pairs) + 1
+    members, bounds = group_members(labels, n_clusters)
+    sizes = np.diff(bounds)
+    # Each cluster is a chain: every member but the first merges with the node made just before.
+    ranks = np.arange(len(members)) - np.repeat(bounds[:-1], sizes)
+    made = np.where(ranks > 0, n - 1 + np.cumsum(ranks > 0), members)
+    later = np.flatnonzero(ranks)
+    chains = np.column_stack([made[later - 1], members[later], np.zeros(len(later)), ranks[later] + 1])
+    nodes, counts = np.append(made, 0)[bounds[1:] - 1].tolist(), sizes.tolist()
+    merges: list[tuple[int, int, float, int]] = []
+    heights = np.cumsum(np.maximum(losses, 0)) / max(len(members), 1)
+    for (kept, absorbed), height in zip(pairs.tolist(), heights.tolist(), strict=True):
+        if counts[kept] and counts[absorbed]:
+            merges.append((nodes[kept], nodes[absorbed], height, counts[kept] + counts[absorbed]))
+            nodes[kept] = n + len(later) + len(merges) - 1
+        elif counts[absorbed]:
+            nodes[kept] = nodes[absorbed]
+        counts[kept] += counts[absorbed]
+    outside = np.flatnonzero(labels < 0)
+    root, outside = (
+        (nodes[pairs[-1, 0] if len(pairs) else 0], outside) if len(members) else (outside[0], outside[1:])
+    )
+    below = np.append(root, 2 * n - 1 - len(outside) + np.arange(len(outside)))[:-1]
+    top = np.full(len(outside), merges[-1][2] if merges else 0)
+    last = np.column_stack([below, outside, top, n + 1 - len(outside) + np.arange(len(outside))])
+    matrix = np.concatenate([chains, np.reshape(merges, (-1, 4)), last])
+    matrix[:, :2].sort(axis=1)
+    return matrix
+
+
+def by_falling_size(labels: Labels, n_clusters: int) -> Positions:
+    """The clusters in the order in which a tree numbers them: by falling size, then by first document."""
+    members, bounds = group_members(labels, n_clusters)
+    return np.lexsort((np.append(members, 0)[bounds[:-1]], -np.diff(bounds)))

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -5,6 +7,7 @@ _Floats = NDArray[np.float32]
 _Ids = NDArray[np.int32]
 _Positions = NDArray[np.int64]
 
+@final
 class MergeQueue:
     work: int
     def __init__(

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,7 @@ _Positions = NDArray[np.int64]
 def largest_entries(values: _Floats, starts: _Positions, start: int, stop: int) -> _Floats: ...
 def pair_off(values: _Floats, starts: _Positions, best: _Floats) -> _Positions: ...
 
+@final
 class Round:
     kept: _Positions
     starts: _Positions

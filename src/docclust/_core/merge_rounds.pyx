@@ -1,9 +1,11 @@
+# cython: auto_pickle=False
 """Rounds of merges between clusters that are each other's nearest, on a triangle of similarities.
 
 Entry (i, j), i < j, is values[starts[i] + j]. In a round, the union of a and b, a < b, is built in slot b.
 Then the rows that go are only read, and each row that stays is rewritten in place by one task.
 """
 
+cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
@@ -66,6 +68,7 @@ cdef struct Pair:
     Merge merge
 
 
+@cython.final
 cdef class Round:
     """Merges the `pairs` from `pair_off`. `kept` lists the slots that stay, and `starts` their new rows."""
 

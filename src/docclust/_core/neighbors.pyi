@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,7 @@ _Positions = NDArray[np.int64]
 
 def commonest_terms(index: Index, queries: Rows) -> _Ids: ...
 
+@final
 class Shortlists:
     def __init__(self, offsets: _Positions, floor: float, others_only: bool) -> None: ...
     def counts(self) -> _Positions: ...

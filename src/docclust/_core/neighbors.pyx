@@ -1,3 +1,4 @@
+# cython: auto_pickle=False
 """Keeps each query's best matches, from tiles of products or straight from postings."""
 
 cimport cython

@@ -1,3 +1,4 @@
+# cython: auto_pickle=False
 """Products of sparse rows with every row of an indexed collection.
 
 A frequent term is a dense line, which is multiplied eight documents at a time with the sums in registers.

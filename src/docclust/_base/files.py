@@ -1,0 +1,40 @@
+"""Write a file so that nobody ever sees half of it."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Yield a binary file that takes the place of `path` when the block succeeds.
+
+    Until then an earlier file stays whole, even if the process is killed. Its
+    permissions are kept, and a symbolic link is written through, not replaced. A
+    device or a pipe cannot be replaced, and is written directly.
+    """
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".docclust-{secrets.token_hex(8)}.tmp")
+    try:
+        # Unlike tempfile, `open` gives a new file the permissions of the umask.
+        with open(draft, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)

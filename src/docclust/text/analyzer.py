@@ -58,15 +58,24 @@ class Analyzer:
         return stems
 
 
+def _prefix(word: str) -> str:
+    """A stem for any language that inflects at the end. Codes and numbers keep every character."""
+    return word[:6] if word.isalpha() else word
+
+
 def _stem_function(stemmer: Stemmer | None) -> Callable[[str], str] | None:
     if stemmer is None or callable(stemmer):
         return stemmer
+    if stemmer == "prefix":
+        return _prefix
     snowball = import_extra("Stemmer", "stem")
     try:
         return snowball.Stemmer(stemmer, 0).stemWord
     except (KeyError, TypeError):
         languages = ", ".join(snowball.algorithms())
-        raise ValueError(f"stemmer must be a function or one of {languages}; got {stemmer!r}.") from None
+        raise ValueError(
+            f"stemmer must be a function or one of prefix, {languages}; got {stemmer!r}."
+        ) from None
 
 
 class Reader:

@@ -22,6 +22,8 @@ from docclust.text.documents import Documents, as_documents, as_tokens, batches
 from docclust.text.languages import detect_languages
 from docclust.text.stop_words import StopWords, function_words, packed_stop_words
 
+_FEW_FORMS = {"english", "chinese", "japanese", "thai", "vietnamese"}
+
 
 @dataclass(frozen=True)
 class Encoder:
@@ -91,7 +93,7 @@ def read_corpus(
         if not batch.documents:
             raise ValueError("There are no documents.")
         if vectorizer is None:
-            counter = TermCounter(_words_of(detect_languages(batch)), min_df=min_df)
+            counter = _default_counter(detect_languages(batch), min_df)
         elif isinstance(vectorizer, TermCounter):
             counter = type(vectorizer)(**vectorizer.get_params())
         else:
@@ -131,7 +133,9 @@ def _from_matrix(counts: Rows, terms: Iterable[str] | None) -> Corpus:
     return Corpus(counts, Encoder(counts.n_terms, names))
 
 
-def _words_of(languages: list[str]) -> StopWords:
+def _default_counter(languages: list[str], min_df: int) -> TermCounter:
     if len(languages) == 1:
-        return languages[0]
-    return [word for language in languages for word in function_words(language).tolist()]
+        return TermCounter(languages[0], min_df=min_df)
+    stop_words = [word for language in languages for word in function_words(language).tolist()]
+    # Most languages spread a word over many more forms than English does.
+    return TermCounter(stop_words, min_df=min_df, stemmer=None if set(languages) <= _FEW_FORMS else "prefix")

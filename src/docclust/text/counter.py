@@ -48,7 +48,8 @@ class TermCounter(Estimator):
     n_features : int, optional
         Hash terms into this many columns (MurmurHash3, as scikit-learn does), instead of learning them.
     stemmer : str or callable, optional
-        A Snowball language (the ``stem`` extra), or a function from a word to its stem.
+        A Snowball language (the ``stem`` extra), ``"prefix"`` for a word's first six letters, or a function
+        from a word to its stem.
     tokenizer : callable, optional
         A function from a text to its tokens, which are used as they come.
     n_threads : int, optional

@@ -133,9 +133,12 @@ class TermWeighter(Estimator):
         if self.mu is not None:
             check_number("mu", self.mu, 1e-6, 1e12)
 
-    def _learn(self, counts: Rows, runner: Runner, *, resume: bool = False) -> Self:
+    def _learn(
+        self, counts: Rows, runner: Runner, frequencies: Array | None = None, *, resume: bool = False
+    ) -> Self:
+        """`frequencies` are the counts' document frequencies, if the caller has them."""
         self._check_parameters()
-        frequencies = document_frequencies(counts, runner)
+        frequencies = document_frequencies(counts, runner) if frequencies is None else frequencies
         n_documents = int(np.count_nonzero(np.diff(counts.offsets)))
         # Only what the scheme reads is added up.
         totals = np.zeros(0)

@@ -2,5 +2,6 @@
 
 from docclust.metrics.agreement import accuracy, ari, entropy, nmi, purity
 from docclust.metrics.separation import silhouette
+from docclust.metrics.topic_quality import coherence, perplexity
 
-__all__ = ["accuracy", "ari", "entropy", "nmi", "purity", "silhouette"]
+__all__ = ["accuracy", "ari", "coherence", "entropy", "nmi", "perplexity", "purity", "silhouette"]

@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from docclust._base.matrix import non_empty, take_rows, to_matrix, unit_rows
+from docclust._base.matrix import non_empty, take_rows, unit_rows
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_rows
-from docclust._core.table_product import multiply
 from docclust._core.rows import Rows
+from docclust._core.table_product import multiply
 from docclust.metrics.groups import number_groups
 from docclust.metrics.tables import lane_table
 
@@ -76,5 +76,5 @@ def _mean_similarities(rows: Rows, clusters: Array, sizes: Array, runner: Runner
         runner.over(rows.offsets + np.arange(rows.n_rows + 1), block)
 
     for group in np.array_split(np.arange(len(sizes)), -(-len(sizes) // CLUSTERS_PER_PASS)):
-        score(group, lane_table(to_matrix(take_rows(sums, group, runner))))
+        score(group, lane_table(take_rows(sums, group, runner)))
     return own, nearest

@@ -1,34 +1,38 @@
-"""The layout of the dense tables that kernels read: a line for each term or document, a lane for each topic."""
+"""What the kernels that read a table of topics take besides the table: lines of lanes, and blocks of rows."""
 
 import numpy as np
-import scipy.sparse
 
-from docclust._base.memory import require_memory
-from docclust._base.types import Floats, Matrix
+from docclust._base.table import new_lines, width_of
+from docclust._base.threads import blocks
+from docclust._base.types import Array, Floats
+from docclust._core.rows import Rows
 
-VECTOR = 8
-CACHE_LINE = 64
-
-
-def padded(n_lanes: int) -> int:
-    return -(-n_lanes // VECTOR) * VECTOR
-
-
-def zero_table(n_lines: int, n_lanes: int) -> Floats:
-    """Zeros, with the lanes padded to whole vectors, and aligned so that no vector spans two cache lines."""
-    size = 4 * n_lines * padded(n_lanes)
-    require_memory(size, f"A table of {n_lines:,} by {n_lanes:,}", "Use fewer terms or fewer components.")
-    room = np.zeros(size + CACHE_LINE, np.uint8)
-    first = -room.ctypes.data % CACHE_LINE
-    return room[first : first + size].view(np.float32).reshape(n_lines, padded(n_lanes))
+# The work in a block, in entries times lanes. Apart from those, a row costs as much as ROW_ENTRIES
+# entries, and an entry as much as ENTRY_LANES lanes.
+BLOCK_CELLS = 1 << 22
+ROW_ENTRIES = 4
+ENTRY_LANES = 16
 
 
-def lane_table(vectors: Matrix) -> Floats:
-    """The table whose lanes are the rows of `vectors`, a dense array or a `csr_array`."""
-    table = zero_table(*vectors.shape[::-1])
-    if scipy.sparse.issparse(vectors):
-        entries = vectors.tocoo()
-        table[entries.col, entries.row] = entries.data
+def lanes(values: Array) -> Floats:
+    """One line of a table: `values`, then zeros."""
+    line = np.zeros(width_of(len(values)), np.float32)
+    line[: len(values)] = values
+    return line
+
+
+def table_blocks(rows: Rows, width: int, passes: int = 1) -> list[tuple[int, int]]:
+    """Ranges of rows that each take about the same, bounded time against a table of this width."""
+    work = rows.offsets + ROW_ENTRIES * np.arange(rows.n_rows + 1)
+    return blocks(work, BLOCK_CELLS / ((width + ENTRY_LANES) * passes))
+
+
+def lane_table(vectors: Array | Rows) -> Floats:
+    """The table whose lanes are the rows of a dense array, or sparse rows."""
+    if isinstance(vectors, Rows):
+        table = new_lines(vectors.n_terms, vectors.n_rows)
+        table[vectors.terms, np.repeat(np.arange(vectors.n_rows), np.diff(vectors.offsets))] = vectors.values
     else:
+        table = new_lines(*vectors.shape[::-1])
         table[:, : len(vectors)] = vectors.T
     return table

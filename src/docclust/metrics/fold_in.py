@@ -1,0 +1,50 @@
+"""The topic shares of documents under topics that stay fixed."""
+
+import numpy as np
+
+from docclust._base.table import new_lines
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Floats
+from docclust._core import admixture
+from docclust._core.rows import Rows
+from docclust.metrics.tables import lane_table, lanes, table_blocks
+
+MAX_STEPS = 50
+TOLERANCE = 1e-3
+# No word is impossible under a topic, so no share of one is 0 / 0.
+LEAST_PROBABILITY = 1e-12
+# With LEAST_PROBABILITY, this keeps every count over a probability within float32.
+MAX_WORDS = 1e12
+
+
+def check_total(rows: Rows) -> Rows:
+    if rows.values.max(initial=0) * float(len(rows.values)) > MAX_WORDS:
+        total = rows.values.sum(dtype=np.float64)
+        if total > MAX_WORDS:
+            raise ValueError(f"X holds {total:.3g} words, and the limit is {MAX_WORDS:.0e}; scale it down.")
+    return rows
+
+
+def topic_table(topics: Array) -> Floats:
+    """The table of a topics-by-terms array of probabilities."""
+    return lane_table(np.maximum(topics, LEAST_PROBABILITY))
+
+
+def fold_in(
+    rows: Rows,
+    table: Floats,
+    prior: Array,
+    runner: Runner,
+    *,
+    baselines: Floats | None = None,
+    collapsed: bool = False,
+) -> Floats:
+    """A table of shares: each document's expected words by topic, plus `prior`, summing to 1."""
+    shares, scale, prior = new_lines(rows.n_rows, len(prior)), lanes(np.ones(len(prior))), lanes(prior)
+    runner.map(
+        lambda block: admixture.fold_in(
+            rows, table, scale, prior, baselines, collapsed, MAX_STEPS, TOLERANCE, *block, shares
+        ),
+        table_blocks(rows, len(prior), passes=MAX_STEPS // 4),
+    )
+    return shares[: rows.n_rows]

@@ -1,0 +1,133 @@
+"""Scores of a table of topics, whichever model or library made it."""
+
+from typing import Any
+
+import numpy as np
+
+from docclust._base.matrix import take_terms, to_matrix, with_values
+from docclust._base.parameters import as_generator, check_int, check_number
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Matrix, Positions, Seed
+from docclust._base.validation import as_counts
+from docclust._core.admixture import word_probabilities
+from docclust.metrics.fold_in import check_total, fold_in, topic_table
+from docclust.metrics.tables import lanes, table_blocks
+
+
+def perplexity(
+    topics: Any, X: Matrix, *, prior: float = 0.1, random_state: Seed = 0, n_threads: int | None = None
+) -> float:
+    """Held-out perplexity by document completion. Lower is better; uniform topics score the number of terms.
+
+    Each word of `X` goes at random to one of two halves of its document. The first half gives the
+    document's topic shares, by the same EM for every model, and the shares then predict the second
+    half. No probability counts as less than 1e-12. Time is O(non-zeros x topics) for each of at most
+    50 steps.
+
+    Parameters
+    ----------
+    topics : fitted model, or array of shape (n_topics, n_terms)
+        Non-negative weights; each row is scaled to sum to 1.
+    X : matrix of shape (n_documents, n_terms)
+        Counts of documents that the model has not seen. The fraction of a count is kept whole in one half.
+    prior : float, default 0.1
+        The words that every topic is given in every document before it is read.
+    random_state : int, Generator, RandomState or None, default 0
+        Chooses the halves. Compare models at the same value.
+    n_threads : int, optional
+
+    Examples
+    --------
+    >>> round(perplexity([[1, 1, 1, 1]], [[3, 0, 2, 1], [0, 4, 0, 1]]), 3)
+    4.0
+    """
+    prior = check_number("prior", prior, 1e-6, 1e6)
+    with Runner(n_threads) as runner:
+        rows = check_total(as_counts(X, runner))
+        weights = _as_topics(topics, rows.n_terms)
+        if weights.min() < 0 or not weights.any(axis=1).all():
+            raise ValueError(
+                "Perplexity needs probabilities, but a topic has negative weights or only zeros."
+            )
+        weights = weights / weights.sum(axis=1, keepdims=True)
+        if background := getattr(topics, "background_share_", 0):
+            weights = (1 - background) * weights + background * topics.background_
+        table, ones = topic_table(weights), lanes(np.ones(len(weights)))
+
+        rng = as_generator(random_state)
+        fractions, wholes = np.modf(rows.values)
+        held = rng.binomial(wholes.astype(np.int64), 0.5) + fractions * rng.integers(2, size=len(wholes))
+        if not held.any():
+            raise ValueError("X has too few words: none fell in the half that is to be predicted.")
+        seen = with_values(rows, (rows.values - held).astype(np.float32))
+        shares = fold_in(seen, table, np.full(len(weights), prior), runner)
+        probabilities = np.empty_like(rows.values)
+        runner.map(
+            lambda block: word_probabilities(rows, table, ones, shares, *block, probabilities),
+            table_blocks(rows, len(ones)),
+        )
+    return float(np.exp(-np.average(np.log(probabilities), weights=held)))
+
+
+def coherence(
+    topics: Any, X: Matrix, *, n_terms: int = 10, average: bool = True, n_threads: int | None = None
+) -> Any:
+    """Normalised pointwise mutual information (NPMI) among each topic's top terms: -1 to 1, higher is better.
+
+    Two terms meet when a document holds both. A pair that never meets scores -1, a pair that is never
+    apart 1, and an independent pair 0.
+
+    Parameters
+    ----------
+    topics : fitted model, or array of shape (n_topics, n_terms)
+        Of terms with equal weight, the first ranks higher.
+    X : matrix of shape (n_documents, n_terms)
+        Counts of the reference documents, usually those that the model was fitted on.
+    n_terms : int, default 10
+        How many terms of each topic are paired.
+    average : bool, default True
+        Return the mean over the topics, and not an array with the score of each.
+    n_threads : int, optional
+
+    Examples
+    --------
+    >>> coherence([[5, 4, 0], [0, 4, 5]], [[1, 1, 0], [0, 0, 1]], n_terms=2, average=False)
+    array([ 1., -1.])
+    """
+    with Runner(n_threads) as runner:
+        rows = as_counts(X, runner)
+        if rows.n_terms < 2:
+            raise ValueError("Coherence scores pairs of terms, and X has only one term.")
+        tops = heaviest(_as_topics(topics, rows.n_terms), check_int("n_terms", n_terms, 2))
+        used = np.unique(tops)
+        presence = to_matrix(take_terms(rows, used, runner)).sign().T.tocsr().astype(np.float64)
+    first, second = np.triu_indices(tops.shape[1], 1)
+    scores = np.empty(len(tops))
+    for topic, top in enumerate(np.searchsorted(used, tops)):
+        shares = (presence[top] @ presence[top].T).toarray() / rows.n_rows
+        both, alone = shares[first, second], shares.diagonal()
+        with np.errstate(divide="ignore", invalid="ignore"):  # the two cases that `select` replaces
+            npmi = np.log(alone[first] * alone[second]) / np.log(both) - 1
+        scores[topic] = np.select([both == 0, both == 1], [-1, 1], npmi).mean()
+    return float(scores.mean()) if average else scores
+
+
+def heaviest(weights: Array, n: int) -> Positions:
+    """The columns of the `n` largest weights of each row, largest first; the lowest column wins a tie."""
+    n = min(n, weights.shape[1])
+    tops = np.empty((len(weights), n), np.int64)
+    for top, row in zip(tops, weights, strict=True):
+        candidates = np.flatnonzero(row >= np.partition(row, -n)[-n])
+        top[:] = candidates[np.argsort(-row[candidates], kind="stable")[:n]]
+    return tops
+
+
+def _as_topics(topics: Any, n_terms: int) -> Array:
+    if hasattr(topics, "fit") and not hasattr(topics, "components_"):
+        raise ValueError(f"This {type(topics).__name__} has no components_; pass a fitted topic model.")
+    weights = np.atleast_2d(np.asarray(getattr(topics, "components_", topics), np.float64))
+    if weights.shape[1:] != (n_terms,) or not len(weights):
+        raise ValueError(f"topics must have a row of {n_terms} weights for each topic; got {weights.shape}.")
+    if not np.isfinite(weights).all():
+        raise ValueError("topics contains NaN or infinity.")
+    return weights

@@ -1,0 +1,178 @@
+"""What the topic models share: validation, top terms and the printed table."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from docclust._base.estimator import Estimator, numbered_names
+from docclust._base.memory import require_memory
+from docclust._base.parameters import check_int
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Floats, Matrix
+from docclust._base.validation import as_counts
+from docclust._core.rows import Rows
+from docclust.metrics.fold_in import check_total, topic_table
+from docclust.metrics.topic_quality import heaviest, perplexity
+from docclust.topics.naming import name_topics
+from docclust.views.table import format_table
+
+Terms = Iterable[str] | None
+
+
+class TableEstimator(Estimator):
+    """An estimator whose kernels read `_table`, a cached property that is derived from the fitted arrays."""
+
+    n_threads: int | None
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name.endswith("_"):
+            vars(self).pop("_table", None)
+        super().__setattr__(name, value)
+
+    @functools.cached_property
+    def _table(self) -> Floats:
+        raise NotImplementedError
+
+    def _ready(self) -> Self:
+        """End a fit. The table is made now, since scikit-learn expects `predict` to change nothing."""
+        self._table  # noqa: B018
+        return self
+
+    def _fitted(self, name: str, *shape: int) -> Array:
+        """A fitted array that is safe to give to a kernel, though it may have been loaded or edited."""
+        array = np.asarray(getattr(self, name))
+        if array.shape != shape or not array.size or not np.isfinite(array).all():
+            raise ValueError(
+                f"This {type(self).__name__} is damaged: {name} must hold finite numbers in shape {shape}; "
+                f"got shape {array.shape}. Fit it again."
+            )
+        return array
+
+    def _new_counts(self, X: Matrix, runner: Runner) -> Rows:
+        self._check_fitted()
+        return check_total(self._check_width(as_counts(X, runner, allow_empty=True)))
+
+
+class Decomposition(TableEstimator):
+    """A model whose `components_` weigh the terms, and whose `transform` weighs the components."""
+
+    components_: Floats
+    shares_: Array
+    terms_: list[str] | None
+
+    def fit(self, X: Matrix, y: object = None, *, terms: Terms = None) -> Self:
+        """Learn the topics of X, documents by terms. `terms` names its columns, for printing."""
+        with Runner(self.n_threads) as runner:
+            rows = self._training_rows(X, runner)
+            names = as_terms(terms, rows.n_terms)
+            self._fit(rows, runner)
+        self.n_features_in_, self.terms_ = rows.n_terms, names
+        return self._ready()
+
+    def transform(self, X: Matrix) -> Floats:
+        raise NotImplementedError
+
+    def fit_transform(self, X: Matrix, y: object = None, *, terms: Terms = None) -> Floats:
+        """Fit, and return `transform(X)`."""
+        return self.fit(X, terms=terms).transform(X)
+
+    def top_terms(self, n: int = 10, *, terms: Terms = None) -> list[list[str]]:
+        """The `n` heaviest terms of each topic, heaviest first; the first column wins a tie.
+
+        `terms` names the columns, if `fit` was not told. Columns with no name are "#0", "#1" and so on.
+        """
+        names = self._term_names(terms)
+        return [[names[term] for term in top] for top in heaviest(self.components_, check_int("n", n, 1))]
+
+    def topic_names(self, *, terms: Terms = None) -> list[str]:
+        """A short name for each topic, from the terms that are heavy in it and light in the others."""
+        names = self._term_names(terms)
+        return name_topics(np.maximum(self.components_, 0), names)
+
+    def summary(self, n: int = 10, *, terms: Terms = None) -> str:
+        """The table that `print` shows: each topic's share, name and `n` top terms."""
+        terms = self._term_names(terms)
+        columns = zip(
+            self.shares_, self.topic_names(terms=terms), self.top_terms(n, terms=terms), strict=True
+        )
+        rows = [
+            [str(topic), f"{share:.1%}", name, ", ".join(top)]
+            for topic, (share, name, top) in enumerate(columns)
+        ]
+        return format_table(["topic", "share", "name", "terms"], rows, right_aligned=(0, 1), flexible=(3,))
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Names for the columns of `transform`."""
+        self._check_fitted()
+        return numbered_names(type(self).__name__.lower(), len(self.components_))
+
+    def __str__(self) -> str:
+        return self.summary() if self.__sklearn_is_fitted__() else repr(self)
+
+    def _training_rows(self, X: Matrix, runner: Runner) -> Rows:
+        raise NotImplementedError
+
+    def _fit(self, rows: Rows, runner: Runner) -> None:
+        raise NotImplementedError
+
+    def _components(self) -> Array:
+        return self._fitted("components_", len(self.components_), self.n_features_in_)
+
+    def _term_names(self, terms: Terms) -> list[str]:
+        self._check_fitted()
+        names = as_terms(terms, self.n_features_in_) or self.terms_
+        return names or numbered_names("#", self.n_features_in_).tolist()
+
+
+class TopicModel(Decomposition):
+    """A model of counts whose components are probabilities of terms."""
+
+    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
+
+    def score(self, X: Matrix, y: object = None) -> float:
+        """Minus the logarithm of `metrics.perplexity` on X: higher is better."""
+        self._check_fitted()
+        with Runner(self.n_threads) as runner:
+            self._new_counts(X, runner)
+        return -float(np.log(perplexity(self, X, n_threads=self.n_threads)))
+
+    @functools.cached_property
+    def _table(self) -> Floats:
+        return topic_table(self._components())
+
+    def _training_rows(self, X: Matrix, runner: Runner) -> Rows:
+        rows = check_total(as_counts(X, runner))
+        if not len(rows.values):
+            raise ValueError("Every document is empty, so there are no topics to learn.")
+        return rows
+
+
+def check_n_components(n_components: Any, rows: Rows, n_tables: int) -> int:
+    """Refuse a fit that cannot hold `n_tables` tables for the documents and as many for the terms."""
+    k = check_int("n_components", n_components, 1)
+    require_memory(
+        4 * n_tables * (k + 8) * (rows.n_rows + rows.n_terms),
+        f"Fitting {k:,} components to {rows.n_rows:,} documents and {rows.n_terms:,} terms",
+        "Ask for fewer components, or keep fewer terms with min_df or max_features.",
+    )
+    return k
+
+
+def by_falling_size(sizes: Array) -> tuple[Array, Array]:
+    """Return (the order of the topics, the share of each in that order)."""
+    order = np.argsort(-sizes, kind="stable")
+    sizes = np.maximum(sizes[order], np.finfo(np.float32).tiny, dtype=np.float64)
+    return order, sizes / sizes.sum()
+
+
+def as_terms(terms: Terms, n_terms: int) -> list[str] | None:
+    if terms is None:
+        return None
+    if isinstance(terms, str | dict):
+        raise TypeError("terms must list the columns' names in order, as get_feature_names_out() does.")
+    names = list(map(str, terms))
+    if len(names) != n_terms:
+        raise ValueError(f"terms has {len(names)} names, but the matrix has {n_terms} columns.")
+    return names

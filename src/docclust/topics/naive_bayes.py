@@ -1,0 +1,226 @@
+"""Naive Bayes, for documents whose categories are known."""
+
+import functools
+import sys
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from docclust._base.matrix import unit_rows, with_values
+from docclust._base.parameters import check_choice, check_flag, check_number
+from docclust._base.sums import cluster_sums
+from docclust._base.table import new_lines
+from docclust._base.threads import Runner, blocks
+from docclust._base.types import Array, Floats, Matrix
+from docclust._base.validation import as_counts
+from docclust._core.rows import Rows
+from docclust.metrics.fold_in import check_total
+from docclust.metrics.tables import lane_table
+from docclust.topics.model import TableEstimator
+from docclust.topics.multinomial import posteriors
+from docclust.topics.products import product
+
+DEFAULT_ALPHAS = {"multinomial": 0.01, "complement": 0.1}
+BLOCK_CELLS = 1 << 18
+
+
+class NaiveBayes(TableEstimator):
+    """A Naive Bayes classifier of term counts.
+
+    By default a count c is read as log(1 + c) and every training document has the same length, so that
+    repeated words and long documents do not drown the rest. Terms that training never saw are ignored.
+    Time is O((non-zeros + terms) x classes) and memory O(terms x classes). The first class wins a tie, and
+    an empty document gets the prior.
+
+    Parameters
+    ----------
+    kind : {"multinomial", "complement"}, default "multinomial"
+        "complement" scores a class by how badly all the other classes explain the document, which helps
+        when classes are uneven.
+    alpha : float, optional
+        Added to the weight of every term in every class. By default 0.01, or 0.1 for "complement".
+    priors : "learned", "uniform" or array of shape (n_classes,), optional
+        In the order of `classes_`. By default learned, or uniform for "complement".
+    damp : bool, default True
+        False takes the counts as they are, as the textbook model does; raise `alpha` to about 0.1 then.
+    n_threads : int, optional
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The distinct labels, sorted.
+    class_count_ : array of shape (n_classes,)
+    feature_count_ : float32 array of shape (n_classes, n_terms)
+        The total weight of each term in each class.
+
+    Examples
+    --------
+    >>> model = NaiveBayes().fit([[2, 1, 0], [0, 1, 3]], ["cats", "bonds"])
+    >>> model.predict([[1, 0, 0], [0, 1, 1]]).tolist()
+    ['cats', 'bonds']
+    """
+
+    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
+    _estimator_type = "classifier"
+    classes_: Array
+    class_count_: Array
+    feature_count_: Floats
+
+    def __init__(
+        self,
+        kind: str = "multinomial",
+        *,
+        alpha: float | None = None,
+        priors: Any = None,
+        damp: bool = True,
+        n_threads: int | None = None,
+    ) -> None:
+        self.kind = kind
+        self.alpha = alpha
+        self.priors = priors
+        self.damp = damp
+        self.n_threads = n_threads
+
+    def fit(self, X: Matrix, y: Any) -> Self:
+        """Learn from counts, documents by terms, and one label of any sortable type per document."""
+        return self._learn(X, y, None, afresh=True)
+
+    def partial_fit(self, X: Matrix, y: Any, classes: Any = None) -> Self:
+        """Learn from one more batch; the result is that of one `fit` on all of them, to rounding.
+
+        A batch may bring new classes. `classes` adds ones that no batch has shown yet.
+        """
+        return self._learn(X, y, classes, afresh=not self.__sklearn_is_fitted__())
+
+    def predict(self, X: Matrix) -> Array:
+        """Each document's likeliest class."""
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        """The probability of each class, of shape (n_documents, n_classes); rows sum to 1."""
+        return posteriors(self._scores(X))[0]
+
+    def score(self, X: Matrix, y: Any) -> float:
+        """The share of the documents that `predict` gets right."""
+        predicted = self.predict(X)
+        return float(np.mean(predicted == _as_targets(y, len(predicted))))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        # scikit-learn's test of a good score uses points in a plane, which are not counts.
+        tags.classifier_tags, tags.target_tags.required = ClassifierTags(poor_score=True), True
+        return tags
+
+    def _learn(self, X: Matrix, y: Any, declared: Any, *, afresh: bool) -> Self:
+        self._alpha()
+        with Runner(self.n_threads) as runner:
+            rows = check_total(as_counts(X, runner)) if afresh else self._new_counts(X, runner)
+            if not rows.n_rows:
+                return self
+            present, labels = _distinct(_as_targets(y, rows.n_rows))
+            known = [] if afresh else [self.classes_]
+            classes = _union([present, *known, *([] if declared is None else [_as_targets(declared)])])
+            labels = np.searchsorted(classes, present)[labels]
+            rows = unit_rows(self._damped(rows), runner) if self.damp else self._damped(rows)
+            counts = lane_table(cluster_sums(rows, labels, len(classes), runner)).T[: len(classes)]
+        sizes = np.bincount(labels, minlength=len(classes))
+        if not afresh:
+            earlier = np.searchsorted(classes, self.classes_)
+            counts[earlier] += self._counts()
+            sizes[earlier] += self.class_count_
+        self._log_priors(sizes)
+        self.classes_, self.class_count_, self.feature_count_ = classes, sizes, counts
+        self.n_features_in_ = rows.n_terms
+        return self._ready()
+
+    def _scores(self, X: Matrix) -> Array:
+        with Runner(self.n_threads) as runner:
+            rows = self._damped(self._new_counts(X, runner))
+            priors = self._log_priors(self.class_count_)
+            return product(rows, self._table, runner)[:, : len(priors)] + priors
+
+    @functools.cached_property
+    def _table(self) -> Floats:
+        """The evidence of each term for each class."""
+        counts, alpha, complement = self._counts().T, self._alpha(), self.kind == "complement"
+        table, k = new_lines(*counts.shape), counts.shape[1]
+        in_all, sizes = counts @ np.ones(k, np.float32), counts.sum(axis=0, dtype=np.float64)
+        sizes = sizes.sum() - sizes if complement else sizes
+        factors = (1 / (sizes + alpha * max(int(np.count_nonzero(in_all)), 1))).astype(np.float32)
+
+        def fill(block: tuple[int, int]) -> None:
+            at = slice(*block)
+            logs = np.maximum(in_all[at, None] - counts[at], 0) + alpha if complement else counts[at] + alpha
+            logs *= factors
+            np.multiply(
+                np.log(logs, out=logs),
+                np.sign(in_all[at, None]) * (-1 if complement else 1),
+                out=table[at, :k],
+            )
+
+        with Runner(self.n_threads) as runner:
+            runner.map(fill, blocks(np.arange(len(counts) + 1), BLOCK_CELLS / k))
+        return table
+
+    def _counts(self) -> Array:
+        return self._fitted("feature_count_", len(self.classes_), self.n_features_in_)
+
+    def _damped(self, rows: Rows) -> Rows:
+        return with_values(rows, np.log1p(rows.values)) if check_flag("damp", self.damp) else rows
+
+    def _alpha(self) -> float:
+        default = DEFAULT_ALPHAS[check_choice("kind", self.kind, DEFAULT_ALPHAS)]
+        return default if self.alpha is None else check_number("alpha", self.alpha, 1e-10, 1e10)
+
+    def _log_priors(self, sizes: Array) -> Array:
+        priors = self.priors
+        if priors is None:
+            priors = "uniform" if self.kind == "complement" else "learned"
+        if isinstance(priors, str):
+            learned = check_choice("priors", priors, ("learned", "uniform")) == "learned"
+            priors = sizes if learned else np.sign(sizes)
+        priors = np.asarray(priors, np.float64)
+        if priors.shape != sizes.shape or not (priors.min() >= 0 and 0 < priors.sum() < np.inf):
+            raise ValueError(
+                f"priors must hold a probability for each of the {len(sizes)} classes; got {self.priors!r}. "
+                "With partial_fit, list every class in classes=."
+            )
+        with np.errstate(divide="ignore"):  # a class with prior 0 is never chosen
+            return np.log(priors / priors.sum())
+
+
+def _as_targets(y: Any, n_documents: int | None = None) -> Array:
+    if y is None:
+        raise ValueError("NaiveBayes requires y to be passed, but the target y is None.")
+    # NumPy would spread tuples over columns, and turn numbers among strings into strings.
+    listed = isinstance(y, list | tuple) and {type(label) for label in y}
+    mixed = listed and (tuple in listed or (str in listed and not all(issubclass(t, str) for t in listed)))
+    labels = np.fromiter(y, object) if mixed else np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        category = getattr(sys.modules.get("sklearn.exceptions"), "DataConversionWarning", UserWarning)
+        warnings.warn("A column-vector y was passed when a 1d array was expected.", category, stacklevel=4)
+        labels = labels.ravel()
+    if labels.ndim != 1 or n_documents not in (None, len(labels)):
+        raise ValueError(
+            f"y must have one label for each of {n_documents} documents; got shape {labels.shape}."
+        )
+    if labels.dtype.kind == "f" and not (np.isfinite(labels).all() and (labels == labels.round()).all()):
+        raise ValueError("Unknown label type: y holds continuous values, NaN or infinity, and not classes.")
+    return labels
+
+
+def _distinct(labels: Array) -> tuple[Array, Array]:
+    try:
+        return np.unique(labels, return_inverse=True)
+    except TypeError as error:
+        raise TypeError(f"The labels must be of one sortable type, with none missing: {error}.") from None
+
+
+def _union(parts: list[Array]) -> Array:
+    if len({part.dtype.kind == "U" for part in parts}) > 1:
+        parts = [part.astype(object) for part in parts]
+    return _distinct(np.concatenate(parts))[0]

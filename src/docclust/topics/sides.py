@@ -1,0 +1,78 @@
+"""The two halves of a fit, documents by topics and terms by topics, each updated from the other."""
+
+import numpy as np
+
+from docclust._base.table import new_lines
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Floats
+from docclust._core import admixture
+from docclust._core.rows import Rows
+from docclust.metrics.tables import lanes, table_blocks
+from docclust.topics.products import row_totals
+
+
+class Side:
+    """The documents or the terms of a fit.
+
+    Attributes
+    ----------
+    counts : the expected number of each row's words from each topic, after the last step.
+    weights : what the other side reads: the counts, carried on by momentum, plus the prior.
+    totals : the sum of each lane of `weights`.
+    lengths : the number of words in each row.
+    """
+
+    def __init__(self, rows: Rows, n_topics: int, runner: Runner) -> None:
+        self.rows, self.n_topics, self.runner = rows, n_topics, runner
+        self.counts, self.weights = new_lines(rows.n_rows, n_topics), new_lines(rows.n_rows, n_topics)
+        self.totals: Array = np.zeros(self.counts.shape[1])
+        self.blocks = table_blocks(rows, self.counts.shape[1])
+        self.lengths = row_totals(rows)
+
+    def restart(self, priors: Floats) -> None:
+        """Make the weights the counts plus `priors`."""
+        np.add(self.counts, priors, out=self.weights)
+        self.totals = self.weights.sum(axis=0, dtype=np.float64)
+
+    def join(self, hosts: Array) -> None:
+        """Make topic t part of topic `hosts[t]`. The weights are lost until `restart`."""
+        self.n_topics = int(hosts.max()) + 1
+        firsts = np.unique(hosts, return_index=True)[1]
+        del self.weights
+        earlier, self.counts = self.counts, new_lines(self.rows.n_rows, self.n_topics)
+        self.counts[:, : self.n_topics] = earlier.take(firsts, axis=1)
+        for guest in np.setdiff1d(np.arange(len(hosts)), firsts):
+            self.counts[:, hosts[guest]] += earlier[:, guest]
+        self.weights = new_lines(self.rows.n_rows, self.n_topics)
+
+    def scale(self) -> Floats:
+        """The factors that make each lane of `weights` sum to 1."""
+        return lanes(1 / self.totals[: self.n_topics])
+
+    def step(
+        self,
+        other: Floats,
+        scale: Floats,
+        priors: Floats,
+        *,
+        floors: Floats | None = None,
+        baselines: Floats | None = None,
+        momentum: float = 0,
+        unit: bool = False,
+        measure: bool = False,
+    ) -> float:
+        """Run `admixture.step` on every row. With `measure`, return the log evidence of all the words."""
+        rows, priors = self.rows, np.atleast_2d(priors)
+
+        def run(block: tuple[int, int]) -> tuple[Array, float]:
+            values = rows.values[rows.offsets[block[0]] : rows.offsets[block[1]]]
+            evidence = np.empty_like(values) if measure else None
+            totals = admixture.step(
+                rows, other, scale, priors, floors, baselines, momentum, unit,
+                *block, self.weights, self.counts, evidence
+            )  # fmt: skip
+            return totals, 0 if evidence is None else (np.log(evidence) * values).sum(dtype=np.float64)
+
+        results = self.runner.map(run, self.blocks)
+        self.totals = sum((totals for totals, _ in results), np.zeros(len(scale)))
+        return float(sum(evidence for _, evidence in results))

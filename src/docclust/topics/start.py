@@ -1,0 +1,92 @@
+"""The first topics of every model: more than were asked for, briefly fitted, then joined.
+
+With exactly enough topics, a fit often ends with two themes in one topic and another theme in two, and no
+small step mends that. With some to spare, every theme gets a topic, and the doubles are easy to find.
+"""
+
+import math
+
+import numpy as np
+
+from docclust._base.progress import Report
+from docclust._base.table import width_of
+from docclust._base.threads import Runner
+from docclust._base.types import Array
+from docclust._core.rows import Rows
+from docclust.metrics.tables import lanes
+from docclust.topics.collapsed import Priors, infer
+from docclust.topics.products import product, transposed
+from docclust.topics.sides import Side
+
+ITERATIONS = 24
+LEAST_SPARE = 4
+# Priors that start generous keep words moving between topics while those take shape.
+DOC_PRIOR = 0.5
+TERM_PRIOR = 0.1
+OVERLAP_LINES = 4096
+
+
+def start(
+    rows: Rows,
+    n_topics: int,
+    rng: "np.random.Generator",
+    runner: Runner,
+    report: Report,
+    iterations: int = ITERATIONS,
+) -> tuple[Side, Side, Priors]:
+    """Return the documents and the terms with their counts, and the priors to go on with."""
+    # Lanes up to a whole vector cost nothing.
+    with_spare = min(width_of(n_topics + max(LEAST_SPARE, math.isqrt(n_topics))), 2 * n_topics)
+    docs, terms = _random_sides(rows, with_spare, rng, runner)
+    # A prior that outweighed the documents would keep all topics alike.
+    doc_prior = np.clip(docs.lengths[docs.lengths > 0].mean() / docs.n_topics, 1e-3, DOC_PRIOR)
+    priors = Priors(np.full(docs.n_topics, doc_prior), TERM_PRIOR, learn_doc=False, learn_term=False)
+    infer(docs, terms, priors, iterations, 0, rng, report, stage="start")
+    hosts = _hosts(docs, terms, n_topics)
+    docs.join(hosts)
+    terms.join(hosts)
+    return docs, terms, Priors(priors.doc[:n_topics], TERM_PRIOR)
+
+
+def _random_sides(rows: Rows, n_topics: int, rng: "np.random.Generator", runner: Runner) -> tuple[Side, Side]:
+    """Topics that are almost alike.
+
+    The differences that then grow fastest are the broad themes of the collection, which gives better
+    topics than a start from single documents.
+    """
+    docs, terms = Side(rows, n_topics, runner), Side(transposed(rows), n_topics, runner)
+    even = lanes(np.full(n_topics, 1 / n_topics))
+    rng.random(dtype=np.float32, out=docs.counts)
+    docs.counts *= 2 * even
+    product(terms.rows, docs.counts, runner, out=terms.counts)
+    np.multiply.outer(docs.lengths.astype(np.float32), even, out=docs.counts)
+    return docs, terms
+
+
+def _hosts(docs: Side, terms: Side, n_topics: int) -> Array:
+    """For each topic, which of `n_topics` it becomes part of.
+
+    Joining two loses the information in which of them a word came from, but only so far as they differ
+    both in their terms and in their documents.
+    """
+    sizes = np.maximum(terms.counts.sum(axis=0, dtype=np.float64)[: terms.n_topics], 1e-30)
+    information = sizes[:, None] * np.log1p(sizes / sizes[:, None])
+    losses = (information + information.T) * (1 - _overlaps(docs)) * (1 - _overlaps(terms))
+    np.fill_diagonal(losses, np.inf)
+    hosts = np.arange(len(sizes))
+    for _ in range(len(sizes) - n_topics):
+        host, guest = sorted(np.unravel_index(losses.argmin(), losses.shape))
+        hosts[hosts == guest] = host
+        losses[host] = losses[:, host] = np.maximum(losses[host], losses[guest])
+        losses[guest] = losses[:, guest] = np.inf
+    return np.unique(hosts, return_inverse=True)[1]
+
+
+def _overlaps(side: Side) -> Array:
+    """The Bhattacharyya coefficient of each pair of topics over the side's rows."""
+    parts = (
+        np.sqrt(side.counts[at : at + OVERLAP_LINES]) for at in range(0, len(side.counts), OVERLAP_LINES)
+    )
+    products = np.asarray(sum(part.T @ part for part in parts), np.float64)[: side.n_topics, : side.n_topics]
+    lengths = np.sqrt(products.diagonal()) + 1e-30
+    return np.minimum(products / np.outer(lengths, lengths), 1)

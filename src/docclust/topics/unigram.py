@@ -1,0 +1,166 @@
+"""The models in which a whole document has one topic."""
+
+import functools
+
+import numpy as np
+
+from docclust._base.parameters import as_generator, check_int, check_number
+from docclust._base.progress import Progress, reporting
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Floats, Labels, Matrix, Seed
+from docclust._core.rows import Rows
+from docclust.metrics.fold_in import LEAST_PROBABILITY
+from docclust.metrics.tables import lane_table
+from docclust.topics.model import TopicModel, by_falling_size, check_n_components
+from docclust.topics.multinomial import posteriors
+from docclust.topics.products import normalized, product
+from docclust.topics.start import start
+
+SMOOTHING_RANGE = (1e-6, 1e6)
+
+
+class Unigram(TopicModel):
+    """One distribution of terms for the whole collection: the baseline that other models must beat.
+
+    Parameters
+    ----------
+    smoothing : float, default 0.1
+        Added to the count of every term.
+    n_threads : int, optional
+
+    Attributes
+    ----------
+    components_ : float32 array of shape (1, n_terms)
+
+    Examples
+    --------
+    >>> Unigram(smoothing=1).fit([[2, 0], [3, 1]]).components_
+    array([[0.75, 0.25]], dtype=float32)
+    """
+
+    def __init__(self, *, smoothing: float = 0.1, n_threads: int | None = None) -> None:
+        self.smoothing = smoothing
+        self.n_threads = n_threads
+
+    def transform(self, X: Matrix) -> Floats:
+        """A column of ones: every document is wholly in the one topic."""
+        with Runner(self.n_threads) as runner:
+            return np.ones((self._new_counts(X, runner).n_rows, 1), np.float32)
+
+    def _fit(self, rows: Rows, runner: Runner) -> None:
+        smoothing = check_number("smoothing", self.smoothing, *SMOOTHING_RANGE)
+        counts = np.bincount(rows.terms, rows.values, rows.n_terms) + smoothing
+        self.components_, self.shares_ = (counts / counts.sum()).astype(np.float32)[None], np.ones(1)
+
+
+class UnigramMixture(TopicModel):
+    """Soft clustering by EM: each document is drawn whole from one of several distributions of terms.
+
+    This is Naive Bayes with the classes unknown. It starts from a short LDA fit, since on long documents
+    EM barely moves from a random start. An iteration takes O((non-zeros + terms) x n_components) time.
+    Topics are numbered by falling size, and an empty document gets `shares_`.
+
+    Parameters
+    ----------
+    n_components : int, default 10
+    smoothing : float, default 0.1
+        Added to the count of every term in every topic.
+    max_iter : int, default 100
+    tol : float, default 1e-4
+        Stop once an iteration adds less than this to the objective.
+    random_state : int, Generator, RandomState or None, default 0
+    n_threads : int, optional
+    progress : bool or callable, default False
+
+    Attributes
+    ----------
+    components_ : float32 array of shape (n_components, n_terms)
+        The probability of each term in each topic.
+    shares_ : array of shape (n_components,)
+        The prior probability of each topic.
+    objectives_ : array
+        The log likelihood plus the log prior that smoothing stands for, per word. It never falls.
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> X = [[9, 6, 0, 0], [8, 7, 0, 0], [9, 5, 0, 0], [0, 0, 9, 6], [0, 0, 8, 5]]
+    >>> UnigramMixture(2).fit_predict(X)
+    array([0, 0, 0, 1, 1], dtype=int32)
+    """
+
+    def __init__(
+        self,
+        n_components: int = 10,
+        *,
+        smoothing: float = 0.1,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+        random_state: Seed = 0,
+        n_threads: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        self.n_components = n_components
+        self.smoothing = smoothing
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def transform(self, X: Matrix) -> Floats:
+        """The probability of each topic, of shape (n_documents, n_components); rows sum to 1."""
+        return self._posteriors(X)[0]
+
+    def predict(self, X: Matrix) -> Labels:
+        """Each document's likeliest topic; the lowest wins a tie, and an empty document gets -1."""
+        probabilities, rows = self._posteriors(X)
+        return np.where(np.diff(rows.offsets), probabilities.argmax(axis=1), -1).astype(np.int32)
+
+    def fit_predict(self, X: Matrix, y: object = None) -> Labels:
+        """Fit, and return `predict(X)`."""
+        return self.fit(X).predict(X)
+
+    @functools.cached_property
+    def _table(self) -> Floats:
+        return lane_table(np.log(np.maximum(self._components(), LEAST_PROBABILITY)))
+
+    def _posteriors(self, X: Matrix) -> tuple[Floats, Rows]:
+        with Runner(self.n_threads) as runner:
+            rows = self._new_counts(X, runner)
+            shares = self._fitted("shares_", len(self.components_))
+            return _expect(rows, self._table, shares, runner)[0], rows
+
+    def _fit(self, rows: Rows, runner: Runner) -> None:
+        k, rng = check_n_components(self.n_components, rows, 5), as_generator(self.random_state)
+        smoothing = check_number("smoothing", self.smoothing, *SMOOTHING_RANGE)
+        max_iter, tol = check_int("max_iter", self.max_iter, 1), check_number("tol", self.tol, 0)
+        with reporting(self.progress) as report:
+            docs, terms, _ = start(rows, k, rng, runner, report)
+            filled, words, objectives = docs.lengths > 0, docs.lengths.sum(), [-np.inf]
+            counts, shares = terms.counts, np.full(k, 1 / k)
+            for iteration in range(1, max_iter + 1):
+                topics = counts + np.float32(smoothing)
+                topics /= topics.sum(axis=0, dtype=np.float64).astype(np.float32)
+                logs = np.log(topics, out=terms.weights)
+                memberships, evidence = _expect(rows, logs, shares, runner)
+                log_prior = smoothing * logs[:, :k].sum(dtype=np.float64) + np.log(shares).sum()
+                objective = (evidence[filled].sum() + log_prior) / words
+                report("mixture", iteration, None)
+                if objective < objectives[-1]:
+                    break  # EM falls only by rounding
+                objectives.append(objective)
+                best = topics, shares
+                if objective - objectives[-2] < tol:
+                    break
+                docs.weights[:, :k] = memberships
+                product(terms.rows, docs.weights, runner, out=counts)
+                # One more document for each topic, so that none is ever ruled out.
+                shares = (memberships[filled].sum(axis=0, dtype=np.float64) + 1) / (filled.sum() + k)
+        order, self.shares_ = by_falling_size(best[1])
+        self.components_ = normalized(best[0], k)[order]
+        self.objectives_, self.n_iter_ = np.array(objectives[1:]), iteration
+
+
+def _expect(rows: Rows, logs: Floats, shares: Array, runner: Runner) -> tuple[Floats, Array]:
+    return posteriors(product(rows, logs, runner)[:, : len(shares)] + np.log(shares))

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given
+from sklearn.decomposition import TruncatedSVD
+
+from docclust.topics import LSA
+from tests.data import awkward_matrices, planted_counts
+
+
+@pytest.mark.parametrize("shape", [(150, 400), (400, 150)])
+@pytest.mark.parametrize("dense", [False, True])
+def test_matches_the_exact_svd(vector_path, shape, dense):
+    X, _ = planted_counts(shape[0], 6, shape[1], length=60)
+    _, values, directions = np.linalg.svd(X.toarray(), full_matrices=False)
+    model = LSA(6).fit(X.toarray() if dense else X)
+    np.testing.assert_allclose(model.singular_values_, values[:6], 1e-4)
+    np.testing.assert_allclose(model.shares_, values[:6] ** 2 / (values**2).sum(), 1e-3)
+    np.testing.assert_allclose(np.abs(model.components_ @ directions[:6].T), np.eye(6), atol=0.01)
+    np.testing.assert_allclose(model.transform(X), X @ model.components_.T, atol=1e-4)
+    assert (model.components_.max(axis=1) == np.abs(model.components_).max(axis=1)).all()
+
+
+def test_captures_as_much_as_scikit_learn():
+    X, _ = planted_counts(600, 6, 900)
+    ours, theirs = (
+        np.square(model.fit_transform(X)).sum() for model in (LSA(40), TruncatedSVD(40, random_state=0))
+    )
+    assert ours >= theirs
+
+
+@given(awkward_matrices(signed=True).filter(np.any))
+def test_full_rank_rebuilds_the_matrix(X):
+    for scale in (1e-25, 1, 1e25):
+        model = LSA(min(X.shape))
+        rebuilt = model.inverse_transform(model.fit_transform(scipy.sparse.csr_array(X * scale)))
+        np.testing.assert_allclose(rebuilt / scale, X, atol=2e-3)
+        assert np.count_nonzero(model.singular_values_) == np.linalg.matrix_rank(X)
+
+
+def test_one_dominant_direction_does_not_hide_the_rest():
+    X = np.random.default_rng(0).normal(size=(60, 5)) @ np.random.default_rng(1).normal(size=(5, 80)) + 1000
+    np.testing.assert_allclose(LSA(6).fit(X).singular_values_, np.linalg.svdvals(X)[:6], 1e-2)
+
+
+def test_too_many_components():
+    with pytest.raises(ValueError, match="ask for at most 3"):
+        LSA(4).fit(np.eye(3))

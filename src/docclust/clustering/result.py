@@ -1,18 +1,21 @@
 """The result of `cluster`: reading it, applying it, and the steps of Scatter/Gather."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from importlib.util import find_spec
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from docclust._base.files import atomic_write
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Matrix, Positions, Seed
-from docclust.clustering import steps
+from docclust.clustering import presenting, steps
 from docclust.clustering.model import Model
 from docclust.clustering.state import State
 from docclust.clustering.topic_tree import NodeNamer, topic_tree
@@ -21,7 +24,9 @@ from docclust.kmeans.choosing import ChosenK
 from docclust.labeling.cluster import Cluster
 from docclust.text.cleaning import Removed
 from docclust.text.documents import Documents
+from docclust.views.cluster_map import draw_clusters
 from docclust.views.overview import Line, format_overview
+from docclust.views.pages import notebook_view, report_page
 
 
 class Clustering:
@@ -112,6 +117,41 @@ class Clustering:
             "name": names[self._state.places].tolist(),
             "similarity": self.similarities.copy(),
         }
+
+    def to_html(self, path: str | os.PathLike[str] | None = None, *, title: str = "Clusters") -> str | None:
+        """Write one self-contained page to `path`, or return it if there is none. Needs the `html` extra.
+
+        It quotes central documents. Finding the subtopics takes about the time of the fit.
+        """
+        with Runner(self._n_threads) as runner:
+            page = report_page(presenting.summary_of(self.clusters, self._kept_state, runner), title)
+        if path is None:
+            return page
+        with atomic_write(path) as file:
+            file.write(page.encode())
+        return None
+
+    def plot(self, n_clusters: int = 30) -> Any:
+        """Draw the sizes of the largest `n_clusters`, and a map on which similar ones lie near each other.
+
+        Returns a new matplotlib figure. Needs the `plot` extra.
+        """
+        places = presenting.largest_first(self.clusters)[: check_int("n_clusters", n_clusters, 1, 200)]
+        with Runner(self._n_threads) as runner:
+            summary = presenting.summary_of(
+                self.clusters, self._kept_state, runner, n_cards=n_clusters, lines=False, subtopics=False
+            )
+            return draw_clusters(summary, presenting.center_cosines(self._model, places, runner))
+
+    def _repr_html_(self) -> str | None:
+        """None makes a notebook show the text table."""
+        if find_spec("jinja2") is None:
+            return None
+        with Runner(self._n_threads) as runner:
+            summary = presenting.summary_of(
+                self.clusters, self._kept_state, runner, n_cards=presenting.NOTEBOOK_CARDS, lines=False
+            )
+        return notebook_view(summary)
 
     def predict(self, documents: Documents, vectors: Matrix = None, min_similarity: float = 0) -> Labels:
         """Return the cluster id of each new document, which is cleaned and counted as the first were.

@@ -34,7 +34,7 @@ def format_overview(
             [
                 str(line.id),
                 f"{line.size:,}",
-                _share(line.size / n_documents),
+                format_share(line.size / n_documents),
                 "~" * line.is_mixed + line.name,
                 line.title,
             ]
@@ -56,5 +56,5 @@ def format_overview(
     return "\n\n".join(filter(None, [*parts, "\n".join(filter(None, notes))]))
 
 
-def _share(share: float) -> str:
+def format_share(share: float) -> str:
     return f"{share:.0%}" if share >= 0.005 else "<1%"

@@ -1,0 +1,58 @@
+"""Fills the HTML templates. Whatever goes in is escaped, and no page loads or runs anything."""
+
+import base64
+import hashlib
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from docclust._base.extras import import_extra
+from docclust.views.cards import Summary, color_of
+from docclust.views.overview import counted, format_share
+
+# UTF-8 cannot hold a lone surrogate, and a page may be printed to a terminal, which obeys control characters.
+_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def render(template: str, **data: Any) -> str:
+    return _UNSHOWABLE.sub("\ufffd", _environment().get_template(template).render(data))
+
+
+def report_page(summary: Summary, title: str) -> str:
+    """A whole page, in light or dark as the reader prefers."""
+    return render("report.html", summary=summary, title=title)
+
+
+def notebook_view(summary: Summary) -> str:
+    """A piece of a page. It takes the colours of its host, and styles nothing but itself."""
+    return render("notebook.html", summary=summary)
+
+
+@cache
+def content_policy() -> str:
+    """A Content-Security-Policy that allows the pages' own style sheet, their blank icon, and their forms."""
+    digest = base64.b64encode(hashlib.sha256(_page_style().encode()).digest()).decode()
+    return (
+        f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; form-action 'self'; base-uri 'none'"
+    )
+
+
+@cache
+def _environment() -> Any:
+    jinja2 = import_extra("jinja2", "html")
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("docclust.views"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(color=color_of, counted=counted, share=format_share, number="{:,}".format)
+    environment.globals.update(page_style=_page_style(), content_policy=content_policy())
+    return environment
+
+
+def _page_style() -> str:
+    folder = files("docclust.views") / "templates"
+    return "".join((folder / name).read_text("utf-8") for name in ("clusters.css", "page.css"))

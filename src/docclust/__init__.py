@@ -1,6 +1,6 @@
 """Group, name and browse text documents."""
 
-from docclust import metrics
+from docclust import distributed, metrics
 from docclust.clustering import Clustering, cluster
 from docclust.hierarchy import AgglomerativeClustering, Tree, linkage
 from docclust.kmeans import (
@@ -45,6 +45,7 @@ __all__ = [
     "cluster",
     "cosine_similarity",
     "describe",
+    "distributed",
     "fractionation",
     "join",
     "linkage",

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from numbers import Integral
@@ -223,12 +222,12 @@ class Clustering:
             return Clustering(*steps.join(self.clusters, self._state, places, runner))
 
     def rename(self, names: Mapping[int, str]) -> "Clustering":
-        """Give clusters names of your own, which later steps keep."""
+        """Give clusters names of your own, which later steps keep. Their `coverage` is measured again."""
         if not isinstance(names, Mapping) or not all(isinstance(name, str) for name in names.values()):
             raise TypeError("names must map cluster ids to text, such as {3: 'Billing'}.")
-        clusters = list(self.clusters)
-        for id, name in names.items():
-            clusters[self._place_of(id)] = replace(self[id], name=name)
+        by_place = {self._place_of(id): name for id, name in names.items()}
+        with Runner(self._n_threads) as runner:
+            clusters = steps.rename(self.clusters, self._kept_state, by_place, runner)
         return Clustering(clusters, self._kept_state, vars(self).get("_model"))
 
     def add(

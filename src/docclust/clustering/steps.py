@@ -7,6 +7,7 @@ import numpy as np
 
 from docclust._base.parameters import as_generator, check_int
 from docclust._base.progress import Report, silent
+from docclust._base.sums import group_members
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.rows import Rows
@@ -18,6 +19,7 @@ from docclust.clustering.state import Settings, State
 from docclust.kmeans.closing import match_clusters, warn_if_fewer
 from docclust.kmeans.top_down import by_falling_size
 from docclust.labeling.cluster import Cluster
+from docclust.labeling.coverage import measure_coverages
 from docclust.labeling.summaries import similarities_to_centers, summarize
 
 Step = tuple[list[Cluster], State]
@@ -106,6 +108,21 @@ def add(clusters: list[Cluster], state: State, collection: Collection, runner: R
     return _described(state, features.weights, clusters, k, runner, refresh=True)
 
 
+def rename(
+    clusters: list[Cluster], state: State | None, names: dict[int, str], runner: Runner
+) -> list[Cluster]:
+    """`names` is by place. Without the documents, a coverage cannot be measured, and stays."""
+    coverages = [clusters[place].coverage for place in names]
+    if state is not None and names:
+        members, bounds = group_members(state.places, len(clusters))
+        groups = [members[bounds[place] : bounds[place + 1]] for place in names]
+        coverages = measure_coverages(state.collection.corpus, list(names.values()), groups, runner)
+    clusters = list(clusters)
+    for (place, name), coverage in zip(names.items(), coverages, strict=True):
+        clusters[place] = replace(clusters[place], name=name, coverage=coverage)
+    return clusters
+
+
 def _replaced(
     clusters: list[Cluster], state: State, gone: list[int], docs: Array, parts: Array, runner: Runner
 ) -> Step:
@@ -147,9 +164,7 @@ def _described(
     )
     for place, cluster in enumerate(found, first):
         if place < len(kept):
-            cluster = replace(
-                cluster, id=kept[place].id, name=kept[place].name, coverage=kept[place].coverage
-            )
+            cluster = replace(cluster, id=kept[place].id)
         elif state.next_id != len(kept):
             cluster = replace(cluster, id=state.next_id + place - len(kept))
         if positions[-1] >= len(positions):
@@ -157,4 +172,6 @@ def _described(
                 cluster, indices=positions[cluster.indices], central=positions[cluster.central].tolist()
             )
         clusters.append(cluster)
+    if refresh:
+        clusters = rename(clusters, state, {place: one.name for place, one in enumerate(kept)}, runner)
     return clusters, replace(state, next_id=state.next_id + k - len(kept))

@@ -53,6 +53,12 @@ def terms_in(texts: list[str], encoder: Encoder, terms: Strings) -> Positions:
     return np.flatnonzero(lexicon.ids(terms) >= 0)
 
 
+def terms_of_each(texts: list[str], encoder: Encoder) -> list[list[str]]:
+    """The terms that each of these few texts holds, whether or not they were counted."""
+    found, tokens, offsets, _ = _scan(pack(texts), encoder.analyzer())
+    return [found.take(own[own >= 0]).tolist() for own in np.split(tokens, offsets[1:-1])]
+
+
 def _scan(texts: Strings, analyzer: Analyzer) -> tuple[Strings, Labels, Positions, Positions]:
     """Return (terms, each token's place among them or -1, offsets per text, byte spans)."""
     reader = Reader(analyzer, int(texts.offsets[-1]))

@@ -15,10 +15,11 @@ from docclust._core.moves import Partition
 from docclust._core.rows import Rows
 from docclust.kmeans.moves import new_partition
 from docclust.kmeans.recipe import Features, rough_passes, sample_documents
-from docclust.kmeans.search import grow, join_down, renumbered, search_capacity, sum_products
+from docclust.kmeans.search import grow, join_down, renumbered, search_capacity
+from docclust.similarity.assignment import Scorer
 
 # Modularity undercounts small themes, so the largest k within this share of the peak is chosen.
-_NEAR_PEAK = 0.965
+_NEAR_PEAK = 0.955
 # Larger k are tried until the modularity has fallen to this share of its peak.
 _PAST_PEAK = 0.9
 # Real structure has this many times the modularity that the same search finds in shuffled data.
@@ -74,8 +75,8 @@ def choose_k(
 ) -> ChosenK:
     """Choose the number of clusters for the rows of X, by cosine.
 
-    A clustering's modularity is the share of all pairwise similarity that lies inside clusters, less the
-    share expected by chance. It is computed from cluster sums, on a sample of bounded size.
+    A clustering's modularity is the share of a document's similarity to the others that lies inside its
+    cluster, on average, less the share expected by chance. It is computed from cluster sums, on a sample of bounded size.
 
     Parameters
     ----------
@@ -146,14 +147,18 @@ def _grown(
 
 
 def _modularity(partition: Partition, runner: Runner) -> float:
-    products, n = sum_products(partition, runner), partition.rows.n_rows
-    degrees = products.sum(axis=1)
-    # A document's similarity to itself is no evidence. Centred rows add up to nothing, and expect nothing.
-    total = max(degrees.sum() - n, 0)
-    expected = total and total * np.square(degrees / degrees.sum()).sum()
-    return float(
-        (np.trace(products) - n - expected) / (total if total > n and not partition.rows.dense else n)
-    )
+    """Each document has one vote, which it shares among the others by similarity."""
+    rows, labels, k = partition.rows, partition.labels, len(partition.sizes)
+    if rows.dense or rows.values[:4096].min() < 0:
+        # Votes cannot be negative. Such rows are centred, so chance gives a cluster nothing.
+        return float((partition.squares.sum() - rows.n_rows) / rows.n_rows**2)
+    votes = Scorer.of_table(partition.table, 1, np.zeros(k), 0).scores(rows, runner)
+    own = np.arange(rows.n_rows), labels
+    votes[own] -= 1  # its similarity to itself is no evidence
+    weights = 1 / np.maximum(np.einsum("dc->d", votes), 1e-3)
+    received = np.einsum("d,dc->c", weights, votes)
+    inside = (weights * votes[own]).sum(dtype=np.float64)
+    return float((inside - (received * partition.sizes).sum() / rows.n_rows) / rows.n_rows)
 
 
 def _centered(rows: Rows, runner: Runner) -> Rows | None:

@@ -11,7 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import document_frequencies, non_empty, take_rows, take_terms, with_values
+from docclust._base.matrix import (
+    document_frequencies,
+    non_empty,
+    take_rows,
+    take_terms,
+    unit_rows,
+    with_values,
+)
 from docclust._base.table import width_of
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
@@ -44,17 +51,18 @@ class _Start(NamedTuple):
     surplus: float  # clusters at first, as a multiple of those wanted
     top_down: bool  # grown by splits, or dealt out at random
     n_rounds: int  # of split and join
+    mild: bool = False  # with the plain IDF instead of its square
 
 
 _STARTS = (
     _Start(1.5, True, 1),
-    _Start(1.25, True, 1),
+    _Start(1, True, 1, mild=True),
     _Start(1, False, 1),
-    _Start(2, True, 0),
+    _Start(2, True, 1),
     _Start(1.5, True, 1),
     _Start(1, False, 1),
-    _Start(1, True, 1),
-    _Start(1.5, False, 1),
+    _Start(1.25, True, 1),
+    _Start(2, True, 0, mild=True),
 )
 
 
@@ -139,6 +147,8 @@ class _Search:
         rows, k, runner = self.features.weights, self.k, self.runner
         n_rounds, count = start.n_rounds, k
         if self.usage is not None:
+            if start.mild:
+                rows = unit_rows(with_values(rows, np.sqrt(rows.values * self.usage.values)), runner)
             count = max(k, min(int(start.surplus * k + 0.5), rows.n_rows // 4))
         elif k <= MAX_SOFT_CLUSTERS:
             n_rounds += 1
@@ -169,8 +179,13 @@ class _Search:
             pairs, _ = join_order(overlaps, overlaps.sum(axis=1) + 1e-3, "affinity", self.k)
             labels, count = renumbered(after_joins(pairs, count)[labels])
         mixture, fit = soften(self.usage, self.background, labels, count, _SOFT_PASSES, self.runner)
-        softened = mixture.shares.argmax(axis=1).astype(np.int32)
-        # A cluster that the mixture gives up on keeps its documents: k were asked for.
-        while len(lost := np.flatnonzero(np.bincount(softened, minlength=count) == 0)):
-            softened = np.where(np.isin(labels, lost), labels, softened)
-        return fit, softened
+        return fit, _with_every_cluster(mixture.shares, labels, count)
+
+
+def _with_every_cluster(shares: Array, earlier: Labels, n_clusters: int) -> Labels:
+    """Each document's largest share. A cluster left with none keeps its least convinced earlier member."""
+    labels = shares.argmax(axis=1).astype(np.int32)
+    while len(lost := np.flatnonzero(np.bincount(labels, minlength=n_clusters) == 0)):
+        docs = np.flatnonzero(earlier == lost[0])
+        labels[docs[shares[docs].max(axis=1).argmin()]] = lost[0]
+    return labels

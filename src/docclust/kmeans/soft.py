@@ -15,11 +15,11 @@ from docclust._core.rows import Rows
 from docclust.similarity.assignment import Scorer, scoring_work
 
 # A cluster borrows this many times its own mass from the collection, so common words tell little.
-_BORROWED = 2.0
+_BORROWED = 1.5
 # Every term counts in the collection as if it were in this many more documents.
 _PSEUDO_DOCUMENTS = 2.0
 # A typical document prefers its cluster to the runner-up by 2 ** this, whatever the length of the texts.
-_TYPICAL_LEAD = 10.0
+_TYPICAL_LEAD = 11.0
 
 
 @dataclass(frozen=True)

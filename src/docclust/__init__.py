@@ -15,6 +15,7 @@ from docclust.kmeans import (
     split,
 )
 from docclust.labeling import Cluster, describe
+from docclust.search import Ranker
 from docclust.similarity import assign, cosine_similarity, nearest_neighbors
 from docclust.text import TermCounter, TermWeighter, Vectorizer
 from docclust.topics import CTM, LDA, LSA, PLSI, NaiveBayes, Unigram, UnigramMixture
@@ -32,6 +33,7 @@ __all__ = [
     "Clustering",
     "KMeans",
     "NaiveBayes",
+    "Ranker",
     "SphericalKMeans",
     "TermCounter",
     "TermWeighter",

@@ -1,0 +1,74 @@
+"""The word distribution that each document borrows, from its cluster or from its topics.
+
+Both are a mixture of *lenders*: other documents, or topics. Only the terms that most set the mixture apart
+from the collection are kept, so the result is sparse, and a row sums to at most 1.
+"""
+
+import numpy as np
+
+from docclust._base.matrix import dense_rows, offsets_of, to_matrix, unit_rows, with_values
+from docclust._base.sums import row_totals, scaled_rows
+from docclust._base.threads import Runner
+from docclust._base.types import Array
+from docclust._base.validation import as_counts
+from docclust._core.rows import Rows
+from docclust.search.largest import largest, largest_of_product, scaled_terms
+from docclust.text.weighter import TermWeighter
+from docclust.topics.lda import LDA
+from docclust.topics.products import transposed
+
+# Each of these is (the fewest, the most) in a row. Collections of up to _SMALL documents get the most, and
+# larger ones fewer in proportion, so that the work stays level until it has to grow.
+_SMALL = 10_000
+_PROFILE_TERMS = 24, 64  # by which a document is compared with others
+_HOLDERS = 64, 512  # documents that are found through a term
+_LENT_TERMS = 48, 256
+_BORROWED_TERMS = 32, 256
+_TOPICS_PER_DOCUMENT, _TERMS_PER_TOPIC = 8, 512
+
+
+def from_clusters(counts: Rows, background: Array, n_neighbors: int, runner: Runner) -> Rows:
+    """A document's cluster is its nearest neighbours, each weighted by its squared cosine."""
+    graph = _neighbors(counts, n_neighbors, runner)
+    weights = with_values(graph, graph.values**2)
+    # The document itself, at cosine 1, is a member that lends nothing, so distant neighbours lend little.
+    shares = scaled_rows(weights, 1 / (1 + row_totals(weights, weights.values)))
+    return _mix(shares, _distributions(counts), _allowance(_LENT_TERMS, counts), background, runner)
+
+
+def from_topics(counts: Rows, background: Array, model: LDA, runner: Runner) -> Rows:
+    """Fits the model."""
+    shares = dense_rows(model.fit_transform(to_matrix(counts)))
+    # An empty document has the prior's topics, but is about none of them.
+    shares = scaled_rows(largest(shares, _TOPICS_PER_DOCUMENT, runner), np.diff(counts.offsets) > 0)
+    return _mix(shares, as_counts(model.components_, runner), _TERMS_PER_TOPIC, background, runner)
+
+
+def _neighbors(counts: Rows, n_neighbors: int, runner: Runner) -> Rows:
+    """Cosines by each document's heaviest terms and each term's heaviest documents, in linear time."""
+    weighter = TermWeighter(norm=None)._learn(counts, runner)
+    # A term of one document finds no other, so it must not crowd out one that does.
+    shared = np.where(weighter.document_frequencies_ > 1, 1, 1e-3)
+    weights = scaled_terms(weighter._weigh(counts, runner), shared)
+    profiles = unit_rows(largest(weights, _allowance(_PROFILE_TERMS, counts), runner), runner)
+    holders = largest(transposed(profiles), max(_allowance(_HOLDERS, counts), n_neighbors + 1), runner)
+    graph = largest_of_product(profiles, holders, n_neighbors + 1, runner)
+    others = graph.terms != np.arange(graph.n_rows).repeat(np.diff(graph.offsets))
+    graph = Rows(graph.values[others], graph.terms[others], offsets_of(others)[graph.offsets], graph.n_terms)
+    return largest(graph, n_neighbors, runner)
+
+
+def _mix(shares: Rows, lenders: Rows, n_lent: int, background: Array, runner: Runner) -> Rows:
+    # In these units a probability is the number of standard deviations that it adds to the term's count.
+    spread = np.sqrt(background)
+    lent = largest(scaled_terms(lenders, 1 / spread), n_lent, runner)
+    return scaled_terms(largest_of_product(shares, lent, _allowance(_BORROWED_TERMS, shares), runner), spread)
+
+
+def _distributions(rows: Rows) -> Rows:
+    return scaled_rows(rows, 1 / np.maximum(row_totals(rows, rows.values), 1e-30))
+
+
+def _allowance(bounds: tuple[int, int], documents: Rows) -> int:
+    fewest, most = bounds
+    return min(max(most * _SMALL // documents.n_rows, fewest), most)

@@ -1,0 +1,5 @@
+"""The `docclust` command."""
+
+from docclust.cli.program import main
+
+__all__ = ["main"]

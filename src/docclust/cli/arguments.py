@@ -1,0 +1,107 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from typing import NoReturn
+
+import docclust
+from docclust.cli import commands
+from docclust.cli.console import say
+from docclust.cli.reading import FORMATS
+
+_FILE = "CSV, TSV, JSON, JSON Lines, Parquet, a workbook, a text per line, a folder, or - for standard input"
+_OUTPUT = (
+    "write every row with its label, name and similarity: .csv, .tsv, .json, .jsonl, .parquet, .xlsx or -"
+)
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        say(f"docclust: error: {message}. See {self.prog} --help.")
+        self.exit(2)
+
+
+def make_parser() -> ArgumentParser:
+    parser = _Parser(
+        prog="docclust", description=docclust.__doc__, epilog="To see it work, run: docclust demo"
+    )
+    parser.add_argument("--version", action="version", version=f"docclust {docclust.__version__}")
+    parser.set_defaults(run=lambda args: parser.print_help())
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(run: Callable[..., None], purpose: str) -> ArgumentParser:
+        added = choices.add_parser(run.__name__, help=purpose, description=f"{purpose.capitalize()}.")
+        added.set_defaults(run=run)
+        return added
+
+    cluster = command(commands.cluster, "group the documents of a file, and name the groups")
+    cluster.add_argument("file", metavar="FILE", help=_FILE)
+    _add_clustering(cluster)
+    _add_reading(cluster)
+    add = cluster.add_argument_group("output").add_argument
+    add("-o", "--output", metavar="OUT", help=_OUTPUT)
+    add("--html", metavar="PAGE", help="write a report that is one self-contained page")
+    add("--save", metavar="MODEL", help="save the result, for predict and browse")
+    add("--no-documents", action="store_true", help="save only what predict needs, without the texts")
+
+    predict = command(commands.predict, "put new documents into the clusters of a saved result")
+    predict.add_argument("model", metavar="MODEL", help="a file written by cluster --save")
+    predict.add_argument("file", metavar="FILE", help=_FILE)
+    predict.add_argument("-o", "--output", metavar="OUT", default="-", help=f"{_OUTPUT} (default: -)")
+    predict.set_defaults(title=None)
+    _add_reading(predict)
+
+    browse = command(commands.browse, "drill into a file or a saved result in the web browser")
+    browse.add_argument("file", metavar="FILE", help=f"a saved result, {_FILE}")
+    browse.add_argument("--port", type=_whole(0, 65535), default=0, metavar="N", help="default: a free one")
+    browse.add_argument("--no-open", action="store_true", help="print the address without opening it")
+    _add_clustering(browse)
+    _add_reading(browse)
+
+    demo = command(commands.demo, "cluster real text that is already installed")
+    demo.add_argument("-k", type=_whole(1), default=12, metavar="N", help="clusters (default: %(default)s)")
+    return parser
+
+
+def _add_clustering(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("clustering").add_argument
+    add("-k", type=_whole(1), metavar="N", help="the number of clusters (default: chosen from the data)")
+    add("--title", metavar="COLUMN", help="the column to show for a document; it is not clustered on")
+    add("--stop-words", action="append", default=[], metavar="A,B", help="more words to ignore")
+    add("--no-clean", dest="clean", action="store_false", help="keep markup, links and repeated lines")
+    add("--seed", type=_whole(0), default=0, metavar="N", help="the same seed gives the same result")
+    add("--threads", type=_whole(1), metavar="N", help="default: every processor")
+
+
+def _add_reading(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("input", "Each is worked out from the file unless given.").add_argument
+    add("--text", action="append", default=[], metavar="COLUMN", help="the text's column; can be repeated")
+    add("--format", choices=FORMATS, metavar="NAME", help=", ".join(FORMATS))
+    add("--encoding", type=_encoding, metavar="NAME", help="such as utf-8 or cp1252")
+    add("--delimiter", type=_delimiter, metavar="CHAR", help="one character, or tab")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--no-header", dest="header", action="store_false", help="columns are column1, column2 and so on")
+
+
+def _whole(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most:,}")
+        return int(text)
+
+    return parse
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ArgumentTypeError(f"{name!r} is not a known encoding") from None
+    return name
+
+
+def _delimiter(text: str) -> str:
+    text = "\t" if text in ("tab", r"\t") else text
+    if len(text) != 1 or text in '"\r\n':
+        raise ArgumentTypeError(f"{text!r} cannot separate cells; give one character, or tab")
+    return text

@@ -1,0 +1,79 @@
+"""Finds the table in rows of cells, as people lay them out."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from docclust.cli.columns import is_text_name
+from docclust.cli.sheet import Options, Sheet, as_text, distinct
+from docclust.views.overview import counted
+
+NUMBER = re.compile(r"\s*[-+]?[$€£]?[.,]?\d[\d.,' \u00a0\u202f]*(?:[eE][-+]?\d+)?[%€]?\s*")
+_HEAD_ROWS = 50
+_LONGEST_NAME = 40
+
+
+def sheet_of(grid: list[list[Any]], options: Options, delimiter: str | None = None) -> Sheet:
+    """Leave out blank rows and those above the header. `delimiter` is what cut the cells, if anything did."""
+    numbers = [number for number, row in enumerate(grid, 1) if _extent(row)]
+    rows = [grid[number - 1] for number in numbers]
+    if not rows:
+        return Sheet({})
+    notes = [f"skipped {counted(len(grid) - len(rows), 'blank row')}"] * (len(rows) < len(grid))
+    header: list[Any] = []
+    if options.header:
+        at = _header_row(rows[:_HEAD_ROWS], options)
+        header, rows, numbers = rows[at], rows[at + 1 :], numbers[at + 1 :]
+        notes += [f"skipped {counted(at, 'row')} above the header"] * (at > 0)
+    if delimiter and len(header) == 1:
+        # With one column, programs see no need to quote a comma.
+        rows = [[delimiter.join(row)] for row in rows]
+    elif delimiter and header:
+        for number, row in zip(numbers, rows, strict=True):
+            if len(row) > len(header) and _extent(row) > len(header):
+                raise ValueError(
+                    f"row {number:,} has {_extent(row)} cells, but the header has {len(header)}; put quotes "
+                    f"around any cell that holds {delimiter!r}, or give the right --delimiter."
+                )
+    names, columns = [], []
+    for at in range(max(map(len, [header, *rows]))):
+        name = as_text(header[at]).strip() if at < len(header) else ""
+        cells = [row[at] if at < len(row) else None for row in rows]
+        if name or _extent(cells):
+            names.append(name or f"column{at + 1}")
+            columns.append(cells)
+    return Sheet(dict(zip(distinct(names), columns, strict=True)), notes, untyped=bool(delimiter))
+
+
+def is_header(row: list[Any], options: Options) -> bool:
+    """Whether the row holds the text column's name. A usual name counts only among other names."""
+    cells = list(map(as_text, row))
+    return any(is_text_name(cell, options) for cell in cells) and (
+        bool(options.text) or not any(len(cell) > _LONGEST_NAME or NUMBER.fullmatch(cell) for cell in cells)
+    )
+
+
+def _header_row(rows: list[list[Any]], options: Options) -> int:
+    extents = list(map(_extent, rows))
+    count, width = max((count, extent) for extent, count in Counter(extents).items())
+    named = [at for at, row in enumerate(rows) if is_header(row, options)]
+    # A lone name over even, wider rows is a title, such as "Comments".
+    headers = [at for at in named if extents[at] > 1] or named * (width == 1 or count < 0.7 * len(rows))
+    if headers:
+        return headers[0]
+    # A title has fewer cells than the table under it.
+    at = next(at for at, extent in enumerate(extents) if extent >= width)
+    if not options.text and (numbers := list(filter(NUMBER.fullmatch, map(as_text, rows[at])))):
+        raise ValueError(
+            f"the table's first row holds the number {numbers[0]}, so it may not be a header; "
+            "pass --no-header, or name the text column with --text."
+        )
+    return at
+
+
+def _extent(row: list[Any]) -> int:
+    """The number of cells up to the last one that is filled."""
+    extent = len(row)
+    while extent and not as_text(row[extent - 1]).strip():
+        extent -= 1
+    return extent

@@ -1,0 +1,129 @@
+"""Writes the input's rows again, with their clusters."""
+
+import codecs
+import csv
+import json
+import math
+import os
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from docclust._base.files import atomic_write
+from docclust.cli.grid import NUMBER
+from docclust.cli.parquet import write_parquet
+from docclust.cli.sheet import Sheet, as_text, distinct
+from docclust.cli.workbook import write_workbook
+from docclust.views.table import printable
+
+_FORMULA = re.compile(r"\s*[-+=@＝＋－＠]")
+# Leading zeros and more digits than a double holds mark a code, not a quantity.
+_QUANTITY = re.compile(r"(?=.{1,15}\Z)-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+
+
+def check_targets(sources: list[str], output: str | None, *others: str | None) -> None:
+    """Refuse, before any work, files that cannot be written or would replace an input or each other."""
+    if output not in (None, "-") and Path(str(output)).suffix.lower() not in _WRITERS:
+        raise ValueError(f"{output}: the name after -o must end in one of {', '.join(_WRITERS)}.")
+    if "-" in others:
+        raise ValueError("only -o can write to standard output; give the others a file name.")
+    taken = set()
+    for target in filter(None, [None if output == "-" else output, *others]):
+        path = Path(os.path.realpath(target))
+        if path.is_dir() or not path.parent.is_dir():
+            raise ValueError(f"{target} is {'a folder' if path.is_dir() else 'not in a folder that exists'}.")
+        if path in taken:
+            raise ValueError(f"{target} is given for two outputs; choose another name for one.")
+        taken.add(path)
+        for source in sources:
+            if source != "-" and Path(os.path.realpath(source)) in path.parents:
+                raise ValueError(f"{target} is inside the input folder; write it somewhere else.")
+            if path.is_file() and _is_source(path, source):
+                raise ValueError(f"{target} is an input, and would be lost; choose another name.")
+
+
+def with_columns(sheet: Sheet, added: dict[str, list[Any]]) -> Sheet:
+    """The sheet with more columns. Where names clash, the new column gives way."""
+    names = distinct([*sheet.columns, *added])[len(sheet.columns) :]
+    return replace(sheet, columns=sheet.columns | dict(zip(names, added.values(), strict=True)))
+
+
+def write(sheet: Sheet, target: str) -> None:
+    """Write in the format that the name promises; "-" is CSV on standard output."""
+    if target == "-":
+        if sys.stdout.isatty():
+            csv.writer(sys.stdout, lineterminator="\n").writerows(
+                [printable(_inert(cell)) for cell in row] for row in chain([sheet.columns], sheet.rows())
+            )
+        else:
+            _write_delimited(sheet, sys.stdout.buffer, ",", "utf-8")
+        return
+    suffix = Path(target).suffix.lower()
+    if sheet.untyped and suffix not in (".csv", ".tsv"):
+        sheet = replace(sheet, columns={name: _typed(cells) for name, cells in sheet.columns.items()})
+    try:
+        with atomic_write(target) as file:
+            _WRITERS[suffix](sheet, file)
+    except ValueError as error:
+        raise ValueError(f"{target}: {error}") from error
+
+
+def _is_source(path: Path, source: str) -> bool:
+    try:
+        return os.path.samestat(
+            path.stat(), os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source)
+        )
+    except OSError:
+        return False
+
+
+def _typed(cells: list[Any]) -> list[Any]:
+    """A column of text as numbers, if that is all it holds."""
+    if all(not cell or (isinstance(cell, str) and _QUANTITY.fullmatch(cell)) for cell in cells):
+        return [(json.loads(cell) if cell else None) if isinstance(cell, str) else cell for cell in cells]
+    return cells
+
+
+def _inert(cell: Any) -> str:
+    """A spreadsheet takes what follows an apostrophe as text."""
+    text = as_text(cell)
+    return f"'{text}" if _FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def _write_delimited(sheet: Sheet, file: BinaryIO, delimiter: str, encoding: str = "utf-8-sig") -> None:
+    # Without a byte-order mark, Excel reads a file in the system's code page.
+    writer = csv.writer(codecs.getwriter(encoding)(file, "backslashreplace"), delimiter=delimiter)
+    writer.writerows(map(_inert, row) for row in chain([sheet.columns], sheet.rows()))
+
+
+def _write_json(sheet: Sheet, file: BinaryIO, start: bytes, between: bytes, end: bytes) -> None:
+    file.write(start)
+    for at, row in enumerate(sheet.rows()):
+        record = _finite(dict(zip(sheet.columns, row, strict=True)))
+        line = json.dumps(record, ensure_ascii=False, default=str)
+        file.write(between * (at > 0) + line.encode(errors="backslashreplace"))
+    file.write(end)
+
+
+def _finite(cell: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(cell, dict):
+        return {key: _finite(value) for key, value in cell.items()}
+    if isinstance(cell, list):
+        return list(map(_finite, cell))
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+_WRITERS: dict[str, Callable[[Sheet, BinaryIO], None]] = {
+    ".csv": partial(_write_delimited, delimiter=","),
+    ".tsv": partial(_write_delimited, delimiter="\t"),
+    ".json": partial(_write_json, start=b"[\n", between=b",\n", end=b"\n]\n"),
+    ".jsonl": partial(_write_json, start=b"", between=b"\n", end=b"\n"),
+    ".parquet": write_parquet,
+    ".xlsx": write_workbook,
+}

@@ -1,5 +1,6 @@
 """Clusters as a picture: their sizes as bars, and their likeness as a map."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,16 +13,16 @@ from docclust.views.dendrogram import LINE_COLOR, QUIET_COLOR
 from docclust.views.overview import counted
 from docclust.views.table import printable
 
-_LONGEST_NAME, _LONGEST_TAG = 38, 16
+_LONGEST_NAME, _TAG_WIDTH = 40, 14
 # In units of the map, which is about 1 across.
-_SMALLEST_RADIUS, _ROOM_FOR_TAG, _INKED_AREA = 0.022, 0.04, 0.13
+_SMALLEST_RADIUS, _ROOM_FOR_TAG, _INKED_AREA = 0.03, 0.05, 0.2
 _ROUNDS = 200
 
 
 def draw_clusters(summary: Summary, cosines: Array) -> Any:
     """Return a new figure of the summary's cards. `cosines` are those of each pair of their centres."""
     pyplot, cards = import_extra("matplotlib.pyplot", "plot"), summary.cards
-    height = min(max(5.5, 1.2 + 0.24 * len(cards)), 60)
+    height = min(max(6, 1.2 + 0.24 * len(cards)), 60)
     figure, (bars, chart) = pyplot.subplots(
         1,
         2,
@@ -29,6 +30,7 @@ def draw_clusters(summary: Summary, cosines: Array) -> Any:
         width_ratios=(3.5, min(height, 12)),
         layout="constrained",
     )
+    figure.get_layout_engine().set(w_pad=0.12, h_pad=0.1)
     title = f"{counted(summary.n_documents, 'document')} in {counted(summary.n_clusters, 'cluster')}"
     title += f"; the largest {len(cards)}" * (summary.n_left_out > 0)
     figure.suptitle(title, x=0.01, ha="left", color=LINE_COLOR, size=14, weight="bold")
@@ -90,7 +92,7 @@ def _draw_map(cards: Sequence[Card], cosines: Array, ax: Any) -> None:
     for card, (x, y), radius in zip(cards, points, radii, strict=True):
         ax.add_patch(circle((x, y), radius, color=color_of(card.id), linewidth=0))
         ax.text(x, y, str(card.id), ha="center", va="center_baseline", color="white", size=9, weight="bold")
-        tag = _shortened(card.name.partition(", ")[0], _LONGEST_TAG)
+        tag = textwrap.fill(printable(card.name).partition(", ")[0], _TAG_WIDTH, max_lines=2, placeholder="…")
         ax.text(x, y - radius - 0.006, tag, ha="center", va="top", color=LINE_COLOR, size=9, parse_math=False)
     ax.update_datalim([*(points - reach[:, None]), *(points + reach[:, None]), (-0.4, -0.4), (0.4, 0.4)])
     ax.margins(0.01)

@@ -1,0 +1,130 @@
+"""The addresses of the local page, and who may read them."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from flask import Flask, Response, abort, redirect, request
+from werkzeug.exceptions import HTTPException
+
+from docclust.cli.browse.explorer import PAGE, Explorer
+from docclust.cli.browse.place import (
+    LONGEST_QUERY,
+    MOST_CLUSTERS,
+    AddressError,
+    Place,
+    Step,
+    read_ids,
+    read_number,
+)
+from docclust.clustering import Clustering
+from docclust.views.pages import content_policy, render
+
+_FIRST_SCATTER, _LONGEST_TEXT = 6, 200_000
+_HEADERS = {
+    "Content-Security-Policy": f"{content_policy()}; frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    # The documents are private, and the same address may show another collection tomorrow.
+    "Cache-Control": "no-store",
+}
+
+
+def create_app(result: Clustering, title: str) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    # A site that points its own name at this computer would otherwise count as the page's own origin.
+    app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
+    pages = _Pages(Explorer(result), title)
+    routes: dict[str, Callable[..., Any]] = {
+        "/": pages.clusters,
+        "/scatter": pages.scatter,
+        "/documents": pages.documents,
+        "/document/<int:position>": pages.document,
+    }
+    for rule, page in routes.items():
+        app.add_url_rule(rule, rule, pages.serving(page))
+    app.before_request(_refuse_other_sites)
+    app.after_request(_add_headers)
+    # A refused request may come from another site, so these pages say nothing of the collection.
+    app.register_error_handler(HTTPException, lambda error: _problem(error.description, error.code))
+    app.register_error_handler(AddressError, lambda error: _problem(str(error), 400))
+    return app
+
+
+class _Pages:
+    def __init__(self, explorer: Explorer, title: str) -> None:
+        self._explorer, self._title, self._turn = explorer, title, threading.Lock()
+
+    def serving(self, page: Callable[..., Any]) -> Callable[..., Any]:
+        """Give the page its place. Requests take turns, since one scatter already uses every core."""
+
+        def view(**parts: Any) -> Any:
+            place = Place.parse(request.args.getlist("step"), request.args.get("q", ""))
+            if not self._explorer.has_documents and (place != Place() or request.path != "/"):
+                raise AddressError("This result was saved without its documents.")
+            with self._turn:
+                return page(place, **parts)
+
+        return view
+
+    def clusters(self, place: Place) -> str:
+        return self._render(
+            "browse.html",
+            place,
+            summary=self._explorer.summary(place),
+            n_clusters=place.steps[-1].n_clusters if place.steps else _FIRST_SCATTER,
+            most_clusters=MOST_CLUSTERS,
+        )
+
+    def scatter(self, place: Place) -> Any:
+        step = Step.of(request.args.getlist("cluster"), request.args.get("k", ""), place.query)
+        return redirect(Place((*place.steps, step)).link(), 303)
+
+    def documents(self, place: Place) -> str:
+        ids = read_ids(request.args.getlist("cluster"))
+        page = read_number("The page", request.args.get("page", "1"), 1)
+        total, entries = self._explorer.listing(place, ids, page)
+        return self._render(
+            "documents.html",
+            place,
+            ids=ids,
+            cards=self._explorer.cards(place, ids),
+            entries=entries,
+            total=total,
+            page=page,
+            n_pages=-(-total // PAGE),
+        )
+
+    def document(self, place: Place, position: int) -> str:
+        return self._render(
+            "document.html", place, entry=self._explorer.document(place, position), longest=_LONGEST_TEXT
+        )
+
+    def _render(self, template: str, place: Place, **data: Any) -> str:
+        return render(
+            template,
+            title=self._title,
+            place=place,
+            trail=self._explorer.trail(place),
+            has_documents=self._explorer.has_documents,
+            longest_query=LONGEST_QUERY,
+            **data,
+        )
+
+
+def _refuse_other_sites() -> None:
+    """Browsers say where a request comes from. "none" is the address bar or a bookmark."""
+    own_site = request.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
+    if not own_site or request.origin not in (None, f"http://{request.host}"):
+        abort(403, "Other sites may not open this page. Paste its address into the address bar.")
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    return response
+
+
+def _problem(message: str, status: int) -> tuple[str, int]:
+    return render("problem.html", title="docclust", message=message), status

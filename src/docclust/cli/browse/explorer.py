@@ -1,0 +1,146 @@
+"""What there is to see at each place of a result."""
+
+import warnings
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from docclust._base.parameters import as_generator
+from docclust._base.threads import Runner
+from docclust._base.types import Positions
+from docclust.cli.browse.place import AddressError, Place, Step
+from docclust.clustering import Clustering, presenting, steps
+from docclust.search import Ranker
+from docclust.views.cards import Card, Excerpt, Summary
+
+PAGE = 25
+# A result may hold a copy of all the counts, so few are kept. Any other is made again from its steps.
+KEPT_RESULTS, _KEPT_QUERIES = 8, 4
+_NAMES_IN_A_LABEL = 3
+
+
+class Entry(NamedTuple):
+    """A document, and the cluster that it is in."""
+
+    document: Excerpt
+    card: Card | None
+
+
+class Explorer:
+    """A result and all that follow from it. A place always shows the same. For one thread at a time."""
+
+    def __init__(self, root: Clustering) -> None:
+        self._root, self.has_documents = root, root._kept_state is not None
+        self.result = lru_cache(KEPT_RESULTS)(self._result)
+        self._whole_summary = lru_cache(KEPT_RESULTS)(self._summarize)
+        self._hits = lru_cache(_KEPT_QUERIES)(self._search)
+        self._label = lru_cache(1024)(self._describe_step)
+
+    def summary(self, place: Place) -> Summary:
+        """The clusters. Under a query, only their hits count, and the best take the place of central ones."""
+        if not place.query:
+            return self._whole_summary(place.steps)
+        result, docs = self.result(place.steps), self._chosen(place, ())
+        state = result._state
+        places, positions = state.places[docs], result.indices[docs]
+        sizes = np.bincount(places + 1, minlength=1)
+        n_unassigned, sizes = int(sizes[0]), sizes[1:]
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        cards = [presenting.card_of(result.clusters[at])._replace(size=int(sizes[at])) for at in order]
+        shown, rest = cards[: presenting.CARDS], cards[presenting.CARDS :]
+        best = [
+            positions[places == at][: presenting.DOCUMENTS_ON_A_CARD].tolist() for at in order[: len(shown)]
+        ]
+        shown = presenting.with_documents(shown, state.collection, best)
+        return Summary(len(docs), shown, rest, n_unassigned=n_unassigned)
+
+    def trail(self, place: Place) -> list[str]:
+        """A few words for each step."""
+        return [self._label(place.steps[: depth + 1]) for depth in range(len(place.steps))]
+
+    def cards(self, place: Place, ids: tuple[int, ...]) -> list[Card]:
+        result = self.result(place.steps)
+        try:
+            return [presenting.card_of(result[id]) for id in ids if id >= 0]
+        except KeyError as error:
+            raise AddressError(error.args[0]) from None
+
+    def listing(self, place: Place, ids: tuple[int, ...], page: int) -> tuple[int, list[Entry]]:
+        """Return how many documents these clusters have, and one page of them: best hits or most central."""
+        result, docs = self.result(place.steps), self._chosen(place, ids)
+        if not place.query:
+            docs = docs[np.argsort(-result.similarities[docs], kind="stable")]
+        shown = docs[(page - 1) * PAGE : page * PAGE]
+        if page > 1 and not len(shown):
+            raise AddressError(f"There is no page {page}.")
+        excerpts = presenting.excerpts_of(result._state.collection, result.indices[shown].tolist())
+        return len(docs), [_entry(result, doc, excerpt) for doc, excerpt in zip(shown, excerpts, strict=True)]
+
+    def document(self, place: Place, position: int) -> Entry:
+        result = self.result(place.steps)
+        if not len(found := np.flatnonzero(result.indices == position)):
+            raise AddressError(f"Document {position} is not among those that were gathered.")
+        return _entry(result, found[0], presenting.document_at(result._state.collection, position))
+
+    def _result(self, trail: tuple[Step, ...]) -> Clustering:
+        if not trail:
+            return self._root
+        step, state = trail[-1], self.result(trail[:-1])._state
+        docs = np.sort(self._chosen(Place(trail[:-1], step.query), step.ids))
+        if len(docs) < 2:
+            raise AddressError("There are too few documents to scatter. Go back, and gather more.")
+        k, rng = min(step.n_clusters, len(docs)), as_generator(state.settings.seed)
+        # The warning that there are fewer clusters than were asked for is of no use: the page shows them.
+        with Runner(state.settings.n_threads) as runner, warnings.catch_warnings(action="ignore"):
+            gathered = state.collection.take(docs, runner)
+            return Clustering(*steps.scatter(gathered, state.settings, k, rng, runner))
+
+    def _summarize(self, trail: tuple[Step, ...]) -> Summary:
+        result = self.result(trail)
+        with Runner(result._n_threads) as runner:
+            return presenting.summary_of(result.clusters, result._kept_state, runner, subtopics=False)
+
+    def _describe_step(self, trail: tuple[Step, ...]) -> str:
+        step = trail[-1]
+        names = [card.name for card in self.cards(Place(trail[:-1]), step.ids)]
+        if len(names) > 1:
+            n_more = len(names) - _NAMES_IN_A_LABEL
+            names = [name.partition(", ")[0] for name in names[:_NAMES_IN_A_LABEL]]
+            names += [f"{n_more} more"] * (n_more > 0)
+        label = " + ".join(names + ["no cluster"] * (-1 in step.ids))
+        if step.query:
+            return f"“{step.query}”" + f" in {label}" * bool(label)
+        return label or f"Scattered into {step.n_clusters}"
+
+    def _chosen(self, place: Place, ids: tuple[int, ...]) -> Positions:
+        """The rows of the place's result that match its query, best first, and are in these clusters."""
+        result = self.result(place.steps)
+        docs = np.arange(len(result.indices))
+        if place.query:
+            hits = self._hits(place.query)
+            docs = np.searchsorted(result.indices, hits[np.isin(hits, result.indices)])
+        self.cards(place, ids)  # refuses an unknown id
+        return docs[np.isin(result.labels[docs], ids)] if ids else docs
+
+    def _search(self, query: str) -> Positions:
+        """The original positions of the documents that hold a word of the query, best first."""
+        docs, _ = self._ranker.search(query, len(self._root.indices))
+        return self._root.indices[docs]
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        corpus = self._root._state.collection.corpus
+        texts = [presenting.text_of(corpus, doc) for doc in range(corpus.counts.n_rows)]
+        if corpus.titles:
+            texts = [f"{title}\n{text}" for title, text in zip(corpus.titles, texts, strict=True)]
+        # A filter keeps the documents that hold a word; smoothing would add those that only borrow it.
+        try:
+            return Ranker("bm25", n_threads=self._root._n_threads).fit(texts)
+        except ValueError as error:
+            raise AddressError(str(error)) from None
+
+
+def _entry(result: Clustering, doc: int, document: Excerpt) -> Entry:
+    place = result._state.places[doc]
+    return Entry(document, presenting.card_of(result.clusters[place]) if place >= 0 else None)

@@ -1,0 +1,58 @@
+"""Runs the local page."""
+
+import socket
+import sys
+import threading
+import webbrowser
+from typing import TYPE_CHECKING
+
+from docclust._base.extras import import_extra
+from docclust._base.parameters import check_int
+from docclust.clustering import Clustering
+
+if TYPE_CHECKING:
+    from werkzeug.serving import BaseWSGIServer
+
+_LOOPBACK = "127.0.0.1"
+
+
+def serve(result: Clustering, *, title: str, port: int = 0, open_browser: bool = True) -> None:
+    """Show a result on a page that only this computer can open, until Ctrl-C. Needs the `cli` extra.
+
+    Parameters
+    ----------
+    result : Clustering
+    title : str
+        What the page calls the collection.
+    port : int
+        0 takes a free one. The address is printed on standard error.
+    open_browser : bool
+        Whether to open the address in the default browser.
+    """
+    with listen(result, title, port) as server:
+        address = f"http://{_LOOPBACK}:{server.port}/"
+        print(f"Browse at {address} (Ctrl-C to stop)", file=sys.stderr, flush=True)
+        if open_browser:
+            # A text browser does not return until it has the page.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.serve_forever()
+
+
+def listen(result: Clustering, title: str, port: int) -> "BaseWSGIServer":
+    """Return a server that holds its port, but does not answer yet."""
+    import_extra("flask", "cli")
+    from werkzeug.serving import WSGIRequestHandler, make_server
+
+    from docclust.cli.browse.app import create_app
+
+    class QuietHandler(WSGIRequestHandler):
+        def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
+            """A line for each click would bury the address."""
+
+    app = create_app(result, title)
+    # Left to bind a port that is taken, Werkzeug would end the process instead of raising an error.
+    with socket.create_server((_LOOPBACK, check_int("port", port, 0, 65535))) as bound:
+        port = bound.getsockname()[1]
+        return make_server(
+            _LOOPBACK, port, app, threaded=True, request_handler=QuietHandler, fd=bound.fileno()
+        )

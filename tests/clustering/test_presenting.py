@@ -1,0 +1,93 @@
+import re
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from docclust import Clustering, cluster
+from docclust._base.threads import Runner
+from docclust.clustering import presenting
+from tests.data import D, planted_counts, planted_texts, unit, word
+from tests.views.reading import AWKWARD, Page, kinds_of_result, pyplot  # noqa: F401
+
+TEXTS, THEMES = planted_texts()
+
+
+def summary_of(result, **options):
+    with Runner() as runner:
+        return presenting.summary_of(result.clusters, result._kept_state, runner, **options)
+
+
+@pytest.mark.parametrize("kind", kinds_of_result)
+def test_every_kind_of_result_has_a_page_a_notebook_view_and_a_plot(kind, pyplot):  # noqa: F811
+    result = kinds_of_result[kind]()
+    names = [one.name for one in sorted(result, key=lambda one: -one.size)]
+    assert Page(result.to_html()).texts("name") == names
+    assert Page(result._repr_html_()).texts("name") == names
+    figure = result.plot()
+    assert [bar.get_width() for bar in figure.axes[0].patches] == sorted(
+        (c.size for c in result), reverse=True
+    )
+    assert len(figure.axes[1].patches) == len(result)
+
+
+def test_excerpts_are_of_the_original_positions_after_gather_and_add():
+    result = cluster(TEXTS[:90], 3).gather([1, 2]).add(TEXTS[90:]).gather([2]).scatter(2)
+    for card in summary_of(result).cards:
+        assert [document.position for document in card.documents] == result[card.id].central[:3]
+        assert all(document.text == TEXTS[document.position] for document in card.documents)
+
+
+@pytest.mark.parametrize("dense", [False, True])
+def test_a_row_of_counts_reads_as_its_terms_commonest_first(dense):
+    counts = planted_counts()[0].toarray()
+    result = cluster(counts if dense else planted_counts()[0], 3, terms=map(word, range(90)))
+    expected = [word(term) for term in np.argsort(-counts[7], kind="stable") if counts[7, term]]
+    assert presenting.document_at(result._state.collection, 7).text == ", ".join(expected)
+
+
+def test_subtopics_are_the_themes_within_a_cluster():
+    texts, _ = planted_texts(n_documents=100, n_themes=5, n_terms=100, noise=0)
+    (card,) = summary_of(cluster([f"shared {text}" for text in texts], 1)).cards
+    assert [subtopic.size for subtopic in card.subtopics] == [20] * 5
+    assert not any("shared" in subtopic.name for subtopic in card.subtopics)
+
+
+def test_cosines_are_those_of_the_centres():
+    result = cluster(TEXTS, 3)
+    with Runner() as runner:
+        weights = presenting.to_matrix(result._state.features(runner).weights)
+        found = presenting.center_cosines(result._model, [2, 0], runner)
+    centers = unit([weights[result[id].indices].sum(axis=0) for id in (2, 0)])
+    np.testing.assert_allclose(found, centers @ centers.T, atol=1e-5)
+
+
+def test_thousands_of_clusters_are_all_on_the_page_and_cut_short_elsewhere(pyplot):  # noqa: F811
+    small = cluster(D, 2)
+    result = Clustering([replace(small[0], id=id, name=word(id)) for id in range(3000)], None, small._model)
+    page = Page(result.to_html())
+    assert (len(page.texts("cluster")), len(page.texts("name"))) == (presenting.CARDS, 3000)
+    assert "2,976 smaller clusters" in result._repr_html_()
+    assert cluster(TEXTS, 6).plot(4).get_suptitle() == "120 documents in 6 clusters; the largest 4"
+
+
+def test_the_users_text_stays_text(tmp_path):
+    result = cluster(D, 2, titles=[AWKWARD] * 4).rename({0: AWKWARD})
+    assert result.to_html(tmp_path / "page.html", title=AWKWARD) is None
+    shown = re.sub("[\x1b\ud800]", "\ufffd", AWKWARD)
+    for html in (tmp_path / "page.html").read_text("utf-8"), result._repr_html_():
+        page = Page(html)
+        assert page.texts("name")[0] == shown
+        assert page.texts("excerpt")[0].startswith(shown)
+        assert not page.tags & {"script", "img", "a"}
+
+
+def test_a_result_without_documents_quotes_none():
+    html = kinds_of_result["no documents"]().to_html()
+    assert not Page(html).texts("excerpt")
+
+
+def test_without_jinja_a_notebook_gets_the_text_table(monkeypatch):
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    assert cluster(D, 2)._repr_html_() is None

@@ -76,7 +76,8 @@ def choose_k(
     """Choose the number of clusters for the rows of X, by cosine.
 
     A clustering's modularity is the share of a document's similarity to the others that lies inside its
-    cluster, on average, less the share expected by chance. It is computed from cluster sums, on a sample of bounded size.
+    cluster, on average, less the share expected by chance. It is computed from cluster sums, on a sample
+    of bounded size.
 
     Parameters
     ----------

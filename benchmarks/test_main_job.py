@@ -1,0 +1,132 @@
+"""Text in, clusters out, through each interface."""
+
+import csv
+import pickle
+import subprocess
+import sys
+
+import pytest
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+
+import docclust
+from benchmarks import peers
+
+SCRIPT = """
+import sys, numpy, pandas
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
+texts = pandas.read_csv(sys.argv[1])["text"].fillna("")
+X = TfidfVectorizer(stop_words="english", min_df=2, dtype=numpy.float32).fit_transform(texts)
+print(numpy.bincount(KMeans(20, random_state=0).fit_predict(X)))
+"""
+
+
+def python(*arguments):
+    return lambda: subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+
+
+@pytest.mark.against("scikit-learn")
+@pytest.mark.parametrize(
+    ("name", "target"), [("20ng", 15), ("imdb", 15), ("de_10kgnad_test", 8), ("ru_sib200", 8)]
+)
+def test_vectorizer(race, corpora, name, target):
+    texts = corpora.texts(name)
+    functions = {
+        "docclust": lambda: docclust.Vectorizer(min_df=2).fit_transform(texts),
+        "scikit-learn": lambda: TfidfVectorizer(**peers.TEXT).fit_transform(texts),
+    }
+    race(f"Vectorizer, {name}", functions, target=target)
+
+
+@pytest.mark.against("scikit-learn")
+@pytest.mark.parametrize(
+    ("name", "size", "k", "n_seeds", "target"),
+    [
+        ("20ng", None, 20, 3, 8),
+        ("imdb", None, 50, 1, 12),
+        ("agnews_test", 100, 4, 3, 1),
+        ("stackoverflow", 100, 5, 3, 1),
+    ],
+)
+def test_cluster(race, corpora, name, size, k, n_seeds, target):
+    texts, truth = (column[:size] for column in corpora.load(name))
+    functions = {
+        "docclust": lambda: [docclust.cluster(texts, k, random_state=seed).labels for seed in range(n_seeds)],
+        "scikit-learn": lambda: [peers.main_job(texts, k, seed) for seed in range(n_seeds)],
+    }
+    job = f"cluster, k={k}, {name}" + f", {size} texts" * bool(size)
+    race(job, functions, target=target, quality=name != "imdb" and peers.nmi_of(truth), per=n_seeds)
+
+
+@pytest.mark.against("one thread")
+def test_threads(race, corpora, threads):
+    texts = corpora.texts("imdb")
+    functions = {
+        "docclust": lambda: docclust.cluster(texts, 50, n_threads=threads).labels,
+        "one thread": lambda: docclust.cluster(texts, 50, n_threads=1).labels,
+    }
+    race(
+        "cluster, k=50, imdb, threads",
+        functions,
+        target=1.6,
+        quality=lambda labels: f"{hash(labels.tobytes()) % 16**6:06x}",
+    )
+
+
+@pytest.mark.against("half our Vectorizer", "5 x a tenth")
+def test_scatter(race, corpora, side):
+    texts = corpora.texts("imdb")
+    result = docclust.cluster(texts[:: 10 if side == "5 x a tenth" else 1], 10)
+
+    def step():
+        return result.gather([3, 4, 5]).scatter(8)
+
+    functions = {
+        "docclust": step,
+        "half our Vectorizer": lambda: docclust.Vectorizer(min_df=2).fit_transform(texts),
+        "5 x a tenth": step,
+    }
+    per = {"docclust": 1, "half our Vectorizer": 2, "5 x a tenth": 1 / 5}[side]
+    race("gather 3 of 10 and scatter into 8, imdb", functions, target=1, per=per)
+
+
+@pytest.mark.against("pandas + scikit-learn")
+def test_command_line(race, corpora, tmp_path):
+    path = tmp_path / "20ng.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("id", "text"), *enumerate(corpora.texts("20ng"))])
+    functions = {
+        "docclust": python("-m", "docclust", "cluster", path, "-k", 20),
+        "pandas + scikit-learn": python("-c", SCRIPT, path),
+    }
+    race("docclust cluster, whole process, 20ng", functions, target=5)
+
+
+@pytest.mark.against("scikit-learn")
+@pytest.mark.parametrize(("loading", "target"), [(True, 3), (False, 5)])
+def test_predict(race, corpora, side, tmp_path, loading, target):
+    texts, path = corpora.texts("20ng"), tmp_path / "model"
+    if side == "docclust":
+        docclust.cluster(texts, 20).save(path, documents=False)
+    else:
+        path.write_bytes(
+            pickle.dumps(make_pipeline(TfidfVectorizer(**peers.TEXT), KMeans(20, random_state=0)).fit(texts))
+        )
+
+    def load():
+        return docclust.load(path) if side == "docclust" else pickle.loads(path.read_bytes())
+
+    model = load()
+    job = "load, then predict one text" if loading else "predict one text"
+    race(job, {side: lambda: (load() if loading else model).predict(texts[:1])}, target=target)
+
+
+@pytest.mark.against("import scipy.sparse")
+def test_import(race):
+    functions = {
+        "docclust": python("-c", "import docclust"),
+        "import scipy.sparse": python("-c", "import scipy.sparse"),
+    }
+    race("import docclust, whole process", functions, target=1 / 1.3)

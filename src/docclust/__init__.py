@@ -15,6 +15,7 @@ from docclust.kmeans import (
     split,
 )
 from docclust.labeling import Cluster, describe
+from docclust.loading import load
 from docclust.search import Ranker
 from docclust.similarity import assign, cosine_similarity, nearest_neighbors
 from docclust.text import TermCounter, TermWeighter, Vectorizer
@@ -51,6 +52,7 @@ __all__ = [
     "fractionation",
     "join",
     "linkage",
+    "load",
     "metrics",
     "nearest_neighbors",
     "split",

@@ -1,7 +1,6 @@
 """Write a file so that nobody ever sees half of it."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +21,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield file
         return
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".docclust-{secrets.token_hex(8)}.tmp")
+    draft = target.with_name(f".docclust-{os.urandom(8).hex()}.tmp")
     try:
         # Unlike tempfile, `open` gives a new file the permissions of the umask.
         with open(draft, "xb") as file:

@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 
 from docclust._base.files import atomic_write
-from docclust._base.parameters import as_generator, check_int, check_number
+from docclust._base.format.archive import FilePath
+from docclust._base.format.models import save_model
+from docclust._base.parameters import as_generator, check_flag, check_int, check_number
 from docclust._base.progress import Progress, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Matrix, Positions, Seed
 from docclust.clustering import presenting, steps
 from docclust.clustering.model import Model
+from docclust.clustering.redaction import redacted_cluster, redacted_model
 from docclust.clustering.state import State
 from docclust.clustering.topic_tree import NodeNamer, topic_tree
 from docclust.hierarchy.tree import Tree
@@ -241,6 +244,18 @@ class Clustering:
         with Runner(self._n_threads) as runner:
             collection = self._state.collection.extended(documents, titles, vectors, runner)
             return Clustering(*steps.add(self.clusters, self._state, collection, runner))
+
+    def save(self, path: FilePath, documents: bool = True) -> None:
+        """Write the result to one file, atomically, for `docclust.load`.
+
+        With ``documents=False`` the file holds no text, title, phrase or position of any document, only
+        names, terms and sums. That result can print, predict, be renamed and serve as `init`. A callable
+        tokenizer or stemmer is refused with a TypeError.
+        """
+        if check_flag("documents", documents):
+            save_model(self, path)
+        else:
+            save_model(Clustering(list(map(redacted_cluster, self)), None, redacted_model(self._model)), path)
 
     @property
     def _state(self) -> State:

@@ -5,6 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from docclust._base.format.archive import FilePath
+from docclust._base.format.models import save_model
 from docclust._base.matrix import unit_rows
 from docclust._base.parameters import check_int, check_n_clusters, check_number
 from docclust._base.threads import Runner
@@ -133,6 +135,14 @@ class Tree:
         if self.unassigned.all():
             return draw_dendrogram([Branch("no clusters", 0, 0, ())], ax)
         return draw_dendrogram(self._top(n_clusters), ax)
+
+    def save(self, path: FilePath) -> None:
+        """Write the tree to one file, atomically, for `docclust.load`.
+
+        A named tree takes along what its names come from: the documents, or their weights. A namer of your
+        own is refused with a TypeError.
+        """
+        save_model(self, path)
 
     def __repr__(self) -> str:
         unassigned = int(self.unassigned.sum())

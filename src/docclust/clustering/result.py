@@ -184,6 +184,8 @@ class Clustering:
         shares of the collection. By default the documents are the result's own. With `top`, the result is a
         `csr_array` of each row's largest few.
         """
+        if documents is None and vectors is not None:
+            raise ValueError("vectors must come with documents; the result's own documents have theirs.")
         with Runner(self._n_threads) as runner:
             if documents is not None:
                 return self._model.memberships(*self._model.read(documents, vectors, runner), top, runner)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import scipy.sparse
 
-from docclust._base.matrix import dense_rows, non_empty, to_matrix, unit_rows
+from docclust._base.matrix import dense_rows, non_empty, take_rows, to_matrix, unit_rows
 from docclust._base.parameters import as_generator, check_int, check_n_clusters
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Matrix, Seed
@@ -17,13 +17,18 @@ from docclust.kmeans.moves import new_partition
 from docclust.kmeans.recipe import Features, rough_passes, sample_documents
 from docclust.kmeans.search import grow, join_down, renumbered, search_capacity
 from docclust.similarity.assignment import Scorer
+from docclust.similarity.neighbors import find_neighbors
+from docclust.similarity.products import Products
 
 # Modularity undercounts small themes, so the largest k within this share of the peak is chosen.
 _NEAR_PEAK = 0.955
+# Splitting a real theme lowers it as k ** -0.5. Only a fall that is gentler than this power is forgiven.
+_GENTLE_FALL = 0.25
 # Larger k are tried until the modularity has fallen to this share of its peak.
 _PAST_PEAK = 0.9
 # Real structure has this many times the modularity that the same search finds in shuffled data.
 _ABOVE_CHANCE = 1.2
+_LANDMARKS, _NEAR_LANDMARKS = 512, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,15 +109,19 @@ def choose(rows: Rows, fewest: int, limit: int, rng: "np.random.Generator", runn
     """`choose_k` on unit rows, of which at least `fewest` are non-empty."""
     docs = sample_documents(rows, max(fewest, limit // 20), rng)
     rows = Features(rows).take(docs, runner).compacted(runner).weights
-    if rows.dense:  # what all embeddings have in common says nothing about their groups
-        rows = _centered(rows, runner) or rows
-    most = max(min(limit, rows.n_rows // 2), fewest)
-    curve = _curve(rows, fewest, most, rng, runner)
+    embedded = rows.dense or rows.values.min() < 0
+
+    def graph(rows: Rows) -> Rows:
+        return _by_landmarks(rows, rng, runner) if embedded else rows
+
+    curve = _curve(graph(rows), fewest, max(min(limit, rows.n_rows // 2), fewest), rng, runner)
     candidates = np.array(sorted(curve))
     scores = np.array([curve[k] for k in candidates])
-    best = np.flatnonzero(scores >= scores.max() - (1 - _NEAR_PEAK) * abs(scores.max()))[-1]
+    peak = scores.argmax()
+    bar = np.maximum(_NEAR_PEAK, (candidates[peak] / candidates) ** _GENTLE_FALL) * scores[peak]
+    best = np.flatnonzero(scores >= bar).max(initial=peak)
     k = int(candidates[best])
-    chance = _modularity(_grown(_shuffled(rows, rng, runner), None, k, rng, runner), runner)
+    chance = _modularity(_grown(graph(_shuffled(rows, rng, runner)), None, k, rng, runner), runner)
     has_structure = bool(scores[best] > max(_ABOVE_CHANCE * chance, 1e-6))
     return ChosenK(k, candidates, scores, chance, has_structure, k == limit or (k == fewest and k > 2))
 
@@ -150,9 +159,6 @@ def _grown(
 def _modularity(partition: Partition, runner: Runner) -> float:
     """Each document has one vote, which it shares among the others by similarity."""
     rows, labels, k = partition.rows, partition.labels, len(partition.sizes)
-    if rows.dense or rows.values[:4096].min() < 0:
-        # Votes cannot be negative. Such rows are centred, so chance gives a cluster nothing.
-        return float((partition.squares.sum() - rows.n_rows) / rows.n_rows**2)
     votes = Scorer.of_table(partition.table, 1, np.zeros(k), 0).scores(rows, runner)
     own = np.arange(rows.n_rows), labels
     votes[own] -= 1  # its similarity to itself is no evidence
@@ -162,10 +168,20 @@ def _modularity(partition: Partition, runner: Runner) -> float:
     return float((inside - (received * partition.sizes).sum() / rows.n_rows) / rows.n_rows)
 
 
-def _centered(rows: Rows, runner: Runner) -> Rows | None:
-    matrix = to_matrix(rows)
-    centered = unit_rows(dense_rows(matrix - matrix.mean(axis=0, dtype=np.float64)), runner)
-    return centered if len(non_empty(centered)) == rows.n_rows else None
+def _by_landmarks(rows: Rows, rng: "np.random.Generator", runner: Runner) -> Rows:
+    """Embeddings are all somewhat alike, so each becomes its cosines with the nearest few of a sample.
+
+    Those rows are sparse and positive, as a text's are.
+    """
+    if rows.dense:
+        matrix = to_matrix(rows)
+        rows = unit_rows(dense_rows(matrix - 0.999 * matrix.mean(axis=0, dtype=np.float64)), runner)
+    landmarks = take_rows(rows, rng.permutation(rows.n_rows)[:_LANDMARKS], runner)
+    count = min(_NEAR_LANDMARKS, 1 + landmarks.n_rows // 4)
+    near = find_neighbors(Products(rows, landmarks, runner), count, 0, others_only=False)
+    # A row that is near none is a landmark of its own.
+    lone = scipy.sparse.diags_array((np.diff(near.indptr) == 0).astype(np.float32))
+    return unit_rows(as_rows(scipy.sparse.hstack([near, lone], format="csr"), runner), runner)
 
 
 def _shuffled(rows: Rows, rng: "np.random.Generator", runner: Runner) -> Rows:
@@ -176,4 +192,5 @@ def _shuffled(rows: Rows, rng: "np.random.Generator", runner: Runner) -> Rows:
     matrix = scipy.sparse.csr_array(
         (rows.values[order], rows.terms[order], rows.offsets), (rows.n_rows, rows.n_terms)
     )
-    return unit_rows(as_rows(matrix, runner), runner)
+    shuffled = unit_rows(as_rows(matrix, runner), runner)
+    return take_rows(shuffled, non_empty(shuffled), runner)  # signed values can cancel

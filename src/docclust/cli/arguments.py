@@ -59,7 +59,7 @@ def make_parser() -> ArgumentParser:
     _add_reading(browse)
 
     demo = command(commands.demo, "cluster real text that is already installed")
-    demo.add_argument("-k", type=_whole(1), default=12, metavar="N", help="clusters (default: %(default)s)")
+    demo.add_argument("-k", type=_whole(1), default=16, metavar="N", help="clusters (default: %(default)s)")
     return parser
 
 

@@ -85,6 +85,8 @@ def _read_documents(args: Namespace) -> tuple[Sheet, list[str], list[str] | None
         if not len(sheet):
             raise ValueError("there are no documents in it.")
         names = text_columns(sheet, options)
+        if not any(texts := texts_of(sheet, names)):
+            raise ValueError(f"there is no text in {listed(names)}.")
         title = find_column(sheet, options.title) if options.title else sheet.title
     except UnicodeError as error:
         raise ValueError(f"{source} is not {args.encoding or 'valid text'}; give its --encoding.") from error
@@ -92,7 +94,7 @@ def _read_documents(args: Namespace) -> tuple[Sheet, list[str], list[str] | None
         raise ValueError(f"{source}: {error}") from error
     notes = sheet.notes + [f"text in {listed(names)}"] * (not sheet.text)
     say(f"Read {counted(len(sheet), 'document')} from {source} ({'; '.join(notes)}).")
-    return sheet, texts_of(sheet, names), texts_of(sheet, [title]) if title else None
+    return sheet, texts, texts_of(sheet, [title]) if title else None
 
 
 def _cluster_file(args: Namespace) -> tuple[Sheet, Clustering]:

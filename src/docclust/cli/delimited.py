@@ -1,51 +1,103 @@
 """Reads CSV and TSV."""
 
+import codecs
 import csv
 import io
 from itertools import islice
 from typing import TextIO
 
+import numpy as np
+
+from docclust._base.extras import import_extra
 from docclust.cli.database import scratch_database
 from docclust.cli.grid import sheet_of
 from docclust.cli.sheet import Options, Sheet
 
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 1 << 18, 20
+# Arrow needs an eighth of the csv module's instructions per byte, which from here on pays for its import.
+_LARGE_BYTES = 1 << 21
 _NAMES = {",": "commas", ";": "semicolons", "\t": "tabs"}
 
 
-def read_delimited(file: TextIO, options: Options, usual: str) -> Sheet:
-    """`usual` is the delimiter that the file's name promises."""
+def read_delimited(data: bytes, file: TextIO, options: Options, usual: str) -> Sheet:
+    """`file` is the text of `data`, and `usual` is the delimiter that the input's name promises."""
     csv.field_size_limit(2**31 - 1)
     sample = file.read(_SAMPLE_CHARACTERS)
     delimiter = options.delimiter or _delimiter(sample, usual)
     padded = f"{delimiter} " in sample.partition("\n")[0]
-    # Tab-separated files come in two kinds: from spreadsheets, which quote, and from scripts, which do not.
-    for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE)[: 1 + (delimiter == "\t")]:
-        file.seek(0)
-        grid: list[list[str]] = []
-        try:
-            # Unless strict, one stray quote would swallow the rows after it.
-            grid += csv.reader(
-                file, delimiter=delimiter, quoting=quoting, skipinitialspace=padded, strict=True
-            )
-        except csv.Error:
-            continue
-        sheet = sheet_of(grid, options, delimiter)
-        sheet.notes.insert(0, f"separated by {_NAMES.get(delimiter, repr(delimiter))}")
-        return sheet
-    raise ValueError(
-        f"row {len(grid) + 1:,} has a quote that does not close at the end of its cell; "
-        'write a quote inside a quoted cell as "".'
-    )
+    grid = None
+    if len(data) >= _LARGE_BYTES and not padded and delimiter.isascii():
+        grid = _regular_rows(_as_utf8(data, file), delimiter, max(_widths(sample, delimiter), default=1))
+    sheet = sheet_of(grid or _any_rows(file, delimiter, padded), options, delimiter)
+    sheet.notes.insert(0, f"separated by {_NAMES.get(delimiter, repr(delimiter))}")
+    return sheet
+
+
+def _widths(sample: str, delimiter: str) -> set[int]:
+    """How many cells the first rows have."""
+    rows = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
+    return set(map(len, filter(None, islice(rows, _SAMPLE_ROWS))))
 
 
 def _delimiter(sample: str, usual: str) -> str:
-    # Starting the sniffer costs as much as reading 10 MB, so a file that keeps its promise is spared it.
-    rows = islice(csv.reader(io.StringIO(sample, newline=""), delimiter=usual), _SAMPLE_ROWS)
-    widths = set(map(len, filter(None, rows)))
+    # Starting the sniffer costs more than parsing 30 MB, so a file that keeps its promise is spared it.
+    widths = _widths(sample, usual)
     if not widths or (len(widths) == 1 and widths != {1}):
         return usual
     with scratch_database() as (database, path):
         path.write_text(io.StringIO(sample, newline=None).read(), encoding="utf-8", newline="")
         query = "SELECT Delimiter FROM sniff_csv(?, ignore_errors = true)"
         return database.execute(query, [str(path)]).fetchone()[0]
+
+
+def _any_rows(file: TextIO, delimiter: str, padded: bool) -> list[list[str]]:
+    # Tab-separated files come in two kinds: from spreadsheets, which quote, and from scripts, which do not.
+    for quote in ['"', None] if delimiter == "\t" else ['"']:
+        file.seek(0)
+        grid: list[list[str]] = []
+        try:
+            # Unless strict, one stray quote would swallow the rows after it.
+            grid += csv.reader(
+                file, delimiter=delimiter, quotechar=quote, skipinitialspace=padded, strict=True
+            )
+        except csv.Error:
+            continue
+        return grid
+    raise ValueError(
+        f"row {len(grid) + 1:,} has a quote that does not close at the end of its cell; "
+        'write a quote inside a quoted cell as "".'
+    )
+
+
+def _as_utf8(data: bytes, file: TextIO) -> bytes:
+    codec = codecs.lookup(file.encoding).name
+    if codec in ("utf-8", "utf-8-sig") or (codec == "cp1252" and data.isascii()):
+        return data.removeprefix(codecs.BOM_UTF8)
+    file.seek(0)
+    return file.read().encode()
+
+
+def _regular_rows(data: bytes, delimiter: str, width: int) -> list[list[str]] | None:
+    """What `_any_rows` gives, if every row has this width and every quote is in its place; else None."""
+    if not _quotes_in_place(data, delimiter):
+        return None
+    arrow, arrow_csv = import_extra("pyarrow", "cli"), import_extra("pyarrow.csv", "cli")
+    types = {str(column): arrow.string() for column in range(width)}
+    try:
+        table = arrow_csv.read_csv(
+            arrow.BufferReader(data),
+            arrow_csv.ReadOptions(column_names=list(types), use_threads=False),
+            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=types),
+        )
+    except arrow.ArrowInvalid:
+        return None
+    return list(map(list, zip(*(column.to_pylist() for column in table.columns), strict=True)))
+
+
+def _quotes_in_place(data: bytes, delimiter: str) -> bool:
+    """Whether each pair of quotes spans a cell or adjoins the next pair. Arrow does not check this."""
+    codes = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    outside = codes.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    return len(quotes) % 2 == 0 and bool(np.isin(outside, list(f'{delimiter}"\r\n'.encode())).all())

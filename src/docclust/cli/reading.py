@@ -45,7 +45,7 @@ def read(source: str, options: Options) -> Sheet:
         raise ValueError("this is not text, Parquet or a workbook. If it is text, give its --encoding.")
     format = format or _format_inside(file, options)
     if format in ("csv", "tsv"):
-        sheet = read_delimited(file, options, "," if format == "csv" else "\t")
+        sheet = read_delimited(data, file, options, "," if format == "csv" else "\t")
     elif format in ("json", "jsonl"):
         sheet = read_records(file.read(), options)
     else:

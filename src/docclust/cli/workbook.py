@@ -29,7 +29,7 @@ def read_workbook(data: bytes, options: Options) -> Sheet:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = calamine.SheetVisibleEnum.Visible
         grids = {
-            tab.name: book.get_sheet_by_name(tab.name).to_python(empty_as_none=True)
+            tab.name: book.get_sheet_by_name(tab.name, load_merged_cells=False).to_python(empty_as_none=True)
             for tab in book.sheets_metadata
             if (folded(tab.name) == folded(options.sheet) if options.sheet else tab.visible == visible)
         }
@@ -75,4 +75,4 @@ def _whole(cell: Any) -> Any:
 
 
 def _fits(number: int | float | Decimal) -> bool:
-    return math.isfinite(number) if isinstance(number, float) else abs(number) < _EXACT_BELOW
+    return math.isfinite(number) if isinstance(number, float) else -_EXACT_BELOW < number < _EXACT_BELOW

@@ -1,0 +1,218 @@
+import csv
+import datetime
+import io
+import json
+import os
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from python_calamine import CalamineWorkbook
+
+import docclust
+from docclust.cli import main
+from docclust.datasets import docstrings
+
+ROWS = [
+    ["Label", "text", "amount", "code"],
+    ["x", "=cat purr", "-5", "007"],
+    ["y", "{=cat meow \x1b[2J}", "1.5", "-1+1"],
+    ["z", "债券 bond yield", "", "@a"],
+    ["z", "债券 bond price", "2", "1"],
+    ["z", "", "3", "2"],
+]
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with open("in.csv", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(ROWS)
+
+
+def run(line):
+    return main(line.split())
+
+
+def process(line, **options):
+    return subprocess.run([sys.executable, "-m", "docclust", *line.split()], check=False, **options)
+
+
+def test_results_and_messages_go_to_their_own_streams(capsys):
+    assert run("cluster in.csv -k 2") == 0
+    out, err = capsys.readouterr()
+    assert out.startswith("5 documents in 2 clusters")
+    assert "\x1b" not in out
+    assert err == 'Read 5 documents from in.csv (utf-8; separated by commas; text in "text").\n'
+
+
+def test_csv_output_keeps_every_cell_and_makes_no_formula():
+    assert run("cluster in.csv -k 2 -o out.csv") == 0
+    with open("out.csv", encoding="utf-8-sig", newline="") as file:
+        columns = {name: cells for name, *cells in zip(*csv.reader(file), strict=True)}
+    assert list(columns) == [*ROWS[0], "label_2", "name", "similarity"]
+    assert columns["Label"] == list("xyzzz")
+    assert columns["label_2"] == ["0", "0", "1", "1", "-1"]
+    assert columns["text"][0] == "'=cat purr"
+    assert columns["amount"] == ["-5", "1.5", "", "2", "3"]
+    assert columns["code"] == ["007", "'-1+1", "'@a", "1", "2"]
+
+
+def workbook_records(path):
+    tab = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+    names, *rows = tab.to_python(empty_as_none=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+READERS = {
+    "xlsx": workbook_records,
+    "parquet": lambda path: pq.read_table(path).to_pylist(),
+    "json": lambda path: json.loads(Path(path).read_bytes()),
+    "jsonl": lambda path: list(map(json.loads, Path(path).read_bytes().splitlines())),
+}
+
+
+@pytest.mark.parametrize("suffix", READERS)
+def test_typed_outputs_keep_text_as_text_and_numbers_as_numbers(suffix):
+    assert run(f"cluster in.csv -k 2 -o out.{suffix}") == 0
+    records = READERS[suffix](f"out.{suffix}")
+    assert [record["text"] or "" for record in records] == [row[1] for row in ROWS[1:]]
+    assert [record["amount"] for record in records] == [-5, 1.5, None, 2, 3]
+    assert [record["code"] for record in records] == [row[3] for row in ROWS[1:]]
+    assert [record["label_2"] for record in records] == [0, 0, 1, 1, -1]
+
+
+@pytest.mark.parametrize("suffix", [*READERS, "csv", "tsv"])
+def test_parquet_of_many_types_goes_to_every_format(suffix):
+    table = pa.table(
+        {
+            "text": ["cat purr", "cat meow", None],
+            'a "b".c': [2**62 + 1, None, -5],
+            "real": [0.1, float("inf"), None],
+            "day": [datetime.date(2024, 1, 2), None, None],
+            "zoned": pa.array([1, 2, None], pa.timestamp("us", "UTC")),
+            "fine": pa.array([1, 2, None], pa.timestamp("ns")),
+            "price": [Decimal("1.10"), Decimal("-2.25"), None],
+            "bytes": [b"\xff\x00a", b"", None],
+            "tags": [["a", "b"], [], None],
+            "nested": [{"x": 1, "y": "z"}, None, {"x": None, "y": ""}],
+        }
+    )
+    pq.write_table(table, "in[1].parquet")
+    assert run(f"cluster in[1].parquet -k 1 -o out.{suffix}") == 0
+    if suffix == "parquet":
+        assert pq.read_table("out.parquet").select(table.column_names).equals(table)
+    elif suffix in READERS:
+        first = READERS[suffix](f"out.{suffix}")[0]
+        assert (int(first['a "b".c']), str(first["day"])) == (2**62 + 1, "2024-01-02")
+    else:
+        assert str(2**62 + 1) in Path(f"out.{suffix}").read_text(encoding="utf-8")
+
+
+def test_a_failed_write_leaves_the_earlier_file(capsys):
+    Path("long.txt").write_text("cat purr " * 5000 + "\ncat meow\n")
+    Path("out.xlsx").write_text("earlier")
+    assert run("cluster long.txt -k 1 -o out.xlsx") == 1
+    assert "32,767" in capsys.readouterr().err
+    assert Path("out.xlsx").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("keep", ["", "--no-documents"])
+def test_save_then_predict_from_standard_input(capsys, monkeypatch, keep):
+    assert run(f"cluster in.csv -k 2 --save model {keep} --html page.html") == 0
+    assert "bond" in Path("page.html").read_text(encoding="utf-8")
+    capsys.readouterr()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a bond\nzebra\ncat nap\n")))
+    assert run("predict model -") == 0
+    assert [row["label"] for row in csv.DictReader(io.StringIO(capsys.readouterr().out))] == ["1", "-1", "0"]
+
+
+def test_browse_serves_a_file_or_a_saved_result(monkeypatch):
+    served = []
+    monkeypatch.setattr("docclust.cli.browse.serve", lambda result, **how: served.append((len(result), how)))
+    assert run("cluster in.csv -k 2 --save model") == 0
+    assert run("browse in.csv -k 2") == run("browse model --no-open --port 8123") == 0
+    assert served == [
+        (2, {"title": "in.csv", "port": 0, "open_browser": True}),
+        (2, {"title": "model", "port": 8123, "open_browser": False}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("cluster missing\x1b.csv", "missing .csv: No such file"),
+        ("cluster empty.csv", "no documents"),
+        ("cluster in.csv --text body", 'no column "body"; the columns are "Label", "text"'),
+        ("cluster in.csv --encoding ascii", "is not ascii"),
+        ("cluster in.csv -k 50", "-k 50"),
+        ("cluster in.csv -o ./in.csv", "is an input"),
+        ("cluster in.csv --save link.csv", "is an input"),
+        ("cluster . -o out.csv", "inside the input folder"),
+        ("cluster in.csv -o a.csv --html a.csv", "two outputs"),
+        ("cluster in.csv -o out.doc", "must end in"),
+        ("cluster in.csv -o no/out.csv", "folder that exists"),
+        ("predict in.csv in.csv", "in.csv"),
+    ],
+)
+def test_an_error_is_one_line(capsys, line, message):
+    Path("empty.csv").touch()
+    os.link("in.csv", "link.csv")
+    before = Path("in.csv").read_bytes()
+    assert run(line) == 1
+    out, err = capsys.readouterr()
+    assert not out
+    assert err.splitlines()[-1].startswith("docclust: error: ")
+    assert message in err.splitlines()[-1]
+    assert Path("in.csv").read_bytes() == before
+
+
+def test_a_bad_option_is_one_line(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        run("cluster in.csv -k 0")
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_a_warning_is_one_line(capsys):
+    Path("copies.txt").write_text("cat\nbond\n" * 3)
+    assert run("cluster copies.txt -k 3") == 0
+    assert capsys.readouterr().err.splitlines()[-1].startswith("docclust: warning: ")
+
+
+def test_an_ascii_terminal():
+    done = process("cluster in.csv -k 2", capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0
+    assert b"??" in done.stdout
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the status is that of SIGPIPE")
+def test_a_closed_pipe_ends_quietly_after_the_files_are_written():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = process("cluster in.csv -k 2 -o out.csv", stdout=writer, stderr=writer)
+    os.close(writer)
+    assert done.returncode == 141
+    assert Path("out.csv").exists()
+
+
+def test_the_demo_needs_no_extra_and_reading_names_the_extra():
+    extras = "chardet duckdb pyarrow python_calamine xlsxwriter tqdm flask jinja2 pandas sklearn matplotlib"
+    script = (
+        f"import sys; sys.modules.update(dict.fromkeys({extras.split()})); from docclust.cli import main; "
+        "assert main(['demo']) == 0; assert main(['cluster', 'in.csv']) == 1"
+    )
+    done = subprocess.run([sys.executable, "-W", "error", "-c", script], capture_output=True, check=True)
+    assert b"Fourier" in done.stdout
+    assert b"'cli' extra" in done.stderr
+
+
+def test_the_demo_corpus_is_distinct_prose_with_subjects():
+    texts, titles = docstrings()
+    assert len(set(texts)) == len(set(titles)) == len(texts) > 400
+    assert not any(">>>" in text or "---" in text or "`" in text for text in texts)
+    modules = [title.rpartition(".")[0] for title in titles]
+    assert docclust.metrics.nmi(modules, docclust.cluster(texts, 12).labels) > 0.4

@@ -85,7 +85,7 @@ def count(
     """Count under a vocabulary of the partition's own, since a word held once here may recur elsewhere."""
     batch, encoder = as_documents(partition, "a partition of texts"), conventions.encoder
     assert encoder.counter is not None
-    counter = TermCounter(**encoder.counter.get_params() | {"min_df": 1})
+    counter = TermCounter(**encoder.counter.get_params()).set_params(min_df=1)
     counts = counter._learn([batch], runner, clean=encoder.cleaner)
     shuffled = np.random.default_rng(seed).permutation(non_empty(counts))
     n_kept = 1 + _RESERVE * sample_size(k, len(shuffled), len(counts.values)) // n_partitions

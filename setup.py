@@ -1,4 +1,7 @@
-"""Compiles the kernels; everything else is declared in pyproject.toml."""
+"""Compiles the kernels; everything else is declared in pyproject.toml.
+
+DOCCLUST_CHECKED=1 builds kernels that check every index into a memoryview.
+"""
 
 import os
 import sys
@@ -7,36 +10,52 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
+CHECKED = os.environ.get("DOCCLUST_CHECKED") == "1"
+# A change of directives does not make Cython translate again, so the two builds share no files.
+BUILD = "build/checked" if CHECKED else "build/release"
 CORE = Path("src/docclust/_core")
 # Cython's memoryview support is compiled once, into this module, instead of into every kernel.
 SHARED = "docclust._core._cyutility"
 # The compiler may not fuse or reorder arithmetic: a result must not depend on how a loop was inlined.
-FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+ARITHMETIC = ["-ffp-contract=off", "-fno-math-errno"]
+OPTIMIZATION = ["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]
+FLAGS = ["/O2"] if sys.platform == "win32" else OPTIMIZATION + ARITHMETIC
 DIRECTIVES = {
     "language_level": 3,
-    "boundscheck": False,
+    "boundscheck": CHECKED,
     "wraparound": False,
-    "initializedcheck": False,
+    "initializedcheck": CHECKED,
     "cdivision": True,
     "autotestdict": False,
+    "auto_pickle": False,
 }
 
-kernels = [
-    Extension(
-        f"docclust._core.{source.stem}",
+
+def extension(name: str, source: Path) -> Extension:
+    """Declare a module for the stable ABI of Python 3.11, the first that has the buffer protocol."""
+    return Extension(
+        name,
         [source.as_posix()],
         include_dirs=[CORE.as_posix()],
         depends=[header.as_posix() for header in sorted(CORE.glob("*.h"))],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        py_limited_api=True,
         extra_compile_args=FLAGS,
     )
-    for source in sorted(CORE.glob("*.pyx"))
-]
+
+
+kernels = [extension(f"docclust._core.{source.stem}", source) for source in sorted(CORE.glob("*.pyx"))]
 setup(
     ext_modules=cythonize(
-        [*kernels, Extension(SHARED, [(CORE / "_cyutility.c").as_posix()])],
+        [*kernels, extension(SHARED, CORE / "_cyutility.c")],
+        build_dir=BUILD,
         include_path=["src"],
         compiler_directives=DIRECTIVES,
         shared_utility_qualified_name=SHARED,
     ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={
+        "build": {"build_base": BUILD},
+        "build_ext": {"parallel": os.cpu_count()},
+        "bdist_wheel": {"py_limited_api": "cp311"},
+    },
 )

@@ -6,6 +6,7 @@ table; a bias of minus infinity bars a lane.
 
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t
+from libc.string cimport memset
 
 from docclust._core cimport cpu
 from docclust._core.lanes cimport dc_best
@@ -15,8 +16,20 @@ from docclust._core.table cimport Table
 import numpy as np
 
 
+cdef void _score_shrunk(Row row, double size, Table table, float* scores, float* spare) noexcept nogil:
+    """Score row / size an entry at a time, for a row whose own products could leave the range of float."""
+    cdef Py_ssize_t entry, lane
+    cdef float value
+    memset(scores, 0, table.width * sizeof(float))
+    for entry in range(row.size):
+        value = <float>(row.values[entry] / size)
+        table.score(Row(&value, row.terms + entry, 1), spare)
+        for lane in range(table.width):
+            scores[lane] += spare[lane]
+
+
 cdef inline bint _score(Row row, Table table, const float* scales, const float* biases, int norm,
-                        float* scores) noexcept nogil:
+                        float* scores, float* spare) noexcept nogil:
     """Return whether any product is not 0."""
     cdef Py_ssize_t at
     cdef double size = 0
@@ -26,8 +39,12 @@ cdef inline bint _score(Row row, Table table, const float* scales, const float* 
     elif norm == 1:
         for at in range(row.size):
             size += row.values[at]
-    cdef float shrink = <float>(1 / size) if size > 1e-37 else 1
-    table.score(row, scores)
+    cdef float shrink = 1
+    if size > 1e30 or 0 < size < 1e-25:
+        _score_shrunk(row, size, table, scores, spare)
+    else:
+        table.score(row, scores)
+        shrink = <float>(1 / size) if size > 0 else 1
     for at in range(table.width):
         touched |= scores[at] != 0
         scores[at] = scores[at] * shrink * scales[at] + biases[at]
@@ -41,11 +58,13 @@ def best(Rows rows, Table table, const float[::1] scales, const float[::1] biase
     Unless `lenient`, a row whose products are all 0 gets -1 and 0.
     """
     cdef Py_ssize_t doc, lane
-    cdef float[::1] scores = np.empty(table.width, np.float32)
+    cdef float[:, ::1] lanes = np.empty((2, table.width), np.float32)
+    cdef float* scores = &lanes[0, 0]
+    cdef float* spare = &lanes[1, 0]
     with nogil:
         for doc in range(start, stop):
-            if _score(row_of(rows, doc), table, &scales[0], &biases[0], norm, &scores[0]) or lenient:
-                lane = dc_best(cpu.avx2, &scores[0], table.width)
+            if _score(row_of(rows, doc), table, &scales[0], &biases[0], norm, scores, spare) or lenient:
+                lane = dc_best(cpu.avx2, scores, table.width)
                 labels_out[doc], scores_out[doc] = <int32_t>lane, scores[lane]
             else:
                 labels_out[doc], scores_out[doc] = -1, 0
@@ -57,9 +76,10 @@ def scores(Rows rows, Table table, const float[::1] scales, const float[::1] bia
     lanes, touched = np.empty((stop - start, table.width), np.float32), np.empty(stop - start, np.bool_)
     cdef float[:, ::1] lanes_out = lanes
     cdef unsigned char[::1] touched_out = touched.view(np.uint8)
+    cdef float[::1] spare = np.empty(table.width, np.float32)
     cdef Py_ssize_t at
     with nogil:
         for at in range(stop - start):
             touched_out[at] = _score(row_of(rows, start + at), table, &scales[0], &biases[0], norm,
-                                     &lanes_out[at, 0])
+                                     &lanes_out[at, 0], &spare[0])
     return lanes, touched

@@ -122,5 +122,5 @@ def bisect(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds, bin
         for group in range(start, stop):
             size = bounds[group + 1] - bounds[group]
             if size > 1:
-                worths_out[group] = _bisect(rows, &members[bounds[group]], size, max_passes, tolerance, &halves,
-                                            &sides[bounds[group]])
+                worths_out[group] = _bisect(rows, &members[bounds[group]], size, max_passes, tolerance,
+                                            &halves, &sides[bounds[group]])

@@ -9,6 +9,11 @@ CRITERIA = ("spherical", "euclidean", "affinity")
 cdef enum:
     SPHERICAL, EUCLIDEAN, AFFINITY
 
+# In place of a partner: there is none, or it is unknown and the appeal is only an upper bound.
+cdef enum:
+    NOBODY = -1
+    STALE = -2
+
 
 cdef struct Groups:
     double* products
@@ -29,16 +34,33 @@ cdef inline double _appeal(Groups* groups, Py_ssize_t a, Py_ssize_t b) noexcept 
             - first / groups.sizes[a] - second / groups.sizes[b])
 
 
-cdef inline void _find_partner(Groups* groups, Py_ssize_t a, int32_t* partners, double* appeals) noexcept nogil:
+cdef void _find_partner(Groups* groups, Py_ssize_t a, int32_t* partners, double* appeals) noexcept nogil:
     """Each group looks only at later ones."""
     cdef Py_ssize_t b
     cdef double appeal
-    appeals[a], partners[a] = -INFINITY, -1
+    appeals[a], partners[a] = -INFINITY, NOBODY
     for b in range(a + 1, groups.count):
         if groups.sizes[b] > 0:
             appeal = _appeal(groups, a, b)
             if appeal > appeals[a]:
                 appeals[a], partners[a] = appeal, <int32_t>b
+
+
+cdef Py_ssize_t _most_eager(Groups* groups, int32_t* partners, double* appeals) noexcept nogil:
+    """The first group of the best pair, or NOBODY.
+
+    A stale group looks again only when its bound leads. Most groups want the same small partner, so looking
+    again after every join would take cubic time.
+    """
+    cdef Py_ssize_t best, group
+    while True:
+        best = NOBODY
+        for group in range(groups.count):
+            if partners[group] != NOBODY and (best == NOBODY or appeals[group] > appeals[best]):
+                best = group
+        if best == NOBODY or partners[best] != STALE:
+            return best
+        _find_partner(groups, best, partners, appeals)
 
 
 def join_greedily(double[:, ::1] products, double[::1] sizes, int criterion, Py_ssize_t n_joins):
@@ -52,7 +74,7 @@ def join_greedily(double[:, ::1] products, double[::1] sizes, int criterion, Py_
     pairs, chosen = np.empty((n_joins, 2), np.int32), np.empty(n_joins)
     cdef int32_t[:, ::1] pairs_out = pairs
     cdef double[::1] chosen_out = chosen
-    cdef int32_t[::1] partners = np.full(count, -1, np.int32)
+    cdef int32_t[::1] partners = np.full(count, NOBODY, np.int32)
     cdef double[:, ::1] columns = np.empty((2, count))
     cdef double* appeals = &columns[0, 0]
     cdef Groups groups = Groups(&products[0, 0], &sizes[0], &columns[1, 0], count, criterion)
@@ -63,27 +85,25 @@ def join_greedily(double[:, ::1] products, double[::1] sizes, int criterion, Py_
             if sizes[a] > 0:
                 _find_partner(&groups, a, &partners[0], appeals)
         for join in range(n_joins):
-            a = -1
-            for other in range(count):
-                if partners[other] >= 0 and (a < 0 or appeals[other] > appeals[a]):
-                    a = other
-            if a < 0:
+            a = _most_eager(&groups, &partners[0], appeals)
+            if a == NOBODY:
                 with gil:
                     raise ValueError("The clusters cannot be joined: their products are not finite.")
             b = partners[a]
             pairs_out[join, 0], pairs_out[join, 1], chosen_out[join] = a, b, appeals[a]
             groups.squares[a] = max(groups.squares[a] + groups.squares[b] + 2 * products[a, b], 0)
             sizes[a] += sizes[b]
-            sizes[b], partners[b] = 0, -1
+            sizes[b], partners[b] = 0, NOBODY
             # Only the upper triangle is kept up to date.
             for other in range(count):
                 if sizes[other] > 0 and other != a:
                     products[min(a, other), max(a, other)] += products[min(b, other), max(b, other)]
             for other in range(b):
                 if partners[other] == a or partners[other] == b:
-                    _find_partner(&groups, other, &partners[0], appeals)
-                elif other < a and sizes[other] > 0:
+                    partners[other] = STALE
+                if other < a and sizes[other] > 0:
                     appeal = _appeal(&groups, other, a)
-                    if appeal > appeals[other]:
+                    if appeal > appeals[other] or (appeal == appeals[other] and a < partners[other]):
                         appeals[other], partners[other] = appeal, <int32_t>a
+            _find_partner(&groups, a, &partners[0], appeals)
     return pairs, chosen

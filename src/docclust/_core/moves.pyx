@@ -89,8 +89,8 @@ cdef class Partition:
                 self._margins[doc] = margin
         return n_gaining
 
-    def products(self, const int64_t[::1] members, const int64_t[::1] bounds, Py_ssize_t start, Py_ssize_t stop,
-                 double[:, ::1] products_out):
+    def products(self, const int64_t[::1] members, const int64_t[::1] bounds,
+                 Py_ssize_t start, Py_ssize_t stop, double[:, ::1] products_out):
         """Add the products of the sums of clusters [start, stop) with every sum, given their members."""
         cdef Py_ssize_t cluster, at, lane
         cdef float[::1] dots = np.empty(self.table.width, np.float32)
@@ -134,7 +134,8 @@ cdef class Partition:
         self._labels[doc] = <int32_t>cluster
 
     cdef inline void _change(self, Py_ssize_t doc, Py_ssize_t cluster, int sign) noexcept nogil:
-        cdef double square = max(self._squares[cluster] + self.table.add(row_of(self.rows, doc), cluster, sign), 0)
+        cdef double change = self.table.add(row_of(self.rows, doc), cluster, sign)
+        cdef double square = max(self._squares[cluster] + change, 0)
         cdef int64_t size = self._sizes[cluster] + sign
         self._squares[cluster], self._sizes[cluster] = square, size
         self._factors[cluster] = <float>(1.0 / (size + 1) if self.euclidean else sqrt(square))

@@ -19,6 +19,7 @@ cdef class Table:
 
     `lines` are zeros, a multiple of 8 wide. Without `room`, term t has line t. With it, the terms whose
     room is -1 take the lines in order, and no other term is ever in more than room[t] of the rows added.
+    A value that has underflowed to 0 takes no room.
     """
 
     def __init__(self, float[:, ::1] lines, Py_ssize_t n_terms, Py_ssize_t n_clusters,
@@ -57,7 +58,7 @@ cdef class Table:
                     place = self.places + row.terms[entry]
                     if place.size < 0:
                         self.lines[place.start * self.width + cluster] = row.values[entry]
-                    else:
+                    elif row.values[entry] != 0:
                         self.postings[place.start + place.size] = Posting(row.values[entry], cluster, 1)
                         place.size += 1
 
@@ -126,6 +127,8 @@ cdef inline void _add_line(const float* line, float value, Py_ssize_t width, flo
 cdef inline double _post(Posting* postings, Place* place, uint16_t cluster, float value,
                          int sign) noexcept nogil:
     cdef Py_ssize_t at = 0
+    if value == 0:
+        return 0
     while at < place.size and postings[at].cluster != cluster:
         at += 1
     if at == place.size:

@@ -52,8 +52,7 @@ def fit(
     """Cluster the non-empty rows; there may be none. Without `n_clusters`, it is chosen."""
     docs, limits, choice = non_empty(features.weights), limits or Limits(), None
     if not len(docs):
-        labels = np.full(features.weights.n_rows, -1, np.int32)
-        return Fit(labels, Rule.of(features, labels, 0, runner))
+        return _no_clusters(features, runner)
     fewest, most = limits.cluster_range(len(docs))
     k = min(n_clusters or fewest, len(docs))
     if not fewest <= k <= most:
@@ -83,14 +82,20 @@ def fit(
     rule, labels, _ = close(rows, labels, assign, misfits, runner)
     if limits != Limits():
         rule, labels = _within(features, labels, docs, limits, n_clusters, runner)
-    return Fit(labels, rule, choice)
+    return Fit(labels, rule, choice) if labels.max() >= 0 else _no_clusters(features, runner)
+
+
+def _no_clusters(features: Features, runner: Runner) -> Fit:
+    """For rows that are all empty, or for embeddings that cancel exactly."""
+    labels = np.full(features.weights.n_rows, -1, np.int32)
+    return Fit(labels, Rule.of(features, labels, 0, runner))
 
 
 def _within(
     features: Features, labels: Labels, docs: Array, limits: Limits, n_clusters: int | None, runner: Runner
 ) -> tuple[Rule, Labels]:
     """Assign under the limits and fit the rule again, a few times."""
-    sizes = np.bincount(labels[docs])
+    sizes = np.bincount(labels + 1)[1:]
     fewest = limits.cluster_range(len(docs))[0]
     k = max(fewest, len(sizes) if n_clusters else int(np.count_nonzero(sizes >= limits.min_size)))
     # Where k is free, a cluster that is too small is better dissolved than padded.

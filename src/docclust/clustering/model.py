@@ -12,6 +12,7 @@ from docclust.clustering.rule import Rule, judged_rows
 from docclust.clustering.space import Space, as_vectors
 from docclust.clustering.state import State
 from docclust.kmeans.recipe import Features
+from docclust.similarity.assignment import as_cosines
 from docclust.text.corpus import Encoder
 from docclust.text.documents import Documents
 
@@ -62,7 +63,7 @@ class Model:
         if not len(self.sizes):
             return np.zeros(counts.n_rows, np.float32)
         weights = self.space.features(counts, vectors, runner).weights
-        return np.minimum(self.centers.scorer(runner).chosen(weights, places, runner), 1)
+        return as_cosines(self.centers.scorer(runner).chosen(weights, places, runner))
 
     def memberships(self, counts: Rows, vectors: Floats | None, top: int | None, runner: Runner) -> Matrix:
         if not len(self.sizes):

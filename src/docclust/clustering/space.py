@@ -67,7 +67,7 @@ class Space:
         # Squaring the IDF lets a theme's own words outweigh those that all writing shares.
         weighter = TermWeighter(idf_power=2)
         if isinstance(counter, Vectorizer):
-            weighter = TermWeighter(**counter._weighter.get_params() | {"norm": "l2"})
+            weighter.set_params(**counter._weighter.get_params()).set_params(norm="l2")
         weighter._learn(counts, runner)
         mean = None if vectors is None else _mean_to_remove(vectors)
         space = cls(shared, weighter, mean, word_weight, vectors is None and not own_weights)
@@ -80,12 +80,12 @@ class Space:
         return counts if self.shared is None else take_terms(counts, self.shared, runner)
 
     def _features(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Features:
-        if vectors is None:
+        if vectors is None or self.mean is None:
             usage = unit_rows(counts, runner) if self.by_usage else None
             return Features(self.weighter._weigh(counts, runner), usage)
         # A vector of zeros stands for no embedding, and stays so.
         centered = unit_rows(
-            dense_rows(np.where(vectors.any(axis=1)[:, None], vectors - self.mean, 0)), runner
+            dense_rows(np.where(vectors.any(axis=1, keepdims=True), vectors - self.mean, 0)), runner
         )
         if not self.word_weight or not counts.n_terms:
             return Features(centered)

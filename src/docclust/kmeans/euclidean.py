@@ -14,8 +14,8 @@ from docclust.kmeans.geometry import Geometry, squared_lengths
 from docclust.kmeans.iterative import IterativeClusterer
 from docclust.kmeans.lloyd import assign_docs
 
-# Beyond this, squared distances between cluster sums could overflow float32.
-_LARGEST = 1e12
+# Outside these, squared distances between cluster sums could leave the range of float32.
+_SMALLEST, _LARGEST = 1e-15, 1e12
 
 
 class KMeans(IterativeClusterer):
@@ -99,6 +99,9 @@ class KMeans(IterativeClusterer):
         return Geometry(euclidean=True)
 
     def _prepare(self, rows: Rows, runner: Runner) -> tuple[Rows, Array]:
+        # The first entries nearly always settle it, which saves a pass.
+        if _magnitude(rows.values[:1024]) < _SMALLEST and 0 < _magnitude(rows.values) < _SMALLEST:
+            raise ValueError(f"X holds no value beyond {_SMALLEST:g}, so its squares vanish; scale it up.")
         # Distances come from products, which lose their digits far from the origin.
         self._origin: Floats = np.zeros(1, np.float32)
         if rows.dense:
@@ -108,7 +111,7 @@ class KMeans(IterativeClusterer):
         return self._placed(rows), _points(rows)
 
     def _placed(self, rows: Rows) -> Rows:
-        if max(rows.values.max(initial=0), -rows.values.min(initial=0)) > _LARGEST:
+        if _magnitude(rows.values) > _LARGEST:
             raise ValueError(
                 f"X holds a value beyond {_LARGEST:g}, whose square is too large; scale it down."
             )
@@ -122,6 +125,10 @@ class KMeans(IterativeClusterer):
     def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
         self.inertia_ = _inertia(rows, self.labels_, scores)
         self.objective_ = -self.inertia_
+
+
+def _magnitude(values: Floats) -> float:
+    return float(max(values.max(initial=0), -values.min(initial=0)))
 
 
 def _points(rows: Rows) -> Array:

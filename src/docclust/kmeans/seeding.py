@@ -82,7 +82,9 @@ def _sort_keys(rows: Rows, key_rank: int, runner: Runner) -> Array:
     if rows.dense:
         return to_matrix(rows).argmax(axis=1)
     ranks = np.argsort(np.argsort(-document_frequencies(rows, runner), kind="stable")).astype(np.int32)
-    ranked = scipy.sparse.csr_array((rows.values.copy(), ranks[rows.terms], rows.offsets))
+    ranked = scipy.sparse.csr_array(
+        (rows.values.copy(), ranks[rows.terms], rows.offsets), (rows.n_rows, rows.n_terms)
+    )
     ranked.sort_indices()
     return np.append(ranked.indices, 0)[np.minimum(rows.offsets[:-1] + key_rank, rows.offsets[1:]) - 1]
 

@@ -16,6 +16,7 @@ from docclust.kmeans.flat import FlatClusterer
 from docclust.kmeans.geometry import Geometry, squared_lengths
 from docclust.kmeans.iterative import IterativeClusterer
 from docclust.kmeans.lloyd import spread_unassigned
+from docclust.similarity.assignment import as_cosines
 
 
 class CosineClusterer(FlatClusterer):
@@ -30,18 +31,7 @@ class CosineClusterer(FlatClusterer):
         """Return each row's cosine with each centre, as an array of shape (n, n_clusters)."""
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)
-            return np.maximum(self._scorer(runner).scores(rows, runner), -1)
-
-    def predict_proba(self, X: Matrix, top: int | None = None) -> Matrix:
-        """Return each row's memberships, which sum to 1 and are largest for its label.
-
-        They are a softmax of the cosines, as sharp as makes a typical document sure of its cluster. A row
-        with label -1 gets the clusters' shares of the documents. With `top`, the result is a `csr_array` of
-        each row's largest few.
-        """
-        with Runner(self.n_threads) as runner:
-            rows = self._new_rows(X, runner)
-            return self._scorer(runner).memberships(rows, self._sharpness, self._sizes, top, runner)
+            return as_cosines(self._scorer(runner).scores(rows, runner))
 
     def score(self, X: Matrix, y: object = None) -> float:
         """Return the total cosine of the rows with their nearest centres."""
@@ -67,9 +57,9 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
     """k-means by cosine similarity, for sparse or dense rows of any length.
 
     It raises the total, over clusters, of the length of the sum of their unit rows. A pass takes the entries
-    of X times `n_clusters` / 8 steps, and memory stays within a constant times X's own. An empty row gets
-    label -1. Identical rows share a label, so with too few distinct ones there are fewer clusters, and a
-    warning.
+    of X times `n_clusters` / 8 steps, and memory stays within a constant times X's own. A row whose
+    cosines with the centres are all 0, such as an empty one, gets label -1. Identical rows share a label, so
+    with too few distinct ones there are fewer clusters, and a warning.
 
     Parameters
     ----------
@@ -139,6 +129,17 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
         self.n_threads = n_threads
         self.progress = progress
 
+    def predict_proba(self, X: Matrix, top: int | None = None) -> Matrix:
+        """Return each row's memberships, which sum to 1 and are largest for its label.
+
+        They are a softmax of the cosines, as sharp as makes a typical document sure of its cluster. A row
+        with label -1 gets the clusters' shares of the documents. With `top`, the result is a `csr_array` of
+        each row's largest few.
+        """
+        with Runner(self.n_threads) as runner:
+            rows = self._new_rows(X, runner)
+            return self._scorer(runner).memberships(rows, self._sharpness, self._sizes, top, runner)
+
     def partial_fit(self, X: Matrix, y: object = None) -> Self:
         """Learn from one more batch, whose labels become `labels_`.
 
@@ -164,6 +165,14 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
             self.n_features_in_, self.objective_ = rows.n_terms, float(self._lengths.sum())
             self.labels_ = self._assign(given, runner)[0]
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        # scikit-learn reads the width of any `predict_proba` from here, even a clusterer's.
+        tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
+        return tags
 
     def _geometry(self) -> Geometry:
         max_terms = None if self.max_terms is None else check_int("max_terms", self.max_terms, 1)

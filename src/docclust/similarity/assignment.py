@@ -81,7 +81,7 @@ class Scorer:
 
     def scores(self, rows: Rows, runner: Runner) -> Floats:
         """Rows by clusters."""
-        out = self._new_output(rows)
+        out = _new_output(rows.n_rows, self.table.n_clusters)
 
         def write(start: int, stop: int) -> None:
             out[start:stop] = self._block(rows, start, stop)[0]
@@ -121,16 +121,17 @@ class Scorer:
         """
         k = self.table.n_clusters
         kept = k if top is None else min(check_int("top", top, 1), k)
-        out = self._new_output(rows) if top is None else np.empty((rows.n_rows, kept), np.float32)
+        out = _new_output(rows.n_rows, kept)
         columns = np.empty((0 if top is None else rows.n_rows, kept), np.int32)
 
         def write(start: int, stop: int) -> None:
             scores, assigned = self._block(rows, start, stop)
+            scores[~assigned] = 0  # every lane may be barred
             best = scores.argmax(axis=1)[:, None]
             shares = np.exp(sharpness * (scores - np.take_along_axis(scores, best, axis=1)))
             # Rounding must not let another cluster draw level with the label.
             np.put_along_axis(shares, best, 1 + 1e-6, axis=1)
-            shares[~assigned] = sizes
+            shares[~assigned] = sizes if sizes.any() else 1
             if top is not None:
                 columns[start:stop] = np.sort(np.argpartition(-shares, kept - 1, axis=1)[:, :kept], axis=1)
                 shares = np.take_along_axis(shares, columns[start:stop], axis=1)
@@ -155,18 +156,22 @@ class Scorer:
         )
         return scores[:, : self.table.n_clusters], touched | self.lenient
 
-    def _new_output(self, rows: Rows) -> Floats:
-        k = self.table.n_clusters
-        job = f"A score for each of {rows.n_rows:,} documents and {k:,} clusters"
-        require_memory(
-            4 * rows.n_rows * k, job, "Ask for the largest few with top=, or pass fewer documents."
-        )
-        return np.empty((rows.n_rows, k), np.float32)
+
+def _new_output(n_rows: int, k: int) -> Floats:
+    job = f"A score for each of {n_rows:,} documents and {k:,} clusters"
+    require_memory(4 * n_rows * k, job, "Ask for the largest few with top=, or pass fewer documents.")
+    return np.empty((n_rows, k), np.float32)
+
+
+def as_cosines(scores: Floats) -> Floats:
+    """Take back, in place, what rounding has carried past 1 or -1."""
+    return np.clip(scores, -1, 1, out=scores)
 
 
 def nearest_centers(rows: Rows, centers: Rows, runner: Runner) -> tuple[Labels, Floats]:
     """`assign` on validated input."""
-    return Scorer.cosine(centers, runner).best(rows, runner)
+    labels, scores = Scorer.cosine(centers, runner).best(rows, runner)
+    return labels, as_cosines(scores)
 
 
 def assign(X: Matrix, centroids: Matrix, *, n_threads: int | None = None) -> tuple[Labels, Floats]:
@@ -183,7 +188,7 @@ def assign(X: Matrix, centroids: Matrix, *, n_threads: int | None = None) -> tup
     Returns
     -------
     labels : int32 array of shape (n,)
-        The lowest on a tie; -1 for a row that shares no term with any centroid.
+        The lowest on a tie; -1 for a row whose cosines are all 0, as when it shares no term with any centroid.
     similarities : float32 array of shape (n,)
 
     Examples

@@ -74,6 +74,14 @@ def test_no_two_of_many_themes_share_a_topic(seed):
     assert match_topics(topics, LDA(20).fit(X).components_)[1] < 0.1
 
 
+def test_a_large_vocabulary_starves_no_topic():
+    rng = np.random.default_rng(0)
+    topics = draw_topics(rng, 30, 1000)
+    X = draw_counts(rng, rng.dirichlet(np.full(30, 0.05), 600) @ topics, 40)
+    X.resize(600, 20_000)
+    assert LDA(30).fit(X).shares_.min() > 0.2 / 30
+
+
 def test_lda_from_batches():
     X, topics, _ = admixture()
     model = LDA(5).partial_fit(X[:50])

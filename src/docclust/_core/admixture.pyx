@@ -68,7 +68,8 @@ cdef class _Sharer:
         self.room = np.zeros((N_VECTORS + self.chunk) * width + 8, np.float32)
         cdef float[::1] room = self.room
         cdef float* first = &room[0] + (-<size_t>&room[0] & 31) // sizeof(float)
-        self.rule = dc_exclusion(first, first + width, first + 2 * width, first + 3 * width, first + 4 * width)
+        self.rule = dc_exclusion(first, first + width, first + 2 * width, first + 3 * width,
+                                 first + 4 * width)
         self.counts, self.partial, self.spare = first + 5 * width, first + 6 * width, first + 7 * width
         self.joint = first + N_VECTORS * width
         for at in range(MAX_CHUNK):
@@ -194,8 +195,11 @@ def step(Rows rows, const float[:, ::1] other, const float[::1] scale, const flo
         sharer.collapse(floors[0], floors[1])
     with nogil:
         for index in range(start, stop):
-            line, last, prior = &own[index, 0], &counts[index, 0], &priors[index if priors.shape[0] > 1 else 0, 0]
-            sharer.share(index, line, evidence + (rows._offsets[index] - rows._offsets[start]) if evidence else NULL)
+            line, last = &own[index, 0], &counts[index, 0]
+            prior = &priors[index if priors.shape[0] > 1 else 0, 0]
+            sharer.share(index, line, evidence)
+            if evidence:
+                evidence += row_of(rows, index).size
             for lane in range(width):
                 line[lane] = prior[lane] + dc_larger(fresh[lane] + momentum * (fresh[lane] - last[lane]),
                                                      least * fresh[lane])

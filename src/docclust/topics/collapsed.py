@@ -50,7 +50,7 @@ def infer(
     from documents that are no longer at hand.
     """
     k, words = docs.n_topics, docs.lengths.sum()
-    doc_sample, term_sample = _sample(docs, rng), _sample(terms, rng)
+    doc_sample, term_sample = sample_rows(docs, rng), sample_rows(terms, rng)
     learning, floors = priors.learn_doc or priors.learn_term, priors.lines()
     term_priors = floors[1] if earlier is None else floors[1] + earlier
     docs.restart(floors[0])
@@ -98,12 +98,12 @@ def learn_doc_prior(counts: Floats, prior: Array) -> Array:
 
 
 def learn_term_prior(terms: Side, sample: Array, prior: float) -> float:
-    """The same for the symmetric prior of the topics, over the terms that occur."""
-    n_terms = int(np.count_nonzero(terms.lengths))
+    """The same for the symmetric prior of the topics. `sample` is drawn from the terms that occur."""
+    n_terms, n_used = terms.rows.n_rows, int(np.count_nonzero(terms.lengths))
     counts, sizes = terms.counts[sample, : terms.n_topics], terms.totals[: terms.n_topics]
-    sizes = np.maximum(sizes - prior * terms.rows.n_rows, 1)
+    sizes = np.maximum(sizes - prior * n_terms, 1)
     for _ in range(PRIOR_STEPS):
-        draws = _fresh_draws(counts, prior).sum(dtype=np.float64) * n_terms / len(sample)
+        draws = _fresh_draws(counts, prior).sum(dtype=np.float64) * n_used / len(sample)
         total = _fresh_draws(sizes, prior * n_terms, certain=True).sum()
         prior = float(np.clip(prior * draws / total, *PRIOR_RANGE))
     return prior
@@ -120,6 +120,7 @@ def _fresh_draws(counts: Array, prior: Array | float, *, certain: bool = False) 
     return chance * (1 + prior * np.log1p((counts / chance - 1) / (prior + 0.5)))
 
 
-def _sample(side: Side, rng: "np.random.Generator") -> Array:
+def sample_rows(side: Side, rng: "np.random.Generator") -> Array:
+    """The rows to learn a prior from; none is empty."""
     filled = np.flatnonzero(side.lengths)
     return np.sort(rng.choice(filled, min(len(filled), PRIOR_SAMPLE), replace=False))

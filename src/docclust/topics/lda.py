@@ -12,7 +12,7 @@ from docclust._core.rows import Rows
 from docclust.metrics.fold_in import fold_in
 from docclust.metrics.tables import lanes
 from docclust.topics.admixture import Admixture
-from docclust.topics.collapsed import PRIOR_RANGE, Priors, infer
+from docclust.topics.collapsed import PRIOR_RANGE, Priors, infer, learn_term_prior, sample_rows
 from docclust.topics.model import Terms, as_terms, by_falling_size, check_n_components
 from docclust.topics.products import normalized, transposed
 from docclust.topics.sides import Side
@@ -134,18 +134,18 @@ class LDA(Admixture):
         fade = self.n_words_ / (self.n_words_ + words)
         sizes = self._fitted("shares_", k) * self.n_words_kept_ + priors.term * rows.n_terms
         earlier = np.maximum(self._table * lanes(sizes) - priors.lines()[1], 0) * np.float32(fade)
+        rng = as_generator(self.random_state)
         with reporting(self.progress) as report:
-            self.n_iter_ += infer(
-                docs,
-                terms,
-                priors,
-                BATCH_ITERATIONS,
-                0,
-                as_generator(self.random_state),
-                report,
-                earlier=earlier,
+            self.n_iter_ += infer(docs, terms, priors, BATCH_ITERATIONS, 0, rng, report, earlier=earlier)
+        # From here on, the terms stand for all batches together.
+        terms.counts += earlier
+        terms.lengths = terms.counts.sum(axis=1, dtype=np.float64)
+        if self.topic_word_prior is None:
+            self.topic_word_prior_ = priors.term = learn_term_prior(
+                terms, sample_rows(terms, rng), priors.term
             )
-        sizes = (terms.counts + earlier).sum(axis=0, dtype=np.float64)[:k]
+        terms.restart(priors.lines()[1])
+        sizes = terms.counts.sum(axis=0, dtype=np.float64)[:k]
         self.shares_, self.components_ = sizes / sizes.sum(), normalized(terms.weights, k)
         # The batch has a say in the prior in proportion to its words.
         self.doc_topic_prior_ = self.doc_topic_prior_ + (1 - fade) * (priors.doc - self.doc_topic_prior_)

@@ -14,7 +14,7 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array
 from docclust._core.rows import Rows
 from docclust.metrics.tables import lanes
-from docclust.topics.collapsed import Priors, infer
+from docclust.topics.collapsed import PRIOR_RANGE, Priors, infer
 from docclust.topics.products import product, transposed
 from docclust.topics.sides import Side
 
@@ -23,6 +23,7 @@ LEAST_SPARE = 4
 # Priors that start generous keep words moving between topics while those take shape.
 DOC_PRIOR = 0.5
 TERM_PRIOR = 0.1
+TERM_PRIOR_SHARE = 0.05
 OVERLAP_LINES = 4096
 
 
@@ -38,14 +39,17 @@ def start(
     # Lanes up to a whole vector cost nothing.
     with_spare = min(width_of(n_topics + max(LEAST_SPARE, math.isqrt(n_topics))), 2 * n_topics)
     docs, terms = _random_sides(rows, with_spare, rng, runner)
-    # A prior that outweighed the documents would keep all topics alike.
-    doc_prior = np.clip(docs.lengths[docs.lengths > 0].mean() / docs.n_topics, 1e-3, DOC_PRIOR)
-    priors = Priors(np.full(docs.n_topics, doc_prior), TERM_PRIOR, learn_doc=False, learn_term=False)
+    # A prior that outweighed the documents would keep all topics alike, and one that outweighed the
+    # topics would starve the smaller ones.
+    topic_words = docs.lengths.sum() / with_spare
+    doc_prior = np.clip(topic_words / np.count_nonzero(docs.lengths), PRIOR_RANGE[0], DOC_PRIOR)
+    term_prior = float(np.clip(TERM_PRIOR_SHARE * topic_words / rows.n_terms, PRIOR_RANGE[0], TERM_PRIOR))
+    priors = Priors(np.full(with_spare, doc_prior), term_prior, learn_doc=False, learn_term=False)
     infer(docs, terms, priors, iterations, 0, rng, report, stage="start")
     hosts = _hosts(docs, terms, n_topics)
     docs.join(hosts)
     terms.join(hosts)
-    return docs, terms, Priors(priors.doc[:n_topics], TERM_PRIOR)
+    return docs, terms, Priors(priors.doc[:n_topics], term_prior)
 
 
 def _random_sides(rows: Rows, n_topics: int, rng: "np.random.Generator", runner: Runner) -> tuple[Side, Side]:

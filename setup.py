@@ -10,6 +10,7 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
+WINDOWS = sys.platform == "win32"
 CHECKED = os.environ.get("DOCCLUST_CHECKED") == "1"
 # A change of directives does not make Cython translate again, so the two builds share no files.
 BUILD = "build/checked" if CHECKED else "build/release"
@@ -19,7 +20,7 @@ SHARED = "docclust._core._cyutility"
 # The compiler may not fuse or reorder arithmetic: a result must not depend on how a loop was inlined.
 ARITHMETIC = ["-ffp-contract=off", "-fno-math-errno"]
 OPTIMIZATION = ["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]
-FLAGS = ["/O2"] if sys.platform == "win32" else OPTIMIZATION + ARITHMETIC
+FLAGS = ["/O2"] if WINDOWS else OPTIMIZATION + ARITHMETIC
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": CHECKED,
@@ -38,6 +39,7 @@ def extension(name: str, source: Path) -> Extension:
         [source.as_posix()],
         include_dirs=[CORE.as_posix()],
         depends=[header.as_posix() for header in sorted(CORE.glob("*.h"))],
+        libraries=[] if WINDOWS else ["m"],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
         extra_compile_args=FLAGS,

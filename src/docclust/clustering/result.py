@@ -63,7 +63,7 @@ class Clustering:
         self._n_threads = state.settings.n_threads if state else None
         self.choice: ChosenK | None = state.choice if state else None
         cleaner = (state.collection.corpus.encoder if state else self._model.encoder).cleaner
-        self.removed: Removed | None = cleaner and cleaner.removed
+        self.removed: Removed | None = cleaner.removed if cleaner else None
 
     @cached_property
     def labels(self) -> Labels:
@@ -274,7 +274,7 @@ class Clustering:
             return Model.of(self._state, runner)
 
     def _place_of(self, id: int) -> int:
-        found = np.flatnonzero(self._ids[:-1] == id) if isinstance(id, Integral) else ()
+        found = np.flatnonzero(self._ids[:-1] == id) if isinstance(id, Integral) else []
         if not len(found):
             ids = ", ".join(map(str, self._ids[:-1][:30])) + ", ..." * (len(self) > 30)
             raise KeyError(f"There is no cluster with id {id!r}; the ids are {ids or 'none'}.")

@@ -188,7 +188,7 @@ def assign(X: Matrix, centroids: Matrix, *, n_threads: int | None = None) -> tup
     Returns
     -------
     labels : int32 array of shape (n,)
-        The lowest on a tie; -1 for a row whose cosines are all 0, as when it shares no term with any centroid.
+        The lowest on a tie; -1 for a row whose cosines are all 0, as when it shares no term.
     similarities : float32 array of shape (n,)
 
     Examples

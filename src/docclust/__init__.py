@@ -16,7 +16,7 @@ from docclust.kmeans import (
 )
 from docclust.labeling import Cluster, describe
 from docclust.loading import load
-from docclust.search import Ranker
+from docclust.search import Ranker, cluster_results
 from docclust.similarity import assign, cosine_similarity, nearest_neighbors
 from docclust.text import TermCounter, TermWeighter, Vectorizer
 from docclust.topics import CTM, LDA, LSA, PLSI, NaiveBayes, Unigram, UnigramMixture
@@ -46,6 +46,7 @@ __all__ = [
     "buckshot",
     "choose_k",
     "cluster",
+    "cluster_results",
     "cosine_similarity",
     "describe",
     "distributed",

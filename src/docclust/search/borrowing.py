@@ -4,6 +4,8 @@ Both are a mixture of *lenders*: other documents, or topics. Only the terms that
 from the collection are kept, so the result is sparse, and a row sums to at most 1.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from docclust._base.matrix import dense_rows, offsets_of, to_matrix, unit_rows, with_values
@@ -27,21 +29,34 @@ _BORROWED_TERMS = 32, 256
 _TOPICS_PER_DOCUMENT, _TERMS_PER_TOPIC = 8, 512
 
 
-def from_clusters(counts: Rows, background: Array, n_neighbors: int, runner: Runner) -> Rows:
+class Loan(NamedTuple):
+    """The mixture is `lent`, plus the document's own word distribution times `own`."""
+
+    lent: Rows
+    own: Array
+
+
+def from_clusters(counts: Rows, background: Array, n_neighbors: int, runner: Runner) -> Loan:
     """A document's cluster is its nearest neighbours, each weighted by its squared cosine."""
     graph = _neighbors(counts, n_neighbors, runner)
     weights = with_values(graph, graph.values**2)
-    # The document itself, at cosine 1, is a member that lends nothing, so distant neighbours lend little.
-    shares = scaled_rows(weights, 1 / (1 + row_totals(weights, weights.values)))
-    return _mix(shares, _distributions(counts), _allowance(_LENT_TERMS, counts), background, runner)
+    # The document counts as its nearest neighbour does, so a near-copy cannot outrank it for its own words.
+    nearest = largest(weights, 1, runner)
+    own = row_totals(nearest, nearest.values)
+    # The 1 stays with the collection, so distant neighbours lend little.
+    scales = 1 / (1 + own + row_totals(weights, weights.values))
+    n_lent = _allowance(_LENT_TERMS, counts)
+    lent = _mix(scaled_rows(weights, scales), _distributions(counts), n_lent, background, runner)
+    return Loan(lent, own * scales)
 
 
-def from_topics(counts: Rows, background: Array, model: LDA, runner: Runner) -> Rows:
+def from_topics(counts: Rows, background: Array, model: LDA, runner: Runner) -> Loan:
     """Fits the model."""
     shares = dense_rows(model.fit_transform(to_matrix(counts)))
     # An empty document has the prior's topics, but is about none of them.
     shares = scaled_rows(largest(shares, _TOPICS_PER_DOCUMENT, runner), np.diff(counts.offsets) > 0)
-    return _mix(shares, as_counts(model.components_, runner), _TERMS_PER_TOPIC, background, runner)
+    lent = _mix(shares, as_counts(model.components_, runner), _TERMS_PER_TOPIC, background, runner)
+    return Loan(lent, np.zeros(counts.n_rows))
 
 
 def _neighbors(counts: Rows, n_neighbors: int, runner: Runner) -> Rows:

@@ -10,6 +10,7 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels
 from docclust._core.ranking import Accumulator
 from docclust._core.rows import Rows
+from docclust.search.borrowing import Loan
 from docclust.search.largest import scaled_terms
 from docclust.text.analyzer import Reader
 from docclust.text.counter import TermCounter
@@ -32,16 +33,18 @@ def bm25_index(counts: Rows, k1: float, b: float, runner: Runner) -> Index:
     return Index(transposed(weights), np.zeros(counts.n_rows, np.float32))
 
 
-def likelihood_index(counts: Rows, background: Array, mu: float, borrowed: Rows | None = None) -> Index:
+def likelihood_index(counts: Rows, background: Array, mu: float, loan: Loan | None = None, borrow: float = 0) -> Index:
     """Scores are ln(P(w|d) / background[w]), summed over the query.
 
-    P(w|d) = (count + mu * borrowed + prior * background) / (length + mu), where the prior is what is left of
-    mu after borrowing. So the bias is ln(prior / (length + mu)), and a posting is the rest.
+    P(w|d) = (count + mu * borrow * loan + prior * background) / (length + mu), where the prior is what the
+    loan leaves of mu. So the bias is ln(prior / (length + mu)), and a posting is the rest.
     """
     lengths, priors = row_totals(counts, counts.values), np.full(counts.n_rows, mu)
-    if borrowed is not None:
-        priors *= 1 - row_totals(borrowed, borrowed.values)
-        both = to_matrix(counts) + to_matrix(with_values(borrowed, borrowed.values * np.float32(mu)))
+    if loan is not None:
+        lent, own = loan
+        priors *= 1 - borrow * (row_totals(lent, lent.values) + own)
+        held = scaled_rows(counts, 1 + mu * borrow * own / np.maximum(lengths, 1))
+        both = to_matrix(held) + to_matrix(with_values(lent, lent.values * np.float32(mu * borrow)))
         counts = Rows(both.data, both.indices.astype(np.int32), both.indptr.astype(np.int64), counts.n_terms)
     postings = transposed(scaled_terms(scaled_rows(counts, 1 / priors), 1 / background))
     np.log1p(postings.values, out=postings.values)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from docclust._base.estimator import Estimator
-from docclust._base.matrix import document_frequencies, offsets_of, with_values
+from docclust._base.matrix import document_frequencies, offsets_of
 from docclust._base.memory import require_memory
 from docclust._base.parameters import as_generator, check_choice, check_int, check_number
 from docclust._base.progress import Progress, Report, reporting
@@ -22,6 +22,7 @@ from docclust.topics.lda import LDA
 
 _METHODS = ("clusters", "topics", "collection", "bm25")
 _MU_IN_MEAN_LENGTHS = 8
+_BORROW = {"clusters": 0.4, "topics": 0.2}
 # A query's work is taken as its characters times the documents, and a block holds this much.
 _BLOCK_WORK = 1 << 27
 
@@ -44,8 +45,8 @@ class Ranker(Estimator):
         Both as in `TermCounter`.
     mu : float, optional
         The weight of the smoothing, in words; eight mean document lengths by default.
-    borrow : float
-        From 0 to 0.99.
+    borrow : float, optional
+        From 0 to 0.99; by default 0.4 from clusters and 0.2 from topics.
     n_neighbors : int
         The other documents in a document's cluster.
     n_topics : int, optional
@@ -81,7 +82,7 @@ class Ranker(Estimator):
         stop_words: StopWords = "english",
         stemmer: Stemmer | None = None,
         mu: float | None = None,
-        borrow: float = 0.4,
+        borrow: float | None = None,
         n_neighbors: int = 20,
         n_topics: int | None = None,
         k1: float = 1.2,
@@ -168,8 +169,9 @@ class Ranker(Estimator):
 
     def _check_parameters(self) -> None:
         check_choice("method", self.method, _METHODS)
-        check_number("borrow", self.borrow, 0, 0.99)
         check_int("n_neighbors", self.n_neighbors, 1, 1000)
+        if self.borrow is not None:
+            check_number("borrow", self.borrow, 0, 0.99)
         if self.mu is not None:
             check_number("mu", self.mu, 1e-6, 1e9)
         if self.n_topics is not None:
@@ -186,12 +188,10 @@ class Ranker(Estimator):
         if self.method == "collection" or self.borrow == 0:
             return likelihood_index(counts, background, mu)
         if self.method == "clusters":
-            lent = from_clusters(counts, background, self.n_neighbors, runner)
+            loan = from_clusters(counts, background, self.n_neighbors, runner)
         else:
             n_topics = self.n_topics or min(int(2 * n_filled**0.5), n_filled, 100)
             rng = as_generator(self.random_state)
             model = LDA(n_topics, random_state=rng, n_threads=self.n_threads, progress=self.progress)
-            lent = from_topics(counts, background, model, runner)
-        return likelihood_index(
-            counts, background, mu, with_values(lent, lent.values * np.float32(self.borrow))
-        )
+            loan = from_topics(counts, background, model, runner)
+        return likelihood_index(counts, background, mu, loan, self.borrow or _BORROW[self.method])

@@ -88,8 +88,8 @@ _SPACE = Shared(
 
 def _finish_rule(values: Values, source: Reader) -> None:
     sums = values["sums"]
-    usable = not values["n_entries"] or (not sums.dense and len(sums.values) and sums.values.min() > 0)
-    require(usable, "must have sparse, positive sums of usage")
+    usable = not values["n_entries"] or (len(sums.values) and sums.values.min() > 0)
+    require(usable, "must have positive sums of usage")
 
 
 _SUMS = Matrix("k", "n_columns")

@@ -7,9 +7,10 @@ from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from docclust._base.format.kinds import LARGEST, Reader, Writer, expect, require, size_of
-from docclust._base.matrix import dense_rows, offsets_of, to_matrix
+from docclust._base.matrix import offsets_of, to_matrix
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Positions
 from docclust._base.validation import as_rows
@@ -70,7 +71,7 @@ def _read_offsets(at: str, source: Reader, n_parts: str | None, total: int) -> P
 
 @dataclass(frozen=True)
 class Matrix:
-    """`Rows`, or with `public` what `to_matrix` makes of them. One that is `positive` is also sparse."""
+    """Sparse `Rows`, or with `public` a `csr_array`."""
 
     n_rows: str
     n_terms: str
@@ -78,24 +79,15 @@ class Matrix:
     public: bool = False
 
     def write(self, value: Any, at: str, out: Writer) -> Any:
+        matrix = value if self.public else scipy.sparse.csr_array(to_matrix(value))
         with Runner(1) as runner:
-            rows = as_rows(value if self.public else to_matrix(value), runner, at, allow_empty=True)
-        if rows.dense:
-            out.arrays[at] = to_matrix(rows)
-            return "array"
+            rows = as_rows(matrix, runner, at, allow_empty=True)
         for part in ("values", "terms", "offsets"):
             out.arrays[f"{at}/{part}"] = getattr(rows, part)
         return {"columns": rows.n_terms}
 
     def read(self, saved: Any, at: str, source: Reader) -> Any:
-        if saved == "array" and not self.positive:
-            rows = dense_rows(Numbers("float32", (self.n_rows, self.n_terms)).read(saved, at, source))
-        else:
-            rows = self._read_sparse(expect(saved, dict), at, source)
-        return to_matrix(rows) if self.public else rows
-
-    def _read_sparse(self, saved: dict[str, Any], at: str, source: Reader) -> Rows:
-        n_terms = size_of(self.n_terms).read(saved.get("columns"), at, source)
+        n_terms = size_of(self.n_terms).read(expect(saved, dict).get("columns"), at, source)
         values = _typed(source.array(f"{at}/values"), "float32")
         terms = _typed(source.array(f"{at}/terms"), "int32")
         require(len(values) == len(terms), "must have as many values as terms")
@@ -104,7 +96,7 @@ class Matrix:
         for flaw, found in zip(flaws, inspect(rows, 0, rows.n_rows), strict=True):
             require(not found, f"holds {flaw}")
         require(not self.positive or values.min(initial=1) > 0, "holds a negative value")
-        return rows
+        return to_matrix(rows) if self.public else rows
 
 
 @dataclass(frozen=True)

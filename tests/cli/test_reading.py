@@ -52,6 +52,8 @@ SAVED = {
     "all quoted": as_csv(quoting=csv.QUOTE_ALL),
     "blank rows": as_csv([[], *ROWS[:2], ["", "", ""], [], *ROWS[2:], []]),
     "title": as_csv([["Tickets, May"], ["Exported", "today"], [], *ROWS], delimiter=";"),
+    "title and tabs": as_csv([["Tickets"], *ROWS], delimiter="\t"),
+    "title and semicolons": as_csv([["Tickets"], *ROWS], delimiter=";"),
     "title like a column": as_csv([["Comments", "", ""], *ROWS]),
     "sep line": "sep=;\r\n" + as_csv(delimiter=";"),
     "empty columns": as_csv([["", *row, ""] for row in ROWS]),
@@ -95,6 +97,10 @@ def test_a_doubtful_table_is_refused(load, monkeypatch, content, message, large)
 
 def test_one_column_keeps_its_commas(load):
     assert documents(load("text\na, b\nc, d, e\nf g\n")) == ["a, b", "c, d, e", "f g"]
+
+
+def test_decimal_commas_do_not_separate(load):
+    assert load("Sales, May\ntext;x\n" + "a b;1,5\n" * 3).columns == {"text": ["a b"] * 3, "x": ["1,5"] * 3}
 
 
 def test_tabs_without_quoting(load):

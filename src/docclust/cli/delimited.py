@@ -3,17 +3,19 @@
 import codecs
 import csv
 import io
+from collections import Counter
 from itertools import islice
 from typing import TextIO
 
 import numpy as np
 
 from docclust._base.extras import import_extra
-from docclust.cli.database import scratch_database
 from docclust.cli.grid import sheet_of
 from docclust.cli.sheet import Options, Sheet
 
-_SAMPLE_CHARACTERS, _SAMPLE_ROWS = 1 << 18, 20
+_SAMPLE_CHARACTERS, _SAMPLE_ROWS = 1 << 16, 50
+# The first wins a tie, so the commonest in prose and numbers comes last.
+_DELIMITERS = "\t|;,"
 # Arrow needs an eighth of the csv module's instructions per byte, which from here on pays for its import.
 _LARGE_BYTES = 1 << 21
 _NAMES = {",": "commas", ";": "semicolons", "\t": "tabs"}
@@ -27,27 +29,24 @@ def read_delimited(data: bytes, file: TextIO, options: Options, usual: str) -> S
     padded = f"{delimiter} " in sample.partition("\n")[0]
     grid = None
     if len(data) >= _LARGE_BYTES and not padded and delimiter.isascii():
-        grid = _regular_rows(_as_utf8(data, file), delimiter, max(_widths(sample, delimiter), default=1))
+        grid = _regular_rows(_as_utf8(data, file), delimiter, _agreement(sample, delimiter)[1])
     sheet = sheet_of(grid or _any_rows(file, delimiter, padded), options, delimiter)
     sheet.notes.insert(0, f"separated by {_NAMES.get(delimiter, repr(delimiter))}")
     return sheet
 
 
-def _widths(sample: str, delimiter: str) -> set[int]:
-    """How many cells the first rows have."""
-    rows = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
-    return set(map(len, filter(None, islice(rows, _SAMPLE_ROWS))))
+def _agreement(sample: str, delimiter: str) -> tuple[int, int]:
+    """The most opening rows that the delimiter cuts into the same number of cells, and that number."""
+    rows = islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter), _SAMPLE_ROWS)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 1))
 
 
 def _delimiter(sample: str, usual: str) -> str:
-    # Starting the sniffer costs more than parsing 30 MB, so a file that keeps its promise is spared it.
-    widths = _widths(sample, usual)
-    if not widths or (len(widths) == 1 and widths != {1}):
-        return usual
-    with scratch_database() as (database, path):
-        path.write_text(io.StringIO(sample, newline=None).read(), encoding="utf-8", newline="")
-        query = "SELECT Delimiter FROM sniff_csv(?, ignore_errors = true)"
-        return database.execute(query, [str(path)]).fetchone()[0]
+    # Sniffers lean on the first line, so a title above the header makes them see a single column.
+    agreements = {delimiter: _agreement(sample, delimiter) for delimiter in _DELIMITERS}
+    best = max(agreements, key=agreements.__getitem__)
+    return best if agreements[best][0] else usual
 
 
 def _any_rows(file: TextIO, delimiter: str, padded: bool) -> list[list[str]]:

@@ -2,9 +2,13 @@
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
-from docclust.cli.database import scratch_database
+from docclust._base.extras import import_extra
 from docclust.cli.sheet import Sheet, as_text
 
 _NESTED = ("list", "array", "struct", "map")
@@ -20,7 +24,7 @@ _SQL_TYPES: dict[frozenset[type], str] = {
 def read_parquet(data: bytes) -> Sheet:
     if not data.startswith(b"PAR1") or not data.endswith(b"PAR1"):
         raise ValueError("this is not a Parquet file, or it is cut off.")
-    with scratch_database() as (database, path):
+    with _scratch_database() as (database, path):
         path.write_bytes(data)
         table = database.read_parquet(str(path))
         sheet = Sheet({})
@@ -35,7 +39,7 @@ def read_parquet(data: bytes) -> Sheet:
 
 def write_parquet(sheet: Sheet, file: BinaryIO) -> None:
     types = {name: sheet.types.get(name) or _type_of(cells) for name, cells in sheet.columns.items()}
-    with scratch_database() as (database, path):
+    with _scratch_database() as (database, path):
         with path.open("w", encoding="utf-8", errors="replace") as lines:
             for row in sheet.rows():
                 record = {
@@ -49,6 +53,23 @@ def write_parquet(sheet: Sheet, file: BinaryIO) -> None:
         table.write_parquet(str(written := path.with_suffix(".parquet")))
         with written.open("rb") as source:
             shutil.copyfileobj(source, file)
+
+
+@contextmanager
+def _scratch_database() -> Iterator[tuple[Any, Path]]:
+    """Give a connection, and a private path by which to hand it data.
+
+    DuckDB never sees the user's paths, which it would take for patterns or addresses.
+    """
+    duckdb = import_extra("duckdb", "cli")
+    with TemporaryDirectory(prefix="docclust-") as folder:
+        config = {"autoinstall_known_extensions": False, "temp_directory": folder}
+        with duckdb.connect(config=config) as database:
+            database.execute("SET enable_progress_bar = false")
+            try:
+                yield database, Path(folder, "data")
+            except duckdb.Error as error:
+                raise ValueError(str(error).partition("\n")[0].replace(folder, "")) from error
 
 
 def _type_of(cells: list[Any]) -> str:

@@ -1,0 +1,190 @@
+"""Each kernel against its oracle, on both vector paths and both forms of Table."""
+
+import numpy as np
+import pytest
+import scipy.sparse
+
+from docclust._base.matrix import document_frequencies, unit_rows
+from docclust._base.table import new_lines, new_table
+from docclust._base.threads import Runner
+from docclust._base.validation import as_rows
+from docclust._core.bisection import bisect
+from docclust._core.joining import CRITERIA
+from docclust._core.mixture import Mixture
+from docclust._core.moves import Partition
+from docclust._core.table import Table
+from docclust.kmeans.moves import new_partition, relabel, settle
+from docclust.kmeans.search import join_order, sum_products
+from docclust.similarity.assignment import Scorer
+from tests.data import same_partition, unit
+from tests.reference import kmeans as reference
+
+pytestmark = pytest.mark.usefixtures("vector_path")
+both_geometries = pytest.mark.parametrize("euclidean", [False, True])
+RUNNER = Runner(1)
+
+
+@pytest.fixture(params=["lines", "postings", "mixed"])
+def make_table(request):
+    def make(rows, k):
+        if request.param == "lines":
+            return Table(new_lines(rows.n_terms, k), rows.n_terms, k)
+        room = document_frequencies(rows, RUNNER)
+        if request.param == "mixed":
+            room[::2] = -1
+        return Table(new_lines(int((room < 0).sum()), k), rows.n_terms, k, room)
+
+    return make
+
+
+def random_rows(n, n_terms, seed=0, density=0.3, signed=False):
+    """Unit rows with no ties between them, none empty."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1 if signed else 0.1, 1, (n, n_terms)) * (rng.random((n, n_terms)) < density)
+    X[np.arange(n), rng.integers(n_terms, size=n)] = 1
+    return unit(X)
+
+
+def sparse_rows(X):
+    return as_rows(scipy.sparse.csr_array(X), RUNNER)
+
+
+def loaded(X, labels, k, make_table, euclidean):
+    rows = sparse_rows(X)
+    partition = Partition(rows, make_table(rows, k), euclidean)
+    relabel(partition, labels, RUNNER)
+    return partition
+
+
+@pytest.mark.parametrize("k", [1, 8, 9, 33, 70, 130])
+@pytest.mark.parametrize("norm", [0, 1, 2])
+def test_scores_and_best(make_table, k, norm):
+    # Rows of over 256 entries are gathered in several goes.
+    X = 3 * np.vstack([random_rows(8, 600, density=0.02), random_rows(3, 600, density=0.95), np.zeros(600)])
+    centers = random_rows(k, 600, seed=1, density=0.7, signed=True)
+    scales, biases = np.linspace(1, 2, k), np.linspace(0.01, 0, k)
+    table = make_table(sparse_rows(centers), k)
+    table.fill(sparse_rows(centers), 0, k)
+    scorer = Scorer.of_table(table, scales, biases, norm)
+    expected = reference.scores(X, centers, scales, biases, norm)
+    for rows in (sparse_rows(X), as_rows(X, RUNNER)):
+        np.testing.assert_allclose(scorer.scores(rows, RUNNER), expected, atol=1e-5)
+        labels, scores = scorer.best(rows, RUNNER)
+        assert labels.tolist() == [*expected[:-1].argmax(axis=1), -1]
+        np.testing.assert_allclose(scores, [*expected[:-1].max(axis=1), 0], atol=1e-5)
+
+
+def test_a_value_that_underflowed_overwrites_no_other_posting(make_table):
+    rows = unit_rows(sparse_rows([[0, 0, 1, 0], [0, 1e-30, 0, 1e30], [0, 0, 0, 1]]), RUNNER)
+    assert 0 in rows.values
+    filled, partition = make_table(rows, 3), Partition(rows, make_table(rows, 3), False)
+    filled.fill(rows, 0, 3)
+    relabel(partition, np.arange(3), RUNNER)
+    for table in (filled, partition.table):
+        scores = Scorer.of_table(table, 1, np.zeros(3), 0).scores(rows, RUNNER)
+        assert scores.tolist() == [[1, 0, 0], [0, 1, 1], [0, 1, 1]]
+
+
+def test_a_wide_table_keeps_rare_terms_as_postings(monkeypatch):
+    monkeypatch.setattr("docclust._base.memory.machine_bytes", lambda: 10**6)
+    rows = sparse_rows(scipy.sparse.eye_array(2000))
+    assert new_table(rows, 2000, RUNNER).width == 2000
+    with pytest.raises(MemoryError, match=r"16,000,000 bytes.*fewer clusters"):
+        new_lines(2000, 2000)
+    with pytest.raises(ValueError, match="limit is 65,535"):
+        new_table(rows, 70_000, RUNNER)
+
+
+@both_geometries
+def test_sums_follow_relabelling(make_table, euclidean):
+    X, rng = random_rows(40, 30, signed=True), np.random.default_rng(0)
+    partition = loaded(X, np.zeros(40), 11, make_table, euclidean)
+    for n_used in (11, 3, 11):
+        labels = rng.integers(-1, n_used, 40)
+        n_changed = np.count_nonzero(labels != partition.labels)
+        assert relabel(partition, labels, RUNNER) == n_changed
+        sums = reference.sums(X, labels, 11)
+        np.testing.assert_array_equal(partition.sizes, np.bincount(labels + 1, minlength=12)[1:])
+        np.testing.assert_allclose(partition.squares, (sums**2).sum(axis=1), atol=1e-4)
+        np.testing.assert_allclose(sum_products(partition, RUNNER), sums @ sums.T, atol=1e-4)
+        assert partition.objective() == pytest.approx(reference.objective(X, labels, euclidean), abs=1e-4)
+
+
+@both_geometries
+@pytest.mark.parametrize("signed", [False, True])
+def test_a_sweep_makes_each_best_move(make_table, euclidean, signed):
+    X = random_rows(24, 20, signed=signed) * (np.linspace(1, 3, 24)[:, None] if euclidean else 1)
+    labels = np.array([-1, 9, *np.resize([0, 2, 3, 8], 22)])  # one outside, a singleton, and empty lanes
+    partition = loaded(X, labels, 10, make_table, euclidean)
+    margins = [-max(reference.move_gains(X, labels, doc, euclidean).values(), default=0) for doc in range(24)]
+    assert partition.sweep(0, 24, np.inf, False) == np.count_nonzero(np.less(margins, 0)) > 0
+    np.testing.assert_allclose(partition.margins, margins, atol=1e-4)
+    np.testing.assert_array_equal(partition.labels, labels)
+    partition.sweep(0, 24, np.inf, True)
+    np.testing.assert_array_equal(partition.labels, reference.sweep(X, labels, euclidean))
+
+
+@both_geometries
+def test_staged_passes_reach_a_local_optimum_at_any_thread_count(euclidean, monkeypatch):
+    monkeypatch.setattr("docclust.kmeans.moves._STAGE_WORK", 600)
+    monkeypatch.setattr("docclust.kmeans.moves.BLOCK_WORK", 30)
+    X, found = random_rows(60, 20), []
+    for n_threads in (1, 3):
+        with Runner(n_threads) as runner:
+            partition = new_partition(sparse_rows(X), np.arange(60) % 4, 4, runner, euclidean)
+            assert 1 < settle(partition, runner, 100, 0) < 100
+        found.append(partition.labels)
+    np.testing.assert_array_equal(*found)
+    np.testing.assert_array_equal(reference.sweep(X, found[0], euclidean), found[0])
+
+
+@both_geometries
+@pytest.mark.parametrize(("n_terms", "density"), [(20, 0.3), (4000, 0.01)])
+def test_bisection(euclidean, n_terms, density):
+    X, rng = random_rows(25, n_terms, density=density), np.random.default_rng(0)
+    members, bounds = rng.permutation(25), np.array([0, 12, 13, 13, 15, 25])
+    bits, worths = rng.integers(256, size=25, dtype=np.uint8), np.full(5, -1.0)
+    sides, table = bits.copy(), new_lines(n_terms, 8)
+    bisect(sparse_rows(X), members, bounds, euclidean, 2, 0, table, 0, 5, sides, worths)
+    assert not table.any()
+    assert worths[1] == worths[2] == -1
+    for group in (0, 3, 4):
+        span = slice(*bounds[group : group + 2])
+        expected = reference.bisect(X[members[span]], bits[span], 2, euclidean)
+        assert same_partition(sides[span], expected)
+        assert worths[group] == pytest.approx(reference.objective(X[members[span]], expected, euclidean))
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("seed", range(3))
+def test_joining(criterion, seed):
+    sizes = np.random.default_rng(seed).integers(0, 6, 16)
+    sums = random_rows(16, 12, seed, signed=seed == 2) * sizes[:, None]
+    pairs, appeals = join_order(sums @ sums.T, sizes, criterion, 1)
+    expected = reference.join_greedily(sums @ sums.T, sizes, criterion, np.count_nonzero(sizes) - 1)
+    assert pairs.tolist() == expected[0]
+    np.testing.assert_allclose(appeals, expected[1], atol=1e-9)
+
+
+def test_the_lowest_pair_wins_a_tie():
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        sums, sizes = rng.integers(2, size=(9, 3)).astype(float), np.ones(9)
+        pairs, _ = join_order(sums @ sums.T, sizes, "affinity", 1)
+        assert pairs.tolist() == reference.join_greedily(sums @ sums.T, sizes, "affinity", 8)[0]
+
+
+@pytest.mark.parametrize("k", [2, 8, 11])
+def test_mixture(k):
+    X, labels = random_rows(33, 25), (np.arange(33) % k).astype(np.int32)
+    background = X.sum(axis=0) / X.sum()
+    rarities, model = (1 / background).astype(np.float32), (background, 2.0, 1.5)
+    mixture = Mixture(sparse_rows(X), labels, k, new_lines(25, k), rarities, 2.0, 1.5)
+    shares = np.eye(k)[labels]
+    fits = np.sort([reference.mixture_fits(X, shares, doc, *model) for doc in range(0, 33, 2)])
+    assert mixture.mean_lead(2) == pytest.approx((fits[:, -1] - fits[:, -2]).mean(), abs=1e-3)
+    shares, total = reference.mixture_sweep(X, shares, 8, *model)
+    assert mixture.sweep(8, 0, 33) == pytest.approx(total, abs=0.02)
+    np.testing.assert_allclose(mixture.shares[:, :k], shares, atol=5e-3)
+    assert not mixture.shares[:, k:].any()
+    np.testing.assert_allclose(mixture.overlaps(), shares.T @ shares, atol=0.02)

@@ -1,0 +1,110 @@
+"""Slow, obvious versions of the k-means kernels, on dense float64 arrays."""
+
+from itertools import combinations, product
+
+import numpy as np
+
+
+def scores(X, centers, scales, biases, norm):
+    """What a Table and the assignment kernel compute together."""
+    X = np.asarray(X, np.float64)
+    sizes = [np.ones(len(X)), X.sum(axis=1), np.linalg.norm(X, axis=1)][norm]
+    return X @ np.asarray(centers, np.float64).T / np.where(sizes > 0, sizes, 1)[:, None] * scales + biases
+
+
+def sums(X, labels, k):
+    return np.array([X[labels == cluster].sum(axis=0, dtype=np.float64) for cluster in range(k)])
+
+
+def objective(X, labels, euclidean=False):
+    """The total over clusters of |S|, or of |S|² / n."""
+    total = 0.0
+    for cluster in set(labels.tolist()) - {-1}:
+        members = X[labels == cluster]
+        length = np.linalg.norm(members.sum(axis=0, dtype=np.float64))
+        total += length**2 / len(members) if euclidean else length
+    return total
+
+
+def optimum(X, k, euclidean=False):
+    """The best objective of any partition into k clusters."""
+    every = (np.array((0, *rest)) for rest in product(range(k), repeat=len(X) - 1))
+    return max(objective(X, labels, euclidean) for labels in every if len(set(labels.tolist())) == k)
+
+
+def move_gains(X, labels, doc, euclidean):
+    """By other cluster that has members: what moving the document there adds to the objective."""
+    gains, before = {}, objective(X, labels, euclidean)
+    if labels[doc] >= 0 and np.count_nonzero(labels == labels[doc]) > 1:
+        for cluster in sorted(set(labels.tolist()) - {-1, labels[doc]}):
+            moved = labels.copy()
+            moved[doc] = cluster
+            gains[cluster] = objective(X, moved, euclidean) - before
+    return gains
+
+
+def sweep(X, labels, euclidean):
+    """Each document in turn makes its best move, if that gains."""
+    labels = labels.copy()
+    for doc in range(len(X)):
+        gains = move_gains(X, labels, doc, euclidean)
+        if gains and max(gains.values()) > 1e-6:
+            labels[doc] = max(gains, key=gains.get)
+    return labels
+
+
+def bisect(X, bits, n_passes, euclidean):
+    """The best of four tries; bit t of `bits` is a row's first side in try t."""
+    tries = []
+    for attempt in range(4):
+        sides = (bits >> attempt & 1).astype(int)
+        sides[1] = 1 - sides[0]
+        for _ in range(n_passes):
+            sides = sweep(X, sides, euclidean)
+        tries.append(sides)
+    return max(tries, key=lambda sides: objective(X, sides, euclidean))
+
+
+def join_greedily(products, sizes, criterion, n_joins):
+    """Look at every pair before every join."""
+    groups = {group: [group] for group in np.flatnonzero(sizes).tolist()}
+
+    def worth(members):
+        square = products[np.ix_(members, members)].sum()
+        return np.sqrt(square) if criterion == "spherical" else square / sizes[members].sum()
+
+    def appeal(pair):
+        a, b = (groups[group] for group in pair)
+        if criterion == "affinity":
+            return products[np.ix_(a, b)].sum() / (sizes[a].sum() * sizes[b].sum())
+        return worth(a + b) - worth(a) - worth(b)
+
+    pairs, appeals = [], []
+    for _ in range(n_joins):
+        pair = max(combinations(groups, 2), key=appeal)
+        pairs.append(list(pair))
+        appeals.append(appeal(pair))
+        groups[pair[0]] += groups.pop(pair[1])
+    return pairs, appeals
+
+
+def mixture_fits(X, shares, doc, background, borrowed, floor):
+    """The mean log2 lift of the document's terms in each cluster made of the other documents."""
+    others = np.delete(shares, doc, axis=0).T @ np.delete(X, doc, axis=0)
+    masses = others.sum(axis=1, keepdims=True)
+    loans = borrowed * masses + floor
+    probabilities = (others + loans * background) / (masses + loans)
+    return np.log2(probabilities / background) @ X[doc] / X[doc].sum()
+
+
+def mixture_sweep(X, shares, sharpness, *model):
+    """Return the new shares, and the total of the best fits."""
+    shares, total = shares.astype(np.float64), 0.0
+    for doc in range(len(X)):
+        fits = mixture_fits(X, shares, doc, *model)
+        total += fits.max()
+        weights = (shares.sum(axis=0) - shares[doc] + 0.5) * 2 ** (sharpness * fits)
+        weights[weights < weights.max() / 1024] = 0
+        if np.abs(weights / weights.sum() - shares[doc]).max() > 0.02:
+            shares[doc] = weights / weights.sum()
+    return shares, total

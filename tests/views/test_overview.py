@@ -1,0 +1,38 @@
+import pytest
+
+from docclust.views.overview import Line, format_overview
+
+CATS = Line(0, 1500, "cat", False, ["cat", "purr"], "Why cats purr")
+BONDS = Line(12, 2, "bond", True, ["bond"], "")
+
+
+@pytest.fixture(autouse=True)
+def wide_terminal(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+
+
+def test_the_whole_view():
+    assert format_overview(2000, [CATS, BONDS], "A note.").splitlines() == [
+        "2,000 documents in 2 clusters",
+        "",
+        "id   size  share  name   central document",
+        "--  -----  -----  -----  ----------------",
+        " 0  1,500    75%  cat    Why cats purr",
+        "12      2    <1%  ~bond",
+        "",
+        "~ marks a mixed cluster: its name fits under a quarter of it.",
+        "Label -1: 498 documents with no term in common with any other.",
+        "A note.",
+    ]
+
+
+def test_terms_stand_in_where_there_are_no_titles():
+    lines = format_overview(1500, [CATS._replace(title="")]).splitlines()
+    assert lines[0] == "1,500 documents in 1 cluster"
+    assert lines[2].endswith("terms")
+    assert lines[-1].endswith("cat, purr")
+
+
+def test_no_clusters_and_too_many():
+    assert format_overview(1, []).startswith("1 document in 0 clusters\n\nLabel -1: 1 document with")
+    assert format_overview(1502, [CATS, BONDS], most=1).endswith("purr\n\n... and 1 more, in .clusters")

@@ -274,7 +274,7 @@ class Clustering:
             return Model.of(self._state, runner)
 
     def _place_of(self, id: int) -> int:
-        found = np.flatnonzero(self._ids[:-1] == id) if isinstance(id, Integral) else []
+        found = np.flatnonzero(isinstance(id, Integral) and self._ids[:-1] == id)
         if not len(found):
             ids = ", ".join(map(str, self._ids[:-1][:30])) + ", ..." * (len(self) > 30)
             raise KeyError(f"There is no cluster with id {id!r}; the ids are {ids or 'none'}.")

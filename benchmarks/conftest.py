@@ -154,7 +154,7 @@ def pytest_terminal_summary(terminalreporter):
         )
     for title, figures in TABLES.items():
         first, *columns = figures[0]
-        if len(figures) > 1 and all(isinstance(figures[0][column], float) for column in columns):
+        if first == "set" and len(figures) > 1:
             means = {column: sum(row[column] for row in figures) / len(figures) for column in columns}
             figures = [*figures, {first: "mean", **means}]
         cells = [

@@ -24,7 +24,9 @@ def ambient_ari(folder: Path, queries: slice = slice(None)) -> dict[str, float]:
     """The mean ARI of each method. docclust's settings were chosen on the queries `slice(0, None, 2)`."""
     pages = _records(folder, "ambient")[queries]
     methods = {"docclust": _docclust_groups, "TF-IDF + KMeans": _kmeans_groups}
-    return {name: float(np.mean([_ari(page, group(page)) for page in pages])) for name, group in methods.items()}
+    return {
+        name: float(np.mean([_ari(page, group(page)) for page in pages])) for name, group in methods.items()
+    }
 
 
 def mean_average_precision(folder: Path) -> dict[str, dict[str, float]]:
@@ -52,7 +54,9 @@ def mean_average_precision(folder: Path) -> dict[str, dict[str, float]]:
 
 
 def _records(folder: Path, name: str) -> list[Record]:
-    with lzma.open(Path(folder) / "retrieval" / f"{name}.jsonl.xz", "rt", encoding="utf-8", newline="\n") as lines:
+    with lzma.open(
+        Path(folder) / "retrieval" / f"{name}.jsonl.xz", "rt", encoding="utf-8", newline="\n"
+    ) as lines:
         return [json.loads(line) for line in lines]
 
 
@@ -92,7 +96,9 @@ def _bm25s_ranking(texts: list[str], queries: list[str]) -> np.ndarray:
     import bm25s
     import Stemmer
 
-    tokenize = partial(bm25s.tokenize, stopwords="en", stemmer=Stemmer.Stemmer("english"), show_progress=False)
+    tokenize = partial(
+        bm25s.tokenize, stopwords="en", stemmer=Stemmer.Stemmer("english"), show_progress=False
+    )
     model = bm25s.BM25()
     model.index(tokenize(texts), show_progress=False)
     return model.retrieve(tokenize(queries), k=DEPTH, show_progress=False).documents

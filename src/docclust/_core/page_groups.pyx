@@ -19,7 +19,7 @@ def ties(Rows rows, const int32_t[::1] labels, Py_ssize_t n_groups):
     result = np.empty((rows.n_rows, width), np.float32)
     cdef float[:, ::1] out = result
     cdef float[:, ::1] sums_by_term = np.zeros((rows.n_terms + 1, width), np.float32)
-    cdef float own
+    cdef float own, value
     cdef Row row
     with nogil:
         for doc in range(rows.n_rows):
@@ -32,7 +32,8 @@ def ties(Rows rows, const int32_t[::1] labels, Py_ssize_t n_groups):
             score_row(row, &sums_by_term[0, 0], width, &out[doc, 0])
             if labels[doc] >= 0:
                 for entry in range(row.size):
-                    own += row.values[entry] * (sums_by_term[row.terms[entry], labels[doc]] - row.values[entry])
+                    value = row.values[entry]
+                    own += value * (sums_by_term[row.terms[entry], labels[doc]] - value)
                 out[doc, labels[doc]] = own
     return result[:, :n_groups]
 
@@ -41,16 +42,16 @@ def choose_groups(const float[:, :] ties, const int32_t[::1] labels, double leas
                   double nearly):
     """Return (each row's best group, its second), with -1 for none and the lower group on a tie.
 
-    A group's appeal is the tie over the fourth root of its other members: between the total, which feeds
-    the largest group, and the mean, which feeds the smallest. The mean must exceed `least`. For a second
-    group it must exceed `least_second`, and the appeal `nearly` times the best.
+    A group's appeal is what the tie has beyond `least` for each other member, over the fourth root of their
+    number: between the total, which feeds the largest group, and the mean, which feeds the smallest. It must
+    be positive. A second group needs a mean tie above `least_second`, and `nearly` times the best appeal.
     """
     cdef Py_ssize_t doc, group, n_groups = ties.shape[1]
     result = np.full((2, ties.shape[0]), -1, np.int32)
     cdef int32_t[:, ::1] chosen = result
     cdef double[:, ::1] columns = np.zeros((3, n_groups))
     cdef double* sizes = &columns[0, 0]
-    cdef double appeal, best, second, n_others
+    cdef double appeal, best, second
     cdef bint inside
     with nogil:
         for doc in range(ties.shape[0]):
@@ -63,13 +64,12 @@ def choose_groups(const float[:, :] ties, const int32_t[::1] labels, double leas
             best = second = FAINT
             for group in range(n_groups):
                 inside = labels[doc] == group
-                appeal, n_others = ties[doc, group] * columns[1 + inside, group], sizes[group] - inside
-                if appeal > second and ties[doc, group] > least * n_others:
-                    if appeal > best:
-                        best, second = appeal, best
-                        chosen[0, doc], chosen[1, doc] = <int32_t>group, chosen[0, doc]
-                    else:
-                        second, chosen[1, doc] = appeal, <int32_t>group
+                appeal = (ties[doc, group] - least * (sizes[group] - inside)) * columns[1 + inside, group]
+                if appeal > best:
+                    best, second = appeal, best
+                    chosen[0, doc], chosen[1, doc] = <int32_t>group, chosen[0, doc]
+                elif appeal > second:
+                    second, chosen[1, doc] = appeal, <int32_t>group
             group = chosen[1, doc]
             if group >= 0 and (second < nearly * best
                                or ties[doc, group] <= least_second * (sizes[group] - (labels[doc] == group))):
@@ -88,7 +88,8 @@ def marking_words(Rows counts, Glossary glossary, const int64_t[::1] members, co
     words, worths = np.full((n_groups, N_LISTED), -1, np.int32), np.zeros((n_groups, n_words))
     cdef int32_t[:, ::1] words_out = words
     cdef double[:, ::1] worths_out = worths
-    cdef int32_t[::1] inside = np.zeros(counts.n_terms, np.int32), met = np.empty(counts.n_terms + 1, np.int32)
+    cdef int32_t[::1] inside = np.zeros(counts.n_terms, np.int32)
+    cdef int32_t[::1] met = np.empty(counts.n_terms + 1, np.int32)
     cdef double[::1] worth = np.empty(counts.n_terms)
     cdef int32_t word
     cdef Row row

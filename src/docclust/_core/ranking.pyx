@@ -149,7 +149,8 @@ cdef class Accumulator:
         cdef Py_ssize_t column, first = 0, n_columns = self.totals.shape[0]
         cdef float score
         while first < n_columns:
-            if first + STRETCH > n_columns or _any_above(totals + first, biases + first, length, heap.values[0]):
+            if (first + STRETCH > n_columns
+                    or _n_above(totals + first, biases + first, length, heap.values[0])):
                 for column in range(first, min(first + STRETCH, n_columns)):
                     score = totals[column] + length * biases[column]
                     if score > heap.values[0] and totals[column] > 0:
@@ -159,9 +160,9 @@ cdef class Accumulator:
 
 
 cdef inline void _add(Row row, float factor, float* totals) noexcept nogil:
-    cdef Py_ssize_t entry, block, at = 0
-    # Unrolled, which saves a third of the instructions.
-    for block in range(row.size // 4):
+    cdef Py_ssize_t entry, _block, at = 0
+    # Four at a time, since the loop's own counting costs nearly as much as its body.
+    for _block in range(row.size // 4):
         for entry in range(4):
             totals[row.terms[at + entry]] += factor * row.values[at + entry]
         at += 4
@@ -169,7 +170,7 @@ cdef inline void _add(Row row, float factor, float* totals) noexcept nogil:
         totals[row.terms[entry]] += factor * row.values[entry]
 
 
-cdef inline bint _any_above(const float* totals, const float* biases, float length, float floor) noexcept nogil:
+cdef inline int _n_above(const float* totals, const float* biases, float length, float floor) noexcept nogil:
     cdef Py_ssize_t at
     cdef int count = 0
     for at in range(STRETCH):

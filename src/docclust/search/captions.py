@@ -1,4 +1,4 @@
-"""Short names for the groups on a page: each group's most telling words, in the phrases that they stand in."""
+"""Short names for the groups on a page: each group's most telling words, in their usual phrases."""
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from docclust.search.page import Page
 _CANDIDATES, _MOST_PARTS, _MOST_WORDS = 5, 2, 4
 # Spellings and phrases are read from this many of a group's best results.
 _READ_RESULTS = 30
-# A word is shown in its phrase if this share of its uses are; a later word needs this share of the first's worth.
-_PHRASE_SHARE, _WORTH_SHARE = 0.35, 0.4
+# A word is shown in its phrase if this share of its uses are.
+_PHRASE_SHARE = 0.35
+# A word after the first needs this much worth, and this share of the first's.
+_LEAST_WORTH, _WORTH_SHARE = 0.25, 0.4
 
 
 def name_groups(page: Page, groups: list[Positions]) -> list[str]:
@@ -44,7 +46,7 @@ def _choose(options: list[tuple[str, float]]) -> list[str]:
     parts: list[str] = []
     shown: list[str] = []
     for text, worth in options:
-        if len(parts) == _MOST_PARTS or worth < _WORTH_SHARE * options[0][1]:
+        if len(parts) == _MOST_PARTS or (parts and worth < max(_LEAST_WORTH, _WORTH_SHARE * options[0][1])):
             break
         words = text.casefold().replace("-", " ").split()
         repeats = any(word in other or other in word for word in words for other in shown)
@@ -59,4 +61,8 @@ def _passages(page: Page, results: Positions) -> Passages:
     lengths = page.offsets[results + 1] - starts
     offsets = offsets_of(lengths)
     tokens = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
-    return Passages(page.texts, page.words.take(tokens), offsets, page.spans.take(tokens, 0), page.glossary)
+    # The texts are copied too, since a token that starts before the last one ends is taken to overlap it.
+    texts = page.texts.take(results)
+    spans = page.spans.take(tokens, 0)
+    spans += (texts.offsets[:-1] - page.texts.offsets[results]).repeat(2 * lengths).reshape(-1, 2)
+    return Passages(texts, page.words.take(tokens), offsets, spans, page.glossary)

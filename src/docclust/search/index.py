@@ -33,7 +33,9 @@ def bm25_index(counts: Rows, k1: float, b: float, runner: Runner) -> Index:
     return Index(transposed(weights), np.zeros(counts.n_rows, np.float32))
 
 
-def likelihood_index(counts: Rows, background: Array, mu: float, loan: Loan | None = None, borrow: float = 0) -> Index:
+def likelihood_index(
+    counts: Rows, background: Array, mu: float, loan: Loan | None = None, borrow: float = 0
+) -> Index:
     """Scores are ln(P(w|d) / background[w]), summed over the query.
 
     P(w|d) = (count + mu * borrow * loan + prior * background) / (length + mu), where the prior is what the

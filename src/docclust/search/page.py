@@ -1,6 +1,7 @@
 """A page of search results, scanned once for both grouping and naming."""
 
 import functools
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ _QUERY_SHARE, _ENOUGH_RESULTS = 0.8, 10
 # On a page, the commonest words mark the main senses, so rarity counts for far less than in a collection.
 _IDF_POWER = 0.25
 _MARKUP = Cleaner()
+_PIECES = re.compile(r"[^\s-]+")
 
 
 class Page(NamedTuple):
@@ -57,7 +59,7 @@ def read_page(results: list[str], query: str, runner: Runner) -> Page:
     encoder = Encoder(len(spellings), spellings, TermCounter())
     glossary = make_glossary(Corpus(counts, encoder, results), (), runner)
 
-    asked = words[offsets[-1] :]
+    asked: Array = words[offsets[-1] :]
     if not query and len(results) >= _ENOUGH_RESULTS:
         asked = np.flatnonzero(frequencies >= _QUERY_SHARE * len(results))
     stems, is_asked = number_stems(spellings), np.zeros(len(spellings), bool)
@@ -69,7 +71,12 @@ def read_page(results: list[str], query: str, runner: Runner) -> Page:
     ):
         roles[chosen] = role
         glossary.flags[chosen] |= np.uint64(flag)
-    features = _weigh(*_count(*list_features(texts, words, offsets, spans, stems, roles), 3 * len(stems)), runner)
+    features = _weigh(
+        *_count(*list_features(texts, words, offsets, spans, stems, roles), 3 * len(stems)), runner
+    )
+    if len(_PIECES.findall(query)) > 1:
+        # A phrase could quote only part of such a query, as "Plata County" does, so none quotes any.
+        words[roles.take(words) == QUERY] = -1
     return Page(texts, words, offsets, spans, counts, glossary, features)
 
 

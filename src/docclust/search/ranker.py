@@ -30,10 +30,10 @@ _BLOCK_WORK = 1 << 27
 class Ranker(Estimator):
     """Search a collection, by query likelihood or by BM25.
 
-    A document's model is P(w|d) = (count + mu * Q(w|d)) / (length + mu). Q takes up to the share `borrow` from the
-    document's cluster or topics, and the rest from the collection, so a document can match a query in words
-    that only its neighbours use. Time and memory are linear in the text. A query reads only the postings of
-    its own terms. A fitted ranker may be searched from many threads.
+    A document's model is P(w|d) = (count + mu * Q(w|d)) / (length + mu). Q takes up to the share `borrow`
+    from the document's cluster or topics, and the rest from the collection, so a document can match a query
+    in words that only its neighbours use. Time and memory are linear in the text. A query reads only the
+    postings of its own terms. A fitted ranker may be searched from many threads.
 
     Parameters
     ----------

@@ -64,7 +64,7 @@ def cluster_results(
 
     Examples
     --------
-    >>> texts = ["jaguar cars for sale", "jaguar, a big cat", "used jaguar cars", "the jaguar is a big cat", "os"]
+    >>> texts = ["jaguar cars", "jaguar, a big cat", "used jaguar cars", "the big cat", "jaguar os"]
     >>> [(group.name, group.indices) for group in cluster_results(texts, query="jaguar")]
     [('jaguar cars', [0, 2]), ('big cat', [1, 3]), ('Other', [4])]
     """

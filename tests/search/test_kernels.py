@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+
+from docclust._base.matrix import to_matrix
+from docclust._base.threads import Runner
+from docclust._base.validation import as_counts
+from docclust._core.page_features import CONTENT, QUERY, list_features, number_stems
+from docclust._core.page_groups import choose_groups, marking_words, ties
+from docclust._core.ranking import Accumulator
+from docclust._core.strings import pack
+from docclust.search.largest import largest, largest_of_product
+from docclust.search.page import read_page
+from tests.reference import search as reference
+
+RUNNER = Runner(1)
+
+
+def whole_numbers(seed, shape, density):
+    """Small ones, so that sums are exact and ties are common."""
+    rng = np.random.default_rng(seed)
+    dense = rng.integers(1, 4, shape) * (rng.random(shape) < density)
+    return dense, as_counts(dense, RUNNER)
+
+
+@pytest.mark.parametrize("density", [0.01, 0.4])  # read back by postings, and by a sweep
+@pytest.mark.parametrize("n", [1, 2, 7, 400])
+def test_accumulator_finds_the_best_columns_in_order(density, n):
+    (postings, rows), (queries, asked) = whole_numbers(0, (12, 333), density), whole_numbers(1, (40, 12), 0.2)
+    biases = -np.random.default_rng(2).integers(0, 2, 333).astype(np.float32)
+    scores, columns = np.empty((40, n), np.float32), np.empty((40, n), np.int32)
+    lists = np.array([-1, *range(1, 12)], np.int32)
+    Accumulator(rows, biases).best(asked, lists, 0, 40, True, scores, columns)
+    for query, found, values in zip(queries * (lists >= 0), columns, scores, strict=True):
+        wanted, wanted_values = reference.best_columns(query, postings, biases, n)
+        assert found.tolist() == wanted + [-1] * (n - len(wanted))
+        assert values.tolist() == wanted_values.tolist() + [-np.inf] * (n - len(wanted))
+
+
+def test_largest_entries_of_rows_and_of_products():
+    (left, left_rows), (right, right_rows) = whole_numbers(3, (30, 20), 0.2), whole_numbers(4, (20, 90), 0.1)
+    for whole, cut in [
+        (left, largest(left_rows, 4, RUNNER)),
+        (left @ right, largest_of_product(left_rows, right_rows, 4, RUNNER)),
+    ]:
+        kept = np.argsort(np.argsort(-whole, axis=1, kind="stable"), axis=1) < 4
+        assert (to_matrix(cut).toarray() == whole * kept).all()
+
+
+def test_ties_and_choices(vector_path):
+    dense, rows = whole_numbers(5, (60, 25), 0.15)
+    labels = np.random.default_rng(6).integers(-1, 11, 60).astype(np.int32)
+    found = ties(rows, labels, 11)
+    assert (found == reference.ties(dense, labels, 11)).all()
+    appeals = reference.appeals(found, labels, 2.5)
+    for chosen, wanted in zip(
+        choose_groups(found, labels, 2.5, 0, 0), np.sort(appeals).T[::-1], strict=False
+    ):
+        np.testing.assert_allclose(np.where(chosen < 0, 0, appeals[np.arange(60), chosen]), wanted.clip(0))
+    assert (choose_groups(found, labels, 2.5, 100, 0)[1] == -1).all()
+    assert (choose_groups(found, labels, 2.5, 0, 1.01)[1] == -1).all()
+
+
+def test_stems():
+    words = [
+        "car",
+        "cars",
+        "glass",
+        "glas",
+        "musical",
+        "music",
+        "книгами",
+        "книга",
+        "книги",
+        "err0r1",
+        "err0r2",
+    ]
+    stems = list(map(reference.stem, words))
+    assert number_stems(pack(words)).tolist() == [list(dict.fromkeys(stems)).index(stem) for stem in stems]
+
+
+def test_features_mark_the_neighbours_of_the_query():
+    lines = np.random.default_rng(7).integers(0, 3, (20, 4)).tolist()
+    texts = pack(["\n".join(" ".join(map(str, line)) for line in lines)])
+    spans, roles = 2 * np.arange(80)[:, None] + [0, 1], np.array([QUERY, CONTENT, CONTENT], np.uint8)
+    words, stems = np.array(lines, np.int32).ravel(), np.array([0, 2, 1], np.int32)
+    found, _ = list_features(texts, words, np.array([0, 80]), spans, stems, roles)
+    assert found.tolist() == reference.features(lines, 0, stems)
+
+
+def test_marking_words_are_the_best_tests_of_membership():
+    words = np.array(["apple", "brick", "cloud", "drum", "eagle", "flute"])
+    holds = np.random.default_rng(8).random((40, 6)) < 0.2
+    holds[:15, 1], holds[:9, 4] = True, True
+    page = read_page([" ".join(words[row]) for row in holds], "zebra", RUNNER)
+    listed, worths = marking_words(page.counts, page.glossary, np.arange(15), np.array([0, 15]), 2)
+    assert page.glossary.terms.take(listed[0, :2]).tolist() == ["brick", "eagle"]
+    np.testing.assert_allclose(worths[0], reference.worths(holds, np.arange(15))[[1, 4]])

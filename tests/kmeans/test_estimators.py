@@ -138,7 +138,7 @@ def test_trimmed_and_truncated_centres():
     [
         ({"n_clusters": 0}, "n_clusters"),
         ({"init": "best"}, "init must be one of"),
-        ({"init": np.ones((2, 90))}, r"init must have shape \(8, 90\)"),
+        ({"init": np.ones((2, 90))}, r"init must have shape \(4, 90\)"),
         ({"algorithm": "elkan"}, "algorithm"),
         ({"n_init": 0}, "n_init"),
         ({"max_iter": 0}, "max_iter"),

@@ -19,7 +19,7 @@ def offsets_of(sizes: Array) -> Positions:
 
 def dense_rows(array: Array) -> Rows:
     n_rows, n_terms = array.shape
-    values = np.require(array, np.float32, "CA").reshape(-1)
+    values = np.require(array, np.float32, ["C", "A"]).reshape(-1)
     offsets = np.arange(n_rows + 1, dtype=np.int64) * n_terms
     return Rows(values, np.arange(n_terms, dtype=np.int32), offsets, n_terms, dense=True)
 

@@ -24,6 +24,8 @@ def check_int(name: str, value: Any, low: int, high: float = math.inf) -> int:
 def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number; got {value!r}.")
+    if isinstance(value, int) and value.bit_length() > 1000:
+        raise ValueError(f"{name} is far too large.")
     if not low <= float(value) <= high:
         allowed = f"at least {low}" if high == math.inf else f"between {low} and {high}"
         raise ValueError(f"{name} must be {allowed}; got {value}.")

@@ -95,9 +95,9 @@ def _sparse_rows(X: Matrix, name: str) -> Rows:
         X = scipy.sparse.coo_array((X.data.astype(np.float32), X.coords), shape=X.shape)
     X = X.tocsr()
     size = X.indptr[-1]
-    values = np.require(X.data[:size], np.float32, "CA")
-    terms = np.require(X.indices[:size], np.int32, "CA")
-    return Rows(values, terms, np.require(X.indptr, np.int64, "CA"), X.shape[1])
+    values = np.require(X.data[:size], np.float32, ["C", "A"])
+    terms = np.require(X.indices[:size], np.int32, ["C", "A"])
+    return Rows(values, terms, np.require(X.indptr, np.int64, ["C", "A"]), X.shape[1])
 
 
 def _check_offsets(X: Matrix, n_major: int, name: str) -> None:

@@ -11,6 +11,9 @@ from docclust._core.rows cimport Row, Rows, row_of, score_row, squared_length
 cdef enum:
     TRIES = 4
     LANES = 8
+    # A larger group is split on a sample of about this many entries, and then the rest choose their sides.
+    SAMPLE_ENTRIES = 1 << 17
+    SAMPLE_ROWS = 1000
 
 
 # Lanes 2t and 2t + 1 are the two halves of try t.
@@ -26,16 +29,27 @@ cdef inline double _worth(bint euclidean, double square, int64_t size) noexcept 
     return square / size if euclidean else sqrt(max(square, 0))
 
 
-cdef inline void _enter(Halves* halves, Row row, uint8_t sides) noexcept nogil:
+cdef inline void _enter(Halves* halves, Row row, uint8_t* sides, bint choose) noexcept nogil:
+    """Add the row on its `sides`; with `choose`, on the side of each try where it gains more."""
     cdef float dots[LANES]
     cdef float shares[LANES]
+    cdef double squares[LANES]
+    cdef double worths[LANES]
     cdef double row_square = squared_length(row) if halves.euclidean else 1
-    cdef int lane
+    cdef int lane, attempt
     score_row(row, halves.table, LANES, dots)
     for lane in range(LANES):
-        shares[lane] = (sides >> lane // 2 & 1) == lane % 2
-        halves.squares[lane] += shares[lane] * (2 * dots[lane] + row_square)
-        halves.sizes[lane] += <int64_t>shares[lane]
+        squares[lane] = halves.squares[lane] + 2 * dots[lane] + row_square
+        worths[lane] = _worth(halves.euclidean, squares[lane], halves.sizes[lane] + 1)
+        shares[lane] = 0
+    if choose:
+        sides[0] = 0
+        for lane in range(0, LANES, 2):
+            sides[0] |= (worths[lane + 1] - halves.worths[lane + 1] > worths[lane] - halves.worths[lane]) << lane // 2
+    for attempt in range(TRIES):
+        lane = 2 * attempt + (sides[0] >> attempt & 1)
+        shares[lane], halves.squares[lane], halves.worths[lane] = 1, squares[lane], worths[lane]
+        halves.sizes[lane] += 1
     dc_spread(cpu.avx2, row.values, row.terms, row.size, shares, halves.table, LANES)
 
 
@@ -72,24 +86,27 @@ cdef inline int _visit(Halves* halves, Row row, uint8_t* sides) noexcept nogil:
 
 cdef double _bisect(Rows rows, const int64_t* members, Py_ssize_t size, int max_passes, double tolerance,
                     Halves* halves, uint8_t* sides) noexcept nogil:
-    cdef Py_ssize_t at, entry, n_moves, n_entries = 0
+    cdef Py_ssize_t at, entry, n_moves, step, n_entries = 0
     cdef int lane, attempt, best = 0
     cdef Row row
     for lane in range(LANES):
         halves.squares[lane], halves.sizes[lane] = 0, 0
-    sides[1] = ~sides[0]  # no half starts empty
     for at in range(size):
-        row = row_of(rows, members[at])
-        _enter(halves, row, sides[at])
-        n_entries += row.size
-    for lane in range(LANES):
-        halves.worths[lane] = _worth(halves.euclidean, halves.squares[lane], halves.sizes[lane])
+        n_entries += row_of(rows, members[at]).size
+    step = max(min(n_entries // SAMPLE_ENTRIES, size // SAMPLE_ROWS), 1)
+    sides[step] = ~sides[0]  # no half starts empty
+    for at in range((size - 1) // step + 1):
+        _enter(halves, row_of(rows, members[at * step]), sides + at * step, False)
     for _ in range(max_passes):
         n_moves = 0
-        for at in range(size):
-            n_moves += _visit(halves, row_of(rows, members[at]), sides + at)
-        if n_moves <= tolerance * size * TRIES:
+        for at in range((size - 1) // step + 1):
+            n_moves += _visit(halves, row_of(rows, members[at * step]), sides + at * step)
+        if n_moves * step <= tolerance * size * TRIES:
             break
+    if step > 1:
+        for at in range(size):
+            if at % step:
+                _enter(halves, row_of(rows, members[at]), sides + at, True)
     for attempt in range(1, TRIES):
         if (halves.worths[2 * attempt] + halves.worths[2 * attempt + 1]
                 > halves.worths[2 * best] + halves.worths[2 * best + 1]):

@@ -201,7 +201,7 @@ def choose_readings(Rows counts, const int64_t[::1] members, const int64_t[::1] 
     docs, offsets = np.empty(room, np.int64), np.zeros(clusters.shape[0] + 1, np.int64)
     cdef int64_t[::1] docs_out = docs, ends = offsets
     cdef uint8_t[::1] wanted_memory = np.zeros(counts.n_terms + 1, np.uint8)
-    cdef uint8_t* wanted = &wanted_memory[1]  # sightings still to make; padding writes to -1
+    cdef uint8_t* wanted = &wanted_memory[0] + 1  # sightings still to make; padding writes to -1
     cdef uint8_t useful
     cdef int64_t doc
     cdef Row row

@@ -138,8 +138,7 @@ def _curve(
         partition = _grown(rows, partition, k, rng, runner)
         curve[k] = _modularity(partition, runner)
     while k > fewest:
-        k = max(k - max(k // 8, 1), fewest)
-        join_down(partition, k, runner)
+        k = join_down(partition, max(k - max(k // 8, 1), fewest), runner, cautious=True)
         if partition.table.width > search_capacity(k) + 8:
             partition = new_partition(rows, renumbered(partition.labels)[0], k, runner)
         rough_passes(runner, partition, 1)

@@ -33,6 +33,7 @@ from docclust.kmeans.search import (
     refine,
     renumbered,
     search_capacity,
+    sum_products,
 )
 from docclust.kmeans.soft import Background, soften
 
@@ -176,6 +177,9 @@ class _Search:
         if count > self.k:
             # Parts of one theme have many documents that are torn between them; two themes have few.
             overlaps = soften(self.usage, self.background, labels, count, 2, self.runner)[0].overlaps()
+            # Where none is torn, the cosines decide.
+            live = np.flatnonzero(partition.sizes)
+            overlaps += 1e-3 / len(labels) * sum_products(partition, self.runner)[np.ix_(live, live)]
             pairs, _ = join_order(overlaps, overlaps.sum(axis=1) + 1e-3, "affinity", self.k)
             labels, count = renumbered(after_joins(pairs, count)[labels])
         mixture, fit = soften(self.usage, self.background, labels, count, _SOFT_PASSES, self.runner)

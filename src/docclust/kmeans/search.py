@@ -97,15 +97,21 @@ def after_joins(pairs: Array, n_groups: int) -> Labels:
     return np.array(owners, np.int32)
 
 
-def join_down(partition: Partition, n_clusters: int, runner: Runner) -> None:
-    """Join the clusters that lose the least until `n_clusters` are left."""
+def join_down(partition: Partition, n_clusters: int, runner: Runner, *, cautious: bool = False) -> int:
+    """Join the clusters that lose the least until `n_clusters` are left; return how many are.
+
+    If `cautious`, stop before a join that loses twice as much as the one before it.
+    """
     criterion = "euclidean" if partition.euclidean else "spherical"
-    pairs, _ = join_order(sum_products(partition, runner), partition.sizes, criterion, n_clusters)
+    pairs, changes = join_order(sum_products(partition, runner), partition.sizes, criterion, n_clusters)
+    if cautious and len(jumps := np.flatnonzero(changes[1:] < 2 * changes[:-1] - 1e-3)):
+        pairs = pairs[: jumps[0] + 1]
     # The largest part of each union stays where it is.
     owners, by_size = after_joins(pairs, len(partition.sizes)), np.argsort(partition.sizes, kind="stable")
     homes = owners.copy()
     homes[owners[by_size]] = by_size
     relabel(partition, homes[owners][partition.labels], runner)
+    return int(np.count_nonzero(partition.sizes))
 
 
 def refine(

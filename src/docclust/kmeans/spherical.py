@@ -45,12 +45,7 @@ class CosineClusterer(FlatClusterer):
         return unit_rows(rows, runner), non_empty(rows)
 
     def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
-        k = self._centers.n_rows
-        self._sizes = np.bincount(self.labels_ + 1, minlength=k + 1)[1:]
-        # A cluster's members' cosines add up to the length of its sum.
-        self._lengths = np.bincount(self.labels_ + 1, scores, k + 1)[1:]
-        self.objective_ = float(self._lengths.sum())
-        self._sharpness = self._scorer(runner).sharpness(rows, runner)
+        self.objective_ = float(scores.sum(dtype=np.float64))
 
 
 class SphericalKMeans(CosineClusterer, IterativeClusterer):
@@ -102,7 +97,7 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int = 4,
         *,
         init: Any = "buckshot",
         algorithm: str = "incremental",
@@ -166,11 +161,20 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
             self.labels_ = self._assign(given, runner)[0]
         return self
 
+    def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
+        super()._record(rows, scores, runner)
+        k = self._centers.n_rows
+        self._sizes = np.bincount(self.labels_ + 1, minlength=k + 1)[1:]
+        # A cluster's members' cosines add up to the length of its sum.
+        self._lengths = np.bincount(self.labels_ + 1, scores, k + 1)[1:]
+        self._sharpness = self._scorer(runner).sharpness(rows, runner)
+
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
 
         tags = super().__sklearn_tags__()
-        # scikit-learn reads the width of any `predict_proba` from here, even a clusterer's.
+        # scikit-learn reads the width of any `predict_proba` from here, even a clusterer's, and its
+        # sparse checks allow only 2 or 4 columns. Hence the default number of clusters.
         tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
         return tags
 

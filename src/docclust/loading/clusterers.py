@@ -43,11 +43,12 @@ _FLAT: dict[str, Kind] = {
     "labels_": labels("n_documents", "n_centers"),
     "objective_": REAL,
 }
-_COSINE: dict[str, Kind] = {
+_SPHERICAL: dict[str, Kind] = {
     **_FLAT,
     "_sizes": counts("n_centers"),
     "_lengths": Numbers("float64", ("n_centers",)),
     "_sharpness": AMOUNT,
+    "n_iter_": COUNT,
 }
 
 
@@ -60,8 +61,8 @@ def _finish_euclidean(values: Values, source: Reader) -> None:
     require(len(values["_origin"]) in (1, values["n_features_in_"]), "has an origin of the wrong size")
 
 
-SPHERICAL_KMEANS = Fitted(SphericalKMeans, {**_COSINE, "n_iter_": COUNT}, finish=_finish_flat)
-BISECTING_KMEANS = Fitted(BisectingKMeans, {**_COSINE, "tree_": TREE}, finish=_finish_flat)
+SPHERICAL_KMEANS = Fitted(SphericalKMeans, _SPHERICAL, finish=_finish_flat)
+BISECTING_KMEANS = Fitted(BisectingKMeans, {**_FLAT, "tree_": TREE}, finish=_finish_flat)
 KMEANS = Fitted(
     KMeans,
     {**_FLAT, "n_iter_": COUNT, "inertia_": AMOUNT, "_origin": Numbers("float32", (None,))},

@@ -68,10 +68,12 @@ def _stem_function(stemmer: Stemmer | None) -> Callable[[str], str] | None:
         return stemmer
     if stemmer == "prefix":
         return _prefix
+    if not isinstance(stemmer, str):
+        raise TypeError(f"stemmer must be a language's name or a function; got {stemmer!r}.")
     snowball = import_extra("Stemmer", "stem")
     try:
         return snowball.Stemmer(stemmer, 0).stemWord
-    except (KeyError, TypeError):
+    except KeyError:
         languages = ", ".join(snowball.algorithms())
         raise ValueError(
             f"stemmer must be a function or one of prefix, {languages}; got {stemmer!r}."

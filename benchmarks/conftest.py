@@ -65,7 +65,8 @@ def side():
 def race(benchmark, side):
     """Time this side's function of a job. `quality` turns its result into text for the table.
 
-    The first call gives the peak memory. A job under three seconds is then timed again, several times.
+    The first call gives the peak memory. A job under three seconds is then timed again, several times, and
+    the best time counts.
     """
 
     def run(job, functions, *, target=None, quality=None, per=1):
@@ -83,7 +84,7 @@ def race(benchmark, side):
         result, seconds, memory = first
         if seconds < 3:
             benchmark.pedantic(function, rounds=min(max(int(1 / seconds), 3), 200))
-            seconds = benchmark.stats.stats.median
+            seconds = benchmark.stats.stats.min
         else:
             benchmark.extra_info["seconds"] = seconds
             benchmark._mode = "timed once"

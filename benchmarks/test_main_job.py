@@ -124,9 +124,7 @@ def test_predict(race, corpora, side, tmp_path, loading, target):
 
 
 @pytest.mark.against("import scipy.sparse")
-def test_import(race):
-    functions = {
-        "docclust": python("-c", "import docclust"),
-        "import scipy.sparse": python("-c", "import scipy.sparse"),
-    }
-    race("import docclust, whole process", functions, target=1 / 1.3)
+@pytest.mark.parametrize("statement", ["import docclust", "from docclust import cluster"])
+def test_import(race, statement):
+    functions = {"docclust": python("-c", statement), "import scipy.sparse": python("-c", "import scipy.sparse")}
+    race(f"{statement}, whole process", functions, target=1 / 1.3)

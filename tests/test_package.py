@@ -24,10 +24,16 @@ def test_every_example_runs(tmp_path, monkeypatch):
 
 
 def test_import_loads_nothing_heavier_than_scipy_sparse():
-    script = "import sys, scipy.sparse; old = {*sys.modules}; import docclust; print(*{*sys.modules} - old)"
+    script = "import sys, scipy.sparse; old = {*sys.modules}; from docclust import *; print(*{*sys.modules} - old)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     light = {"docclust", "cython_runtime", *sys.stdlib_module_names}
     assert "docclust" in loaded.split()
     assert [
         name for name in loaded.split() if name.split(".")[0] not in light and not name.startswith("_cython")
     ] == []
+
+
+def test_a_model_saves_before_anything_else_is_imported(tmp_path):
+    script = "import docclust; docclust.TermCounter().fit(['cat']).save('model')"
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert docclust.load(tmp_path / "model").vocabulary_ == {"cat": 0}

@@ -1,25 +1,29 @@
 """Group, name and browse text documents."""
 
-from docclust import distributed, metrics
-from docclust.clustering import Clustering, cluster
-from docclust.hierarchy import AgglomerativeClustering, Tree, linkage
-from docclust.kmeans import (
-    BisectingKMeans,
-    ChosenK,
-    KMeans,
-    SphericalKMeans,
-    buckshot,
-    choose_k,
-    fractionation,
-    join,
-    split,
-)
-from docclust.labeling import Cluster, describe
-from docclust.loading import load
-from docclust.search import Ranker, cluster_results
-from docclust.similarity import assign, cosine_similarity, nearest_neighbors
-from docclust.text import TermCounter, TermWeighter, Vectorizer
-from docclust.topics import CTM, LDA, LSA, PLSI, NaiveBayes, Unigram, UnigramMixture
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from docclust import distributed, metrics
+    from docclust.clustering import Clustering, cluster
+    from docclust.hierarchy import AgglomerativeClustering, Tree, linkage
+    from docclust.kmeans import (
+        BisectingKMeans,
+        ChosenK,
+        KMeans,
+        SphericalKMeans,
+        buckshot,
+        choose_k,
+        fractionation,
+        join,
+        split,
+    )
+    from docclust.labeling import Cluster, describe
+    from docclust.loading import load
+    from docclust.search import Ranker, cluster_results
+    from docclust.similarity import assign, cosine_similarity, nearest_neighbors
+    from docclust.text import TermCounter, TermWeighter, Vectorizer
+    from docclust.topics import CTM, LDA, LSA, PLSI, NaiveBayes, Unigram, UnigramMixture
 
 __version__ = "0.1.0"
 __all__ = [
@@ -58,3 +62,29 @@ __all__ = [
     "nearest_neighbors",
     "split",
 ]
+
+_LAYERS = (
+    "text",
+    "similarity",
+    "hierarchy",
+    "kmeans",
+    "labeling",
+    "clustering",
+    "topics",
+    "search",
+    "loading",
+)
+
+
+def __getattr__(name: str) -> Any:
+    """Import layers on first use, the lowest first, so that a program loads none above those it calls."""
+    if name in ("distributed", "metrics"):
+        return import_module(f"docclust.{name}")
+    for layer in _LAYERS if name in __all__ else ():
+        if name in (module := import_module(f"docclust.{layer}")).__all__:
+            return globals().setdefault(name, getattr(module, name))
+    raise AttributeError(f"module 'docclust' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from sklearn.utils import murmurhash3_32
 
 from docclust._core.lexicon import Lexicon
-from docclust._core.strings import murmur3, pack
+from docclust._core.strings import in_order, murmur3, pack
 from docclust.text.analyzer import Analyzer, Reader
-from docclust.text.vocabulary import concatenate, in_order
+from docclust.text.vocabulary import concatenate
 from tests.reference import text as reference
 
 ANY_STRINGS = st.lists(st.text(st.characters(), max_size=20) | st.text("ab\0\ud800", max_size=30))

@@ -1,5 +1,6 @@
 """scikit-learn's estimator protocol, without importing scikit-learn."""
 
+import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterator
@@ -31,6 +32,7 @@ class Estimator:
     n_features_in_: int
 
     @classmethod
+    @functools.cache
     def _defaults(cls) -> dict[str, Any]:
         return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
 

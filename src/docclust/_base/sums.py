@@ -7,7 +7,7 @@ from docclust._base.memory import require_memory
 from docclust._base.threads import BLOCK_ENTRIES, Runner
 from docclust._base.types import Array, Floats, Positions
 from docclust._core.rows import Rows
-from docclust._core.sums import sum_groups
+from docclust._core.sums import add_up, sum_groups
 
 
 def group_members(labels: Array, n_clusters: int) -> tuple[Positions, Positions]:
@@ -24,18 +24,19 @@ def group_work(rows: Rows, members: Positions, bounds: Positions) -> Positions:
 
 
 def cluster_sums(
-    rows: Rows, labels: Array, n_clusters: int, runner: Runner, *, presence: bool = False
+    rows: Rows, labels: Array, n_clusters: int, runner: Runner, *, presence: bool = False, unit: bool = False
 ) -> Rows:
     """One sparse row per cluster, added up in double precision.
 
-    With `presence`, the values are the numbers of members that hold each term.
+    With `presence`, the values are the numbers of members that hold each term. With `unit`, each row
+    is scaled to length 1 first.
     """
     members, bounds = group_members(labels, n_clusters)
     parts = runner.over(
         group_work(rows, members, bounds),
-        lambda start, stop: sum_groups(rows, members, bounds, start, stop, presence),
+        lambda start, stop: sum_groups(rows, members, bounds, start, stop, presence, unit),
         max(BLOCK_ENTRIES, rows.n_terms),
-    ) or [sum_groups(rows, members, bounds, 0, 0, presence)]
+    ) or [sum_groups(rows, members, bounds, 0, 0, presence, unit)]
     values, terms, sizes = (np.concatenate(column) for column in zip(*parts, strict=True))
     sums = Rows(values, terms, offsets_of(sizes), rows.n_terms)
     sort_entries(sums, runner)
@@ -54,6 +55,13 @@ def row_totals(rows: Rows, values: Array) -> Array:
     totals = np.zeros(rows.n_rows)
     filled = np.flatnonzero(np.diff(rows.offsets))
     totals[filled] = np.add.reduceat(values, rows.offsets[filled], dtype=np.float64)
+    return totals
+
+
+def term_totals(rows: Rows) -> Array:
+    """The sum of all the rows, in double precision."""
+    totals = np.zeros(rows.n_terms)
+    add_up(rows, totals)
     return totals
 
 

@@ -1,4 +1,3 @@
-# cython: auto_pickle=False
 """The priority-queue merge loop, for all six linkages, on a triangle of similarities.
 
 Entry (i, j), i < j, is values[starts[i] + j]. Each pair of clusters belongs to the younger of the two, or

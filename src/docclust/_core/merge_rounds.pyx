@@ -1,4 +1,3 @@
-# cython: auto_pickle=False
 """Rounds of merges between clusters that are each other's nearest, on a triangle of similarities.
 
 Entry (i, j), i < j, is values[starts[i] + j]. In a round, the union of a and b, a < b, is built in slot b.

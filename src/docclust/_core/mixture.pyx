@@ -17,6 +17,8 @@ import numpy as np
 
 # Shares that would change by less than this stay as they are, which saves writing to the sums.
 cdef float SETTLED = 0.02
+# A document that wants its cluster more than all the others together by this factor is sure of it.
+cdef float SURE = 1000
 
 
 @cython.final
@@ -30,6 +32,7 @@ cdef class Mixture:
     cdef double[::1] masses, sizes
     cdef float[::1] barred, row_rarities
     cdef float[:, ::1] lanes
+    cdef unsigned char[::1] sure
     cdef float borrowed, floor
     cdef Py_ssize_t n_clusters, width
 
@@ -40,6 +43,7 @@ cdef class Mixture:
         self._shares = self.shares = np.zeros((rows.n_rows, self.width), np.float32)
         self.masses, self.sizes = np.zeros(self.width), np.zeros(self.width)
         self.barred, self.lanes = np.zeros(self.width, np.float32), np.empty((5, self.width), np.float32)
+        self.sure = np.zeros(rows.n_rows, np.uint8)
         cdef Py_ssize_t doc, entry, cluster, longest = 1
         cdef Row row
         with nogil:
@@ -71,10 +75,10 @@ cdef class Mixture:
                 count += 1
         return total / count
 
-    def sweep(self, float sharpness, Py_ssize_t start, Py_ssize_t stop):
+    def sweep(self, float sharpness, Py_ssize_t start, Py_ssize_t stop, bint everyone=True):
         """Give each of documents [start, stop) shares in proportion to size * 2 ** (sharpness * fit).
 
-        Return the total of their best fits.
+        Return the total of their best fits. Without `everyone`, those that were sure last time are skipped.
         """
         cdef Py_ssize_t doc, lane
         cdef float* scores = &self.lanes[0, 0]
@@ -82,6 +86,8 @@ cdef class Mixture:
         cdef double total = 0
         with nogil:
             for doc in range(start, stop):
+                if self.sure[doc] and not everyone:
+                    continue
                 self._fit(doc)
                 total += scores[dc_best(cpu.avx2, scores, self.width)]
                 for lane in range(self.width):
@@ -102,6 +108,8 @@ cdef class Mixture:
         cdef Py_ssize_t lane, entry
         for entry in range(row.size):
             self.row_rarities[entry] = self.rarities[row.terms[entry]]
+            cpu.prefetch(&self.table[row.terms[entry], 0])
+            cpu.prefetch(&self.table[row.terms[entry], min(self.width - 1, 23)])
         for lane in range(self.width):
             others = fabsf(<float>self.masses[lane] - shares[lane] * mass)
             scales[lane] = 1 / (self.borrowed * others + self.floor)
@@ -130,6 +138,7 @@ cdef class Mixture:
                 sums[lane] += weights[first + lane]
         for lane in range(8):
             scale += sums[lane]
+        self.sure[doc] = (scale - 1) * SURE < 1  # the largest weight is 1
         scale = 1 / scale
         for lane in range(self.width):
             changes[lane] = weights[lane] * scale - shares[lane]

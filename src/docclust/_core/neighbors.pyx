@@ -1,4 +1,3 @@
-# cython: auto_pickle=False
 """Keeps each query's best matches, from tiles of products or straight from postings."""
 
 cimport cython
@@ -7,11 +6,15 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from docclust._core cimport cpu
-from docclust._core.pair_simd cimport dc_find_above, dc_settled
+from docclust._core.pair_simd cimport dc_find_above, dc_raise, dc_settled
 from docclust._core.products cimport Index, Posting
 from docclust._core.rows cimport Row, Rows, row_of
 
 import numpy as np
+
+cdef enum:
+    # Lines whose largest value in each column is looked at before any of them is.
+    BAND = 16
 
 
 cdef inline uint64_t _key(float similarity, int32_t doc) noexcept nogil:
@@ -57,6 +60,13 @@ cdef inline void _offer(Shortlist* best, float similarity, int32_t doc) noexcept
     keys[at] = key
     if keys[0]:
         best.floor = _similarity(keys[0])
+
+
+cdef inline float _bar(Shortlist* best, Py_ssize_t first_doc) noexcept nogil:
+    """What a doc from `first_doc` on must exceed. It can win a tie only against a later one."""
+    if best.room and best.keys[0] and <int32_t>~<uint32_t>best.keys[0] < first_doc:
+        return best.floor
+    return nextafterf(best.floor, -INFINITY)
 
 
 cdef struct Term:
@@ -226,22 +236,43 @@ cdef class Shortlists:
                          _similarity(keys[0]) if room and keys[0] else self.floor,
                          <int32_t>query if self.others_only else -1)
 
-    def read_tile(self, Py_ssize_t first_query, Py_ssize_t first_doc, const float[:, ::1] tile):
-        """Take in the products of a run of queries with a run of docs, later than any before."""
-        cdef Py_ssize_t line, at, width = tile.shape[1]
+    def read_tile(self, Py_ssize_t first_query, Py_ssize_t first_doc, const float[:, ::1] tile, Py_ssize_t stop):
+        """Take in the products of a run of queries with a run of docs, as far as doc `stop`."""
+        cdef Py_ssize_t line, at, width = min(tile.shape[1], stop - first_doc)
         cdef Shortlist best
-        cdef float bar, lowest_bar = nextafterf(self.floor, -INFINITY)
         with nogil:
             for line in range(tile.shape[0]):
                 best, at = self._open(first_query + line), -1
                 while True:
-                    # Once the list is full, a tie cannot enter: it would be the later doc.
-                    bar = best.floor if best.room and best.keys[0] else lowest_bar
-                    at = dc_find_above(cpu.avx2, &tile[line, 0], at + 1, width, bar)
+                    at = dc_find_above(cpu.avx2, &tile[line, 0], at + 1, width, _bar(&best, first_doc + at + 1))
                     if at == width:
                         break
                     _offer(&best, tile[line, at], first_doc + at)
                 self.n_offered[first_query + line] = best.n_offered
+
+    def read_columns(self, Py_ssize_t first_doc, Py_ssize_t first_query, const float[:, ::1] tile,
+                     Py_ssize_t start, Py_ssize_t stop):
+        """Like `read_tile` for queries [start, stop), from a tile that has a line for each doc."""
+        cdef Py_ssize_t band, line, at, width = stop - start, left = start - first_query
+        cdef float[:, ::1] memory = np.empty((2, width), np.float32)
+        cdef float* bars = &memory[0, 0]
+        cdef float* tops = &memory[1, 0]
+        cdef Shortlist best
+        with nogil:
+            for at in range(width):
+                best = self._open(start + at)
+                bars[at] = _bar(&best, first_doc)
+            for band in range((tile.shape[0] + BAND - 1) // BAND):
+                memcpy(tops, bars, width * sizeof(float))
+                for line in range(band * BAND, min((band + 1) * BAND, tile.shape[0])):
+                    dc_raise(cpu.avx2, &tile[line, left], width, tops)
+                for at in range(width):
+                    if tops[at] > bars[at]:
+                        best = self._open(start + at)
+                        for line in range(band * BAND, min((band + 1) * BAND, tile.shape[0])):
+                            _offer(&best, tile[line, left + at], first_doc + line)
+                        self.n_offered[start + at] = best.n_offered
+                        bars[at] = _bar(&best, first_doc + (band + 1) * BAND)
 
     def read_postings(self, Index index, Rows queries, const int64_t[::1] order):
         """Take in the docs that share a term with the queries in `order`, touching no others.

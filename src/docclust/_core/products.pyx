@@ -1,4 +1,3 @@
-# cython: auto_pickle=False
 """Products of sparse rows with every row of an indexed collection.
 
 A frequent term is a dense line, which is multiplied eight documents at a time with the sums in registers.
@@ -7,7 +6,7 @@ A rare term is a list of postings. Documents are taken a panel at a time, so tha
 
 cimport cython
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from docclust._core cimport cpu
 from docclust._core.pair_simd cimport dc_settle
@@ -153,3 +152,17 @@ def place(const float[:, ::1] products, Py_ssize_t low, const int64_t[::1] first
             first = max(low, firsts[query])
             if first < high:
                 dc_settle(cpu.avx2, &products[query, first - low], high - first, &out[starts[query] + first])
+
+
+def place_both_ways(const float[:, ::1] tile, Py_ssize_t top, Py_ssize_t left, float[:, ::1] square):
+    """Write a tile at (top, left), as far right as its own last row, and mirror what is left of its first."""
+    cdef Py_ssize_t column, row, height = tile.shape[0], width = tile.shape[1]
+    cdef const float* values = &tile[0, 0]
+    cdef float* out
+    with nogil:
+        for row in range(height):
+            memcpy(&square[top + row, left], values + row * width, min(width, top + height - left) * sizeof(float))
+        for column in range(min(width, top - left)):
+            out = &square[left + column, top]
+            for row in range(height):
+                out[row] = values[row * width + column]

@@ -1,4 +1,3 @@
-# cython: auto_pickle=False
 """The largest few entries of sparse rows, and of products of sparse matrices. All values are positive."""
 
 cimport cython

@@ -146,7 +146,7 @@ cdef class Scanner:
                             bint keep) noexcept nogil:
         key.id = <int32_t>size
         expect(self.words, key)
-        self.waiting[self.n_waiting] = Waiting(key, self.n_tokens)
+        self.waiting[self.n_waiting].key, self.waiting[self.n_waiting].token = key, self.n_tokens
         self.n_waiting += keep
         self._advance(start, end, keep)
 
@@ -220,6 +220,7 @@ cdef class Scanner:
         cdef uint8_t lead
         word.size, word.loose = 0, False
         while True:
+            at = _take_letters(self.text, at, stop, &self.table[0], &word)
             self._read(at, stop, &character)
             if not (character.kind >= LETTER or character.kind == IGNORED
                     or at < stop and self._joins(&word, &character, stop)):
@@ -289,6 +290,26 @@ cdef class Scanner:
         if n_read == 1:
             self._emit(&pair, start, at)
         return at
+
+
+cdef inline Py_ssize_t _take_letters(const uint8_t* text, Py_ssize_t at, Py_ssize_t stop, const uint64_t* table,
+                                     Word* word) noexcept nogil:
+    """A shortcut over known letters of one or two bytes, with all its state in registers. Return their end."""
+    cdef Py_ssize_t size = word.size
+    cdef uint64_t entry
+    cdef bint wide
+    while size < MAX_WORD:
+        wide = <uint8_t>(text[at] - 0xC0) < 0x20
+        if at + wide >= stop or (text[at] >= 0x80 and not wide):
+            break
+        entry = table[(text[at] & 31) << 6 | text[at + 1] & 63] if wide else table[text[at]]
+        if entry >> 56 != LETTER:
+            break
+        memcpy(word.text + size, &entry, 8)
+        size += entry >> 48 & 255
+        at += 1 + wide
+    word.size = size
+    return at
 
 
 cdef inline void _append(Word* word, uint64_t entry, Py_ssize_t limit) noexcept nogil:

@@ -3,7 +3,8 @@
 cimport cython
 from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8, PyUnicode_GetLength
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdlib cimport qsort
+from libc.string cimport memcmp, memcpy
 
 import numpy as np
 
@@ -97,23 +98,46 @@ def text_lengths(list items):
     return lengths
 
 
-def sort_keys(Strings strings, const int64_t[::1] positions, Py_ssize_t depth):
-    """Keys that order the given strings by their 7 bytes from `depth` on.
+cdef struct Entry:
+    const uint8_t* text
+    Py_ssize_t size
+    int64_t position
 
-    The last byte of a key is how many bytes the string has from there, at most 8.
-    """
-    keys = np.empty(positions.shape[0], np.uint64)
-    cdef uint64_t[::1] out = keys
-    cdef Py_ssize_t i, byte, first, size
-    cdef uint64_t key
+
+cdef int _compare(const void* left, const void* right) noexcept nogil:
+    cdef const Entry* first = <const Entry*>left
+    cdef const Entry* second = <const Entry*>right
+    return (memcmp(first.text, second.text, min(first.size, second.size))
+            or (first.size > second.size) - (first.size < second.size))
+
+
+def in_order(Strings strings, const int64_t[::1] positions):
+    """The positions sorted by their strings' code points, which is the order of their bytes."""
+    cdef Py_ssize_t i, byte, first = 0, count = positions.shape[0]
+    cdef int64_t[:, ::1] memory = np.empty((count + 1, 3), np.int64)
+    cdef Entry* entries = <Entry*>&memory[0, 0]
+    cdef uint64_t[::1] keys = np.zeros(count, np.uint64)
+    cdef int64_t position
+    # NumPy sorts by the first eight bytes, many times faster than comparisons could; they settle the ties.
+    for i in range(count):
+        position = positions[i]
+        for byte in range(8):
+            keys[i] = keys[i] << 8 | strings._data[strings._offsets[position] + byte] * (
+                strings._offsets[position] + byte < strings._offsets[position + 1])
+    order = np.argsort(keys)
+    cdef int64_t[::1] ranked = order
     with nogil:
-        for i in range(positions.shape[0]):
-            first = strings._offsets[positions[i]] + depth
-            size, key = min(strings._offsets[positions[i] + 1] - first, 8), 0
-            for byte in range(7):
-                key = (key | strings._data[first + byte] * (byte < size)) << 8
-            out[i] = key | size
-    return keys
+        for i in range(count):
+            position = positions[ranked[i]]
+            entries[i] = Entry(strings._data + strings._offsets[position],
+                               strings._offsets[position + 1] - strings._offsets[position], position)
+            if i + 1 == count or keys[ranked[i + 1]] != keys[ranked[i]]:
+                if i > first:
+                    qsort(entries + first, i + 1 - first, sizeof(Entry), _compare)
+                first = i + 1
+        for i in range(count):
+            ranked[i] = entries[i].position
+    return order
 
 
 cdef inline uint32_t _scramble(uint32_t word) noexcept nogil:

@@ -1,21 +1,24 @@
 """Sums of the rows of each cluster, as sparse rows."""
 
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
-from docclust._core.rows cimport Row, Rows, row_of
+from docclust._core.rows cimport Row, Rows, row_of, squared_length
 
 import numpy as np
 
 
 def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
-               Py_ssize_t start, Py_ssize_t stop, bint presence):
+               Py_ssize_t start, Py_ssize_t stop, bint presence, bint unit):
     """Return (values, terms, sizes) of the sums of groups [start, stop), terms in order of first use.
 
-    Group g is the rows members[bounds[g]:bounds[g + 1]]. With `presence`, every entry counts as 1.
+    Group g is the rows members[bounds[g]:bounds[g + 1]]. With `presence`, every entry counts as 1; with
+    `unit`, every row is scaled to length 1.
     """
     cdef Py_ssize_t group, at, entry, first, entries, room = 1, size = 0
     cdef Row row
     cdef int32_t term
+    cdef double scale = 1
     for group in range(start, stop):
         entries = 0
         for at in range(bounds[group], bounds[group + 1]):
@@ -33,12 +36,14 @@ def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
             first = size
             for at in range(bounds[group], bounds[group + 1]):
                 row = row_of(rows, members[at])
+                if unit:
+                    scale = 1 / max(sqrt(squared_length(row)), 1e-300)
                 for entry in range(row.size):
                     term = row.terms[entry]
                     terms_out[size] = term
                     size += 1 - seen[term]
                     seen[term] = 1
-                    totals[term] += (row.values[entry] != 0) if presence else row.values[entry]
+                    totals[term] += (row.values[entry] != 0) if presence else row.values[entry] * scale
             entries, size = size, first
             for at in range(first, entries):
                 term = terms_out[at]
@@ -47,3 +52,14 @@ def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
                 totals[term], seen[term] = 0, 0
             sizes_out[group - start] = size - first
     return values[:size], terms[:size], sizes
+
+
+def add_up(Rows rows, double[::1] totals_out):
+    """Add every row to `totals_out`."""
+    cdef Py_ssize_t doc, entry
+    cdef Row row
+    with nogil:
+        for doc in range(rows.n_rows):
+            row = row_of(rows, doc)
+            for entry in range(row.size):
+                totals_out[row.terms[entry]] += row.values[entry]

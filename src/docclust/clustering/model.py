@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docclust._base.matrix import unit_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix
 from docclust._core.rows import Rows
@@ -73,5 +72,5 @@ class Model:
 
     def _judged(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Rows:
         if self.space.by_usage:
-            return unit_rows(self.space.narrowed(counts, runner), runner)
+            return self.space.narrowed(counts, runner)
         return self.space.features(counts, vectors, runner).weights

@@ -32,7 +32,7 @@ class Rule:
         if features.usage is None:
             return cls(cluster_sums(features.weights, labels, n_clusters, runner))
         n_entries = int(np.diff(features.usage.offsets)[labels >= 0].sum())
-        return cls(cluster_sums(features.usage, labels, n_clusters, runner), n_entries)
+        return cls(cluster_sums(features.usage, labels, n_clusters, runner, unit=True), n_entries)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Rule, (self.sums, self.n_entries)

@@ -62,13 +62,13 @@ class Space:
         frequencies = document_frequencies(counts, runner)
         shared = None if frequencies.min(initial=2) > 1 else np.flatnonzero(frequencies > 1)
         if shared is not None:
-            counts = take_terms(counts, shared, runner)
+            counts, frequencies = take_terms(counts, shared, runner), frequencies[shared]
         own_weights = isinstance(counter, Vectorizer)
         # Squaring the IDF lets a theme's own words outweigh those that all writing shares.
         weighter = TermWeighter(idf_power=2)
         if isinstance(counter, Vectorizer):
             weighter.set_params(**counter._weighter.get_params()).set_params(norm="l2")
-        weighter._learn(counts, runner)
+        weighter._learn(counts, runner, frequencies)
         mean = None if vectors is None else _mean_to_remove(vectors)
         space = cls(shared, weighter, mean, word_weight, vectors is None and not own_weights)
         return space, space._features(counts, vectors, runner)
@@ -81,7 +81,7 @@ class Space:
 
     def _features(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Features:
         if vectors is None or self.mean is None:
-            usage = unit_rows(counts, runner) if self.by_usage else None
+            usage = counts if self.by_usage else None
             return Features(self.weighter._weigh(counts, runner), usage)
         # A vector of zeros stands for no embedding, and stays so.
         centered = unit_rows(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import non_empty, unit_rows
+from docclust._base.matrix import non_empty
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
@@ -16,7 +16,7 @@ from docclust.clustering.rule import Rule, judged_rows
 from docclust.distributed.reading import Block, Columns
 from docclust.distributed.sampling import stacked
 from docclust.kmeans.lloyd import spread_unassigned
-from docclust.kmeans.recipe import _STARTS, Features, _Search, sample_documents
+from docclust.kmeans.recipe import STARTS, Features, Search, sample_documents
 from docclust.kmeans.search import renumbered
 from docclust.labeling.cluster import Cluster
 from docclust.labeling.summaries import summarize
@@ -51,8 +51,8 @@ def search(
     if min(k, len(docs)) == 1:
         labels[docs] = 0
         return 0.0, labels
-    searcher = _Search(features.take(docs, runner).compacted(runner), min(k, len(docs)), runner)
-    merit, labels[docs] = searcher.run(_STARTS[attempt], rng.spawn(attempt + 1)[attempt])
+    searcher = Search(features.take(docs, runner).compacted(runner), min(k, len(docs)), runner)
+    merit, labels[docs] = searcher.run(STARTS[attempt], rng.spawn(attempt + 1)[attempt])
     return merit, labels
 
 
@@ -67,7 +67,7 @@ def fit_sample(sample: Rows, columns: Columns, k: int, seed: int, runner: Runner
 
 
 def place(block: Block, rule: Rule, runner: Runner) -> Labels:
-    return _places(unit_rows(block.counts, runner), rule, runner)
+    return _places(block.counts, rule, runner)
 
 
 def _places(usage: Rows, rule: Rule, runner: Runner) -> Labels:
@@ -78,7 +78,7 @@ def _places(usage: Rows, rule: Rule, runner: Runner) -> Labels:
 
 def sum_usage(block: Block, rule: Rule, runner: Runner) -> Totals:
     """This partition's part of the next rule, which also knows the terms that the sample lacks."""
-    usage, k = unit_rows(block.counts, runner), rule.sums.n_rows
+    usage, k = block.counts, rule.sums.n_rows
     places = _places(usage, rule, runner)
     if k:
         places = spread_unassigned(places, non_empty(usage), np.arange(k))
@@ -105,7 +105,7 @@ def merge_totals(parts: Sequence[Totals], runner: Runner) -> Totals:
 
 def final_rule(sample: Rows, columns: Columns, totals: Totals, k: int, seed: int, runner: Runner) -> Rule:
     """The collection's rule, unless it leaves a cluster with no member of the sample to be named by."""
-    places = _places(unit_rows(sample, runner), totals.rule, runner)
+    places = _places(sample, totals.rule, runner)
     if renumbered(places)[1] == len(totals.sizes):
         return totals.rule
     features = columns.space.features(sample, None, runner)

@@ -14,13 +14,13 @@ from docclust._base.types import Array, Positions
 from docclust._core.lexicon import Lexicon
 from docclust._core.markup import KINDS
 from docclust._core.rows import Rows
-from docclust._core.strings import Strings, pack
+from docclust._core.strings import Strings, in_order, pack
 from docclust.clustering.space import Space
 from docclust.distributed.sampling import excerpt, sample_size
 from docclust.text.corpus import Encoder, read_corpus
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents, spread
-from docclust.text.vocabulary import Vocabulary, in_order
+from docclust.text.vocabulary import Vocabulary
 
 _PROBE_DOCUMENTS, _PROBE_CHARACTERS = 1 << 12, 1 << 21
 # A partition keeps the texts of this many times an equal share of the sample, not knowing its true share yet.

@@ -19,11 +19,14 @@ from docclust._base.matrix import (
     unit_rows,
     with_values,
 )
+from docclust._base.sums import term_totals
 from docclust._base.table import width_of
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.moves import Partition
 from docclust._core.rows import Rows
+from docclust.kmeans.geometry import Geometry
+from docclust.kmeans.lloyd import spread_unassigned
 from docclust.kmeans.moves import new_partition, settle
 from docclust.kmeans.search import (
     after_joins,
@@ -40,10 +43,12 @@ from docclust.kmeans.soft import Background, soften
 # The mixture has a dense table and a share per document and cluster, so it is for this many at most.
 MAX_SOFT_CLUSTERS = 256
 # A search reads about this many entries per cluster, within the two bounds, and at least this many documents.
-_ENTRIES_PER_CLUSTER, _FEWEST_ENTRIES, _MOST_ENTRIES = 90_000, 600_000, 3_000_000
+_ENTRIES_PER_CLUSTER, _FEWEST_ENTRIES, _MOST_ENTRIES = 90_000, 600_000, 2_400_000
 _DOCUMENTS_PER_CLUSTER = 20
+# Its first steps, by cosine, read only this share of that, if the mixture is there to finish.
+_COARSE_SHARE = 0.5
 # Searches are added, in pairs, while their passes together stay under this much work.
-_SEARCH_WORK = 2_500_000
+_SEARCH_WORK = 2_000_000
 _ROUGH = 0.01
 _SOFT_PASSES = 5
 
@@ -55,7 +60,7 @@ class _Start(NamedTuple):
     mild: bool = False  # with the plain IDF instead of its square
 
 
-_STARTS = (
+STARTS = (
     _Start(1.5, True, 1),
     _Start(1, True, 1, mild=True),
     _Start(1, False, 1),
@@ -69,10 +74,10 @@ _STARTS = (
 
 @dataclass(frozen=True)
 class Features:
-    """Two views of the same documents, as unit rows.
+    """Two views of the same documents.
 
-    `weights` is compared by cosine. `usage` is plain counts in the same entries; it is None when the weights
-    are the user's own, or include embeddings.
+    `weights` is unit rows, compared by cosine. `usage` is plain counts in the same entries; it is None when
+    the weights are the user's own, or include embeddings.
     """
 
     weights: Rows
@@ -97,10 +102,10 @@ class Features:
         return Features(weights, self.usage and with_values(weights, self.usage.values))
 
 
-def sample_documents(rows: Rows, k: int, rng: "np.random.Generator") -> Array:
+def sample_documents(rows: Rows, k: int, rng: "np.random.Generator", share: float = 1) -> Array:
     """As many of the non-empty rows as a search for k clusters needs, ascending."""
     docs = non_empty(rows)
-    entries = min(max(_ENTRIES_PER_CLUSTER * k, _FEWEST_ENTRIES), _MOST_ENTRIES)
+    entries = share * min(max(_ENTRIES_PER_CLUSTER * k, _FEWEST_ENTRIES), _MOST_ENTRIES)
     # Each document costs as much again as a few entries.
     size = max(int(entries / (len(rows.values) / len(docs) + 8)), _DOCUMENTS_PER_CLUSTER * k, 2000)
     return docs if 1.2 * size >= len(docs) else np.sort(rng.choice(docs, size, replace=False))
@@ -115,14 +120,14 @@ def find_clusters(
     if k == 1:
         labels[docs] = 0
         return labels
-    search = _Search(features.take(docs, runner).compacted(runner), k, runner)
+    search = Search(features.take(docs, runner).compacted(runner), k, runner)
     if start is not None:
         labels[docs] = search.resume(start[docs], rng)
         return labels
     rows = search.features.weights
     work = (len(rows.values) + 8 * rows.n_rows + 300_000) * (1 + width_of(k) // 32)
-    count = 1 if k > MAX_SOFT_CLUSTERS else min(max(2 * (_SEARCH_WORK // work), 2), len(_STARTS))
-    jobs = list(zip(_STARTS, rng.spawn(count), strict=False))
+    count = 1 if k > MAX_SOFT_CLUSTERS else min(max(2 * (_SEARCH_WORK // work), 2), len(STARTS))
+    jobs = list(zip(STARTS, rng.spawn(count), strict=False))
     if work < 310_000:  # too little to be worth a thread, or a second opinion
         jobs = jobs[:1]
     labels[docs] = max(runner.map(lambda job: search.run(*job), jobs), key=lambda found: found[0])[1]
@@ -133,32 +138,39 @@ def rough_passes(runner: Runner, partition: Partition, max_passes: int) -> int:
     return settle(partition, runner, max_passes, _ROUGH)
 
 
-class _Search:
+class Search:
     """What the searches over one sample share. Every row is non-empty."""
 
     def __init__(self, features: Features, k: int, runner: Runner) -> None:
         self.features, self.k, self.runner = features, k, runner
         self.improve = partial(rough_passes, runner)
-        self.usage = features.usage if k <= MAX_SOFT_CLUSTERS else None
-        if self.usage is not None:
-            totals = np.bincount(self.usage.terms, self.usage.values, self.usage.n_terms)
-            self.background = Background.of(totals, len(self.usage.values))
+        self.usage = None
+        if features.usage is not None and k <= MAX_SOFT_CLUSTERS:
+            self.usage = unit_rows(features.usage, runner)
+            self.features = Features(features.weights, self.usage)
+            self.background = Background.of(term_totals(self.usage), len(self.usage.values))
 
     def run(self, start: _Start, rng: "np.random.Generator") -> tuple[float, Labels]:
+        """Return how good the clusters are, and the labels."""
+        return self._finish(*self._handed_over(self._by_cosine(start, rng)))
+
+    def _by_cosine(self, start: _Start, rng: "np.random.Generator") -> Partition:
         rows, k, runner = self.features.weights, self.k, self.runner
-        n_rounds, count = start.n_rounds, k
+        n_rounds, count, coarse = start.n_rounds, k, self.features
         if self.usage is not None:
-            if start.mild:
-                rows = unit_rows(with_values(rows, np.sqrt(rows.values * self.usage.values)), runner)
+            coarse = coarse.take(sample_documents(rows, k, rng, _COARSE_SHARE), runner)
             count = max(k, min(int(start.surplus * k + 0.5), rows.n_rows // 4))
         elif k <= MAX_SOFT_CLUSTERS:
             n_rounds += 1
-        labels = np.zeros(rows.n_rows) if start.top_down else rng.permutation(rows.n_rows) % count
-        partition = new_partition(rows, labels, search_capacity(count) if n_rounds else count, runner)
+        few = coarse.weights
+        if start.mild and coarse.usage is not None:
+            few = unit_rows(with_values(few, np.sqrt(few.values * coarse.usage.values)), runner)
+        labels = np.zeros(few.n_rows) if start.top_down else rng.permutation(few.n_rows) % count
+        partition = new_partition(few, labels, search_capacity(count) if n_rounds else count, runner)
         grow(partition, count, self.improve, rng, runner)
         self.improve(partition, 2 if start.top_down else 8)
         refine(partition, count, n_rounds, self.improve, rng, runner)
-        return self._finish(partition)
+        return partition
 
     def resume(self, labels: Labels, rng: "np.random.Generator") -> Labels:
         """From earlier clusters, which keep their meaning; documents that fitted none start as one more."""
@@ -167,19 +179,32 @@ class _Search:
         join_down(partition, self.k, self.runner)
         grow(partition, self.k, self.improve, rng, self.runner)
         self.improve(partition, 2)
-        return self._finish(partition)[1]
+        return self._finish(*self._handed_over(partition))[1]
 
-    def _finish(self, partition: Partition) -> tuple[float, Labels]:
+    def _handed_over(self, partition: Partition) -> tuple[Labels, float, Array | None]:
+        """Return labels for the whole sample, the objective, and the products of any surplus clusters.
+
+        Nothing else of the partition is kept, so its table is freed before the mixture makes its own.
+        """
+        rows, runner = self.features.weights, self.runner
         if self.usage is None:
-            settle(partition, self.runner, 10, _ROUGH / 5)
-            return partition.objective(), renumbered(partition.labels)[0]
-        labels, count = renumbered(partition.labels)
-        if count > self.k:
+            settle(partition, runner, 10, _ROUGH / 5)
+        labels, live = partition.labels, np.flatnonzero(partition.sizes)
+        if len(labels) < rows.n_rows:
+            labels = Geometry().live_scorer(partition).best(rows, runner)[0]
+            labels = spread_unassigned(labels, np.arange(rows.n_rows), live)
+            live = np.unique(labels)
+        products = sum_products(partition, runner)[np.ix_(live, live)] if len(live) > self.k else None
+        return renumbered(labels)[0], partition.objective(), products
+
+    def _finish(self, labels: Labels, objective: float, products: Array | None) -> tuple[float, Labels]:
+        count = int(labels.max()) + 1
+        if self.usage is None or count == 1:
+            return objective if self.usage is None else -np.inf, labels
+        if products is not None:
             # Parts of one theme have many documents that are torn between them; two themes have few.
-            overlaps = soften(self.usage, self.background, labels, count, 2, self.runner)[0].overlaps()
-            # Where none is torn, the cosines decide.
-            live = np.flatnonzero(partition.sizes)
-            overlaps += 1e-3 / len(labels) * sum_products(partition, self.runner)[np.ix_(live, live)]
+            overlaps = soften(self.usage, self.background, labels, count, 2, self.runner, False)[0].overlaps()
+            overlaps += 1e-3 / len(labels) * products  # where none is torn, the cosines decide
             pairs, _ = join_order(overlaps, overlaps.sum(axis=1) + 1e-3, "affinity", self.k)
             labels, count = renumbered(after_joins(pairs, count)[labels])
         mixture, fit = soften(self.usage, self.background, labels, count, _SOFT_PASSES, self.runner)

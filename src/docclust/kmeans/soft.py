@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from docclust._base.matrix import with_values
-from docclust._base.sums import row_totals
+from docclust._base.sums import row_totals, term_totals
 from docclust._base.table import new_lines
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Labels
@@ -38,21 +38,30 @@ class Background:
 
 
 def soften(
-    usage: Rows, background: Background, labels: Labels, n_clusters: int, n_passes: int, runner: Runner
+    usage: Rows,
+    background: Background,
+    labels: Labels,
+    n_clusters: int,
+    n_passes: int,
+    runner: Runner,
+    judged: bool = True,
 ) -> tuple[Mixture, float]:
-    """Run the mixture from these labels, two or more. Return it, and the documents' mean best fit."""
+    """Run the mixture from these labels, two or more. Return it, and if `judged` the mean best fit."""
     lines = new_lines(usage.n_terms, n_clusters)
     mixture = Mixture(usage, labels, n_clusters, lines, background.rarities, _BORROWED, background.floor)
     sharpness = _TYPICAL_LEAD / max(mixture.mean_lead(1 + usage.n_rows // 512), 1e-3)
     ranges = blocks(scoring_work(usage, lines.shape[1]), 1 << 25)
-    fits = [sum(runner.in_order(partial(mixture.sweep, sharpness), ranges)) for _ in range(n_passes)]
-    return mixture, fits[-1] / usage.n_rows
+    for n_done in range(n_passes):
+        # The fit is only complete after a pass over everyone.
+        sweep = partial(mixture.sweep, sharpness, everyone=judged and n_done == n_passes - 1)
+        total = sum(runner.in_order(sweep, ranges))
+    return mixture, total / usage.n_rows
 
 
 def word_scorer(sums: Rows, n_entries: int, runner: Runner) -> Scorer:
     """Scores counts by their fit to clusters with these sums, nothing left out."""
     sizes = np.diff(sums.offsets)
-    background = Background.of(np.bincount(sums.terms, sums.values, sums.n_terms), n_entries)
+    background = Background.of(term_totals(sums), n_entries)
     masses = row_totals(sums, sums.values)
     scales = 1 / (_BORROWED * masses + background.floor)
     lifts = np.log2(

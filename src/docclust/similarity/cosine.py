@@ -42,10 +42,12 @@ def cosine_similarity(X: Matrix, Y: Matrix = None, *, n_threads: int | None = No
             "nearest_neighbors(X, Y, n_neighbors=10) keeps only the best of each row.",
         )
         result = np.empty((n, m), np.float32)
-        products.fill(np.zeros(n, np.int64), np.arange(n, dtype=np.int64) * m, result.reshape(-1))
-    if Y is None:
-        docs = non_empty(products.queries)
-        result[docs, docs] = 1  # which rounding misses in a very long row
+        if Y is None:
+            products.fill_square(result)
+            docs = non_empty(products.queries)
+            result[docs, docs] = 1  # which rounding misses in a very long row
+        else:
+            products.fill(np.zeros(n, np.int64), np.arange(n, dtype=np.int64) * m, result.reshape(-1))
     return result
 
 

@@ -1,5 +1,6 @@
 """Each row's most similar rows, without holding all pairs."""
 
+import threading
 from collections.abc import Callable
 from functools import partial
 
@@ -14,7 +15,7 @@ from docclust._core.neighbors import Shortlists, commonest_terms
 from docclust._core.products import Index
 from docclust._core.rows import Rows
 from docclust.similarity.cosine import unit_products
-from docclust.similarity.products import Products, query_blocks
+from docclust.similarity.products import BLOCK_QUERIES, Products, query_blocks
 
 # If a pair of rows shares fewer terms than this on average, most pairs are best never looked at.
 FEW_SHARED_TERMS = 0.25
@@ -100,7 +101,7 @@ def _searcher(products: Products, floor: float) -> Callable[[Shortlists], object
         asked = held if queries is targets else document_frequencies(queries, products.runner)
         if (asked * held.astype(float)).sum() < FEW_SHARED_TERMS * queries.n_rows * targets.n_rows:
             return partial(_read_postings, products, Index(targets, held, np.empty(0, np.int64)))
-    return partial(_read_tiles, products)
+    return partial(_read_half if queries is targets else _read_tiles, products)
 
 
 def _read_postings(products: Products, index: Index, shortlists: Shortlists) -> None:
@@ -114,6 +115,25 @@ def _read_postings(products: Products, index: Index, shortlists: Shortlists) -> 
 def _read_tiles(products: Products, shortlists: Shortlists) -> None:
     def task(block: slice) -> None:
         for first, tile in products.tiles(np.arange(block.start, block.stop)):
-            shortlists.read_tile(block.start, first, tile)
+            shortlists.read_tile(block.start, first, tile, products.targets.n_rows)
+
+    products.each_block(products.queries.n_rows, task)
+
+
+def _read_half(products: Products, shortlists: Shortlists) -> None:
+    """Each pair is computed once and offered to both its rows. The lists do not depend on the order."""
+    blocks = query_blocks(products.queries.n_rows)
+    locks = [threading.Lock() for _ in blocks]
+
+    def task(block: slice) -> None:
+        for first, tile in products.tiles(np.arange(block.start, block.stop), block.stop):
+            with locks[block.start // BLOCK_QUERIES]:
+                shortlists.read_tile(block.start, first, tile, block.stop)
+            last = min(first + tile.shape[1], block.start)
+            for earlier in range(first // BLOCK_QUERIES, -(-last // BLOCK_QUERIES)):
+                start, stop = max(blocks[earlier].start, first), min(blocks[earlier].stop, last)
+                if start < stop:
+                    with locks[earlier]:
+                        shortlists.read_columns(block.start, first, tile, start, stop)
 
     products.each_block(products.queries.n_rows, task)

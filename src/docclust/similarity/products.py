@@ -9,7 +9,7 @@ import numpy as np
 from docclust._base.matrix import document_frequencies, to_matrix
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Positions
-from docclust._core.products import Index, Sweep, place
+from docclust._core.products import Index, Sweep, place, place_both_ways
 from docclust._core.rows import Rows
 
 # A term in this share of the rows costs less as a dense line than as postings.
@@ -60,13 +60,25 @@ class Products:
 
         self.each_block(len(docs), task)
 
-    def tiles(self, docs: Positions) -> Iterator[tuple[int, Floats]]:
-        """Yield (first target, products of queries `docs` with a run of targets). The tiles share memory."""
+    def fill_square(self, out: Floats) -> None:
+        """Write the products of the targets with themselves: each is computed once, and mirrored."""
+
+        def task(block: slice) -> None:
+            for first, tile in self.tiles(np.arange(block.start, block.stop), block.stop):
+                place_both_ways(tile, block.start, first, out)
+
+        self.each_block(len(out), task)
+
+    def tiles(self, docs: Positions, stop: int | None = None) -> Iterator[tuple[int, Floats]]:
+        """Yield (first target, products of queries `docs` with a run of targets), as far as `stop`.
+
+        The tiles share memory.
+        """
         firsts, places = np.zeros(len(docs), np.int64), np.arange(len(docs))
         memory = np.empty(0, np.float32)
-        for span, write in self._panels(self.queries, docs, 0):
+        for span, write in self._panels(self.queries, docs, 0, stop):
             size = len(docs) * len(span)
-            memory = memory[:size] if span.start else np.empty(size, np.float32)
+            memory = memory[:size] if size <= len(memory) else np.empty(size, np.float32)
             write(firsts, places * len(span) - span.start, memory)
             yield span.start, memory.reshape(len(docs), len(span))
 
@@ -77,18 +89,20 @@ class Products:
             write(zero, zero, products)
         return products
 
-    def _panels(self, queries: Rows, docs: Positions, first: int) -> Iterator[tuple[range, Write]]:
-        """Yield runs of targets that reach from `first` to the last, each with the call that writes it."""
+    def _panels(
+        self, queries: Rows, docs: Positions, first: int, stop: int | None = None
+    ) -> Iterator[tuple[range, Write]]:
+        """Yield runs of targets that reach from `first` to `stop` or the last, each with the call that writes it."""
         n_targets = self.targets.n_rows
         if self.dense:
             left, right = to_matrix(queries)[docs], to_matrix(self.targets)
-            for low in range(first, n_targets, DENSE_WIDTH):
+            for low in range(first, stop or n_targets, DENSE_WIDTH):
                 tile = left @ right[low : low + DENSE_WIDTH].T
                 yield range(low, low + tile.shape[1]), partial(place, tile, low)
         else:
             width = self.index.width
             sweep = Sweep(self.index, queries, docs, first // width)
-            for low in range(first // width * width, n_targets, width):
+            for low in range(first // width * width, stop or n_targets, width):
                 yield range(low, min(low + width, n_targets)), sweep.advance
 
 

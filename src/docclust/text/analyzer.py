@@ -90,7 +90,7 @@ class Reader:
     def __init__(self, analyzer: Analyzer, n_characters: int) -> None:
         self._analyzer = analyzer
         # Heaps' law: the vocabulary grows about as the root of the text.
-        expected = min(int(20 * n_characters**0.5), n_characters // 8)
+        expected = min(int(30 * n_characters**0.5), n_characters // 8, 120_000)
         self.words = Lexicon(len(analyzer.stop_words) + expected)
         self.words.ids(analyzer.stop_words, add=True)
         self._n_stop_words = self._n_resolved = len(self.words)

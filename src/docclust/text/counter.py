@@ -15,12 +15,12 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
 from docclust._base.validation import MAX_IDS, as_rows
 from docclust._core.rows import Rows
-from docclust._core.strings import Strings, murmur3, pack
+from docclust._core.strings import Strings, in_order, murmur3, pack
 from docclust.text.analyzer import Analyzer, Stemmer, Tokenizer
 from docclust.text.documents import Batch, Documents, batches
 from docclust.text.stop_words import StopWords
 from docclust.text.tally import Tally
-from docclust.text.vocabulary import Vocabulary, concatenate, in_order
+from docclust.text.vocabulary import Vocabulary, concatenate
 
 Clean = Callable[[Strings], Strings] | None
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.types import Array, Labels, Positions
+from docclust._base.types import Labels
 from docclust._core.lexicon import Lexicon
-from docclust._core.strings import Strings, pack, sort_keys
+from docclust._core.strings import Strings, pack
 from docclust.text.characters import fold
 from docclust.text.documents import as_tokens
 
@@ -72,19 +72,3 @@ def concatenate(first: Strings, second: Strings) -> Strings:
     end = first.offsets[-1]
     data = np.concatenate([first.data[:end], second.data[second.offsets[0] :]])
     return Strings(data, np.concatenate([first.offsets, second.offsets[1:] - second.offsets[0] + end]))
-
-
-def in_order(strings: Strings, positions: Array) -> Positions:
-    """The positions sorted by their strings' code points: seven bytes at a time, while any still tie."""
-    order = positions.astype(np.int64)
-    tied, groups, depth = np.arange(len(order)), np.zeros(len(order), np.int64), 0
-    while len(tied):
-        keys = sort_keys(strings, order[tied], depth)
-        by_key = np.argsort(keys)
-        if depth:
-            by_key = by_key[np.argsort(groups[by_key] * len(keys) + np.arange(len(keys)))]
-        order[tied], keys = order[tied[by_key]], keys[by_key]
-        same = (keys[1:] == keys[:-1]) & (groups[1:] == groups[:-1]) & (keys[1:] & 255 == 8)
-        follows, leads = np.append(False, same), np.append(same, False)
-        tied, groups, depth = tied[follows | leads], np.cumsum(~follows)[follows | leads], depth + 7
-    return order

@@ -7,6 +7,7 @@ import numpy as np
 from docclust._base.estimator import Estimator, numbered_names
 from docclust._base.matrix import document_frequencies, to_matrix, with_values
 from docclust._base.parameters import check_choice, check_number
+from docclust._base.sums import term_totals
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts
@@ -143,7 +144,7 @@ class TermWeighter(Estimator):
         # Only what the scheme reads is added up.
         totals = np.zeros(0)
         if self.scheme != "tfidf":
-            totals = np.bincount(counts.terms, counts.values, counts.n_terms).astype(np.float64)
+            totals = term_totals(counts)
         if resume and self.__sklearn_is_fitted__():
             if (len(totals) > 0) != (len(self._totals) > 0) and self.n_features_in_:
                 raise ValueError(f"scheme was changed to {self.scheme!r} after the fit; fit again.")

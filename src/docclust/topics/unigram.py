@@ -6,6 +6,7 @@ import numpy as np
 
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
+from docclust._base.sums import term_totals
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
 from docclust._core.rows import Rows
@@ -49,7 +50,7 @@ class Unigram(TopicModel):
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
         smoothing = check_number("smoothing", self.smoothing, *SMOOTHING_RANGE)
-        counts = np.bincount(rows.terms, rows.values, rows.n_terms) + smoothing
+        counts = term_totals(rows) + smoothing
         self.components_, self.shares_ = (counts / counts.sum()).astype(np.float32)[None], np.ones(1)
 
 

@@ -1,5 +1,6 @@
 """Saves and loads a whole model by its schema."""
 
+from importlib import import_module
 from typing import Any
 
 from docclust._base.format.archive import Archive, FilePath, write_archive
@@ -14,6 +15,7 @@ LAZY_FROM = 1 << 20
 
 def save_model(model: Any, path: FilePath) -> None:
     """Nothing is touched until the model has passed the checks that loading will make."""
+    import_module("docclust.loading")
     out = Writer()
     content = MODELS.write(model, "", out)
     check = Reader(out.arrays.__getitem__, f"This {type(model).__name__} cannot be saved", lazy=True)

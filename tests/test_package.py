@@ -24,7 +24,8 @@ def test_every_example_runs(tmp_path, monkeypatch):
 
 
 def test_import_loads_nothing_heavier_than_scipy_sparse():
-    script = "import sys, scipy.sparse; old = {*sys.modules}; from docclust import *; print(*{*sys.modules} - old)"
+    script = "import sys, scipy.sparse\nold = {*sys.modules}\nfrom docclust import *\n"
+    script += "print(*{*sys.modules} - old)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     light = {"docclust", "cython_runtime", *sys.stdlib_module_names}
     assert "docclust" in loaded.split()

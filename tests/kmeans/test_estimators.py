@@ -180,3 +180,17 @@ def test_the_bisecting_tree_holds_the_labels(k):
     np.testing.assert_array_equal(model.tree_.cut(k), model.labels_)
     assert (np.diff(np.bincount(model.labels_[:-1])) <= 0).all()
     assert k == 1 or same_partition(model.tree_.cut(3)[:-1], THEMES)
+
+
+@pytest.mark.parametrize("estimator", [KMeans, SphericalKMeans])
+def test_lloyd_skips_centres_that_did_not_move_and_ends_the_same(estimator, monkeypatch):
+    from docclust.kmeans import lloyd
+
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    model = estimator(150, init=X[:150], algorithm="lloyd", refine=False, tol=0)
+    skips, reassign = [], lloyd._reassign
+    monkeypatch.setattr(lloyd, "_reassign", lambda *arguments: skips.append(reassign(*arguments)))
+    labels = model.fit_predict(X)
+    assert len(skips) > 2
+    monkeypatch.setattr(lloyd, "_FEW_CHANGED", 0)
+    np.testing.assert_array_equal(labels, model.fit_predict(X))

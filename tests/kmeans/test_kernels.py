@@ -143,16 +143,18 @@ def test_staged_passes_reach_a_local_optimum_at_any_thread_count(euclidean, monk
 def test_bisection(euclidean, n_terms, density):
     X, rng = random_rows(25, n_terms, density=density), np.random.default_rng(0)
     members, bounds = rng.permutation(25), np.array([0, 12, 13, 13, 15, 25])
-    bits, worths = rng.integers(256, size=25, dtype=np.uint8), np.full(5, -1.0)
+    bits, worths = rng.integers(256, size=25, dtype=np.uint8), np.full((5, 2), -1.0)
     sides, table = bits.copy(), new_lines(n_terms, 8)
     bisect(sparse_rows(X), members, bounds, euclidean, 2, 0, table, 0, 5, sides, worths)
     assert not table.any()
-    assert worths[1] == worths[2] == -1
+    assert (worths[1:3] == -1).all()
     for group in (0, 3, 4):
         span = slice(*bounds[group : group + 2])
         expected = reference.bisect(X[members[span]], bits[span], 2, euclidean)
         assert same_partition(sides[span], expected)
-        assert worths[group] == pytest.approx(reference.objective(X[members[span]], expected, euclidean))
+        assert worths[group].sum() == pytest.approx(
+            reference.objective(X[members[span]], expected, euclidean)
+        )
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)

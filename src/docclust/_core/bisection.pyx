@@ -84,7 +84,7 @@ cdef inline int _visit(Halves* halves, Row row, uint8_t* sides) noexcept nogil:
     return n_moves
 
 
-cdef double _bisect(Rows rows, const int64_t* members, Py_ssize_t size, int max_passes, double tolerance,
+cdef int _bisect(Rows rows, const int64_t* members, Py_ssize_t size, int max_passes, double tolerance,
                     Halves* halves, uint8_t* sides) noexcept nogil:
     cdef Py_ssize_t at, entry, n_moves, step, n_entries = 0
     cdef int lane, attempt, best = 0
@@ -120,24 +120,26 @@ cdef double _bisect(Rows rows, const int64_t* members, Py_ssize_t size, int max_
             row = row_of(rows, members[at])
             for entry in range(row.size):
                 memset(halves.table + <Py_ssize_t>row.terms[entry] * LANES, 0, LANES * sizeof(float))
-    return halves.worths[2 * best] + halves.worths[2 * best + 1]
+    return best
 
 
 def bisect(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds, bint euclidean, int max_passes,
            double tolerance, float[:, ::1] table, Py_ssize_t start, Py_ssize_t stop, uint8_t[::1] sides,
-           double[::1] worths_out):
+           double[:, ::1] worths_out):
     """Split groups [start, stop); group g is the rows members[bounds[g]:bounds[g + 1]].
 
     `sides` runs beside `members`: random bits going in, 0 or 1 coming out. `worths_out` gets the objective
-    of the two halves together; a group of fewer than two rows is skipped. `table` is terms by 8, and zero
+    of each half; a group of fewer than two rows is skipped. `table` is terms by 8, and zero
     before and after.
     """
     cdef Py_ssize_t group, size
+    cdef int best
     cdef Halves halves
     halves.table, halves.euclidean = &table[0, 0], euclidean
     with nogil:
         for group in range(start, stop):
             size = bounds[group + 1] - bounds[group]
             if size > 1:
-                worths_out[group] = _bisect(rows, &members[bounds[group]], size, max_passes, tolerance,
-                                            &halves, &sides[bounds[group]])
+                best = _bisect(rows, &members[bounds[group]], size, max_passes, tolerance, &halves,
+                               &sides[bounds[group]])
+                worths_out[group, 0], worths_out[group, 1] = halves.worths[2 * best], halves.worths[2 * best + 1]

@@ -37,8 +37,12 @@ cdef inline void score_row(Row row, const float* table, Py_ssize_t width, float*
 
 
 cdef inline double squared_length(Row row) noexcept nogil:
-    cdef Py_ssize_t entry
-    cdef double total = 0
-    for entry in range(row.size):
-        total += <double>row.values[entry] * row.values[entry]
-    return total
+    cdef Py_ssize_t entry, lane
+    cdef double totals[4]  # several, so that no addition waits for the one before
+    totals[0] = totals[1] = totals[2] = totals[3] = 0
+    for entry in range(row.size // 4):
+        for lane in range(4):
+            totals[lane] += <double>row.values[4 * entry + lane] * row.values[4 * entry + lane]
+    for entry in range(row.size // 4 * 4, row.size):
+        totals[0] += <double>row.values[entry] * row.values[entry]
+    return (totals[0] + totals[1]) + (totals[2] + totals[3])

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -5,6 +7,7 @@ _Floats = NDArray[np.float32]
 _Ids = NDArray[np.int32]
 _Offsets = NDArray[np.int64]
 
+@final
 class Rows:
     values: _Floats
     terms: _Ids
@@ -17,6 +20,7 @@ class Rows:
     ) -> None: ...
 
 def inspect(rows: Rows, start: int, stop: int) -> tuple[bool, bool, bool, bool]: ...
+def measure(rows: Rows, squares_out: NDArray[np.float64]) -> None: ...
 def normalize(rows: Rows, start: int, stop: int, values_out: _Floats) -> None: ...
 def copy_rows(
     rows: Rows, docs: _Offsets, offsets: _Offsets, start: int, stop: int, values_out: _Floats, terms_out: _Ids

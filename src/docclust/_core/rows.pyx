@@ -47,6 +47,14 @@ def inspect(Rows rows, Py_ssize_t start, Py_ssize_t stop):
     return bool(not_finite), bool(out_of_range), bool(disorder), bool(zero)
 
 
+def measure(Rows rows, double[::1] squares_out):
+    """Write the squared length of every row."""
+    cdef Py_ssize_t doc
+    with nogil:
+        for doc in range(rows.n_rows):
+            squares_out[doc] = squared_length(row_of(rows, doc))
+
+
 def normalize(Rows rows, Py_ssize_t start, Py_ssize_t stop, float[::1] values_out):
     """Write the values of rows [start, stop) scaled to length 1. A row of zeros stays so."""
     cdef Py_ssize_t doc, entry, first

@@ -59,7 +59,7 @@ class KMeans(IterativeClusterer):
         refine: bool = True,
         n_init: int = 1,
         max_iter: int = 100,
-        tol: float = 1e-3,
+        tol: float = 0.01,
         random_state: Seed = 0,
         n_threads: int | None = None,
         progress: Progress = False,

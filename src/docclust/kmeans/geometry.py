@@ -5,16 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from docclust._base.matrix import offsets_of, unit_rows
-from docclust._base.sums import cluster_sums, row_totals, scaled_rows
+from docclust._base.sums import cluster_sums, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array
 from docclust._core.moves import Partition
-from docclust._core.rows import Rows
+from docclust._core.rows import Rows, measure
 from docclust.similarity.assignment import Scorer
 
 
 def squared_lengths(rows: Rows) -> Array:
-    return row_totals(rows, np.square(rows.values))
+    squares = np.empty(rows.n_rows)
+    measure(rows, squares)
+    return squares
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import to_matrix
+from docclust._base.matrix import take_rows, to_matrix
 from docclust._base.parameters import (
     as_generator,
     check_choice,
@@ -29,6 +29,11 @@ from docclust.kmeans.seeding import SEEDINGS
 _ROUNDS = 3
 # Between the rounds of the search, passes stop once they move this share of the documents.
 _ROUGH = 0.01
+# The search reads a sample of about this many entries per cluster, and at least this many rows per cluster.
+_ENTRIES_PER_CLUSTER, _ROWS_PER_CLUSTER = 20_000, 50
+_FEWEST_ENTRIES = 400_000
+# The search ends after a round that gains less than this share, unless the input is so small that it is free.
+_WORTH_A_ROUND, _FEW_ENTRIES = 0.005, 500
 
 
 class _Run(NamedTuple):
@@ -87,16 +92,36 @@ class IterativeClusterer(FlatClusterer):
     ) -> _Run:
         geometry, k = self._geometry(), self.n_clusters
         report("Clustering", 0, _ROUNDS + 2)
+        searching = self.refine and k > 1
+        entries = max(_ENTRIES_PER_CLUSTER * k, _FEWEST_ENTRIES)
+        size = max(entries * len(docs) // (len(rows.values) + 8 * len(docs)), _ROWS_PER_CLUSTER * k)
+        if searching and 1.5 * size < len(docs):
+            sample = take_rows(rows, np.sort(rng.choice(docs, size, replace=False)), runner)
+            labels = self._iterate(sample, np.arange(size), seeds, True, _ROUGH, rng, runner, report).labels
+            seeds, searching = Geometry(geometry.euclidean).centers(sample, labels, k, runner), False
+        return self._iterate(rows, docs, seeds, searching, self.tol, rng, runner, report)
+
+    def _iterate(
+        self,
+        rows: Rows,
+        docs: Array,
+        seeds: Rows | None,
+        searching: bool,
+        tol: float,
+        rng: "np.random.Generator",
+        runner: Runner,
+        report: Report,
+    ) -> _Run:
+        geometry, k = self._geometry(), self.n_clusters
         if seeds is None:
             groups = SEEDINGS[self.init](rows, docs, k, rng, runner)
             seeds = Geometry(geometry.euclidean).centers(rows, groups, k, runner)
         labels = assign_all(rows, geometry.scorer(seeds, runner), geometry, docs, np.arange(k), runner)
-        searching = self.refine and k > 1
         partition = new_partition(
             rows, labels, search_capacity(k) if searching else k, runner, geometry.euclidean
         )
 
-        def improve(partition: Partition, max_passes: int, tolerance: float = max(self.tol, _ROUGH)) -> int:
+        def improve(partition: Partition, max_passes: int, tolerance: float = max(tol, _ROUGH)) -> int:
             n_passes = 0
             if self.algorithm == "lloyd":
                 n_passes = lloyd(partition, geometry, docs, runner, max_passes, tolerance)
@@ -108,9 +133,12 @@ class IterativeClusterer(FlatClusterer):
         # The assignment to the seeds was the first pass.
         n_passes = 1
         if searching:
-            n_passes += improve(partition, min(self.max_iter - 1, 5))
+            n_passes += improve(partition, min(self.max_iter - 1, 3))
             for n_rounds in range(_ROUNDS):
                 report("Clustering", 1 + n_rounds, _ROUNDS + 2)
+                before = partition.objective()
                 refine(partition, k, 1, improve, rng, runner)
-        n_passes += improve(partition, self.max_iter - n_passes, self.tol)
+                if partition.objective() < (1 + _WORTH_A_ROUND) * before and len(rows.values) > _FEW_ENTRIES:
+                    break
+        n_passes += improve(partition, self.max_iter - n_passes, tol)
         return _Run(partition.objective(), renumbered(partition.labels)[0], n_passes)

@@ -35,12 +35,10 @@ def split_groups(
     rng: "np.random.Generator",
     runner: Runner,
     euclidean: bool = False,
-    max_passes: int = _SPLIT_PASSES,
-    tolerance: float = _SPLIT_TOLERANCE,
 ) -> tuple[Array, Array]:
-    """Split each group in two. Return each member's side, and the objective of each group's two halves."""
+    """Split each group in two. Return each member's side, and each half's objective."""
     sides = np.frombuffer(bytearray(rng.bytes(len(members))), np.uint8)
-    worths = np.full(len(bounds) - 1, -np.inf)
+    worths = np.full((len(bounds) - 1, 2), -np.inf)
     tables: list[Array] = []
 
     def split(start: int, stop: int) -> None:
@@ -48,7 +46,19 @@ def split_groups(
             table = tables.pop()
         except IndexError:
             table = new_lines(rows.n_terms, LANES)
-        bisect(rows, members, bounds, euclidean, max_passes, tolerance, table, start, stop, sides, worths)
+        bisect(
+            rows,
+            members,
+            bounds,
+            euclidean,
+            _SPLIT_PASSES,
+            _SPLIT_TOLERANCE,
+            table,
+            start,
+            stop,
+            sides,
+            worths,
+        )
         tables.append(table)
 
     runner.over(group_work(rows, members, bounds), split, 1 << 16)
@@ -60,7 +70,7 @@ def split_best(partition: Partition, n_splits: int, rng: "np.random.Generator", 
     sizes, squares = partition.sizes, partition.squares
     members, bounds = group_members(partition.labels, len(sizes))
     sides, worths = split_groups(partition.rows, members, bounds, rng, runner, partition.euclidean)
-    gains = worths - (squares / np.maximum(sizes, 1) if partition.euclidean else np.sqrt(squares))
+    gains = worths.sum(axis=1) - (squares / np.maximum(sizes, 1) if partition.euclidean else np.sqrt(squares))
     chosen = np.argsort(-gains, kind="stable")[: min(n_splits, np.count_nonzero(sizes > 1))]
     new_lane = np.arange(len(sizes), dtype=np.int32)
     new_lane[chosen] = np.flatnonzero(sizes == 0)[: len(chosen)]

@@ -104,7 +104,7 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
         refine: bool = True,
         n_init: int = 1,
         max_iter: int = 100,
-        tol: float = 1e-3,
+        tol: float = 0.01,
         trim: float = 0.0,
         max_terms: int | None = None,
         random_state: Seed = 0,

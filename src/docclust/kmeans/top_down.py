@@ -29,27 +29,24 @@ def divide(
     members, bounds = group_members(labels, k)
     fresh = dict(enumerate(np.split(members, bounds[1:-1])))
     labels = labels.copy()
-    ready: list[tuple[float, int, Positions, Positions]] = []
+    lengths = dict(enumerate(np.sqrt(squared_lengths(cluster_sums(rows, labels, k, runner))).tolist()))
+    ready: list[tuple[float, int, Positions, Array, Array]] = []
     pairs, gains = list[tuple[int, int]](), list[float]()
     while k < target:
-        members, sizes = (
-            np.concatenate(list(fresh.values())),
-            np.array([len(docs) for docs in fresh.values()]),
-        )
-        bounds, places = offsets_of(sizes), np.full(rows.n_rows, -1)
-        places[members] = np.repeat(np.arange(len(sizes)), sizes)
-        sides, worths = split_groups(rows, members, bounds, rng, runner, max_passes=10, tolerance=0.01)
-        rises = worths - np.sqrt(squared_lengths(cluster_sums(rows, places, len(sizes), runner)))
+        bounds = offsets_of(np.array([len(docs) for docs in fresh.values()]))
+        sides, worths = split_groups(rows, np.concatenate(list(fresh.values())), bounds, rng, runner)
         for at, (cluster, docs) in enumerate(fresh.items()):
-            if rises[at] > 1e-5 * len(docs):
-                side = sides[bounds[at] : bounds[at + 1]]
-                heapq.heappush(ready, (-rises[at], cluster, docs[side == side[0]], docs[side != side[0]]))
+            if (rise := worths[at].sum() - lengths[cluster]) > 1e-5 * len(docs):
+                heapq.heappush(ready, (-rise, cluster, docs, sides[bounds[at] : bounds[at + 1]], worths[at]))
         if not ready:
             break
         # Several at a time keep the threads busy, and rarely change which splits are made in the end.
         fresh = {}
         for _ in range(min(len(ready), 1 + min(k, target - k) // 4)):
-            loss, cluster, fresh[cluster], fresh[k] = heapq.heappop(ready)
+            loss, cluster, docs, side, halves = heapq.heappop(ready)
+            first = int(side[0])
+            fresh[cluster], fresh[k] = docs[side == first], docs[side != first]
+            lengths[cluster], lengths[k] = halves[first], halves[1 - first]
             labels[fresh[k]] = k
             pairs.append((cluster, k))
             gains.append(-loss)

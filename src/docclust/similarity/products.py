@@ -92,7 +92,7 @@ class Products:
     def _panels(
         self, queries: Rows, docs: Positions, first: int, stop: int | None = None
     ) -> Iterator[tuple[range, Write]]:
-        """Yield runs of targets that reach from `first` to `stop` or the last, each with the call that writes it."""
+        """Yield runs of targets that cover `first` to `stop`, each with the call that writes it."""
         n_targets = self.targets.n_rows
         if self.dense:
             left, right = to_matrix(queries)[docs], to_matrix(self.targets)

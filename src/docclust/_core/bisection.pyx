@@ -1,11 +1,11 @@
 """Splits clusters in two by incremental moves. Four tries run at once, in the eight lanes of one vector."""
 
-from libc.math cimport sqrt
+from libc.math cimport fabsf, sqrt, sqrtf
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memset
 
 from docclust._core cimport cpu
-from docclust._core.lanes cimport dc_spread
+from docclust._core.lanes cimport dc_growth, dc_spread
 from docclust._core.rows cimport Row, Rows, row_of, score_row, squared_length
 
 cdef enum:
@@ -16,71 +16,91 @@ cdef enum:
     SAMPLE_ROWS = 1000
 
 
-# Lanes 2t and 2t + 1 are the two halves of try t.
+# Lanes 2t and 2t + 1 are the two halves of try t. Which way a row goes is unpredictable, so every step below
+# is a loop over the lanes without a branch.
 cdef struct Halves:
     float* table
     bint euclidean
     double squares[LANES]
-    double worths[LANES]
-    int64_t sizes[LANES]
+    float lengths[LANES]
+    float sizes[LANES]  # exact up to 16 million, and only their ratios matter beyond
+    # By a row's sides: -1 in the lanes that hold it, 1 in the others.
+    float moves[1 << TRIES][LANES]
 
 
-cdef inline double _worth(bint euclidean, double square, int64_t size) noexcept nogil:
-    return square / size if euclidean else sqrt(max(square, 0))
+cdef inline double _worth(Halves* halves, int lane) noexcept nogil:
+    if halves.euclidean:
+        return halves.squares[lane] / halves.sizes[lane]
+    return sqrt(max(halves.squares[lane], 0))
+
+
+cdef inline void _gains(Halves* halves, const float* signs, const float* dots, float row_square,
+                        float* gains) noexcept nogil:
+    """What each lane gains if the row joins it (sign 1) or leaves it (-1). The last one cannot leave."""
+    cdef float signed_dots[LANES]
+    cdef float barred[LANES]
+    cdef int lane
+    for lane in range(LANES):
+        signed_dots[lane] = signs[lane] * dots[lane]
+        barred[lane] = <float>-1e30 * (halves.sizes[lane] + signs[lane] == 0)
+    if not halves.euclidean:
+        dc_growth(cpu.avx2, signed_dots, halves.lengths, barred, LANES, gains)
+        return
+    for lane in range(LANES):
+        gains[lane] = barred[lane] + (
+            row_square + 2 * signed_dots[lane] - signs[lane] * <float>halves.squares[lane] / halves.sizes[lane]
+        ) / (halves.sizes[lane] + signs[lane] - barred[lane])
+
+
+cdef inline void _apply(Halves* halves, Row row, const float* shares, const float* dots,
+                        float row_square) noexcept nogil:
+    cdef int lane
+    for lane in range(LANES):
+        halves.squares[lane] += shares[lane] * (2 * dots[lane] + shares[lane] * row_square)
+        halves.lengths[lane] = sqrtf(fabsf(<float>halves.squares[lane]))
+        halves.sizes[lane] += shares[lane]
+    dc_spread(cpu.avx2, row.values, row.terms, row.size, shares, halves.table, LANES)
 
 
 cdef inline void _enter(Halves* halves, Row row, uint8_t* sides, bint choose) noexcept nogil:
     """Add the row on its `sides`; with `choose`, on the side of each try where it gains more."""
     cdef float dots[LANES]
     cdef float shares[LANES]
-    cdef double squares[LANES]
-    cdef double worths[LANES]
-    cdef double row_square = squared_length(row) if halves.euclidean else 1
+    cdef float gains[LANES]
+    cdef float row_square = <float>squared_length(row) if halves.euclidean else 1
     cdef int lane, attempt
     score_row(row, halves.table, LANES, dots)
-    for lane in range(LANES):
-        squares[lane] = halves.squares[lane] + 2 * dots[lane] + row_square
-        worths[lane] = _worth(halves.euclidean, squares[lane], halves.sizes[lane] + 1)
-        shares[lane] = 0
     if choose:
+        for lane in range(LANES):
+            shares[lane] = 1
+        _gains(halves, shares, dots, row_square, gains)
         sides[0] = 0
-        for lane in range(0, LANES, 2):
-            sides[0] |= (worths[lane + 1] - halves.worths[lane + 1] > worths[lane] - halves.worths[lane]) << lane // 2
-    for attempt in range(TRIES):
-        lane = 2 * attempt + (sides[0] >> attempt & 1)
-        shares[lane], halves.squares[lane], halves.worths[lane] = 1, squares[lane], worths[lane]
-        halves.sizes[lane] += 1
-    dc_spread(cpu.avx2, row.values, row.terms, row.size, shares, halves.table, LANES)
+        for attempt in range(TRIES):
+            sides[0] |= (gains[2 * attempt + 1] > gains[2 * attempt]) << attempt
+    for lane in range(LANES):
+        shares[lane] = (1 - halves.moves[sides[0] % (1 << TRIES)][lane]) / 2
+    _apply(halves, row, shares, dots, row_square)
 
 
 cdef inline int _visit(Halves* halves, Row row, uint8_t* sides) noexcept nogil:
     """Move the row in each try where that gains; return in how many."""
     cdef float dots[LANES]
     cdef float shares[LANES]
-    cdef double left, joined, left_worth, joined_worth
-    cdef double row_square = squared_length(row) if halves.euclidean else 1
-    cdef int attempt, own, other, n_moves = 0
+    cdef float gains[LANES]
+    cdef float row_square = <float>squared_length(row) if halves.euclidean else 1
+    cdef const float* before = halves.moves[sides[0] % (1 << TRIES)]
+    cdef int attempt, lane, gaining, flips = 0, n_moves = 0
     score_row(row, halves.table, LANES, dots)
-    memset(shares, 0, sizeof(shares))
+    _gains(halves, before, dots, row_square, gains)
     for attempt in range(TRIES):
-        own = 2 * attempt + (sides[0] >> attempt & 1)
-        other = own ^ 1
-        if halves.sizes[own] == 1:
-            continue
-        left = halves.squares[own] - 2 * dots[own] + row_square
-        joined = halves.squares[other] + 2 * dots[other] + row_square
-        left_worth = _worth(halves.euclidean, left, halves.sizes[own] - 1)
-        joined_worth = _worth(halves.euclidean, joined, halves.sizes[other] + 1)
-        if left_worth + joined_worth > halves.worths[own] + halves.worths[other] + 1e-6 * row_square:
-            halves.squares[own], halves.squares[other] = left, joined
-            halves.worths[own], halves.worths[other] = left_worth, joined_worth
-            halves.sizes[own] -= 1
-            halves.sizes[other] += 1
-            shares[own], shares[other] = -1, 1
-            sides[0] ^= 1 << attempt
-            n_moves += 1
-    if n_moves:
-        dc_spread(cpu.avx2, row.values, row.terms, row.size, shares, halves.table, LANES)
+        gaining = gains[2 * attempt] + gains[2 * attempt + 1] > <float>1e-6 * row_square
+        flips |= gaining << attempt
+        n_moves += gaining
+    if flips:
+        sides[0] ^= flips
+        for lane in range(LANES):
+            shares[lane] = (before[lane] - halves.moves[sides[0] % (1 << TRIES)][lane]) / 2
+        _apply(halves, row, shares, dots, row_square)
     return n_moves
 
 
@@ -108,8 +128,8 @@ cdef int _bisect(Rows rows, const int64_t* members, Py_ssize_t size, int max_pas
             if at % step:
                 _enter(halves, row_of(rows, members[at]), sides + at, True)
     for attempt in range(1, TRIES):
-        if (halves.worths[2 * attempt] + halves.worths[2 * attempt + 1]
-                > halves.worths[2 * best] + halves.worths[2 * best + 1]):
+        if (_worth(halves, 2 * attempt) + _worth(halves, 2 * attempt + 1)
+                > _worth(halves, 2 * best) + _worth(halves, 2 * best + 1)):
             best = attempt
     for at in range(size):
         sides[at] = sides[at] >> best & 1
@@ -133,13 +153,17 @@ def bisect(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds, bin
     before and after.
     """
     cdef Py_ssize_t group, size
-    cdef int best
+    cdef int best, bits, lane
     cdef Halves halves
     halves.table, halves.euclidean = &table[0, 0], euclidean
+    for bits in range(1 << TRIES):
+        for lane in range(LANES):
+            halves.moves[bits][lane] = -1 if (bits >> lane // 2 & 1) == lane % 2 else 1
     with nogil:
         for group in range(start, stop):
             size = bounds[group + 1] - bounds[group]
             if size > 1:
                 best = _bisect(rows, &members[bounds[group]], size, max_passes, tolerance, &halves,
                                &sides[bounds[group]])
-                worths_out[group, 0], worths_out[group, 1] = halves.worths[2 * best], halves.worths[2 * best + 1]
+                worths_out[group, 0] = _worth(&halves, 2 * best)
+                worths_out[group, 1] = _worth(&halves, 2 * best + 1)

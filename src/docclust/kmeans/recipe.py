@@ -5,6 +5,7 @@ tell apart, and settles as a mixture of word distributions. Searches are compare
 is predicted by the others in its cluster, which, unlike the cosine objective, does not reward even sizes.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -48,7 +49,9 @@ _DOCUMENTS_PER_CLUSTER = 20
 # Its first steps, by cosine, read only this share of that, if the mixture is there to finish.
 _COARSE_SHARE = 0.5
 # Searches are added, in pairs, while their passes together stay under this much work.
-_SEARCH_WORK = 2_000_000
+_SEARCH_WORK = 600_000
+# Work is counted in entries. Under the second, a search is over before a thread could start.
+_DOCUMENT_WORK, _TINY_WORK = 30, 12_000
 _ROUGH = 0.01
 _SOFT_PASSES = 5
 
@@ -125,11 +128,11 @@ def find_clusters(
         labels[docs] = search.resume(start[docs], rng)
         return labels
     rows = search.features.weights
-    work = (len(rows.values) + 8 * rows.n_rows + 300_000) * (1 + width_of(k) // 32)
-    count = 1 if k > MAX_SOFT_CLUSTERS else min(max(2 * (_SEARCH_WORK // work), 2), len(STARTS))
+    work = (len(rows.values) + _DOCUMENT_WORK * rows.n_rows) * (1 + width_of(k) // 32) * math.log2(k) / 4
+    count = min(2 * max(int(_SEARCH_WORK / (work + _SEARCH_WORK / 8)), 1), len(STARTS))
+    if k > MAX_SOFT_CLUSTERS or work < _TINY_WORK:
+        count = 1
     jobs = list(zip(STARTS, rng.spawn(count), strict=False))
-    if work < 310_000:  # too little to be worth a thread, or a second opinion
-        jobs = jobs[:1]
     labels[docs] = max(runner.map(lambda job: search.run(*job), jobs), key=lambda found: found[0])[1]
     return labels
 

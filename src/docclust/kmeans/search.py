@@ -1,5 +1,6 @@
 """The split-join search, which takes a partition out of the local optima that single moves cannot leave."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -19,6 +20,7 @@ from docclust.similarity.assignment import BLOCK_WORK
 # Runs at most this many passes over a partition.
 Improve = Callable[[Partition, int], object]
 
+_GROWTH = 1.8
 _SPLIT_PASSES = 5
 _SPLIT_TOLERANCE = 0.02
 
@@ -146,9 +148,11 @@ def refine(
 def grow(
     partition: Partition, n_clusters: int, improve: Improve, rng: "np.random.Generator", runner: Runner
 ) -> None:
-    """Split the more gainful half of the clusters, again and again, until there are `n_clusters`."""
+    """Split the more gainful clusters, in equal steps, until there are `n_clusters`."""
     while (count := int(np.count_nonzero(partition.sizes))) < n_clusters:
-        split_best(partition, min(n_clusters - count, search_capacity(count) - count), rng, runner)
+        n_steps = math.ceil(math.log(n_clusters / count, _GROWTH))
+        wanted = min(math.ceil(count * (n_clusters / count) ** (1 / n_steps) - 1e-9), n_clusters)
+        split_best(partition, max(wanted - count, 1), rng, runner)
         improve(partition, 1)
 
 

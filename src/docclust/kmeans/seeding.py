@@ -102,13 +102,18 @@ def plus_plus_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator"
     matrix = to_matrix(take_rows(rows, sample, runner))
     by_term = matrix.T if rows.dense else matrix.T.tocsr()
     squares = (matrix * matrix).sum(axis=1, dtype=np.float64)
+
+    def multiply(chosen: Matrix) -> Array:
+        return chosen @ by_term if rows.dense else (chosen @ by_term).toarray()
+
+    # For a few rows, one product of all pairs costs less than a call for each seed.
+    all_pairs = multiply(matrix) if len(sample) <= 20 * k and len(sample) <= 500 else None
     distances, labels = np.full(len(sample), np.inf), _no_groups(rows)
     odds = np.ones(len(sample))
     for group in range(k):
         running = np.cumsum(odds)
         tried = np.searchsorted(running, rng.random(2 + int(math.log(k))) * running[-1], side="right")
-        products = matrix[tried] @ by_term
-        products = products if rows.dense else products.toarray()
+        products = multiply(matrix[tried]) if all_pairs is None else all_pairs[tried]
         after = np.clip(squares[tried, None] + squares - 2 * products, 0, distances)
         best = after.sum(axis=1).argmin()
         distances, labels[sample[tried[best]]] = after[best], group

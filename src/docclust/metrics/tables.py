@@ -6,6 +6,7 @@ from docclust._base.table import new_lines, width_of
 from docclust._base.threads import blocks
 from docclust._base.types import Array, Floats
 from docclust._core.rows import Rows
+from docclust._core.table import Table
 
 # The work in a block, in entries times lanes. Apart from those, a row costs as much as ROW_ENTRIES
 # entries, and an entry as much as ENTRY_LANES lanes.
@@ -31,7 +32,7 @@ def lane_table(vectors: Array | Rows) -> Floats:
     """The table whose lanes are the rows of a dense array, or sparse rows."""
     if isinstance(vectors, Rows):
         table = new_lines(vectors.n_terms, vectors.n_rows)
-        table[vectors.terms, np.repeat(np.arange(vectors.n_rows), np.diff(vectors.offsets))] = vectors.values
+        Table(table, vectors.n_terms, vectors.n_rows).fill(vectors, 0, vectors.n_rows)
     else:
         table = new_lines(*vectors.shape[::-1])
         table[:, : len(vectors)] = vectors.T

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from docclust._base.matrix import unit_rows, with_values
+from docclust._base.matrix import with_values
 from docclust._base.parameters import check_choice, check_flag, check_number
 from docclust._base.sums import cluster_sums
 from docclust._base.table import new_lines
@@ -125,8 +125,8 @@ class NaiveBayes(TableEstimator):
             known = [] if afresh else [self.classes_]
             classes = _union([present, *known, *([] if declared is None else [_as_targets(declared)])])
             labels = np.searchsorted(classes, present)[labels]
-            rows = unit_rows(self._damped(rows), runner) if self.damp else self._damped(rows)
-            counts = lane_table(cluster_sums(rows, labels, len(classes), runner)).T[: len(classes)]
+            sums = cluster_sums(self._damped(rows), labels, len(classes), runner, unit=self.damp)
+            counts = lane_table(sums).T[: len(classes)]
         sizes = np.bincount(labels, minlength=len(classes))
         if not afresh:
             earlier = np.searchsorted(classes, self.classes_)

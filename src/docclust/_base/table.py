@@ -42,5 +42,5 @@ def new_table(rows: Rows, n_clusters: int, runner: Runner) -> Table:
         return Table(new_lines(n_terms, n_clusters), n_terms, n_clusters)
     require_memory(32 * n_terms, f"An index of {n_terms:,} terms", _ADVICE)
     room = document_frequencies(rows, runner)
-    room = np.where(room > width // 16, -1, room)
+    room = np.where(room > width // 8, -1, room)
     return Table(new_lines(int(np.count_nonzero(room < 0)), n_clusters), n_terms, n_clusters, room)

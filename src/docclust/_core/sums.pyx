@@ -63,3 +63,19 @@ def add_up(Rows rows, double[::1] totals_out):
             row = row_of(rows, doc)
             for entry in range(row.size):
                 totals_out[row.terms[entry]] += row.values[entry]
+
+
+def add_to_lanes(Rows rows, const int32_t[::1] labels, bint unit, Py_ssize_t start, Py_ssize_t stop,
+                 float[:, ::1] table):
+    """Add each of rows [start, stop) to its label's lane of a terms-by-lanes table; `unit` is as above."""
+    cdef Py_ssize_t doc, entry, width = table.shape[1]
+    cdef Row row
+    cdef double scale = 1
+    cdef float* lane
+    with nogil:
+        for doc in range(start, stop):
+            row, lane = row_of(rows, doc), &table[0, labels[doc]]
+            if unit:
+                scale = 1 / max(sqrt(squared_length(row)), 1e-300)
+            for entry in range(row.size):
+                lane[row.terms[entry] * width] += <float>(row.values[entry] * scale)

@@ -43,8 +43,8 @@ from docclust.kmeans.soft import Background, soften
 
 # The mixture has a dense table and a share per document and cluster, so it is for this many at most.
 MAX_SOFT_CLUSTERS = 256
-# A search reads about this many entries per cluster, within the two bounds, and at least this many documents.
-_ENTRIES_PER_CLUSTER, _FEWEST_ENTRIES, _MOST_ENTRIES = 90_000, 600_000, 2_400_000
+# A search reads k log2(k) times this many entries, within the bounds, and at least the documents below.
+_ENTRIES_PER_CLUSTER, _FEWEST_ENTRIES, _MOST_ENTRIES = 20_000, 480_000, 2_400_000
 _DOCUMENTS_PER_CLUSTER = 20
 # Its first steps, by cosine, read only this share of that, if the mixture is there to finish.
 _COARSE_SHARE = 0.5
@@ -108,7 +108,7 @@ class Features:
 def sample_documents(rows: Rows, k: int, rng: "np.random.Generator", share: float = 1) -> Array:
     """As many of the non-empty rows as a search for k clusters needs, ascending."""
     docs = non_empty(rows)
-    entries = share * min(max(_ENTRIES_PER_CLUSTER * k, _FEWEST_ENTRIES), _MOST_ENTRIES)
+    entries = share * min(max(_ENTRIES_PER_CLUSTER * k * math.log2(k), _FEWEST_ENTRIES), _MOST_ENTRIES)
     # Each document costs as much again as a few entries.
     size = max(int(entries / (len(rows.values) / len(docs) + 8)), _DOCUMENTS_PER_CLUSTER * k, 2000)
     return docs if 1.2 * size >= len(docs) else np.sort(rng.choice(docs, size, replace=False))
@@ -159,11 +159,13 @@ class Search:
 
     def _by_cosine(self, start: _Start, rng: "np.random.Generator") -> Partition:
         rows, k, runner = self.features.weights, self.k, self.runner
+        if k > MAX_SOFT_CLUSTERS:
+            return self._many(rng)
         n_rounds, count, coarse = start.n_rounds, k, self.features
         if self.usage is not None:
             coarse = coarse.take(sample_documents(rows, k, rng, _COARSE_SHARE), runner)
             count = max(k, min(int(start.surplus * k + 0.5), rows.n_rows // 4))
-        elif k <= MAX_SOFT_CLUSTERS:
+        else:
             n_rounds += 1
         few = coarse.weights
         if start.mild and coarse.usage is not None:
@@ -173,6 +175,17 @@ class Search:
         grow(partition, count, self.improve, rng, runner)
         self.improve(partition, 2 if start.top_down else 8)
         refine(partition, count, n_rounds, self.improve, rng, runner)
+        return partition
+
+    def _many(self, rng: "np.random.Generator") -> Partition:
+        """A pass costs in proportion to the table's width, so that grows with the clusters."""
+        rows, labels = self.features.weights, np.zeros(self.features.weights.n_rows, np.int32)
+        for n_halvings in range(int(math.log2(self.k / 16)), -1, -1):
+            count = self.k >> n_halvings
+            partition = new_partition(rows, labels, count, self.runner)
+            grow(partition, count, lambda *_: None, rng, self.runner)
+            self.improve(partition, 1)
+            labels = partition.labels
         return partition
 
     def resume(self, labels: Labels, rng: "np.random.Generator") -> Labels:
@@ -191,7 +204,7 @@ class Search:
         """
         rows, runner = self.features.weights, self.runner
         if self.usage is None:
-            settle(partition, runner, 10, _ROUGH / 5)
+            settle(partition, runner, 10 if self.k <= MAX_SOFT_CLUSTERS else 3, _ROUGH / 5)
         labels, live = partition.labels, np.flatnonzero(partition.sizes)
         if len(labels) < rows.n_rows:
             labels = Geometry().live_scorer(partition).best(rows, runner)[0]

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from docclust._base.matrix import with_values
-from docclust._base.sums import row_totals, term_totals
+from docclust._base.sums import row_totals, scaled_rows, term_totals
 from docclust._base.table import new_lines
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Labels
@@ -64,9 +64,9 @@ def word_scorer(sums: Rows, n_entries: int, runner: Runner) -> Scorer:
     background = Background.of(term_totals(sums), n_entries)
     masses = row_totals(sums, sums.values)
     scales = 1 / (_BORROWED * masses + background.floor)
-    lifts = np.log2(
-        1 + sums.values * background.rarities[sums.terms] * np.repeat(scales.astype(np.float32), sizes)
-    )
+    lifts = scaled_rows(sums, scales).values
+    lifts *= background.rarities.take(sums.terms)
+    np.log2(np.add(lifts, 1, out=lifts), out=lifts)
     return Scorer.linear(
         with_values(sums, lifts), np.where(sizes, -np.log2(1 + masses * scales), -np.inf), 1, runner
     )

@@ -54,7 +54,7 @@ _TERMS = Shared("terms", Packed())
 _COUNTER_FIELDS: dict[str, Kind] = {
     "n_documents_": COUNT,
     "_n_hashed": Scalar(int, 0, 2**31 - 1),
-    "_vocabulary": Record(Vocabulary, {"terms": _TERMS, "folding": FLAG}, ("_index",)),
+    "_vocabulary": Record(Vocabulary, {"terms": _TERMS, "folding": FLAG}, ("_index", "_asked")),
     "_waiting": Packed("n_waiting"),
     "_waiting_frequencies": counts("n_waiting"),
 }

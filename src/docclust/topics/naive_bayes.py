@@ -9,14 +9,13 @@ import numpy as np
 
 from docclust._base.matrix import with_values
 from docclust._base.parameters import check_choice, check_flag, check_number
-from docclust._base.sums import cluster_sums
 from docclust._base.table import new_lines
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts
 from docclust._core.rows import Rows
+from docclust._core.sums import add_to_lanes
 from docclust.metrics.fold_in import check_total
-from docclust.metrics.tables import lane_table
 from docclust.topics.model import TableEstimator
 from docclust.topics.multinomial import posteriors
 from docclust.topics.products import product
@@ -125,8 +124,10 @@ class NaiveBayes(TableEstimator):
             known = [] if afresh else [self.classes_]
             classes = _union([present, *known, *([] if declared is None else [_as_targets(declared)])])
             labels = np.searchsorted(classes, present)[labels]
-            sums = cluster_sums(self._damped(rows), labels, len(classes), runner, unit=self.damp)
-            counts = lane_table(sums).T[: len(classes)]
+            rows, table = self._damped(rows), new_lines(rows.n_terms, len(classes))
+            for block in blocks(rows.offsets, 1 << 24):
+                add_to_lanes(rows, labels.astype(np.int32), self.damp, *block, table)
+        counts = table.T[: len(classes)]
         sizes = np.bincount(labels, minlength=len(classes))
         if not afresh:
             earlier = np.searchsorted(classes, self.classes_)
@@ -148,7 +149,10 @@ class NaiveBayes(TableEstimator):
         """The evidence of each term for each class."""
         counts, alpha, complement = self._counts().T, self._alpha(), self.kind == "complement"
         table, k = new_lines(*counts.shape), counts.shape[1]
-        in_all, sizes = counts @ np.ones(k, np.float32), counts.sum(axis=0, dtype=np.float64)
+        in_all, sizes = (
+            counts @ np.ones(k, np.float32),
+            (np.ones(len(counts), np.float32) @ counts).astype(np.float64),
+        )
         sizes = sizes.sum() - sizes if complement else sizes
         factors = (1 / (sizes + alpha * max(int(np.count_nonzero(in_all)), 1))).astype(np.float32)
 

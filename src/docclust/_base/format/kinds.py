@@ -119,6 +119,8 @@ class ListOf:
 
     def read(self, saved: Any, at: str, source: Reader) -> Any:
         source.agree(self.length, len(expect(saved, list)))
+        if self.kind is TEXT and set(map(type, saved)) <= {str}:  # the commonest list, checked at once
+            return saved
         return [self.kind.read(item, f"{at}/{place}", source) for place, item in enumerate(saved)]
 
 

@@ -15,6 +15,8 @@ from python_calamine import CalamineWorkbook
 
 import docclust
 from docclust.cli import main
+from docclust.cli.sheet import Sheet
+from docclust.cli.writing import write
 from docclust.datasets import docstrings
 
 ROWS = [
@@ -98,6 +100,8 @@ def test_parquet_of_many_types_goes_to_every_format(suffix):
             "fine": pa.array([1, 2, None], pa.timestamp("ns")),
             "price": [Decimal("1.10"), Decimal("-2.25"), None],
             "bytes": [b"\xff\x00a", b"", None],
+            "map": pa.array([[("k", 1)], [], None], pa.map_(pa.string(), pa.int8())),
+            "far": pa.array([4_000_000, 0, None], pa.date32()),
             "tags": [["a", "b"], [], None],
             "nested": [{"x": 1, "y": "z"}, None, {"x": None, "y": ""}],
         }
@@ -113,6 +117,34 @@ def test_parquet_of_many_types_goes_to_every_format(suffix):
         assert str(2**62 + 1) in Path(f"out.{suffix}").read_text(encoding="utf-8")
 
 
+def test_a_workbook_gets_as_text_what_its_cells_would_change():
+    columns = {
+        "text": ["cat purr", "cat meow"],
+        "day": [datetime.date(1815, 6, 18), datetime.date(1900, 3, 1)],
+        "exact": [Decimal("1.123456789012345678"), Decimal("0.1")],
+        "time": pa.array([10**18, None], pa.timestamp("ns")),
+        "bytes": ["café".encode(), b"\xff"],
+    }
+    pq.write_table(pa.table(columns), "in.parquet")
+    assert run("cluster in.parquet -k 1 -o out.xlsx") == 0
+    assert [list(record.values())[1:5] for record in workbook_records("out.xlsx")] == [
+        ["1815-06-18", "1.123456789012345678", datetime.datetime(2001, 9, 9, 1, 46, 40), "café"],
+        [datetime.date(1900, 3, 1), 0.1, None, "\\xff"],
+    ]
+
+
+def test_parquet_gets_a_type_that_holds_every_cell():
+    noon, midnight = datetime.datetime(2024, 1, 2, 12), datetime.datetime(2024, 1, 1)
+    cells = {"time": [midnight.date(), noon], "huge": [2**70, 1], "mixed": [1, "\ud800"], "real": [1, 0.5]}
+    write(Sheet(cells), "out.parquet")
+    assert pq.read_table("out.parquet").to_pydict() == {
+        "time": [midnight, noon],
+        "huge": [str(2**70), "1"],
+        "mixed": ["1", "?"],
+        "real": [1.0, 0.5],
+    }
+
+
 def test_a_failed_write_leaves_the_earlier_file(capsys):
     Path("long.txt").write_text("cat purr " * 5000 + "\ncat meow\n")
     Path("out.xlsx").write_text("earlier")
@@ -124,7 +156,9 @@ def test_a_failed_write_leaves_the_earlier_file(capsys):
 @pytest.mark.parametrize("keep", ["", "--no-documents"])
 def test_save_then_predict_from_standard_input(capsys, monkeypatch, keep):
     assert run(f"cluster in.csv -k 2 --save model {keep} --html page.html") == 0
-    assert "bond" in Path("page.html").read_text(encoding="utf-8")
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert "bond" in page
+    assert "<title>in.csv</title>" in page
     capsys.readouterr()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a bond\nzebra\ncat nap\n")))
     assert run("predict model -") == 0
@@ -147,6 +181,8 @@ def test_browse_serves_a_file_or_a_saved_result(monkeypatch):
     [
         ("cluster missing\x1b.csv", "missing .csv: No such file"),
         ("cluster empty.csv", "no documents"),
+        ("cluster deep.json", "nested too deeply"),
+        ("cluster parts", 'skipped 1 file without plain text: "0.parquet"'),
         ("cluster in.csv --text body", 'no column "body"; the columns are "Label", "text"'),
         ("cluster in.csv --encoding ascii", "is not ascii"),
         ("cluster in.csv -k 50", "-k 50"),
@@ -161,6 +197,9 @@ def test_browse_serves_a_file_or_a_saved_result(monkeypatch):
 )
 def test_an_error_is_one_line(capsys, line, message):
     Path("empty.csv").touch()
+    Path("deep.json").write_text("[" * 200_000)
+    Path("parts").mkdir()
+    pq.write_table(pa.table({"text": ["cat purr"]}), "parts/0.parquet")
     os.link("in.csv", "link.csv")
     before = Path("in.csv").read_bytes()
     assert run(line) == 1
@@ -200,7 +239,7 @@ def test_a_closed_pipe_ends_quietly_after_the_files_are_written():
 
 
 def test_the_demo_needs_no_extra_and_reading_names_the_extra():
-    extras = "chardet duckdb pyarrow python_calamine xlsxwriter tqdm flask jinja2 pandas sklearn matplotlib"
+    extras = "chardet pyarrow python_calamine xlsxwriter tqdm flask jinja2 pandas sklearn matplotlib"
     script = (
         f"import sys; sys.modules.update(dict.fromkeys({extras.split()})); from docclust.cli import main; "
         "assert main(['demo']) == 0; assert main(['cluster', 'in.csv']) == 1"

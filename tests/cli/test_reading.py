@@ -128,8 +128,9 @@ def test_an_accent_after_much_ascii(load):
         json.dumps(ROWS),
         json.dumps({"issue": TEXTS}),
         pd.DataFrame(RECORDS).to_json(),
+        pd.DataFrame(RECORDS).to_json(orient="split"),
     ],
-    ids=["records", "utf-16", "wrapped", "lines", "texts", "rows", "lists", "pandas"],
+    ids=["records", "utf-16", "wrapped", "lines", "texts", "rows", "lists", "pandas", "split"],
 )
 def test_json_layouts(load, content, name):
     assert documents(load(content, name)) == TEXTS
@@ -191,3 +192,46 @@ def test_choosing_text_columns(load):
 
 def test_repeated_names_are_numbered():
     assert distinct(["a", "A", "a_2", "a"]) == ["a", "A_3", "a_2", "a_4"]
+
+
+ANSWER = "The printer jams whenever I print both sides"
+
+
+@pytest.mark.parametrize(
+    ("header", "other", "first_answer"),
+    [
+        ("text,body", ANSWER, ""),
+        ("Comments,office", ANSWER, ""),
+        ("Comments,person", "Ann Lee", "It jams often"),
+        ("Q7,person", "Ann Lee", " "),
+        ("Q7,person", "Ann Lee", ANSWER),
+    ],
+)
+def test_a_blank_text_column_is_not_passed_over_in_silence(load, header, other, first_answer):
+    sheet = load(f"{header}\n{first_answer},{other}\n" + f",{other}\n" * 40)
+    blank, full = header.split(",")
+    with pytest.raises(ValueError, match=f'in "{full}", or in "{blank}" with few rows or none'):
+        documents(sheet)
+
+
+@pytest.mark.parametrize("header", ["notes,issue", "comment,description", "body,text"])
+def test_a_blank_column_beside_the_plain_text_is_no_obstacle(load, header):
+    assert documents(load(f"{header}\n" + f",{ANSWER}\n" * 3)) == [ANSWER] * 3
+
+
+def test_nested_text_is_not_passed_over_in_silence(load):
+    sheet = load(json.dumps([{"user": "Ann Lee", "fields": {"body": ANSWER}}] * 2), "in.json")
+    with pytest.raises(ValueError, match='could be in "fields";'):
+        documents(sheet)
+    assert documents(sheet, text=("fields",)) == [ANSWER] * 2
+
+
+def test_a_sentence_with_a_usual_name_in_it_is_no_header(load):
+    lines = ["Slow delivery", "Fine product, review, five stars", "It broke, sadly"]
+    assert documents(load("\n".join(lines), "in.txt")) == lines
+
+
+def test_a_document_taken_as_the_header_is_pointed_out(load):
+    with pytest.warns(UserWarning, match="The printer jams.*--no-header"):
+        load(f"{ANSWER}\nRefund my invoice\n")
+    assert documents(load(f"What would you like us to do better?\n{ANSWER}\n")) == [ANSWER]

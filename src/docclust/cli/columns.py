@@ -1,7 +1,7 @@
 """Finds the columns that hold the documents."""
 
 import unicodedata
-from typing import Any
+from typing import Any, NamedTuple
 
 from docclust.cli.console import listed
 from docclust.cli.sheet import Options, Sheet, as_text
@@ -13,6 +13,15 @@ _USUAL_NAMES = frozenset(
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 500
 # A column with this many times the prose of any other is plainly the text.
 _PLAIN_LEAD = 3
+_SENTENCE_LETTERS = 20
+
+
+class _Measure(NamedTuple):
+    """How many of a column's cells are filled, and the mean letters of prose in a sample of those."""
+
+    n_filled: int
+    letters: float
+    is_nested: bool
 
 
 def folded(name: str) -> str:
@@ -43,17 +52,24 @@ def text_columns(sheet: Sheet, options: Options) -> list[str]:
     if sheet.text:
         return [sheet.text]
     title = options.title and find_column(sheet, options.title)
-    prose = {name: _prose(cells) for name, cells in sheet.columns.items() if name != title}
+    columns = {name: _measure(cells) for name, cells in sheet.columns.items() if name != title}
+    prose = {name: column.n_filled * column.letters for name, column in columns.items()}
     if not (most := max(prose.values(), default=0)):
         raise ValueError(f"found no text; name its column with --text, out of {listed(sheet.columns)}.")
     rivals = [name for name in prose if _PLAIN_LEAD * prose[name] > most]
     for found in (
         [name for name in prose if folded(name) == "text" and prose[name]],
         [name for name in rivals if is_text_name(name, options)],
-        rivals,
+        # Nested values may mix the text with names and addresses, so the user must ask for them.
+        [] if any(columns[name].is_nested for name in rivals) else rivals,
     ):
         if len(found) == 1:
-            return found
+            if not (sparse := _sparse_rivals(found[0], columns, options)):
+                return found
+            raise ValueError(
+                f"the text could be in {listed(found)}, or in {listed(sparse)} with few rows or none filled; "
+                "choose with --text."
+            )
     raise ValueError(f"the text could be in {listed(rivals)}; choose with --text, which can be repeated.")
 
 
@@ -70,11 +86,33 @@ def _document(cell: Any) -> str:
     return as_text(cell)
 
 
-def _prose(cells: list[Any]) -> float:
-    """The letters in a sample of the column. Ids, links and codes, which have no spaces, hardly count."""
-    filled = [cell for cell in cells if isinstance(cell, str) and cell]
-    sample = [filled[row][:_SAMPLE_CHARACTERS].strip() for row in spread(len(filled), _SAMPLE_ROWS)]
+def _sparse_rivals(best: str, columns: dict[str, _Measure], options: Options) -> list[str]:
+    """Columns that may be the text, and lose to `best` only because they were left blank."""
+
+    def standing(name: str) -> int:
+        return (folded(name) == "text") + is_text_name(name, options)
+
+    def is_rival(name: str, column: _Measure) -> bool:
+        if column.n_filled >= columns[best].n_filled or standing(name) < standing(best):
+            return False
+        if standing(name) > standing(best):
+            return not column.n_filled or column.letters > columns[best].letters
+        # A full column of people or teams can outweigh the few answers beside it.
+        is_short = not standing(best) and columns[best].letters < _SENTENCE_LETTERS
+        return is_short and (not column.n_filled or column.letters >= _SENTENCE_LETTERS)
+
+    return [name for name, column in columns.items() if is_rival(name, column)]
+
+
+def _measure(cells: list[Any]) -> _Measure:
+    """Ids, links and codes, which have no spaces, hardly count."""
+    filled = [cell for cell in cells if (cell.strip() if isinstance(cell, str) else cell is not None)]
+    cells = [filled[row] for row in spread(len(filled), _SAMPLE_ROWS)]
+    sample = [
+        _document(cell)[:_SAMPLE_CHARACTERS].strip() for cell in cells if isinstance(cell, str | list | dict)
+    ]
     letters = sum(
-        sum(map(str.isalpha, cell)) * (1 if " " in cell or not cell.isascii() else 0.05) for cell in sample
+        sum(map(str.isalpha, text)) * (1 if " " in text or not text.isascii() else 0.05) for text in sample
     )
-    return letters * len(filled) / max(len(sample), 1)
+    is_nested = any(isinstance(cell, list | dict) for cell in cells)
+    return _Measure(len(filled), letters / max(len(cells), 1), is_nested)

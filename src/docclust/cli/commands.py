@@ -1,5 +1,6 @@
 """What each command does. Results go to standard output, and messages to standard error."""
 
+import os
 import sys
 import time
 import zipfile
@@ -16,7 +17,7 @@ from docclust.cli.sheet import Options, Sheet
 from docclust.cli.writing import check_targets, with_columns, write
 from docclust.clustering import Clustering
 from docclust.datasets import docstrings
-from docclust.views.overview import Line, counted, format_overview
+from docclust.views.overview import counted, format_overview
 
 
 def cluster(args: Namespace) -> None:
@@ -29,7 +30,7 @@ def cluster(args: Namespace) -> None:
         result.save(args.save, documents=not args.no_documents)
         say(f"Saved the result in {args.save}.")
     if args.html:
-        result.to_html(args.html)
+        result.to_html(args.html, title=_title_of(args.file))
         say(f"Wrote the report {args.html}.")
     if args.output:
         _write_rows(sheet, result, result.labels, result.similarities, args.output)
@@ -54,7 +55,7 @@ def browse(args: Namespace) -> None:
             result = result.scatter(args.k, random_state=args.seed)
     else:
         _, result = _cluster_file(args)
-    serve(result, title=_name_of(args.file, short=True), port=args.port, open_browser=not args.no_open)
+    serve(result, title=_title_of(args.file), port=args.port, open_browser=not args.no_open)
 
 
 def demo(args: Namespace) -> None:
@@ -68,10 +69,9 @@ def demo(args: Namespace) -> None:
     say("For your own documents: docclust cluster FILE")
 
 
-def _name_of(source: str, short: bool = False) -> str:
-    if source == "-":
-        return "standard input"
-    return Path(source).resolve().name if short else source
+def _title_of(source: str) -> str:
+    """A page may be passed on, so it is not told which folders hold its input."""
+    return "Clusters" if source == "-" else os.path.basename(os.path.abspath(source))
 
 
 def _read_documents(args: Namespace) -> tuple[Sheet, list[str], list[str] | None]:
@@ -79,17 +79,19 @@ def _read_documents(args: Namespace) -> tuple[Sheet, list[str], list[str] | None
     options = Options(
         tuple(args.text), args.title, args.format, args.encoding, args.delimiter, args.sheet, args.header
     )
-    source = _name_of(args.file)
+    source = "standard input" if args.file == "-" else args.file
     try:
         sheet = read(args.file, options)
         if not len(sheet):
-            raise ValueError("there are no documents in it.")
+            raise ValueError("; ".join(["there are no documents in it", *sheet.notes]) + ".")
         names = text_columns(sheet, options)
         if not any(texts := texts_of(sheet, names)):
             raise ValueError(f"there is no text in {listed(names)}.")
         title = find_column(sheet, options.title) if options.title else sheet.title
     except UnicodeError as error:
         raise ValueError(f"{source} is not {args.encoding or 'valid text'}; give its --encoding.") from error
+    except RecursionError as error:
+        raise ValueError(f"{source}: its values are nested too deeply.") from error
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from error
     notes = sheet.notes + [f"text in {listed(names)}"] * (not sheet.text)
@@ -134,5 +136,5 @@ def _write_rows(sheet: Sheet, result: Clustering, labels: Labels, similarities: 
 
 
 def _print_overview(result: Clustering) -> None:
-    lines = [Line(c.id, c.size, c.name, c.is_mixed, c.terms, c.title) for c in result]
-    print(format_overview(len(result.labels), lines, result.choice.note if result.choice else "", most=None))
+    note = result.choice.note if result.choice else ""
+    print(format_overview(len(result.labels), result.clusters, note, most=None))

@@ -1,16 +1,18 @@
 """Finds the table in rows of cells, as people lay them out."""
 
 import re
+import warnings
 from collections import Counter
 from typing import Any
 
 from docclust.cli.columns import is_text_name
+from docclust.cli.console import listed
 from docclust.cli.sheet import Options, Sheet, as_text, distinct
 from docclust.views.overview import counted
 
 NUMBER = re.compile(r"\s*[-+]?[$€£]?[.,]?\d[\d.,' \u00a0\u202f]*(?:[eE][-+]?\d+)?[%€]?\s*")
 _HEAD_ROWS = 50
-_LONGEST_NAME = 40
+_LONGEST_NAME, _MOST_WORDS_IN_NAME = 40, 4
 
 
 def sheet_of(grid: list[list[Any]], options: Options, delimiter: str | None = None) -> Sheet:
@@ -68,7 +70,19 @@ def _header_row(rows: list[list[Any]], options: Options) -> int:
             f"the table's first row holds the number {numbers[0]}, so it may not be a header; "
             "pass --no-header, or name the text column with --text."
         )
+    if not options.text and (sentences := list(filter(_is_statement, map(as_text, rows[at])))):
+        warnings.warn(
+            f"the row with {listed(sentences[:1])} is taken as the header; if it is a document, "
+            "pass --no-header.",
+            stacklevel=1,
+        )
     return at
+
+
+def _is_statement(cell: str) -> bool:
+    """Unlike a column's name, or a survey's question."""
+    is_long = len(cell) > _LONGEST_NAME or len(cell.split()) > _MOST_WORDS_IN_NAME
+    return is_long and not cell.rstrip().endswith(("?", ":", "？"))
 
 
 def _extent(row: list[Any]) -> int:

@@ -39,4 +39,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _worded(problem: object) -> str:
     if isinstance(problem, OSError) and problem.filename:
         return f"{problem.filename}: {problem.strerror}."
-    return str(problem).replace("n_clusters=", "-k ") or type(problem).__name__
+    message = str(problem).replace("n_clusters=", "-k ").replace("documents=False", "--no-documents")
+    return message or type(problem).__name__

@@ -73,7 +73,9 @@ def _format_inside(file: TextIO, options: Options) -> str:
     file.seek(0)
     if _JSON.match("".join(head)):
         return "json"
-    rows = [re.split(r'"?[,;\t|]"?', line.strip().strip('"')) for line in head]
+    # A comma with a space after it belongs to a sentence, such as "Fine product, review, five stars".
+    separator = r'"?[,;\t|]"?' if options.text else r'"?(?:[,;](?! )|[\t|])"?'
+    rows = [re.split(separator, line.strip().strip('"')) for line in head]
     named = any(is_header(row, options) and (len(row) > 1 or options.text) for row in rows)
     return "csv" if named or options.delimiter else "lines"
 

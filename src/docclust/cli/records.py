@@ -6,7 +6,7 @@ from typing import Any
 
 from docclust.cli.console import listed
 from docclust.cli.grid import sheet_of
-from docclust.cli.sheet import Options, Sheet, distinct
+from docclust.cli.sheet import Options, Sheet, as_text, distinct
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 
@@ -32,9 +32,15 @@ def read_records(text: str, options: Options) -> Sheet:
 
 
 def _rows_in(value: Any) -> list[Any]:
-    """The rows of a list, of an object that wraps one, or of an object of columns, as pandas writes."""
+    """The rows of a list, of an object that wraps one, or of the layouts that pandas writes."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
+    match value:
+        case {"columns": list(header), "data": list(rows)} if all(
+            isinstance(row, list) and len(row) == len(header) for row in rows
+        ):
+            names = distinct(map(as_text, header))
+            return [dict(zip(names, row, strict=True)) for row in rows]
     parts = list(value.values())
     tables = [
         key for key in value if isinstance(value[key], list) and any(type(row) is dict for row in value[key])

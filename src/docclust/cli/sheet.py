@@ -23,14 +23,14 @@ class Options:
 class Sheet:
     """Named columns of one length.
 
-    `notes` tell the user how they were read. `types` has the SQL type of each column whose file declared one.
+    `notes` tell the user how they were read. `originals` are Parquet's own columns, which keep their types.
     `untyped` is for formats in which a number is only text. `text` and `title` are set by formats whose
     columns have fixed roles.
     """
 
     columns: dict[str, list[Any]]
     notes: list[str] = field(default_factory=list)
-    types: dict[str, str] = field(default_factory=dict)
+    originals: dict[str, Any] = field(default_factory=dict)
     untyped: bool = False
     text: str | None = None
     title: str | None = None
@@ -47,8 +47,15 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, list | dict):
-        return json.dumps(cell, ensure_ascii=False, default=str)
+        return json.dumps(cell, ensure_ascii=False, default=as_text)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
     return "" if cell is None or cell != cell else str(cell)
+
+
+def as_unicode(cell: Any) -> str:
+    """The cell's text without lone surrogates, which JSON can spell and UTF-8 cannot."""
+    return as_text(cell).encode(errors="replace").decode()
 
 
 def distinct(names: Iterable[str]) -> list[str]:

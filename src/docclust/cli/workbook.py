@@ -10,7 +10,7 @@ from docclust._base.extras import import_extra
 from docclust.cli.columns import folded
 from docclust.cli.console import listed
 from docclust.cli.grid import sheet_of
-from docclust.cli.sheet import Options, Sheet, as_text
+from docclust.cli.sheet import Options, Sheet, as_text, as_unicode
 
 # Excel's limits.
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL, _EXACT_BELOW = 1_048_575, 16_384, 32_767, 10**15
@@ -56,16 +56,16 @@ def write_workbook(sheet: Sheet, file: BinaryIO) -> None:
                 tab.write_boolean(row, column, cell)
             elif isinstance(cell, int | float | Decimal) and _fits(cell):
                 tab.write_number(row, column, cell)
-            elif type(cell) in formats:
+            elif type(cell) in formats and not _before_calendar(cell):
                 tab.write_datetime(row, column, cell, formats[type(cell)])
-            elif len(text := as_text(cell)) > _LONGEST_CELL:
+            elif len(text := as_unicode(cell)) > _LONGEST_CELL:
                 raise ValueError(
                     f'row {row:,} has {len(text):,} characters in "{name}", and a workbook\'s cell holds '
                     f"{_LONGEST_CELL:,}; use .csv, .jsonl or .parquet."
                 )
             elif text:
                 # Unlike `write`, this never makes a formula or a link.
-                tab.write_string(row, column, text.encode(errors="replace").decode())
+                tab.write_string(row, column, text)
     book.close()
 
 
@@ -75,4 +75,12 @@ def _whole(cell: Any) -> Any:
 
 
 def _fits(number: int | float | Decimal) -> bool:
-    return math.isfinite(number) if isinstance(number, float) else -_EXACT_BELOW < number < _EXACT_BELOW
+    """Whether a cell holds every digit."""
+    if isinstance(number, float):
+        return math.isfinite(number)
+    return -_EXACT_BELOW < number < _EXACT_BELOW and Decimal(f"{float(number):.15g}") == number
+
+
+def _before_calendar(cell: Any) -> bool:
+    """Excel's dates start in 1900, and are a day out until March."""
+    return isinstance(cell, datetime.date) and (cell.year, cell.month) < (1900, 3)

@@ -105,7 +105,7 @@ def _write_json(sheet: Sheet, file: BinaryIO, start: bytes, between: bytes, end:
     file.write(start)
     for at, row in enumerate(sheet.rows()):
         record = _finite(dict(zip(sheet.columns, row, strict=True)))
-        line = json.dumps(record, ensure_ascii=False, default=str)
+        line = json.dumps(record, ensure_ascii=False, default=as_text)
         file.write(between * (at > 0) + line.encode(errors="backslashreplace"))
     file.write(end)
 

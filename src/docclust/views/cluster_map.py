@@ -11,7 +11,7 @@ from docclust._base.types import Array
 from docclust.views.cards import Card, Summary, color_of
 from docclust.views.dendrogram import LINE_COLOR, QUIET_COLOR
 from docclust.views.overview import counted
-from docclust.views.table import printable
+from docclust.views.table import printable, shortened
 
 _LONGEST_NAME, _TAG_WIDTH = 40, 14
 # In units of the map, which is about 1 across.
@@ -75,7 +75,7 @@ def _draw_sizes(cards: Sequence[Card], ax: Any) -> None:
     lines, sizes = range(len(cards)), [card.size for card in cards]
     bars = ax.barh(lines, sizes, 0.68, color=[color_of(card.id) for card in cards])
     ax.bar_label(bars, [f"{size:,}" for size in sizes], padding=4, color=QUIET_COLOR, size=9)
-    labels = [f"{_shortened(card.name, _LONGEST_NAME)}  #{card.id}" for card in cards]
+    labels = [f"{shortened(card.name, _LONGEST_NAME)}  #{card.id}" for card in cards]
     ax.set_yticks(lines, labels, parse_math=False, color=LINE_COLOR)
     ax.tick_params(length=0, pad=6)
     ax.set(xticks=[], xlim=(0, 1.2 * max(sizes)), ylim=(max(len(cards), 8) - 0.4, -0.6))
@@ -98,8 +98,3 @@ def _draw_map(cards: Sequence[Card], cosines: Array, ax: Any) -> None:
     ax.margins(0.01)
     ax.set_aspect("equal", adjustable="datalim")
     ax.set_title("Similar clusters lie near each other", color=QUIET_COLOR, size=10)
-
-
-def _shortened(name: str, longest: int) -> str:
-    name = printable(name)
-    return name if len(name) <= longest else name[: longest - 1].rstrip(" ,") + "…"

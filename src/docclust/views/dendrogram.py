@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from docclust._base.extras import import_extra
+from docclust.views.table import printable, shortened
 
 LINE_COLOR, DOT_COLOR, QUIET_COLOR = "#39465a", "#3b7dc4", "#6b7585"
-LONGEST_NAME = 56
+_LONGEST_NAME = 56
 
 
 class Branch(NamedTuple):
@@ -25,7 +26,7 @@ def outline(branches: Sequence[Branch]) -> list[str]:
         branch = branches[at]
         indent = "".join("   " if last else "│  " for last in lasts[:-1])
         joint = ("└─ " if lasts[-1] else "├─ ") if lasts else ""
-        text = f"at height {branch.height:.3g}" if branch.children else f" {branch.name}"
+        text = f"at height {branch.height:.3g}" if branch.children else f" {printable(branch.name)}"
         lines.append(f"{indent}{joint}{branch.size:,} {text}")
     return lines
 
@@ -50,7 +51,7 @@ def draw_dendrogram(branches: Sequence[Branch], ax: Any = None) -> Any:
     sizes = [branches[at].size for at in tips]
     areas = [8 + 160 * size / max(*sizes, 1) for size in sizes]
     ax.scatter([edge] * len(tips), range(len(tips)), areas, DOT_COLOR, zorder=3, clip_on=False)
-    labels = [f"{_shortened(branches[at].name)}  ({branches[at].size:,})" for at in tips]
+    labels = [f"{shortened(branches[at].name, _LONGEST_NAME)}  ({branches[at].size:,})" for at in tips]
     ax.yaxis.tick_right()
     ax.set_yticks(range(len(tips)), labels, parse_math=False)
     ax.tick_params(axis="y", length=0, pad=11)
@@ -71,7 +72,3 @@ def _walk(branches: Sequence[Branch]) -> Iterator[tuple[int, tuple[bool, ...]]]:
         if branches[at].children:
             larger, smaller = sorted(branches[at].children, key=lambda child: -branches[child].size)
             stack += [(smaller, (*lasts, True)), (larger, (*lasts, False))]
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"

@@ -1,11 +1,28 @@
 """A clustering as a table for the terminal."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from docclust.views.table import format_table
 
 _MOST_ROWS = 100
+
+
+class Listed(Protocol):
+    """What the table shows of a cluster."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def is_mixed(self) -> bool: ...
+    @property
+    def terms(self) -> Sequence[str]: ...
+    @property
+    def title(self) -> str: ...
 
 
 class Line(NamedTuple):
@@ -22,7 +39,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def format_overview(
-    n_documents: int, lines: Sequence[Line], note: str = "", most: int | None = _MOST_ROWS
+    n_documents: int, lines: Sequence[Listed], note: str = "", most: int | None = _MOST_ROWS
 ) -> str:
     """A heading, a row for each of the first `most` clusters, and notes."""
     unassigned = n_documents - sum(line.size for line in lines)

@@ -21,6 +21,12 @@ def printable(text: str) -> str:
     return " ".join(text.split())
 
 
+def shortened(name: str, longest: int) -> str:
+    """A printable name of at most `longest` characters."""
+    name = printable(name)
+    return name if len(name) <= longest else name[: longest - 1].rstrip(" ,") + "…"
+
+
 def format_table(
     headers: list[str],
     rows: list[list[str]],

@@ -235,3 +235,23 @@ def test_a_document_taken_as_the_header_is_pointed_out(load):
     with pytest.warns(UserWarning, match="The printer jams.*--no-header"):
         load(f"{ANSWER}\nRefund my invoice\n")
     assert documents(load(f"What would you like us to do better?\n{ANSWER}\n")) == [ANSWER]
+
+
+@pytest.mark.parametrize(
+    "form", ["plain", "utf-16", "cp1252", "all quoted", "blank rows", "title", "sep line"]
+)
+def test_a_table_needs_neither_a_suffix_nor_a_usual_column_name(load, form):
+    assert documents(load(SAVED[form], "in")) == TEXTS
+
+
+@pytest.mark.parametrize(
+    "line", ["Thanks, it works", "Costs 1,200 too much for what it does, all told", "7,cat"]
+)
+def test_lines_with_equal_numbers_of_commas_stay_lines(load, line):
+    assert documents(load(f"{line}\n" * 6, "in.txt")) == [line] * 6
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_text_full_of_terminal_escapes_is_text(load, encoding):
+    lines = ["\x1b[31mfailed\x1b[0m café", "\x1b[32mpassed\x1b[0m crème"]
+    assert documents(load("\n".join(lines).encode(encoding), "in.log")) == lines

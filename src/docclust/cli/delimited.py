@@ -4,13 +4,14 @@ import codecs
 import csv
 import io
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from itertools import dropwhile, islice
 from typing import TextIO
 
 import numpy as np
 
 from docclust._base.extras import import_extra
-from docclust.cli.grid import sheet_of
+from docclust.cli.grid import could_be_name, sheet_of
 from docclust.cli.sheet import Options, Sheet
 
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 1 << 16, 50
@@ -35,10 +36,30 @@ def read_delimited(data: bytes, file: TextIO, options: Options, usual: str) -> S
     return sheet
 
 
+def is_even_table(file: TextIO) -> bool:
+    """Whether the text opens with a row of names, perhaps under a title, and then rows just as wide."""
+    sample = file.read(_SAMPLE_CHARACTERS)
+    file.seek(0)
+    delimiter = _delimiter(sample, ",")
+    width = _agreement(sample, delimiter)[1]
+    # The last row may be cut off.
+    rows = list(filter(None, _opening_rows(sample, delimiter)))[:-1]
+    table = list(dropwhile(lambda row: len(row) < width, rows))
+    return (
+        width > 1
+        and len(table) > max(1, len(rows) - len(table))
+        and all(len(row) == width for row in table)
+        and all(could_be_name(cell) and not cell.startswith(" ") for cell in table[0])
+    )
+
+
+def _opening_rows(sample: str, delimiter: str) -> Iterator[list[str]]:
+    return islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter), _SAMPLE_ROWS)
+
+
 def _agreement(sample: str, delimiter: str) -> tuple[int, int]:
     """The most opening rows that the delimiter cuts into the same number of cells, and that number."""
-    rows = islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter), _SAMPLE_ROWS)
-    widths = Counter(len(row) for row in rows if len(row) > 1)
+    widths = Counter(len(row) for row in _opening_rows(sample, delimiter) if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 1))
 
 

@@ -51,8 +51,12 @@ def is_header(row: list[Any], options: Options) -> bool:
     """Whether the row holds the text column's name. A usual name counts only among other names."""
     cells = list(map(as_text, row))
     return any(is_text_name(cell, options) for cell in cells) and (
-        bool(options.text) or not any(len(cell) > _LONGEST_NAME or NUMBER.fullmatch(cell) for cell in cells)
+        bool(options.text) or all(map(could_be_name, cells))
     )
+
+
+def could_be_name(cell: str) -> bool:
+    return len(cell) <= _LONGEST_NAME and not NUMBER.fullmatch(cell)
 
 
 def _header_row(rows: list[list[Any]], options: Options) -> int:

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from docclust._base.extras import import_extra
 from docclust.cli.console import listed
-from docclust.cli.delimited import read_delimited
+from docclust.cli.delimited import is_even_table, read_delimited
 from docclust.cli.grid import is_header
 from docclust.cli.parquet import read_parquet
 from docclust.cli.records import read_records
@@ -24,6 +24,7 @@ _SUFFIXES = (
     | dict.fromkeys((".xlsm", ".xlsb", ".xls", ".ods"), "xlsx")
 )
 _JSON = re.compile(r'\s*(\{\s*"|\[\s*["{[])')
+_TERMINAL_ESCAPE = re.compile(rb"\x1b[\[\]]")
 
 
 def format_of(path: str) -> str | None:
@@ -58,12 +59,11 @@ def read(source: str, options: Options) -> Sheet:
 
 def _open_text(data: bytes, options: Options) -> TextIO | None:
     """The text of the bytes, or None if they are not text."""
-    encoding = (
-        options.encoding
-        or import_extra("chardet", "cli").detect(data, max_bytes=len(data) or 1, prefer_superset=True)[
-            "encoding"
-        ]
-    )
+    if not (encoding := options.encoding):
+        # chardet takes a text with many terminal escapes for binary data.
+        plain = _TERMINAL_ESCAPE.sub(b"  ", data)
+        detect = import_extra("chardet", "cli").detect
+        encoding = detect(plain, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
     return io.TextIOWrapper(io.BytesIO(data), encoding, newline="") if encoding else None
 
 
@@ -77,7 +77,7 @@ def _format_inside(file: TextIO, options: Options) -> str:
     separator = r'"?[,;\t|]"?' if options.text else r'"?(?:[,;](?! )|[\t|])"?'
     rows = [re.split(separator, line.strip().strip('"')) for line in head]
     named = any(is_header(row, options) and (len(row) > 1 or options.text) for row in rows)
-    return "csv" if named or options.delimiter else "lines"
+    return "csv" if named or options.delimiter or is_even_table(file) else "lines"
 
 
 def _read_folder(folder: Path, options: Options) -> Sheet:

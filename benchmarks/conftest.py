@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import json
 import re
 import sys
 import time
@@ -20,6 +21,7 @@ TABLES = {}
 def pytest_addoption(parser):
     parser.addoption("--corpora", help="a folder of corpora; without it, made-up text stands in")
     parser.addoption("--threads", type=int, default=2, help="for docclust and for every peer")
+    parser.addoption("--figures", type=Path, help="a JSON file to add the figures to, for chart.py")
     parser.addoption("--large", action="store_true", help="also run the jobs on a million documents")
 
 
@@ -83,11 +85,10 @@ def race(benchmark, side):
         first_call()
         result, seconds, memory = first
         if seconds < 3:
-            benchmark.pedantic(function, rounds=min(max(int(1 / seconds), 3), 200))
+            benchmark.pedantic(function, rounds=min(max(int(0.4 / seconds), 3), 200))
             seconds = benchmark.stats.stats.min
         else:
             benchmark.extra_info["seconds"] = seconds
-            benchmark._mode = "timed once"
         entry = RACES.setdefault(job, {"target": target, "sides": {}})
         entry["sides"][side] = seconds / per, memory, quality(result) if quality else ""
         return result
@@ -143,6 +144,10 @@ def _race_row(job, target, sides):
 
 
 def pytest_terminal_summary(terminalreporter):
+    if path := terminalreporter.config.getoption("--figures"):
+        earlier = json.loads(path.read_text()) if path.exists() else {"races": {}, "tables": {}}
+        path.write_text(json.dumps({"races": earlier["races"] | RACES, "tables": earlier["tables"] | TABLES}))
+
     def show(title, headers, rows):
         terminalreporter.section(title)
         terminalreporter.line(format_table(headers, rows))

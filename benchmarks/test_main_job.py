@@ -41,6 +41,17 @@ def test_vectorizer(race, corpora, name, target):
 
 
 @pytest.mark.against("scikit-learn")
+def test_vectorizer_on_more_russian(race, corpora):
+    """The set is only 1,004 sentences. Mixing them adds text but no words, which is easier for both sides."""
+    texts = list(corpora.stream("ru_sib200", 20_000))
+    functions = {
+        "docclust": lambda: docclust.Vectorizer(min_df=2).fit_transform(texts),
+        "scikit-learn": lambda: TfidfVectorizer(**peers.TEXT).fit_transform(texts),
+    }
+    race("Vectorizer, 20,000 mixed from ru_sib200", functions, target=8)
+
+
+@pytest.mark.against("scikit-learn")
 @pytest.mark.parametrize(
     ("name", "size", "k", "n_seeds", "target"),
     [
@@ -75,41 +86,58 @@ def test_threads(race, corpora, threads):
     )
 
 
-@pytest.mark.against("half our Vectorizer", "5 x a tenth")
-def test_scatter(race, corpora, side):
+def scatter_step(texts):
+    result = docclust.cluster(texts, 10)
+    return lambda: result.gather([3, 4, 5]).scatter(8)
+
+
+@pytest.mark.against("our Vectorizer")
+def test_scatter(race, corpora):
     texts = corpora.texts("imdb")
-    result = docclust.cluster(texts[:: 10 if side == "5 x a tenth" else 1], 10)
-
-    def step():
-        return result.gather([3, 4, 5]).scatter(8)
-
     functions = {
-        "docclust": step,
-        "half our Vectorizer": lambda: docclust.Vectorizer(min_df=2).fit_transform(texts),
-        "5 x a tenth": step,
+        "docclust": scatter_step(texts),
+        "our Vectorizer": lambda: docclust.Vectorizer(min_df=2).fit_transform(texts),
     }
-    per = {"docclust": 1, "half our Vectorizer": 2, "5 x a tenth": 1 / 5}[side]
-    race("gather 3 of 10 and scatter into 8, imdb", functions, target=1, per=per)
+    race("gather 3 of 10 and scatter into 8, imdb", functions, target=2)
+
+
+@pytest.mark.against("5 x a tenth of the documents")
+@pytest.mark.parametrize("size", [100_000, pytest.param(1_000_000, marks=pytest.mark.large)])
+def test_scatter_growth(race, corpora, side, size):
+    ours = side == "docclust"
+    step = scatter_step(corpora.stream("imdb", size if ours else size // 10))
+    race(f"gather and scatter, {size:,} documents", {side: step}, target=1, per=1 if ours else 1 / 5)
 
 
 @pytest.mark.against("pandas + scikit-learn")
-def test_command_line(race, corpora, tmp_path):
-    path = tmp_path / "20ng.csv"
+@pytest.mark.parametrize(
+    ("name", "size", "target"),
+    [
+        ("20ng", 18_846, 5),
+        ("ohsumed", 100, 2),
+        ("biomedical", 10_000, 2),
+        pytest.param("biomedical", 1_000_000, 2, marks=pytest.mark.large),
+    ],
+)
+def test_command_line(race, corpora, tmp_path, name, size, target):
+    path = tmp_path / "texts.csv"
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("id", "text"), *enumerate(corpora.texts("20ng"))])
+        csv.writer(file).writerows([("id", "text"), *enumerate(corpora.stream(name, size))])
     functions = {
         "docclust": python("-m", "docclust", "cluster", path, "-k", 20),
         "pandas + scikit-learn": python("-c", SCRIPT, path),
     }
-    race("docclust cluster, whole process, 20ng", functions, target=5)
+    race(f"docclust cluster, whole process, {size:,} of {name}", functions, target=target)
 
 
 @pytest.mark.against("scikit-learn")
-@pytest.mark.parametrize(("loading", "target"), [(True, 3), (False, 5)])
-def test_predict(race, corpora, side, tmp_path, loading, target):
+@pytest.mark.parametrize(
+    ("loading", "documents", "target"), [(True, False, 3), (True, True, None), (False, False, 5)]
+)
+def test_predict(race, corpora, side, tmp_path, loading, documents, target):
     texts, path = corpora.texts("20ng"), tmp_path / "model"
     if side == "docclust":
-        docclust.cluster(texts, 20).save(path, documents=False)
+        docclust.cluster(texts, 20).save(path, documents=documents)
     else:
         path.write_bytes(
             pickle.dumps(make_pipeline(TfidfVectorizer(**peers.TEXT), KMeans(20, random_state=0)).fit(texts))
@@ -119,12 +147,15 @@ def test_predict(race, corpora, side, tmp_path, loading, target):
         return docclust.load(path) if side == "docclust" else pickle.loads(path.read_bytes())
 
     model = load()
-    job = "load, then predict one text" if loading else "predict one text"
+    job = f"load (documents={documents}), then predict one text" if loading else "predict one text"
     race(job, {side: lambda: (load() if loading else model).predict(texts[:1])}, target=target)
 
 
 @pytest.mark.against("import scipy.sparse")
 @pytest.mark.parametrize("statement", ["import docclust", "from docclust import cluster"])
 def test_import(race, statement):
-    functions = {"docclust": python("-c", statement), "import scipy.sparse": python("-c", "import scipy.sparse")}
+    functions = {
+        "docclust": python("-c", statement),
+        "import scipy.sparse": python("-c", "import scipy.sparse"),
+    }
     race(f"{statement}, whole process", functions, target=1 / 1.3)

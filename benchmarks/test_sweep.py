@@ -157,3 +157,22 @@ def test_sweep(race, corpora, threads, job, name, size):
     race(
         f"{job}, {size:,} of {name}", {"docclust": lambda: ours(data), "peer": lambda: theirs(data)}, target=2
     )
+
+
+ALONE = {
+    "cluster with k chosen": lambda d: docclust.cluster(d.texts),
+    "choose_k": lambda d: docclust.choose_k(d.X),
+    "buckshot": lambda d: docclust.buckshot(d.X, K),
+    "fractionation": lambda d: docclust.fractionation(d.X, K),
+    "split": lambda d: docclust.split(d.X, d.labels),
+    "join": lambda d: docclust.join(d.X, d.labels),
+    "UnigramMixture": lambda d: docclust.UnigramMixture(K).fit(d.counts),
+    "Ranker.fit": lambda d: docclust.Ranker().fit(d.texts),
+}
+
+
+@pytest.mark.parametrize("job", ALONE)
+@pytest.mark.parametrize("size", [100, 10_000, pytest.param(MILLION, marks=pytest.mark.large)])
+def test_without_a_peer(race, corpora, threads, job, size):
+    data = prepared(corpora, "biomedical", size, threads)
+    race(f"{job}, {size:,} of biomedical", {"docclust": lambda: ALONE[job](data)})

@@ -1,0 +1,14 @@
+import pytest
+
+from tests.fuzz import loader, text
+from tests.fuzz.driver import run
+
+
+@pytest.mark.parametrize("fuzzer", [text, loader], ids=["text", "loader"])
+def test_a_second_of_fuzzing_finds_nothing(fuzzer):
+    assert "failed" not in run(fuzzer.case, 1)
+
+
+def test_a_failure_is_counted_and_names_its_seed(capsys):
+    assert run(lambda rng: 1 / 0, 0, first=7) == {"failed": 1}
+    assert "Seed 7" in capsys.readouterr().err

@@ -1,5 +1,6 @@
 """Runs GIL-free kernels on Python threads, with results that do not depend on how many there are."""
 
+import mmap
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -17,6 +18,8 @@ Result = TypeVar("Result")
 
 # Entries in a block of rows: enough that a simple pass over them outweighs waking a thread.
 BLOCK_ENTRIES = 1 << 17
+# Address space for a thread's stack and first frames. Python waits for ever on one that lacks the frames.
+_THREAD_ROOM = 1 << 25
 
 
 def default_threads() -> int:
@@ -83,11 +86,7 @@ class Runner:
                 self._errors.append(error)
             finished.put(None)
 
-        n_working = min(self.n_threads, len(items))
-        while len(self._workers) < n_working - 1:
-            worker = threading.Thread(target=self._serve, name="docclust", daemon=True)
-            worker.start()
-            self._workers.append(worker)
+        n_working = self._start_workers(min(self.n_threads, len(items)) - 1) + 1
         self._busy = True
         for _ in range(n_working - 1):
             self._jobs.put(work)
@@ -108,6 +107,18 @@ class Runner:
     def in_order(self, task: Callable[[int, int], Result], ranges: Sequence[tuple[int, int]]) -> list[Result]:
         """Return `task(start, stop)` for each range, one after another on this thread."""
         return [self._unless_cancelled(lambda block: task(*block), block) for block in ranges]
+
+    def _start_workers(self, wanted: int) -> int:
+        """Return how many of them there are: fewer, if the system has no room for another thread."""
+        while len(self._workers) < wanted:
+            worker = threading.Thread(target=self._serve, name="docclust", daemon=True)
+            try:
+                mmap.mmap(-1, _THREAD_ROOM).close()
+                worker.start()
+            except (OSError, RuntimeError):
+                return len(self._workers)
+            self._workers.append(worker)
+        return wanted
 
     def _unless_cancelled(self, task: Callable[[Item], Result], item: Item) -> Result:
         if self._errors:

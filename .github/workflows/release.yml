@@ -56,7 +56,7 @@ jobs:
     permissions:
       id-token: write # Trusted publishing: PyPI accepts this job's identity in place of a token.
     steps:
-      - uses: actions/download-artifact@v6
+      - uses: actions/download-artifact@v7
         with:
           pattern: dist-*
           path: dist

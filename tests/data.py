@@ -58,3 +58,13 @@ def same_partition(first, second):
     """Whether two labellings group the documents alike."""
     pairs = set(zip(np.asarray(first).tolist(), np.asarray(second).tolist(), strict=True))
     return len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
+
+
+def tied_rows(n, signed=False):
+    """Rows of two frequent and two rare terms, or empty. Their cosines are exact quarters, so most tie."""
+    rng = np.random.default_rng(0)
+    X = np.zeros((n, 132), np.float32)
+    for first, count in [(0, 6), (6, 6), (12, 60), (72, 60)]:
+        X[np.arange(n), first + rng.integers(count, size=n)] = rng.choice([1, -1], n) if signed else 1
+    X[5::97] = 0
+    return X

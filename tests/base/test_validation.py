@@ -6,7 +6,7 @@ from hypothesis import given
 from docclust._base import memory, parameters
 from docclust._base.matrix import to_matrix
 from docclust._base.threads import Runner
-from docclust._base.validation import as_counts, as_labels, as_rows
+from docclust._base.validation import as_counts, as_labels, as_rows, as_terms
 from tests.data import awkward_matrices
 
 X = np.array([[1, 0, 2, 0], [0, 0, 0, 0], [0, 3, 0, 4], [5, 0, 0, 0]])
@@ -131,3 +131,13 @@ def test_bad_arguments(call, message):
 def test_every_kind_of_seed_repeats(seed):
     draws = [parameters.as_generator(seed(number)).random() for number in (1, 1, 2)]
     assert draws[0] == draws[1] != draws[2]
+
+
+def test_terms_must_be_in_the_order_of_the_columns():
+    assert as_terms(iter(["b", 1]), 2) == ["b", "1"]
+    vocabulary = {"b": 1, "a": 0}
+    for terms in (vocabulary, vocabulary.keys(), set(vocabulary), "ab", None):
+        with pytest.raises(TypeError, match="get_feature_names_out"):
+            as_terms(terms, 2)
+    with pytest.raises(ValueError, match="1 names, but the matrix has 2 columns"):
+        as_terms(["a"], 2)

@@ -55,3 +55,14 @@ def test_terms_name_the_tree():
 def test_bad_parameters_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         AgglomerativeClustering(**options).fit(X)
+
+
+def test_a_fit_interrupted_after_the_cut_leaves_the_last_one_whole(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    model = AgglomerativeClustering(2).fit(np.eye(4))
+    monkeypatch.setattr("docclust.hierarchy.estimator.cluster_sums", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(np.eye(6))
+    assert model.tree_.n_leaves == len(model.labels_) == 4

@@ -99,7 +99,7 @@ def test_names_from_a_matrix_put_what_all_share_last():
     X = [[1, 1, 0], [1, 1, 0], [1, 0, 1], [1, 0, 1]]
     tree = pickle.loads(pickle.dumps(Tree(PAIRS).named(X, ["report", "cat", "bond"])))
     assert tree.names([4, 5]) == ["cat, report", "bond, report"]
-    with pytest.raises(ValueError, match="each of the 3 columns"):
+    with pytest.raises(ValueError, match="1 names, but the matrix has 3 columns"):
         tree.named(X, ["report"])
     with pytest.raises(ValueError, match="X has 3 rows"):
         tree.named(X[1:], ["report", "cat", "bond"])
@@ -134,3 +134,12 @@ def test_a_chain_of_100_000_needs_no_recursion():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_bad_namers_are_refused():
+    with pytest.raises(TypeError, match=r"named\(X, terms\)"):
+        Tree(PAIRS, ["cat", "bond"])
+    with pytest.raises(ValueError, match="1 names for 2 groups"):
+        Tree(PAIRS, lambda groups: ["cat"]).names([4, 5])
+    with pytest.raises(TypeError, match="in order"):
+        Tree(PAIRS).named(np.eye(4), set("abcd"))

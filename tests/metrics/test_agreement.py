@@ -63,6 +63,8 @@ def test_many_groups_need_no_dense_table():
         ([0, 1], [0], ValueError, "2 entries and labels has 1"),
         ([], [], ValueError, "empty"),
         ("ab", [0, 1], TypeError, "single str"),
+        ({"a": 0, "b": 0}, [0, 1], TypeError, "single dict"),
+        ([0, 1], {0, 1}, TypeError, "single set"),
         ([0, 1], np.eye(2), ValueError, "shape"),
         ([0, 1], [[0], [1]], TypeError, "hashable"),
     ],

@@ -4,7 +4,7 @@ import scipy.sparse
 from hypothesis import given
 
 from docclust.similarity import cosine_similarity, products
-from tests.data import awkward_matrices, planted_counts
+from tests.data import awkward_matrices, planted_counts, tied_rows
 from tests.reference.similarity import cosines
 
 FORMS = [np.asarray, scipy.sparse.csr_array]
@@ -25,6 +25,15 @@ def test_several_panels_of_frequent_and_rare_terms(vector_path):
     assert np.abs(result - cosines(X)).max() < 1e-6
     assert (result == result.T).all()
     assert (result == cosine_similarity(X, n_threads=1)).all()
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(("n", "block"), [(1025, 512), (2016, 512), (2100, 512), (2100, 301)])
+def test_the_mirrored_half_is_exact_across_blocks_and_panels(form, vector_path, monkeypatch, n, block):
+    monkeypatch.setattr(products, "BLOCK_QUERIES", block)
+    monkeypatch.setattr(products, "DENSE_WIDTH", 700)
+    X = tied_rows(n, signed=True)
+    assert np.array_equal(cosine_similarity(form(X), n_threads=2), X @ X.T / 4)
 
 
 def test_several_dense_tiles(monkeypatch):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docclust._base import memory
-from docclust.similarity import nearest_neighbors, neighbors
-from tests.data import awkward_matrices, planted_counts
+from docclust.similarity import nearest_neighbors, neighbors, products
+from tests.data import awkward_matrices, planted_counts, tied_rows
 from tests.reference.similarity import check_neighbors
 
 
@@ -44,6 +44,27 @@ def test_blocks_of_queries_on_any_number_of_threads(form):
     one, three = (nearest_neighbors(form(X), n_threads=count) for count in (1, 3))
     check_neighbors(one, X)
     assert (one != three).nnz == 0
+
+
+@pytest.mark.parametrize(
+    ("block", "n_neighbors", "floor"), [(512, 7, 0), (301, 1, -1), (512, None, 0.5), (301, 40, 0.5)]
+)
+def test_each_pair_once_keeps_the_earliest_ties_across_blocks_and_panels(
+    form, vector_path, monkeypatch, block, n_neighbors, floor
+):
+    for module in (neighbors, products):
+        monkeypatch.setattr(module, "BLOCK_QUERIES", block)
+    monkeypatch.setattr(products, "DENSE_WIDTH", 700)
+    X = tied_rows(2300, signed=floor < 0)
+    exact = X @ X.T / 4
+    np.fill_diagonal(exact, -2)
+    if n_neighbors:
+        # In whole numbers, a stable sort is a radix sort.
+        ranking = np.argsort((-4 * exact).astype(np.int8), axis=1, kind="stable")
+        np.put_along_axis(exact, ranking[:, n_neighbors:], 0, axis=1)
+    exact[exact < floor] = 0
+    graph = nearest_neighbors(form(X), n_neighbors=n_neighbors, min_similarity=floor, n_threads=2)
+    assert np.array_equal(graph.toarray(), exact)
 
 
 def test_a_tie_goes_to_the_earlier_rows(form):

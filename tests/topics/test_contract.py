@@ -36,7 +36,7 @@ def test_scikit_learn_checks(model):
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_same_bytes_at_any_thread_count(model, monkeypatch):
-    monkeypatch.setattr("docclust.metrics.tables.BLOCK_CELLS", 20_000)
+    monkeypatch.setattr("docclust._base.table.BLOCK_CELLS", 20_000)
     one, three = (output(clone(model).set_params(n_threads=n).fit(X, THEMES), X) for n in (1, 3))
     assert one.tobytes() == three.tobytes()
 
@@ -110,3 +110,20 @@ def test_progress_and_work_too_large(kind):
     assert calls[0][1] == 1
     with pytest.raises(MemoryError, match="fewer components"):
         kind(10**9).fit(scipy.sparse.eye_array(10**4))
+
+
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [*((model, "fit") for model in MODELS), (LDA(3), "partial_fit"), (NaiveBayes(), "partial_fit")],
+    ids=repr,
+)
+def test_a_fit_interrupted_at_its_last_step_changes_nothing(model, method, monkeypatch):
+    def interrupt(self):
+        raise KeyboardInterrupt
+
+    model = clone(model).fit(X, THEMES)
+    before = pickle.dumps(model)
+    monkeypatch.setattr(type(model), "_make_table", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        getattr(model, method)(X[:30], THEMES[:30])
+    assert pickle.dumps(model) == before

@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 import scipy.special
 
+from docclust._base.matrix import transposed
+from docclust._base.sums import row_totals
+from docclust._base.table import lane_table, lanes
 from docclust._base.threads import Runner
 from docclust._base.validation import as_counts
 from docclust._core import admixture
 from docclust._core.logistic_normal import climb
-from docclust.metrics.tables import lane_table, lanes
-from docclust.topics.products import product, row_totals, transposed
+from docclust.topics.products import product
 from tests.reference.topics import fold_in_row, logistic_normal_mode, share_row
 
 WIDTHS = [1, 5, 20, 130, 800]
@@ -73,7 +75,7 @@ def test_products(vector_path):
         np.testing.assert_allclose(
             product(sparse, lane_table(table.T), Runner(1))[:, :20], dense @ table, 1e-5
         )
-        np.testing.assert_array_equal(row_totals(sparse), dense.sum(axis=1))
+        np.testing.assert_array_equal(row_totals(sparse, sparse.values), dense.sum(axis=1))
 
 
 def test_climb_reaches_the_mode(vector_path):

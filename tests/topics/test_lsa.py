@@ -46,3 +46,19 @@ def test_one_dominant_direction_does_not_hide_the_rest():
 def test_too_many_components():
     with pytest.raises(ValueError, match="ask for at most 3"):
         LSA(4).fit(np.eye(3))
+
+
+@pytest.mark.parametrize("shape", [(5, 5), (9, 30), (30, 9)])
+def test_copies_of_one_document_have_one_exact_component(shape):
+    model = LSA(4).fit(np.ones(shape))
+    np.testing.assert_allclose(model.singular_values_, [np.prod(shape) ** 0.5, 0, 0, 0], 1e-5)
+    np.testing.assert_allclose(model.shares_, [1, 0, 0, 0], 1e-5)
+
+
+def test_projections_are_validated_like_any_matrix():
+    model = LSA(2).fit(np.diag([3, 2, 1]))
+    rebuilt = model.inverse_transform(scipy.sparse.eye_array(2))
+    np.testing.assert_allclose(rebuilt, np.eye(2, 3), atol=1e-5)
+    for projections, message in [([[1, 2, 3]], "has 2 components"), ([[1, np.nan]], "NaN")]:
+        with pytest.raises(ValueError, match=message):
+            model.inverse_transform(projections)

@@ -61,3 +61,25 @@ def test_bad_labels_and_priors_are_refused():
         NaiveBayes().fit(np.eye(2), [0, 1]).partial_fit(np.eye(2), ["a", "b"])
     with pytest.raises(ValueError, match="each of the 2 classes"):
         NaiveBayes(priors=[1]).fit(np.eye(2), [0, 1])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [np.array([1, np.nan], object), np.array(["2020", "NaT"], "M8[Y]"), [frozenset("a"), frozenset("b")]],
+)
+def test_labels_that_sort_in_no_order_are_refused(labels):
+    with pytest.raises(TypeError, match="one sortable type"):
+        NaiveBayes().fit(np.eye(2), labels)
+
+
+def test_labels_may_be_an_iterator_and_classes_a_set():
+    model = NaiveBayes().partial_fit(np.eye(2), iter("ba"), classes={"a", "b", "c"})
+    assert model.classes_.tolist() == ["a", "b", "c"]
+    assert model.predict(np.eye(2)).tolist() == ["b", "a"]
+
+
+def test_priors_by_name_and_a_score_of_nothing_are_refused():
+    with pytest.raises(TypeError, match="order of the sorted classes"):
+        NaiveBayes(priors={0: 0.5, 1: 0.5}).fit(np.eye(2), [0, 1])
+    with pytest.raises(ValueError, match="nothing to score"):
+        NaiveBayes().fit(np.eye(2), [0, 1]).score(np.empty((0, 2)), [])

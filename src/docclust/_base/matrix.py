@@ -37,6 +37,13 @@ def with_values(rows: Rows, values: Array) -> Rows:
     return Rows(values, rows.terms, rows.offsets, rows.n_terms, rows.dense)
 
 
+def transposed(rows: Rows) -> Rows:
+    """Terms by documents. Products with it add up in document order, with no table for each thread."""
+    columns = to_matrix(rows).tocsc()
+    docs = columns.indices.astype(np.int32, copy=False)
+    return Rows(columns.data, docs, columns.indptr.astype(np.int64), rows.n_rows)
+
+
 def widened(rows: Rows, n_terms: int) -> Rows:
     """Sparse rows with empty columns added."""
     return Rows(rows.values, rows.terms, rows.offsets, n_terms)

@@ -1,15 +1,20 @@
-"""Allocates the terms-by-clusters tables that the scoring loops read."""
+"""The terms-by-clusters tables that the scoring loops read, and the blocks of rows that pass over them."""
 
 import numpy as np
 
 from docclust._base.matrix import document_frequencies
 from docclust._base.memory import require_memory
-from docclust._base.threads import Runner
-from docclust._base.types import Floats
+from docclust._base.threads import Runner, blocks
+from docclust._base.types import Array, Floats
 from docclust._core.rows import Rows
 from docclust._core.table import MAX_CLUSTERS, Table
 
 LANES = 8
+# The work in a block, in entries times lanes. Apart from those, a row costs as much as ROW_ENTRIES
+# entries, and an entry as much as ENTRY_LANES lanes.
+BLOCK_CELLS = 1 << 22
+ROW_ENTRIES = 4
+ENTRY_LANES = 16
 _ADVICE = "Ask for fewer clusters, or keep fewer terms with min_df or max_features."
 
 
@@ -44,3 +49,27 @@ def new_table(rows: Rows, n_clusters: int, runner: Runner) -> Table:
     room = document_frequencies(rows, runner)
     room = np.where(room > width // 8, -1, room)
     return Table(new_lines(int(np.count_nonzero(room < 0)), n_clusters), n_terms, n_clusters, room)
+
+
+def lanes(values: Array) -> Floats:
+    """One line of a table: `values`, then zeros."""
+    line = np.zeros(width_of(len(values)), np.float32)
+    line[: len(values)] = values
+    return line
+
+
+def table_blocks(rows: Rows, width: int, passes: int = 1) -> list[tuple[int, int]]:
+    """Ranges of rows that each take about the same, bounded time against a table of this width."""
+    work = rows.offsets + ROW_ENTRIES * np.arange(rows.n_rows + 1)
+    return blocks(work, BLOCK_CELLS / ((width + ENTRY_LANES) * passes))
+
+
+def lane_table(vectors: Array | Rows) -> Floats:
+    """The table whose lanes are the rows of a dense array, or sparse rows."""
+    if isinstance(vectors, Rows):
+        table = new_lines(vectors.n_terms, vectors.n_rows)
+        Table(table, vectors.n_terms, vectors.n_rows).fill(vectors, 0, vectors.n_rows)
+    else:
+        table = new_lines(*vectors.shape[::-1])
+        table[:, : len(vectors)] = vectors.T
+    return table

@@ -1,5 +1,6 @@
 """Turns users' matrices and labels into the forms that kernels trust."""
 
+from collections.abc import Iterable, KeysView, Mapping
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,25 @@ def as_labels(labels: Any, n_documents: int, name: str = "labels") -> Labels:
     if array.size and not -1 <= array.min() <= array.max() < MAX_IDS:
         raise ValueError(f"{name} must be between -1 and {MAX_IDS - 1}; got {array.min()} to {array.max()}.")
     return array.astype(np.int32)
+
+
+def is_ordered(values: object) -> bool:
+    """Whether iterating gives items that stand for positions: not letters, keys, or the members of a set."""
+    return isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | set | frozenset)
+
+
+def as_terms(terms: Any, n_terms: int) -> list[str]:
+    """Validate a name for each column of a matrix."""
+    # A vocabulary's keys need not be in the order of its columns.
+    if not is_ordered(terms) or isinstance(terms, KeysView):
+        raise TypeError(
+            "terms must list the columns' names in order, as get_feature_names_out() does; "
+            f"got {type(terms).__name__}."
+        )
+    names = list(map(str, terms))
+    if len(names) != n_terms:
+        raise ValueError(f"terms has {len(names)} names, but the matrix has {n_terms} columns.")
+    return names
 
 
 def _check_kind_and_shape(X: Matrix, name: str, allow_empty: bool) -> None:

@@ -30,6 +30,15 @@ DC_INLINE int dc_lowest_bit(uint64_t bits) {
 #define dc_lowest_bit(bits) __builtin_ctzll(bits)
 #endif
 
+/* A loop that compilers vectorise unaided, compiled once for each path. */
+#ifdef DC_X86
+#define DC_BOTH(name, parameters, ...)                             \
+    static inline void name##_portable parameters { __VA_ARGS__ } \
+    DC_AVX2 static inline void name##_avx2 parameters { __VA_ARGS__ }
+#else
+#define DC_BOTH(name, parameters, ...) static inline void name##_portable parameters { __VA_ARGS__ }
+#endif
+
 /* Keeps GCC from vectorising across the entries of a row instead of the lanes of a line. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define DC_OPAQUE(pointer) __asm__("" : "+r"(pointer))

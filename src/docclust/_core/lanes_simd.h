@@ -14,24 +14,14 @@ static inline ptrdiff_t dc_best_portable(const float *scores, ptrdiff_t width) {
     return best;
 }
 
-/* The loops below are plain enough for the compiler, so each is compiled once per path. */
-#ifdef DC_X86
-#define DC_BOTH(name, parameters, arguments) \
-    DC_AVX2 static inline void name##_avx2 parameters { name##_portable arguments; }
-#else
-#define DC_BOTH(name, parameters, arguments)
-#endif
-
 /* How much a vector of this length grows when its square grows by 1 + 2 * dot, plus `offsets`. */
-DC_INLINE void dc_growth_portable(const float *__restrict dots, const float *__restrict lengths,
-                                  const float *__restrict offsets, ptrdiff_t width, float *__restrict out) {
+DC_BOTH(dc_growth, (const float *__restrict dots, const float *__restrict lengths,
+                    const float *__restrict offsets, ptrdiff_t width, float *__restrict out),
     for (ptrdiff_t lane = 0; lane < width; lane++) {
         const float step = 1 + 2 * dots[lane], length = lengths[lane];
         out[lane] = step / (sqrtf(fabsf(length * length + step)) + length + 1e-30f) + offsets[lane];
     }
-}
-DC_BOTH(dc_growth, (const float *__restrict a, const float *__restrict b, const float *__restrict c, ptrdiff_t n,
-                    float *__restrict out), (a, b, c, n, out))
+)
 
 /* log2(1 + f) for f in [0, 1), to 2e-4, and exact at both ends. */
 #define DC_LOG_1 1.4380676f
@@ -50,13 +40,12 @@ DC_INLINE float dc_log2(float x) {
 }
 
 /* Each positive lane becomes its base-2 logarithm. */
-DC_INLINE void dc_logs_portable(float *lanes, ptrdiff_t width) {
+DC_BOTH(dc_logs, (float *lanes, ptrdiff_t width),
     for (ptrdiff_t lane = 0; lane < width; lane++) lanes[lane] = dc_log2(lanes[lane]);
-}
-DC_BOTH(dc_logs, (float *lanes, ptrdiff_t n), (lanes, n))
+)
 
 /* Each lane becomes 2 ** (lane - top), to 3e-4 of its size, or 0 below 2 ** -10. No lane exceeds `top`. */
-DC_INLINE void dc_powers_portable(float *lanes, ptrdiff_t width, float top) {
+DC_BOTH(dc_powers, (float *lanes, ptrdiff_t width, float top),
     for (ptrdiff_t lane = 0; lane < width; lane++) {
         const float drop = top - lanes[lane];
         int32_t bits, kept, whole;
@@ -72,8 +61,7 @@ DC_INLINE void dc_powers_portable(float *lanes, ptrdiff_t width, float top) {
         bits = (bits - (whole << 23)) & kept;
         memcpy(lanes + lane, &bits, 4);
     }
-}
-DC_BOTH(dc_powers, (float *lanes, ptrdiff_t n, float top), (lanes, n, top))
+)
 
 /* The next two take eight lanes of a terms-by-lanes table. */
 #define DC_ENTRIES const float *values, const int32_t *terms, ptrdiff_t size

@@ -51,13 +51,6 @@ DC_AVX2 static inline void dc_compact_avx2(DC_COMPACT) {
     }
     dc_compact_portable(values, at, stop, ranks, kept, out);
 }
-
-/* A loop that compilers vectorise unaided, compiled once for each path. */
-#define DC_BOTH(name, parameters, ...)                             \
-    static inline void name##_portable parameters { __VA_ARGS__ } \
-    DC_AVX2 static inline void name##_avx2 parameters { __VA_ARGS__ }
-#else
-#define DC_BOTH(name, parameters, ...) static inline void name##_portable parameters { __VA_ARGS__ }
 #endif
 
 /* A cosine within rounding of 1 is 1, so that copies of a document are at distance 0. */

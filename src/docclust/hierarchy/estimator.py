@@ -72,7 +72,7 @@ class AgglomerativeClustering(Clusterer):
         check_choice("linkage", self.linkage, METHODS)
         if self.max_matrix_bytes is not None:
             check_number("max_matrix_bytes", self.max_matrix_bytes, 0)
-        with Runner(self.n_threads) as runner:
+        with self._refitting(), Runner(self.n_threads) as runner:
             rows = unit_rows(as_rows(X, runner), runner)
             empty = np.ones(rows.n_rows, bool)
             empty[non_empty(rows)] = False
@@ -83,7 +83,7 @@ class AgglomerativeClustering(Clusterer):
             self.n_clusters_ = int(self.labels_.max()) + 1
             sums = cluster_sums(rows, self.labels_, self.n_clusters_, runner)
             self.cluster_centers_ = to_matrix(unit_rows(sums, runner))
-        self.n_features_in_ = rows.n_terms
+            self.n_features_in_ = rows.n_terms
         return self
 
     def predict(self, X: Matrix) -> Labels:

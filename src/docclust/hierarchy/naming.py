@@ -8,6 +8,7 @@ import scipy.sparse
 
 from docclust._base.matrix import to_matrix
 from docclust._base.types import Array, Matrix, Positions
+from docclust._base.validation import as_terms
 from docclust._core.rows import Rows
 
 NAME_TERMS = 4
@@ -23,12 +24,7 @@ class TermNamer:
     @classmethod
     def of(cls, rows: Rows, terms: Any) -> Self:
         """From unit rows, and a name for each of their columns."""
-        if isinstance(terms, str | dict) or len(terms) != rows.n_terms:
-            raise ValueError(
-                f"terms must list a name for each of the {rows.n_terms} columns of X, in their order, "
-                "as get_feature_names_out() does."
-            )
-        return cls(scipy.sparse.csr_array(to_matrix(rows), copy=True), [str(term) for term in terms])
+        return cls(scipy.sparse.csr_array(to_matrix(rows), copy=True), as_terms(terms, rows.n_terms))
 
     def __call__(self, groups: list[Positions]) -> list[str]:
         totals = self.weights.sum(axis=0)

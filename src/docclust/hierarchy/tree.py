@@ -50,6 +50,8 @@ class Tree:
         self._children = _checked_children(self.linkage_matrix)
         self.n_leaves = n = len(self._children) + 1
         self.root = 2 * n - 2
+        if not (namer is None or callable(namer)):
+            raise TypeError("namer must be a function; to name nodes by their terms, call named(X, terms).")
         self.namer = namer
         self.unassigned: Array = np.zeros(n, bool) if unassigned is None else np.array(unassigned)
         if self.unassigned.shape != (n,) or self.unassigned.dtype != bool:
@@ -120,7 +122,9 @@ class Tree:
         if self.namer is not None:
             for level in self._levels([node for node in names if self._n_assigned[node]]):
                 groups = [docs[~self.unassigned[docs]] for docs in map(self.members, level)]
-                names.update(zip(level, self.namer(groups), strict=True))
+                if len(given := list(self.namer(groups))) != len(groups):
+                    raise ValueError(f"namer gave {len(given)} names for {len(groups)} groups.")
+                names.update(zip(level, given, strict=True))
         return [names[node] for node in wanted]
 
     def outline(self, n_clusters: int = 12) -> str:

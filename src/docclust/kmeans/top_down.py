@@ -10,6 +10,7 @@ from docclust._base.sums import cluster_sums, group_members
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.rows import Rows
+from docclust.hierarchy.agglomerate import with_leaves_on_top
 from docclust.kmeans.geometry import squared_lengths
 from docclust.kmeans.search import split_groups
 
@@ -60,8 +61,9 @@ def document_linkage(labels: Labels, pairs: Array, losses: Array) -> Array:
     Join i has cluster pairs[i, 0] absorb pairs[i, 1]; its height is the total of `losses` so far, per
     document. Documents with label -1 merge last. Clusters may be empty.
     """
-    n, n_clusters = len(labels), len(pairs) + 1
-    members, bounds = group_members(labels, n_clusters)
+    docs = np.flatnonzero(labels >= 0)
+    n = len(docs)
+    members, bounds = group_members(labels[docs], len(pairs) + 1)
     sizes = np.diff(bounds)
     # Each cluster is a chain: every member but the first merges with the node made just before.
     ranks = np.arange(len(members)) - np.repeat(bounds[:-1], sizes)
@@ -78,16 +80,8 @@ def document_linkage(labels: Labels, pairs: Array, losses: Array) -> Array:
         elif counts[absorbed]:
             nodes[kept] = nodes[absorbed]
         counts[kept] += counts[absorbed]
-    outside = np.flatnonzero(labels < 0)
-    root, outside = (
-        (nodes[pairs[-1, 0] if len(pairs) else 0], outside) if len(members) else (outside[0], outside[1:])
-    )
-    below = np.append(root, 2 * n - 1 - len(outside) + np.arange(len(outside)))[:-1]
-    top = np.full(len(outside), merges[-1][2] if merges else 0)
-    last = np.column_stack([below, outside, top, n + 1 - len(outside) + np.arange(len(outside))])
-    matrix = np.concatenate([chains, np.reshape(merges, (-1, 4)), last])
-    matrix[:, :2].sort(axis=1)
-    return matrix
+    matrix = np.concatenate([chains, np.reshape(merges, (-1, 4))])
+    return with_leaves_on_top(matrix, docs, len(labels), 0)
 
 
 def by_falling_size(labels: Labels, n_clusters: int) -> Positions:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from docclust._base.table import new_lines
+from docclust._base.table import lane_table, lanes, new_lines, table_blocks
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats
 from docclust._core import admixture
 from docclust._core.rows import Rows
-from docclust.metrics.tables import lane_table, lanes, table_blocks
 
 MAX_STEPS = 50
 TOLERANCE = 1e-3

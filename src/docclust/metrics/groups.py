@@ -6,12 +6,15 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from docclust._base.types import Positions
+from docclust._base.validation import is_ordered
 
 
 def number_groups(labels: Iterable[Hashable], name: str) -> Positions:
     """Number the distinct labels from 0, with no gaps. -1, None and NaN are labels like any other."""
-    if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
-        raise TypeError(f"{name} must hold one label per document; got a single {type(labels).__name__}.")
+    if not is_ordered(labels):
+        raise TypeError(
+            f"{name} must hold one label per document, in order; got a single {type(labels).__name__}."
+        )
     if hasattr(labels, "__array__"):
         labels = array = np.asarray(labels)
         if array.ndim != 1:

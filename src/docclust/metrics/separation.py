@@ -6,13 +6,13 @@ import numpy as np
 
 from docclust._base.matrix import non_empty, take_rows, unit_rows
 from docclust._base.sums import cluster_sums
+from docclust._base.table import lane_table
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_rows
 from docclust._core.rows import Rows
 from docclust._core.table_product import multiply
 from docclust.metrics.groups import number_groups
-from docclust.metrics.tables import lane_table
 
 # Clusters are scored this many at a time, so memory does not grow with their number.
 CLUSTERS_PER_PASS = 112

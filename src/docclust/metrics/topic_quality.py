@@ -6,12 +6,12 @@ import numpy as np
 
 from docclust._base.matrix import take_terms, to_matrix, with_values
 from docclust._base.parameters import as_generator, check_int, check_number
+from docclust._base.table import lanes, table_blocks
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Matrix, Positions, Seed
 from docclust._base.validation import as_counts
 from docclust._core.admixture import word_probabilities
 from docclust.metrics.fold_in import check_total, fold_in, topic_table
-from docclust.metrics.tables import lanes, table_blocks
 
 
 def perplexity(

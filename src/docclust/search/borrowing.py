@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import dense_rows, offsets_of, to_matrix, unit_rows, with_values
+from docclust._base.matrix import dense_rows, offsets_of, to_matrix, transposed, unit_rows, with_values
 from docclust._base.sums import row_totals, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array
@@ -17,7 +17,6 @@ from docclust._core.rows import Rows
 from docclust.search.largest import largest, largest_of_product, scaled_terms
 from docclust.text.weighter import TermWeighter
 from docclust.topics.lda import LDA
-from docclust.topics.products import transposed
 
 # Each of these is (the fewest, the most) in a row. Collections of up to _SMALL documents get the most, and
 # larger ones fewer in proportion, so that the work stays level until it has to grow.

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import to_matrix, with_values
+from docclust._base.matrix import to_matrix, transposed, with_values
 from docclust._base.sums import row_totals, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels
@@ -15,7 +15,6 @@ from docclust.search.largest import scaled_terms
 from docclust.text.analyzer import Reader
 from docclust.text.counter import TermCounter
 from docclust.text.weighter import TermWeighter
-from docclust.topics.products import transposed
 
 # A searcher forgets the words of past queries once it has met this many.
 _REMEMBERED_WORDS = 1 << 18

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from docclust._base.table import table_blocks
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Matrix
 from docclust._core.rows import Rows
-from docclust.metrics.tables import table_blocks
 from docclust.topics.model import TopicModel
 
 

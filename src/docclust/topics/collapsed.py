@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from docclust._base.progress import Report
+from docclust._base.table import lanes
 from docclust._base.types import Array, Floats
-from docclust.metrics.tables import lanes
 from docclust.topics.sides import Side
 
 MOMENTUM = 0.9

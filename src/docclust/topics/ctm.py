@@ -5,10 +5,10 @@ import numpy as np
 from docclust._base.memory import require_memory
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
+from docclust._base.table import lanes
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Seed
 from docclust._core.rows import Rows
-from docclust.metrics.tables import lanes
 from docclust.topics.admixture import Admixture
 from docclust.topics.collapsed import infer
 from docclust.topics.logistic_normal import LogisticNormal, plainest_covariance

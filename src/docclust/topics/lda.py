@@ -4,17 +4,19 @@ from typing import Self
 
 import numpy as np
 
+from docclust._base.matrix import transposed
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
+from docclust._base.table import lanes
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix, Seed
+from docclust._base.validation import as_terms
 from docclust._core.rows import Rows
 from docclust.metrics.fold_in import fold_in
-from docclust.metrics.tables import lanes
 from docclust.topics.admixture import Admixture
 from docclust.topics.collapsed import PRIOR_RANGE, Priors, infer, learn_term_prior, sample_rows
-from docclust.topics.model import Terms, as_terms, by_falling_size, check_n_components
-from docclust.topics.products import normalized, transposed
+from docclust.topics.model import Terms, by_falling_size, check_n_components
+from docclust.topics.products import normalized
 from docclust.topics.sides import Side
 from docclust.topics.start import start
 
@@ -96,13 +98,14 @@ class LDA(Admixture):
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, terms=terms)
-        with Runner(self.n_threads) as runner:
+        table = self._table
+        with self._refitting(), Runner(self.n_threads) as runner:
             rows = self._new_counts(X, runner)
-            names = as_terms(terms, rows.n_terms)
+            if terms is not None:
+                self.terms_ = as_terms(terms, rows.n_terms)
             if len(rows.values):
-                self._update(rows, runner)
-        self.terms_ = names or self.terms_
-        return self._ready()
+                self._update(rows, table, runner)
+            return self._ready()
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
         k, rng = check_n_components(self.n_components, rows, 4), as_generator(self.random_state)
@@ -126,14 +129,14 @@ class LDA(Admixture):
         self.doc_topic_prior_: Array = priors.doc[order]
         self.topic_word_prior_ = priors.term
 
-    def _update(self, rows: Rows, runner: Runner) -> None:
+    def _update(self, rows: Rows, table: Floats, runner: Runner) -> None:
         k = check_n_components(len(self.components_), rows, 5)
         priors = Priors(self._doc_prior(), self.topic_word_prior_, self.doc_topic_prior is None, False)
         docs, terms = Side(rows, k, runner), Side(transposed(rows), k, runner)
         words = float(docs.lengths.sum())
         fade = self.n_words_ / (self.n_words_ + words)
         sizes = self._fitted("shares_", k) * self.n_words_kept_ + priors.term * rows.n_terms
-        earlier = np.maximum(self._table * lanes(sizes) - priors.lines()[1], 0) * np.float32(fade)
+        earlier = np.maximum(table * lanes(sizes) - priors.lines()[1], 0) * np.float32(fade)
         rng = as_generator(self.random_state)
         with reporting(self.progress) as report:
             self.n_iter_ += infer(docs, terms, priors, BATCH_ITERATIONS, 0, rng, report, earlier=earlier)

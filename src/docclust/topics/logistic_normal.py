@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from docclust._base.table import new_lines
+from docclust._base.table import BLOCK_CELLS, lane_table, lanes, new_lines
 from docclust._base.threads import blocks
 from docclust._base.types import Array, Floats
 from docclust._core.logistic_normal import climb
-from docclust.metrics.tables import BLOCK_CELLS, lane_table, lanes
 from docclust.topics.sides import Side
 
 # A posterior covariance costs n_topics^3, so their mean is taken over a sample that this much work allows.

@@ -1,21 +1,20 @@
 """Latent semantic analysis."""
 
-import functools
 from collections.abc import Callable
 
 import numpy as np
 
-from docclust._base.matrix import to_matrix, with_values
+from docclust._base.matrix import to_matrix, transposed, with_values
+from docclust._base.memory import require_memory
 from docclust._base.parameters import as_generator, check_int
 from docclust._base.progress import Progress, reporting
-from docclust._base.table import new_lines, width_of
+from docclust._base.table import lane_table, new_lines, width_of
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.rows import Rows
-from docclust.metrics.tables import lane_table
 from docclust.topics.model import Decomposition, check_n_components
-from docclust.topics.products import product, transposed
+from docclust.topics.products import product
 
 # The basis has at least this many more directions than were asked for.
 OVERSAMPLING = 10
@@ -83,10 +82,16 @@ class LSA(Decomposition):
     def inverse_transform(self, X: Matrix) -> Floats:
         """The dense rows of terms that projections stand for."""
         self._check_fitted()
-        return np.asarray(X, np.float32) @ self.components_
+        components = self._components()
+        with Runner(self.n_threads) as runner:
+            rows = as_rows(X, runner, allow_empty=True)
+        if rows.n_terms != len(components):
+            raise ValueError(f"X has {rows.n_terms} columns, but this LSA has {len(components)} components.")
+        job = f"An array of {rows.n_rows:,} documents by {self.n_features_in_:,} terms"
+        require_memory(4 * rows.n_rows * self.n_features_in_, job, "Pass fewer documents at a time.")
+        return np.asarray(to_matrix(rows) @ components)
 
-    @functools.cached_property
-    def _table(self) -> Floats:
+    def _make_table(self) -> Floats:
         return lane_table(self._components())
 
     def _training_rows(self, X: Matrix, runner: Runner) -> Rows:
@@ -122,7 +127,7 @@ class LSA(Decomposition):
                 if iteration and least > shift:
                     shift = (shift + least) / 2
                 report("components", iteration + 1, n_iter)
-        _orthonormalize(basis[:, :size], spare[:, :size])
+        _whiten(basis[:, :size], spare[:, :size])
         image = there(spare, image)[:, :size]
         squares, rotation = np.linalg.eigh(_gram(image))
         values, rotation = np.sqrt(squares[::-1][:k].clip(0)), rotation[:, ::-1][:, :k]
@@ -158,3 +163,10 @@ def _orthonormalize(vectors: Floats, basis_out: Floats) -> float:
     lower = np.linalg.cholesky(gram + np.diag(1e-12 * gram.diagonal() + 1e-30))
     np.matmul(vectors, np.linalg.inv(lower).T.astype(np.float32), out=basis_out)
     return float(np.sqrt(max(np.linalg.eigvalsh(gram)[0], 0)))
+
+
+def _whiten(vectors: Floats, basis_out: Floats) -> None:
+    """Make nearly orthonormal columns exactly so. A direction that only rounding spans becomes zeros."""
+    squares, axes = np.linalg.eigh(_gram(vectors))
+    factors = np.power(squares, -0.5, out=np.zeros(len(squares)), where=squares > 1e-6 * squares[-1])
+    np.matmul(vectors, (axes * factors).astype(np.float32), out=basis_out)

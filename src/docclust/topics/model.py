@@ -1,6 +1,5 @@
 """What the topic models share: validation, top terms and the printed table."""
 
-import functools
 from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
@@ -11,7 +10,7 @@ from docclust._base.memory import require_memory
 from docclust._base.parameters import check_int
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix
-from docclust._base.validation import as_counts
+from docclust._base.validation import as_counts, as_terms
 from docclust._core.rows import Rows
 from docclust.metrics.fold_in import check_total, topic_table
 from docclust.metrics.topic_quality import heaviest, perplexity
@@ -22,17 +21,20 @@ Terms = Iterable[str] | None
 
 
 class TableEstimator(Estimator):
-    """An estimator whose kernels read `_table`, a cached property that is derived from the fitted arrays."""
+    """An estimator whose kernels read `_table`, which is derived from the fitted arrays."""
 
     n_threads: int | None
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name.endswith("_"):
-            vars(self).pop("_table", None)
+        if name.endswith("_"):  # a fitted array has changed, perhaps by the user's hand
+            self._derived = {}
         super().__setattr__(name, value)
 
-    @functools.cached_property
+    @property
     def _table(self) -> Floats:
+        return self._cached("table", self._make_table)
+
+    def _make_table(self) -> Floats:
         raise NotImplementedError
 
     def _ready(self) -> Self:
@@ -64,12 +66,12 @@ class Decomposition(TableEstimator):
 
     def fit(self, X: Matrix, y: object = None, *, terms: Terms = None) -> Self:
         """Learn the topics of X, documents by terms. `terms` names its columns, for printing."""
-        with Runner(self.n_threads) as runner:
+        with self._refitting(), Runner(self.n_threads) as runner:
             rows = self._training_rows(X, runner)
-            names = as_terms(terms, rows.n_terms)
+            names = None if terms is None else as_terms(terms, rows.n_terms)
             self._fit(rows, runner)
-        self.n_features_in_, self.terms_ = rows.n_terms, names
-        return self._ready()
+            self.n_features_in_, self.terms_ = rows.n_terms, names
+            return self._ready()
 
     def transform(self, X: Matrix) -> Floats:
         raise NotImplementedError
@@ -122,7 +124,7 @@ class Decomposition(TableEstimator):
 
     def _term_names(self, terms: Terms) -> list[str]:
         self._check_fitted()
-        names = as_terms(terms, self.n_features_in_) or self.terms_
+        names = self.terms_ if terms is None else as_terms(terms, self.n_features_in_)
         return names or numbered_names("#", self.n_features_in_).tolist()
 
 
@@ -138,8 +140,7 @@ class TopicModel(Decomposition):
             self._new_counts(X, runner)
         return -float(np.log(perplexity(self, X, n_threads=self.n_threads)))
 
-    @functools.cached_property
-    def _table(self) -> Floats:
+    def _make_table(self) -> Floats:
         return topic_table(self._components())
 
     def _training_rows(self, X: Matrix, runner: Runner) -> Rows:
@@ -165,14 +166,3 @@ def by_falling_size(sizes: Array) -> tuple[Array, Array]:
     order = np.argsort(-sizes, kind="stable")
     sizes = np.maximum(sizes[order], np.finfo(np.float32).tiny, dtype=np.float64)
     return order, sizes / sizes.sum()
-
-
-def as_terms(terms: Terms, n_terms: int) -> list[str] | None:
-    if terms is None:
-        return None
-    if isinstance(terms, str | dict):
-        raise TypeError("terms must list the columns' names in order, as get_feature_names_out() does.")
-    names = list(map(str, terms))
-    if len(names) != n_terms:
-        raise ValueError(f"terms has {len(names)} names, but the matrix has {n_terms} columns.")
-    return names

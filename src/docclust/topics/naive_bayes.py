@@ -1,18 +1,18 @@
 """Naive Bayes, for documents whose categories are known."""
 
-import functools
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from docclust._base.matrix import with_values
 from docclust._base.parameters import check_choice, check_flag, check_number
-from docclust._base.table import new_lines
+from docclust._base.table import lane_table, new_lines
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Matrix
-from docclust._base.validation import as_counts
+from docclust._base.validation import as_counts, is_ordered
 from docclust._core.rows import Rows
 from docclust._core.sums import add_to_lanes
 from docclust.metrics.fold_in import check_total
@@ -104,6 +104,8 @@ class NaiveBayes(TableEstimator):
     def score(self, X: Matrix, y: Any) -> float:
         """The share of the documents that `predict` gets right."""
         predicted = self.predict(X)
+        if not len(predicted):
+            raise ValueError("X has no documents, so there is nothing to score.")
         return float(np.mean(predicted == _as_targets(y, len(predicted))))
 
     def __sklearn_tags__(self) -> Any:
@@ -122,7 +124,7 @@ class NaiveBayes(TableEstimator):
                 return self
             present, labels = _distinct(_as_targets(y, rows.n_rows))
             known = [] if afresh else [self.classes_]
-            classes = _union([present, *known, *([] if declared is None else [_as_targets(declared)])])
+            classes = _union([present, *known, *([] if declared is None else [_as_targets(list(declared))])])
             labels = np.searchsorted(classes, present)[labels]
             rows, table = self._damped(rows), new_lines(rows.n_terms, len(classes))
             for block in blocks(rows.offsets, 1 << 24):
@@ -134,9 +136,10 @@ class NaiveBayes(TableEstimator):
             counts[earlier] += self._counts()
             sizes[earlier] += self.class_count_
         self._log_priors(sizes)
-        self.classes_, self.class_count_, self.feature_count_ = classes, sizes, counts
-        self.n_features_in_ = rows.n_terms
-        return self._ready()
+        with self._refitting():
+            self.classes_, self.class_count_, self.feature_count_ = classes, sizes, counts
+            self.n_features_in_ = rows.n_terms
+            return self._ready()
 
     def _scores(self, X: Matrix) -> Array:
         with Runner(self.n_threads) as runner:
@@ -144,11 +147,12 @@ class NaiveBayes(TableEstimator):
             priors = self._log_priors(self.class_count_)
             return product(rows, self._table, runner)[:, : len(priors)] + priors
 
-    @functools.cached_property
-    def _table(self) -> Floats:
+    def _make_table(self) -> Floats:
         """The evidence of each term for each class."""
         counts, alpha, complement = self._counts().T, self._alpha(), self.kind == "complement"
         table, k = new_lines(*counts.shape), counts.shape[1]
+        if counts.strides != table.strides:  # as after loading; sums must round as they did in the fit
+            counts = lane_table(counts.T)[:, :k]
         in_all, sizes = (
             counts @ np.ones(k, np.float32),
             (np.ones(len(counts), np.float32) @ counts).astype(np.float64),
@@ -187,6 +191,10 @@ class NaiveBayes(TableEstimator):
         if isinstance(priors, str):
             learned = check_choice("priors", priors, ("learned", "uniform")) == "learned"
             priors = sizes if learned else np.sign(sizes)
+        if not is_ordered(priors):
+            raise TypeError(
+                f"priors must list probabilities in the order of the sorted classes; got {priors!r}."
+            )
         priors = np.asarray(priors, np.float64)
         if priors.shape != sizes.shape or not (priors.min() >= 0 and 0 < priors.sum() < np.inf):
             raise ValueError(
@@ -200,6 +208,7 @@ class NaiveBayes(TableEstimator):
 def _as_targets(y: Any, n_documents: int | None = None) -> Array:
     if y is None:
         raise ValueError("NaiveBayes requires y to be passed, but the target y is None.")
+    y = list(y) if isinstance(y, Iterator) else y
     # NumPy would spread tuples over columns, and turn numbers among strings into strings.
     listed = isinstance(y, list | tuple) and {type(label) for label in y}
     mixed = listed and (tuple in listed or (str in listed and not all(issubclass(t, str) for t in listed)))
@@ -209,9 +218,8 @@ def _as_targets(y: Any, n_documents: int | None = None) -> Array:
         warnings.warn("A column-vector y was passed when a 1d array was expected.", category, stacklevel=4)
         labels = labels.ravel()
     if labels.ndim != 1 or n_documents not in (None, len(labels)):
-        raise ValueError(
-            f"y must have one label for each of {n_documents} documents; got shape {labels.shape}."
-        )
+        each = "class" if n_documents is None else f"of {n_documents} documents"
+        raise ValueError(f"There must be one label for each {each}; got shape {labels.shape}.")
     if labels.dtype.kind == "f" and not (np.isfinite(labels).all() and (labels == labels.round()).all()):
         raise ValueError("Unknown label type: y holds continuous values, NaN or infinity, and not classes.")
     return labels
@@ -219,9 +227,13 @@ def _as_targets(y: Any, n_documents: int | None = None) -> Array:
 
 def _distinct(labels: Array) -> tuple[Array, Array]:
     try:
-        return np.unique(labels, return_inverse=True)
+        classes, places = np.unique(labels, return_inverse=True)
+        # NaN, NaT and sets sort without an error, but in no order.
+        if not ((classes == classes).all() and (classes[:-1] < classes[1:]).all()):
+            raise TypeError("some are neither equal nor in order")
     except TypeError as error:
         raise TypeError(f"The labels must be of one sortable type, with none missing: {error}.") from None
+    return classes, places
 
 
 def _union(parts: list[Array]) -> Array:

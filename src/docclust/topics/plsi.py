@@ -4,11 +4,11 @@ import numpy as np
 
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, Report, reporting
+from docclust._base.table import lanes
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Seed
 from docclust._core.rows import Rows
 from docclust.metrics.fold_in import fold_in
-from docclust.metrics.tables import lanes
 from docclust.topics.admixture import Admixture
 from docclust.topics.model import by_falling_size, check_n_components
 from docclust.topics.products import normalized

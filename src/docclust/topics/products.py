@@ -1,21 +1,12 @@
-"""Products and sums of sparse matrices and tables."""
+"""Tables as the product of sparse rows with a table, and as distributions."""
 
 import numpy as np
 
-from docclust._base.matrix import non_empty, to_matrix
-from docclust._base.table import new_lines
+from docclust._base.table import new_lines, table_blocks
 from docclust._base.threads import Runner
-from docclust._base.types import Array, Floats
+from docclust._base.types import Floats
 from docclust._core.rows import Rows
 from docclust._core.table_product import multiply
-from docclust.metrics.tables import table_blocks
-
-
-def transposed(rows: Rows) -> Rows:
-    """Terms by documents. Products with it add up in document order, with no table for each thread."""
-    columns = to_matrix(rows).tocsc()
-    docs = columns.indices.astype(np.int32, copy=False)
-    return Rows(columns.data, docs, columns.indptr.astype(np.int64), rows.n_rows)
 
 
 def product(rows: Rows, table: Floats, runner: Runner, out: Floats | None = None) -> Floats:
@@ -25,13 +16,6 @@ def product(rows: Rows, table: Floats, runner: Runner, out: Floats | None = None
         lambda block: multiply(rows, table, *block, result[block[0] :]), table_blocks(rows, table.shape[1])
     )
     return result
-
-
-def row_totals(rows: Rows) -> Array:
-    """The sum of each sparse row, in double precision."""
-    totals, filled = np.zeros(rows.n_rows), non_empty(rows)
-    totals[filled] = np.add.reduceat(rows.values, rows.offsets[filled], dtype=np.float64)
-    return totals
 
 
 def normalized(table: Floats, n_lanes: int) -> Floats:

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from docclust._base.table import new_lines
+from docclust._base.sums import row_totals
+from docclust._base.table import lanes, new_lines, table_blocks
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats
 from docclust._core import admixture
 from docclust._core.rows import Rows
-from docclust.metrics.tables import lanes, table_blocks
-from docclust.topics.products import row_totals
 
 
 class Side:
@@ -27,7 +26,7 @@ class Side:
         self.counts, self.weights = new_lines(rows.n_rows, n_topics), new_lines(rows.n_rows, n_topics)
         self.totals: Array = np.zeros(self.counts.shape[1])
         self.blocks = table_blocks(rows, self.counts.shape[1])
-        self.lengths = row_totals(rows)
+        self.lengths = row_totals(rows, rows.values)
 
     def restart(self, priors: Floats) -> None:
         """Make the weights the counts plus `priors`."""

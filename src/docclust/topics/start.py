@@ -8,14 +8,14 @@ import math
 
 import numpy as np
 
+from docclust._base.matrix import transposed
 from docclust._base.progress import Report
-from docclust._base.table import width_of
+from docclust._base.table import lanes, width_of
 from docclust._base.threads import Runner
 from docclust._base.types import Array
 from docclust._core.rows import Rows
-from docclust.metrics.tables import lanes
 from docclust.topics.collapsed import PRIOR_RANGE, Priors, infer
-from docclust.topics.products import product, transposed
+from docclust.topics.products import product
 from docclust.topics.sides import Side
 
 ITERATIONS = 24

@@ -1,17 +1,15 @@
 """The models in which a whole document has one topic."""
 
-import functools
-
 import numpy as np
 
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
 from docclust._base.sums import term_totals
+from docclust._base.table import lane_table
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
 from docclust._core.rows import Rows
 from docclust.metrics.fold_in import LEAST_PROBABILITY
-from docclust.metrics.tables import lane_table
 from docclust.topics.model import TopicModel, by_falling_size, check_n_components
 from docclust.topics.multinomial import posteriors
 from docclust.topics.products import normalized, product
@@ -122,8 +120,7 @@ class UnigramMixture(TopicModel):
         """Fit, and return `predict(X)`."""
         return self.fit(X).predict(X)
 
-    @functools.cached_property
-    def _table(self) -> Floats:
+    def _make_table(self) -> Floats:
         return lane_table(np.log(np.maximum(self._components(), LEAST_PROBABILITY)))
 
     def _posteriors(self, X: Matrix) -> tuple[Floats, Rows]:

@@ -3,15 +3,19 @@
 import itertools
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import docclust
 from docclust._base.threads import Runner
+from docclust._core.joining import join_greedily
+from docclust._core.strings import Strings, in_order
 from tests.data import planted_counts, planted_texts
 
 TEXTS, THEMES = planted_texts(n_documents=600, n_terms=900)
@@ -55,6 +59,34 @@ def test_ctrl_c_ends_the_call_and_its_threads_and_leaves_the_input(name, monkeyp
                 CALLS[name](TEXTS, COUNTS)
         assert pickle.dumps((TEXTS, COUNTS)) == before
         assert threading.active_count() == n_threads
+
+
+def long_sort(rng):
+    count = 1 << 20
+    return in_order, (
+        Strings(rng.integers(97, 99, 12 * count, np.uint8), 12 * np.arange(count + 1)),
+        np.arange(count),
+    )
+
+
+def long_join(rng):
+    return join_greedily, (rng.random((3000, 3000)), np.ones(3000), 0, 2999)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="this system has no interval timer")
+@pytest.mark.parametrize("work", [long_sort, long_join])
+def test_a_kernel_that_is_not_cut_into_blocks_lets_signals_in(work):
+    kernel, arguments = work(np.random.default_rng(0))
+    frames = []
+    previous = signal.signal(signal.SIGPROF, lambda _, frame: frames.append(frame))
+    signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
+    try:
+        kernel(*arguments)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
+    # Signals that had to wait would arrive as one, when the kernel returns.
+    assert frames.count(sys._getframe()) > 2
 
 
 @pytest.mark.parametrize("n_granted", [0, 1])

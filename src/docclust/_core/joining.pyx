@@ -1,5 +1,6 @@
 """Joins clusters greedily, from the products between them."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t
 
@@ -13,6 +14,10 @@ cdef enum:
 cdef enum:
     NOBODY = -1
     STALE = -2
+
+# Thousands of clusters take seconds to join, so Ctrl-C is answered after every so many steps.
+cdef enum:
+    SIGNAL_STEPS = 128
 
 
 cdef struct Groups:
@@ -32,6 +37,13 @@ cdef inline double _appeal(Groups* groups, Py_ssize_t a, Py_ssize_t b) noexcept 
         return sqrt(max(first + second + 2 * product, 0)) - sqrt(first) - sqrt(second)
     return ((first + second + 2 * product) / (groups.sizes[a] + groups.sizes[b])
             - first / groups.sizes[a] - second / groups.sizes[b])
+
+
+cdef inline int _answer_signals(Py_ssize_t step) except -1 nogil:
+    if (step + 1) % SIGNAL_STEPS == 0:
+        with gil:
+            PyErr_CheckSignals()
+    return 0
 
 
 cdef void _find_partner(Groups* groups, Py_ssize_t a, int32_t* partners, double* appeals) noexcept nogil:
@@ -82,9 +94,11 @@ def join_greedily(double[:, ::1] products, double[::1] sizes, int criterion, Py_
         for a in range(count):
             groups.squares[a] = max(products[a, a], 0)
         for a in range(count):
+            _answer_signals(a)
             if sizes[a] > 0:
                 _find_partner(&groups, a, &partners[0], appeals)
         for join in range(n_joins):
+            _answer_signals(join)
             a = _most_eager(&groups, &partners[0], appeals)
             if a == NOBODY:
                 with gil:

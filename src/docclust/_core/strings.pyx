@@ -1,6 +1,7 @@
 """Many strings in one UTF-8 buffer, which kernels can read without the GIL."""
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8, PyUnicode_GetLength
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
@@ -98,6 +99,11 @@ def text_lengths(list items):
     return lengths
 
 
+# Millions of n-grams take seconds to sort, so Ctrl-C is answered after every so many.
+cdef enum:
+    SIGNAL_STRINGS = 1 << 16
+
+
 cdef struct Entry:
     const uint8_t* text
     Py_ssize_t size
@@ -128,6 +134,9 @@ def in_order(Strings strings, const int64_t[::1] positions):
     cdef int64_t[::1] ranked = order
     with nogil:
         for i in range(count):
+            if i % SIGNAL_STRINGS == 0:
+                with gil:
+                    PyErr_CheckSignals()
             position = positions[ranked[i]]
             entries[i] = Entry(strings._data + strings._offsets[position],
                                strings._offsets[position + 1] - strings._offsets[position], position)

@@ -50,7 +50,7 @@ SAVED = {
     "pipes": as_csv(delimiter="|"),
     "lf": as_csv(lineterminator="\n"),
     "all quoted": as_csv(quoting=csv.QUOTE_ALL),
-    "blank rows": as_csv([[], *ROWS[:2], ["", "", ""], [], *ROWS[2:], []]),
+    "blank rows": as_csv([[], *ROWS[:2], ["", "", ""], ["  "], *ROWS[2:], []]),
     "title": as_csv([["Tickets, May"], ["Exported", "today"], [], *ROWS], delimiter=";"),
     "title and tabs": as_csv([["Tickets"], *ROWS], delimiter="\t"),
     "title and semicolons": as_csv([["Tickets"], *ROWS], delimiter=";"),

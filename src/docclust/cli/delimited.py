@@ -43,7 +43,7 @@ def is_even_table(file: TextIO) -> bool:
     delimiter = _delimiter(sample, ",")
     width = _agreement(sample, delimiter)[1]
     # The last row may be cut off.
-    rows = list(filter(None, _opening_rows(sample, delimiter)))[:-1]
+    rows = [row for row in _opening_rows(sample, delimiter) if any(map(str.strip, row))][:-1]
     table = list(dropwhile(lambda row: len(row) < width, rows))
     return (
         width > 1

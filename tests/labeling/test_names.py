@@ -173,3 +173,39 @@ def test_any_texts_get_short_distinct_names(pairs):
         name = [word for word in words(cluster) if not word.startswith("(")]
         assert 1 <= len(name) <= 4
         assert not {"the", "12"} & set(name)
+
+
+def with_a_minority(texts):
+    """A cluster about cats, a fifth of which is these four texts."""
+    return about([f"cat {number}" for number in range(16)] + texts, OTHERS * 9, clean=False)
+
+
+@pytest.mark.parametrize(
+    ("template", "word", "shown"),
+    [
+        ("{0} and the mq {0}", "mq", False),
+        ("{0} and the TV {0}", "TV", True),
+        ("{0} and the " + "<%" * 15 + "1T" + ";$" * 15, "1T", False),
+        ("{0} all of this is a wate, and it is not for us {0}", "wate", False),
+        ("{0} and the lion {0}", "lion", True),
+        ("{0} " + "the " * 600 + "lion", "lion", False),
+    ],
+    ids=["small letters", "acronym", "encoded data", "quotation", "word", "never read"],
+)
+def test_a_minoritys_incidental_word_is_not_shown(template, word, shown):
+    cluster = with_a_minority([template.format(number) for number in range(4)])
+    assert (word in words(cluster), word in cluster.terms) == (shown, shown)
+
+
+def test_a_short_word_that_many_members_hold_is_their_subject():
+    assert set(about(["cat and qt", "qt or cat", "a cat"]).terms) == {"cat", "qt"}
+
+
+def test_no_piece_of_a_phrase_stands_beside_the_rest_of_it():
+    texts = ["fast Fourier transform"] * 7 + ["a Fourier transform"] * 12 + ["it is fast"] * 3
+    assert about(texts, clean=False).name == "Fourier transform"
+
+
+def test_vague_words_of_other_languages():
+    texts = ["кошка году", "кошка году", "кошка", "кошка", "году"]
+    assert about(texts, ["банк году", "банк году", "банк", "банк", "банк"]).name == "кошка"

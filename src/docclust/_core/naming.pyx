@@ -35,12 +35,15 @@ cdef double STRENGTH_BONUS = 0.25, PHRASE_BONUS = 0.3
 cdef double WORD_COST = 0.015
 # The share of a word's uses in a phrase that makes the phrase an option, and the word a mere fragment.
 cdef double PHRASE_SHARE = 0.3, BOUND_SHARE = 0.75
+# From this share on, the word does not stand alone beside another piece of its phrase.
+cdef double PIECE_SHARE = 0.5
 
 
 cdef struct Option:
     int part  # a candidate's slot, plus N_CANDIDATES for its phrase
     int n_words, n_terms
     const int32_t* terms
+    const int32_t* setting  # the phrase that a lone word mostly stands in, padded with -1; or NULL
     const uint64_t* own  # sampled members that hold the candidate
     uint64_t holders[LIMBS]  # and those that hold any of its words
     double spared  # the share of the other documents that hold none
@@ -109,11 +112,12 @@ cdef int _propose(Glossary glossary, int slot, const int32_t* term, const int32_
         options_out.part, options_out.n_words = slot, n_words
         options_out.terms = run if length and share == 0 else term
         options_out.n_terms = length if length and share == 0 else 1
+        options_out.setting = run if share >= PIECE_SHARE else NULL
         n_options = 1
     if share >= PHRASE_SHARE:
         options_out += n_options
         options_out.part, options_out.n_words = N_CANDIDATES + slot, length
-        options_out.terms, options_out.n_terms = run, length
+        options_out.terms, options_out.n_terms, options_out.setting = run, length, NULL
         n_options += 1
     return n_options
 
@@ -216,12 +220,24 @@ cdef bint _repeats(Glossary glossary, const Option* option, const Option** chose
                    int n_chosen) noexcept nogil:
     cdef int part, own, other
     for part in range(n_chosen):
+        if _is_piece(option, chosen[part]) or _is_piece(chosen[part], option):
+            return True
         for own in range(option.n_terms):
             for other in range(chosen[part].n_terms):
                 if glossary.twins(option.terms[own], chosen[part].terms[other]) or _is_compound(
                     spelling_of(glossary, option.terms[own]), spelling_of(glossary, chosen[part].terms[other])
                 ):
                     return True
+    return False
+
+
+cdef bint _is_piece(const Option* word, const Option* other) noexcept nogil:
+    """Whether the word's usual phrase overlaps the other, a phrase: "Fast" beside "Fourier Transform"."""
+    cdef int own, at
+    for own in range(MAX_RUN if word.setting and other.part >= N_CANDIDATES else 0):
+        for at in range(other.n_terms):
+            if word.setting[own] == other.terms[at]:
+                return True
     return False
 
 

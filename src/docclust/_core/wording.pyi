@@ -23,4 +23,5 @@ class Passages:
         listed: NDArray[np.int32],
         barred: NDArray[np.uint64],
         spellings: Strings,
+        incidental_out: NDArray[np.uint8] | None = None,
     ) -> tuple[list[list[str]], list[list[str]], NDArray[np.int32], NDArray[np.float32]]: ...

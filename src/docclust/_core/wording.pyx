@@ -26,6 +26,8 @@ cdef enum:
     MAX_PHRASE = 3  # words; a longer run that recurs is a copied sentence
     CONTEXT = 4  # words on either side that tell a headline
     LONGEST_ACRONYM = 6
+    ECHO = 6  # bytes on either side that tell a copied line
+    NEARBY = 8  # and that tell encoded data
     TRUST = 8  # the votes of a use whose capitals are its own, against 1
 
 cdef enum Letters:
@@ -67,13 +69,14 @@ cdef class Passages:
         self.terms, self.offsets, self.spans = terms, offsets, spans
 
     def study(self, const int64_t[::1] bounds, const int64_t[::1] sizes, const int32_t[:, ::1] listed,
-              const uint64_t[::1] barred, Strings spellings):
+              const uint64_t[::1] barred, Strings spellings, uint8_t[:, ::1] incidental_out=None):
         """Return (forms, phrases, runs, shares) for clusters whose texts are bounds[c]:bounds[c + 1].
 
         forms[c] has the written form of each listed term ("" for padding); one that was not seen has its
         entry in `spellings`. phrases[c] has each candidate's commonest phrase, or "". `runs` holds the terms
         of that phrase, or of the stitched word, padded with -1, and `shares` the share of the candidate's
-        uses that are in a phrase.
+        uses that are in a phrase. `incidental_out` marks the candidates that are cryptic, or were met mostly
+        in encoded data or in copies of one line, or were not met at all.
         """
         cdef Py_ssize_t cluster, slot, n_clusters = listed.shape[0]
         runs = np.full((n_clusters, N_CANDIDATES, MAX_RUN), -1, np.int32)
@@ -85,11 +88,13 @@ cdef class Passages:
         cdef Py_ssize_t row_bytes = (N_LISTED + N_CANDIDATES) * sizeof(Form)
         cdef uint8_t[:, ::1] memory = np.zeros((n_clusters, row_bytes), np.uint8)
         cdef Form* found
+        cdef bint marking = incidental_out is not None
         with nogil:
             for cluster in range(n_clusters):
                 self.barred, self.size = barred[cluster], sizes[cluster]
                 self._study(bounds[cluster], bounds[cluster + 1], &listed[cluster, 0], &slots[1],
-                            <Form*>&memory[cluster, 0], &runs_out[cluster, 0, 0], &shares_out[cluster, 0])
+                            <Form*>&memory[cluster, 0], &runs_out[cluster, 0, 0], &shares_out[cluster, 0],
+                            &incidental_out[cluster, 0] if marking else NULL)
         forms, phrases = [], []
         for cluster in range(n_clusters):
             found = <Form*>&memory[cluster, 0]
@@ -104,7 +109,8 @@ cdef class Passages:
         return text.replace("İ", "I").lower() if form.lower else text
 
     cdef void _study(self, Py_ssize_t first_text, Py_ssize_t last_text, const int32_t* listed, uint8_t* slots,
-                     Form* forms_out, int32_t* runs_out, float* shares_out) noexcept nogil:
+                     Form* forms_out, int32_t* runs_out, float* shares_out,
+                     uint8_t* incidental_out) noexcept nogil:
         """slots[term] is 0 before and after; in between, 1 more than the term's first place in `listed`."""
         cdef Uses uses[N_LISTED]
         cdef Uses* own
@@ -127,9 +133,14 @@ cdef class Passages:
             if n_uses == 0:
                 if listed[slot] >= 0:
                     forms_out[slot] = forms_out[slots[listed[slot]] - 1]
+                    if slot < N_CANDIDATES and incidental_out:
+                        incidental_out[slot] = last_text > first_text
                 continue
             stitched = self._stitch(own)
             forms_out[slot] = self._form(own)
+            if slot < N_CANDIDATES and incidental_out:
+                incidental_out[slot] = (self._is_cryptic(forms_out[slot]) or self._is_debris(own)
+                                        or self._is_echoed(own))
             if slot < N_CANDIDATES and (stitched or self._find_phrase(own)):
                 for token in range(own.each[0].first, own.each[0].last + 1):
                     runs_out[slot * MAX_RUN + token - own.each[0].first] = self.terms[token]
@@ -142,6 +153,47 @@ cdef class Passages:
                 forms_out[slot] = self._form(own)
         for slot in range(N_LISTED):
             slots[listed[slot]] = 0
+
+    cdef bint _is_cryptic(self, Form form) noexcept nogil:
+        """Whether it is one or two small Latin letters: a unit or a particle, but no acronym."""
+        cdef Py_ssize_t at
+        for at in range(form.start, form.end):
+            if not c"a" <= self.texts._data[at] | 32 * form.lower <= c"z":
+                return False
+        return form.end - form.start <= 2
+
+    cdef bint _is_debris(self, const Uses* uses) noexcept nogil:
+        """Whether it is short, and most of its first uses have signs and no small letter around them."""
+        cdef int64_t at, start, end, limit = self.texts._offsets[self.texts.count]
+        cdef int use, n_signs, n_noisy = 0, n_uses = min(uses.size, 5)
+        for use in range(n_uses):
+            start, end, n_signs = self.spans[uses.each[use].first, 0], self.spans[uses.each[use].last, 1], 0
+            if end - start > 4:
+                return False
+            for at in range(max(start - NEARBY, 0), min(end + NEARBY, limit)):
+                if self.texts._data[at] >= c"a":
+                    break
+                n_signs += self.texts._data[at] > c" " and not c"A" <= self.texts._data[at] <= c"Z"
+            else:
+                n_noisy += n_signs >= NEARBY // 2
+        return 2 * n_noisy > n_uses
+
+    cdef bint _is_echoed(self, const Uses* uses) noexcept nogil:
+        """Whether two in three uses have the same surroundings, as in a signature or a quotation."""
+        cdef Use middle = uses.each[uses.size // 2]
+        cdef int64_t start, first = self.spans[middle.first, 0] - ECHO
+        cdef int64_t size = self.spans[middle.last, 1] + ECHO - first
+        cdef int64_t limit = self.texts._offsets[self.texts.count] - size
+        cdef int at, n_others = 0
+        if uses.size < 3 or not 0 <= first <= limit:
+            return False
+        for at in range(uses.size):
+            start = self.spans[uses.each[at].first, 0] - ECHO
+            if not 0 <= start <= limit or memcmp(self.texts._data + start, self.texts._data + first, size):
+                n_others += 1
+                if 3 * n_others > uses.size:
+                    return False
+        return True
 
     cdef bint _stitch(self, Uses* uses) noexcept nogil:
         """Widen overlapping pairs of characters for as long as most uses agree. Return whether any did."""

@@ -27,6 +27,9 @@ _VAGUE_WORDS = """
     today yesterday tomorrow night day days week weeks month months year years time times
     monday tuesday wednesday thursday friday saturday sunday mr mrs ms dr inc corp ltd plc co com
     use used uses using like know think want need told tell thanks hi hello thing things way ways people
+    show shows given various different addition
+    jahr jahre jahren sagte año años dijo année années anno anni anos jaar
+    год года году годы лет время сказал называют использовать различные особенно
 """
 _GREEK_AND_LATER = 0xCE  # as a first byte of UTF-8
 
@@ -91,11 +94,11 @@ def _function_words() -> tuple[Lexicon, Array]:
     ids = {language: lexicon.ids(function_words(language), add=True) for language in languages()}
     vague = lexicon.ids(pack(_VAGUE_WORDS.split()), add=True)
     flags = np.zeros(len(lexicon) + 1, np.uint64)
-    flags[vague] = VAGUE
     for bit, language in enumerate(languages()):
         flags[ids[language]] |= np.uint64(BARRED if language == "english" else 1 << bit)
     words = lexicon.strings()
-    flags[:-1][words.data[words.offsets[:-1]] >= _GREEK_AND_LATER] = BARRED
+    flags[:-1][(words.data[words.offsets[:-1]] >= _GREEK_AND_LATER) & (flags[:-1] != 0)] = BARRED
+    flags[vague] |= np.uint64(VAGUE)
     return lexicon, flags
 
 

@@ -22,6 +22,7 @@ UNNAMED = "unnamed"
 # tallying it, and a cluster's sample of texts holds about _READ_ENTRIES.
 _BLOCK_WORK, _CLUSTER_WORK, _READING, _READ_ENTRIES = 1 << 20, 1_000, 16, 5_000
 _MAX_RETRIES = 16
+_SUBJECT_SHARE = 0.25
 
 
 def name_clusters(
@@ -110,9 +111,14 @@ class Namer:
             docs, text_bounds = choose_readings(counts, self.members, self.bounds, clusters, listed)
             documents = [texts[doc] for doc in docs.tolist()]
         passages = read_passages(documents, self.corpus.encoder, self.glossary)
+        sizes, incidental = self.sizes[clusters], np.zeros(inside.shape, np.uint8)
         forms, phrases, runs, shares = passages.study(
-            text_bounds, self.sizes[clusters], listed, barred, spellings
+            text_bounds, sizes, listed, barred, spellings, incidental
         )
+        # Such a word stays if it is the best, or if many members hold it: then it is the subject.
+        incidental[:, 0] = 0
+        for at, slot in np.argwhere(incidental & (inside < _SUBJECT_SHARE * sizes[:, None])).tolist():
+            listed[at, slot], forms[at][slot], phrases[at][slot] = -1, "", ""
         parts, coverages = self._choose(clusters, listed, inside, runs, shares)
         columns = clusters.tolist(), listed, inside, forms, phrases, runs, shares, parts, coverages
         return [Wording(*row) for row in zip(*columns, strict=True)]

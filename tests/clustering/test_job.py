@@ -141,7 +141,7 @@ def test_a_given_vectorizer_is_used_and_not_changed(vectorizer):
 
 def test_a_sampled_search_gives_the_same_bytes_at_any_thread_count(monkeypatch):
     for name in ("_FEWEST_ENTRIES", "_MOST_ENTRIES"):
-        monkeypatch.setattr(f"docclust.kmeans.recipe.{name}", 1)
+        monkeypatch.setattr(f"docclust.kmeans.features.{name}", 1)
     counts, themes = planted_counts(n_documents=12_000, n_themes=6, n_terms=600)
     one, three = (cluster(counts, 6, n_threads=n) for n in (1, 3))
     assert same_partition(one.labels, themes)

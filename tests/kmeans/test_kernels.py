@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from docclust._base.matrix import document_frequencies, unit_rows
+from docclust._base.matrix import document_frequencies, to_matrix, unit_rows
+from docclust._base.sums import cluster_sums
 from docclust._base.table import new_lines, new_table
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
@@ -12,6 +13,7 @@ from docclust._core.bisection import bisect
 from docclust._core.joining import CRITERIA
 from docclust._core.mixture import Mixture
 from docclust._core.moves import Partition
+from docclust._core.sums import add_to_lanes
 from docclust._core.table import Table
 from docclust.kmeans.moves import new_partition, relabel, settle
 from docclust.kmeans.search import join_order, sum_products
@@ -190,3 +192,31 @@ def test_mixture(k):
     np.testing.assert_allclose(mixture.shares[:, :k], shares, atol=5e-3)
     assert not mixture.shares[:, k:].any()
     np.testing.assert_allclose(mixture.overlaps(), shares.T @ shares, atol=0.02)
+
+
+def test_a_sweep_may_skip_exactly_the_documents_that_were_sure():
+    X = unit(np.vstack([np.repeat(np.eye(2), 10, axis=0), [1, 1]]))
+    labels, rarities = np.repeat([0, 1, 0], [10, 10, 1]).astype(np.int32), np.full(2, 2, np.float32)
+    mixture = Mixture(sparse_rows(X), labels, 2, new_lines(2, 2), rarities, 1.0, 0.1)
+    assert mixture.sweep(50, 0, 20, everyone=False) > 0  # nobody is sure at first
+    mixture.sweep(50, 20, 21)
+    # With next to no sharpness, whoever is visited is shared out by size alone.
+    assert mixture.sweep(1e-6, 0, 20, everyone=False) == 0
+    np.testing.assert_array_equal(mixture.shares[:20, :2], X[:20])
+    assert mixture.sweep(1e-6, 20, 21, everyone=False) != 0
+    mixture.sweep(1e-6, 0, 1, everyone=True)
+    assert mixture.shares[0, 0] == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_sums_of_rows_as_they_are_or_at_length_one(scaled):
+    X = random_rows(30, 12, signed=True) * np.arange(30)[:, None]  # the first is empty
+    labels, table = np.arange(30, dtype=np.int32) % 9, new_lines(12, 10)
+    expected = reference.sums(unit(X) if scaled else X, labels, 10)
+    for rows in (sparse_rows(X), as_rows(X, RUNNER)):
+        sums = cluster_sums(rows, labels, 10, RUNNER, unit=scaled)
+        np.testing.assert_allclose(to_matrix(sums).toarray(), expected, atol=1e-4)
+        table[:] = 0
+        for block in ((0, 7), (7, 30)):
+            add_to_lanes(rows, labels, scaled, *block, table)
+        np.testing.assert_allclose(table.T[:10], expected, atol=1e-4)

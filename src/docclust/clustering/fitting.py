@@ -12,8 +12,9 @@ from docclust._base.types import Array, Labels
 from docclust.clustering.rule import Rule, judged_rows
 from docclust.kmeans.choosing import ChosenK, choose
 from docclust.kmeans.closing import close
+from docclust.kmeans.features import Features
 from docclust.kmeans.lloyd import spread_unassigned
-from docclust.kmeans.recipe import Features, find_clusters
+from docclust.kmeans.recipe import find_clusters
 from docclust.kmeans.search import renumbered
 from docclust.kmeans.sizes import assign_within
 from docclust.labeling.summaries import similarities_to_centers
@@ -79,7 +80,7 @@ def fit(
 
     if (labels[docs] < 0).any():  # only a sample was searched
         labels = renumbered(spread_unassigned(assign(labels, k)[1], docs, np.arange(k)))[0]
-    rule, labels, _ = close(rows, labels, assign, misfits, runner)
+    rule, labels, _ = close(rows, labels, assign, misfits, runner, k)
     if limits != Limits():
         rule, labels = _within(features, labels, docs, limits, n_clusters, runner)
     return Fit(labels, rule, choice) if labels.max() >= 0 else _no_clusters(features, runner)

@@ -10,7 +10,7 @@ from docclust._core.rows import Rows
 from docclust.clustering.rule import Rule, judged_rows
 from docclust.clustering.space import Space, as_vectors
 from docclust.clustering.state import State
-from docclust.kmeans.recipe import Features
+from docclust.kmeans.features import Features
 from docclust.similarity.assignment import as_cosines
 from docclust.text.corpus import Encoder
 from docclust.text.documents import Documents

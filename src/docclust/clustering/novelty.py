@@ -9,8 +9,9 @@ from docclust._base.types import Array, Labels
 from docclust._core.rows import Rows
 from docclust.clustering.rule import Rule, judged_rows
 from docclust.kmeans.choosing import choose
+from docclust.kmeans.features import Features
 from docclust.kmeans.geometry import squared_lengths
-from docclust.kmeans.recipe import Features, find_clusters
+from docclust.kmeans.recipe import find_clusters
 from docclust.kmeans.search import renumbered
 
 # A group is a new theme if its kinship with every cluster is below this; two draws from one theme have 1.

@@ -10,7 +10,7 @@ from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.rows import Rows
-from docclust.kmeans.recipe import Features
+from docclust.kmeans.features import Features
 from docclust.kmeans.soft import word_scorer
 from docclust.similarity.assignment import Scorer
 

@@ -17,7 +17,7 @@ from docclust._base.threads import Runner
 from docclust._base.types import Floats, Matrix, Positions
 from docclust._base.validation import as_rows
 from docclust._core.rows import Rows
-from docclust.kmeans.recipe import Features
+from docclust.kmeans.features import Features
 from docclust.text.corpus import Corpus
 from docclust.text.vectorizer import Vectorizer
 from docclust.text.weighter import TermWeighter

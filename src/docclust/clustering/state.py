@@ -8,7 +8,7 @@ from docclust.clustering.collection import Collection
 from docclust.clustering.rule import Rule
 from docclust.clustering.space import Space
 from docclust.kmeans.choosing import ChosenK
-from docclust.kmeans.recipe import Features
+from docclust.kmeans.features import Features
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ from docclust.clustering.fitting import fit
 from docclust.clustering.rule import Rule, judged_rows
 from docclust.distributed.reading import Block, Columns
 from docclust.distributed.sampling import stacked
+from docclust.kmeans.features import Features
 from docclust.kmeans.lloyd import spread_unassigned
-from docclust.kmeans.recipe import STARTS, Features, Search, sample_documents
+from docclust.kmeans.recipe import Found, best_of, one_attempt
 from docclust.kmeans.search import renumbered
 from docclust.labeling.cluster import Cluster
 from docclust.labeling.summaries import summarize
@@ -38,26 +39,16 @@ def join_sample(parts: Sequence[Rows], _: Runner) -> Rows:
     return stacked(parts)
 
 
-def search(
-    sample: Rows, columns: Columns, k: int, seed: int, attempt: int, runner: Runner
-) -> tuple[float, Labels]:
-    """One of the default recipe's searches: its merit, and labels that are -1 outside the rows it read."""
-    features, labels = columns.space.features(sample, None, runner), np.full(sample.n_rows, -1, np.int32)
-    if not len(sample.values):
-        return 0.0, labels
-    # All attempts read the same rows, so that their merits compare.
-    rng = np.random.default_rng(seed)
-    docs = sample_documents(features.weights, k, rng)
-    if min(k, len(docs)) == 1:
-        labels[docs] = 0
-        return 0.0, labels
-    searcher = Search(features.take(docs, runner).compacted(runner), min(k, len(docs)), runner)
-    merit, labels[docs] = searcher.run(STARTS[attempt], rng.spawn(attempt + 1)[attempt])
-    return merit, labels
+def search(sample: Rows, columns: Columns, k: int, seed: int, attempt: int, runner: Runner) -> Found:
+    """One of the default recipe's searches, so that each can have a worker."""
+    if not (n_filled := len(non_empty(sample))):
+        return Found(0.0, np.full(sample.n_rows, -1, np.int32))
+    features = columns.space.features(sample, None, runner)
+    return one_attempt(features, min(k, n_filled), attempt, np.random.default_rng(seed), runner)
 
 
-def best_rule(sample: Rows, columns: Columns, searches: list[tuple[float, Labels]], runner: Runner) -> Rule:
-    labels, k = renumbered(max(searches, key=lambda found: found[0])[1])
+def best_rule(sample: Rows, columns: Columns, searches: list[Found], runner: Runner) -> Rule:
+    labels, k = renumbered(best_of(searches).labels)
     return Rule.of(columns.space.features(sample, None, runner), labels, k, runner)
 
 

@@ -13,8 +13,9 @@ from docclust._base.types import Array, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.moves import Partition
 from docclust._core.rows import Rows
+from docclust.kmeans.features import Features, sample_documents
 from docclust.kmeans.moves import new_partition
-from docclust.kmeans.recipe import Features, rough_passes, sample_documents
+from docclust.kmeans.recipe import rough_passes
 from docclust.kmeans.search import grow, join_down, renumbered, search_capacity
 from docclust.similarity.assignment import Scorer
 from docclust.similarity.neighbors import find_neighbors

@@ -22,13 +22,15 @@ def close(
     assign: Callable[[Labels, int], tuple[Model, Labels, Array]],
     misfits: Callable[[Labels, Array], Array],
     runner: Runner,
+    n_clusters: int = 0,
 ) -> tuple[Model, Labels, Array]:
     """Return the last result of `assign(labels, k)`, which makes a model and gives (model, labels, scores).
 
     A cluster that the assignment empties starts again from the document with the largest of
-    `misfits(labels, scores)`, with its copies. If it stays empty it is dropped.
+    `misfits(labels, scores)`, with its copies. If it stays empty it is dropped. Clusters that the
+    labels lack, up to `n_clusters`, start in the same way.
     """
-    k, attempt = int(labels.max()) + 1, 0
+    k, attempt = max(int(labels.max()) + 1, n_clusters), 0
     while True:
         model, labels, scores = assign(labels, k)
         empty = np.flatnonzero(np.bincount(labels + 1, minlength=k + 1)[1:] == 0)

@@ -6,26 +6,19 @@ is predicted by the others in its cluster, which, unlike the cosine objective, d
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import (
-    document_frequencies,
-    non_empty,
-    take_rows,
-    take_terms,
-    unit_rows,
-    with_values,
-)
+from docclust._base.matrix import unit_rows, with_values
 from docclust._base.sums import term_totals
 from docclust._base.table import width_of
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.moves import Partition
-from docclust._core.rows import Rows
+from docclust.kmeans.features import Features, sample_documents
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.lloyd import spread_unassigned
 from docclust.kmeans.moves import new_partition, settle
@@ -43,10 +36,7 @@ from docclust.kmeans.soft import Background, soften
 
 # The mixture has a dense table and a share per document and cluster, so it is for this many at most.
 MAX_SOFT_CLUSTERS = 256
-# A search reads k log2(k) times this many entries, within the bounds, and at least the documents below.
-_ENTRIES_PER_CLUSTER, _FEWEST_ENTRIES, _MOST_ENTRIES = 20_000, 480_000, 2_400_000
-_DOCUMENTS_PER_CLUSTER = 20
-# Its first steps, by cosine, read only this share of that, if the mixture is there to finish.
+# A search's first steps, by cosine, read only this share of its sample, if the mixture is there to finish.
 _COARSE_SHARE = 0.5
 # Searches are added, in pairs, while their passes together stay under this much work.
 _SEARCH_WORK = 600_000
@@ -63,7 +53,7 @@ class _Start(NamedTuple):
     mild: bool = False  # with the plain IDF instead of its square
 
 
-STARTS = (
+_STARTS = (
     _Start(1.5, True, 1),
     _Start(1, True, 1, mild=True),
     _Start(1, False, 1),
@@ -75,73 +65,60 @@ STARTS = (
 )
 
 
-@dataclass(frozen=True)
-class Features:
-    """Two views of the same documents.
-
-    `weights` is unit rows, compared by cosine. `usage` is plain counts in the same entries; it is None when
-    the weights are the user's own, or include embeddings.
-    """
-
-    weights: Rows
-    usage: Rows | None = None
-
-    def take(self, docs: Array, runner: Runner) -> "Features":
-        if len(docs) == self.weights.n_rows:
-            return self
-        weights = take_rows(self.weights, docs, runner)
-        return Features(
-            weights, self.usage and with_values(weights, take_rows(self.usage, docs, runner).values)
-        )
-
-    def compacted(self, runner: Runner) -> "Features":
-        """Without unused columns, if there are enough to make the tables much smaller."""
-        if self.weights.dense or self.weights.n_terms < 1 << 12:
-            return self
-        used = np.flatnonzero(document_frequencies(self.weights, runner))
-        if len(used) > 0.7 * self.weights.n_terms:
-            return self
-        weights = take_terms(self.weights, used, runner)
-        return Features(weights, self.usage and with_values(weights, self.usage.values))
-
-
-def sample_documents(rows: Rows, k: int, rng: "np.random.Generator", share: float = 1) -> Array:
-    """As many of the non-empty rows as a search for k clusters needs, ascending."""
-    docs = non_empty(rows)
-    entries = share * min(max(_ENTRIES_PER_CLUSTER * k * math.log2(k), _FEWEST_ENTRIES), _MOST_ENTRIES)
-    # Each document costs as much again as a few entries.
-    size = max(int(entries / (len(rows.values) / len(docs) + 8)), _DOCUMENTS_PER_CLUSTER * k, 2000)
-    return docs if 1.2 * size >= len(docs) else np.sort(rng.choice(docs, size, replace=False))
+class Found(NamedTuple):
+    merit: float  # comparable between searches of one sample
+    labels: Labels
 
 
 def find_clusters(
     features: Features, k: int, rng: "np.random.Generator", runner: Runner, start: Labels | None = None
 ) -> Labels:
     """Labels for a sample of the documents, and -1 for the rest. `start` is improved instead of searching."""
+
+    def find(search: _Search, docs: Array) -> Found:
+        if start is not None:
+            return search.resume(start[docs], rng)
+        jobs = list(zip(_STARTS, rng.spawn(search.n_attempts()), strict=False))
+        return best_of(runner.map(lambda job: search.run(*job), jobs))
+
+    return _on_sample(features, k, rng, runner, find).labels
+
+
+def one_attempt(
+    features: Features, k: int, attempt: int, rng: "np.random.Generator", runner: Runner
+) -> Found:
+    """One of the searches of `find_clusters`. From equal generators, all attempts read the same sample."""
+    return _on_sample(
+        features, k, rng, runner, lambda search, _: search.run(_STARTS[attempt], rng.spawn(attempt + 1)[-1])
+    )
+
+
+def best_of(attempts: Iterable[Found]) -> Found:
+    """The first on a tie."""
+    return max(attempts, key=lambda found: found.merit)
+
+
+def _on_sample(
+    features: Features,
+    k: int,
+    rng: "np.random.Generator",
+    runner: Runner,
+    find: Callable[["_Search", Array], Found],
+) -> Found:
     docs = sample_documents(features.weights, k, rng)
-    labels = np.full(features.weights.n_rows, -1, np.int32)
+    merit, labels = 0.0, np.full(features.weights.n_rows, -1, np.int32)
     if k == 1:
         labels[docs] = 0
-        return labels
-    search = Search(features.take(docs, runner).compacted(runner), k, runner)
-    if start is not None:
-        labels[docs] = search.resume(start[docs], rng)
-        return labels
-    rows = search.features.weights
-    work = (len(rows.values) + _DOCUMENT_WORK * rows.n_rows) * (1 + width_of(k) // 32) * math.log2(k) / 4
-    count = min(2 * max(int(_SEARCH_WORK / (work + _SEARCH_WORK / 8)), 1), len(STARTS))
-    if k > MAX_SOFT_CLUSTERS or work < _TINY_WORK:
-        count = 1
-    jobs = list(zip(STARTS, rng.spawn(count), strict=False))
-    labels[docs] = max(runner.map(lambda job: search.run(*job), jobs), key=lambda found: found[0])[1]
-    return labels
+    else:
+        merit, labels[docs] = find(_Search(features.take(docs, runner).compacted(runner), k, runner), docs)
+    return Found(merit, labels)
 
 
 def rough_passes(runner: Runner, partition: Partition, max_passes: int) -> int:
     return settle(partition, runner, max_passes, _ROUGH)
 
 
-class Search:
+class _Search:
     """What the searches over one sample share. Every row is non-empty."""
 
     def __init__(self, features: Features, k: int, runner: Runner) -> None:
@@ -153,8 +130,14 @@ class Search:
             self.features = Features(features.weights, self.usage)
             self.background = Background.of(term_totals(self.usage), len(self.usage.values))
 
-    def run(self, start: _Start, rng: "np.random.Generator") -> tuple[float, Labels]:
-        """Return how good the clusters are, and the labels."""
+    def n_attempts(self) -> int:
+        rows, k = self.features.weights, self.k
+        work = (len(rows.values) + _DOCUMENT_WORK * rows.n_rows) * (1 + width_of(k) // 32) * math.log2(k) / 4
+        if k > MAX_SOFT_CLUSTERS or work < _TINY_WORK:
+            return 1
+        return min(2 * max(int(_SEARCH_WORK / (work + _SEARCH_WORK / 8)), 1), len(_STARTS))
+
+    def run(self, start: _Start, rng: "np.random.Generator") -> Found:
         return self._finish(*self._handed_over(self._by_cosine(start, rng)))
 
     def _by_cosine(self, start: _Start, rng: "np.random.Generator") -> Partition:
@@ -188,14 +171,14 @@ class Search:
             labels = partition.labels
         return partition
 
-    def resume(self, labels: Labels, rng: "np.random.Generator") -> Labels:
+    def resume(self, labels: Labels, rng: "np.random.Generator") -> Found:
         """From earlier clusters, which keep their meaning; documents that fitted none start as one more."""
         labels, count = renumbered(np.where(labels < 0, labels.max() + 1, labels))
         partition = new_partition(self.features.weights, labels, max(count, self.k), self.runner)
         join_down(partition, self.k, self.runner)
         grow(partition, self.k, self.improve, rng, self.runner)
         self.improve(partition, 2)
-        return self._finish(*self._handed_over(partition))[1]
+        return self._finish(*self._handed_over(partition))
 
     def _handed_over(self, partition: Partition) -> tuple[Labels, float, Array | None]:
         """Return labels for the whole sample, the objective, and the products of any surplus clusters.
@@ -213,10 +196,12 @@ class Search:
         products = sum_products(partition, runner)[np.ix_(live, live)] if len(live) > self.k else None
         return renumbered(labels)[0], partition.objective(), products
 
-    def _finish(self, labels: Labels, objective: float, products: Array | None) -> tuple[float, Labels]:
+    def _finish(self, labels: Labels, objective: float, products: Array | None) -> Found:
         count = int(labels.max()) + 1
-        if self.usage is None or count == 1:
-            return objective if self.usage is None else -np.inf, labels
+        if self.usage is None:
+            return Found(objective, labels)
+        if count == 1:
+            return Found(-np.inf, labels)
         if products is not None:
             # Parts of one theme have many documents that are torn between them; two themes have few.
             overlaps = soften(self.usage, self.background, labels, count, 2, self.runner, False)[0].overlaps()
@@ -224,7 +209,7 @@ class Search:
             pairs, _ = join_order(overlaps, overlaps.sum(axis=1) + 1e-3, "affinity", self.k)
             labels, count = renumbered(after_joins(pairs, count)[labels])
         mixture, fit = soften(self.usage, self.background, labels, count, _SOFT_PASSES, self.runner)
-        return fit, _with_every_cluster(mixture.shares, labels, count)
+        return Found(fit, _with_every_cluster(mixture.shares, labels, count))
 
 
 def _with_every_cluster(shares: Array, earlier: Labels, n_clusters: int) -> Labels:

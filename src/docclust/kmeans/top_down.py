@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of
+from docclust._base.matrix import offsets_of, take_rows
 from docclust._base.sums import cluster_sums, group_members
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
@@ -13,6 +13,10 @@ from docclust._core.rows import Rows
 from docclust.hierarchy.agglomerate import with_leaves_on_top
 from docclust.kmeans.geometry import squared_lengths
 from docclust.kmeans.search import split_groups
+from docclust.labeling.summaries import similarities_to_centers
+
+# Parting strays from copies must gain this much, which is well above rounding.
+_STRAY_GAIN = 0.1
 
 
 class Division(NamedTuple):
@@ -37,8 +41,11 @@ def divide(
         bounds = offsets_of(np.array([len(docs) for docs in fresh.values()]))
         sides, worths = split_groups(rows, np.concatenate(list(fresh.values())), bounds, rng, runner)
         for at, (cluster, docs) in enumerate(fresh.items()):
-            if (rise := worths[at].sum() - lengths[cluster]) > 1e-5 * len(docs):
-                heapq.heappush(ready, (-rise, cluster, docs, sides[bounds[at] : bounds[at + 1]], worths[at]))
+            side, halves, least = sides[bounds[at] : bounds[at + 1]], worths[at], 1e-5 * len(docs)
+            if halves.sum() - lengths[cluster] <= least and lengths[cluster] < len(docs) - _STRAY_GAIN:
+                (side, halves), least = _strays(take_rows(rows, docs, runner), runner), _STRAY_GAIN
+            if (rise := halves.sum() - lengths[cluster]) > least:
+                heapq.heappush(ready, (-rise, cluster, docs, side, halves))
         if not ready:
             break
         # Several at a time keep the threads busy, and rarely change which splits are made in the end.
@@ -53,6 +60,16 @@ def divide(
             gains.append(-loss)
             k += 1
     return Division(labels, np.array(pairs, np.int64).reshape(-1, 2), np.array(gains))
+
+
+def _strays(rows: Rows, runner: Runner) -> tuple[Array, Array]:
+    """Part the rows far from the centre from those near it. Return the sides, and each half's objective.
+
+    Single moves cannot do so among many copies: a copy gains next to nothing by changing sides.
+    """
+    similarities = similarities_to_centers(rows, np.zeros(rows.n_rows, np.int32), 1, runner)
+    side = similarities < (similarities.min() + similarities.max()) / 2
+    return side, np.sqrt(squared_lengths(cluster_sums(rows, side.astype(np.int32), 2, runner)))
 
 
 def document_linkage(labels: Labels, pairs: Array, losses: Array) -> Array:

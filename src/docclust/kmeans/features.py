@@ -1,0 +1,54 @@
+"""The rows that a search reads, and how many of them it needs."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from docclust._base.matrix import document_frequencies, non_empty, take_rows, take_terms, with_values
+from docclust._base.threads import Runner
+from docclust._base.types import Array
+from docclust._core.rows import Rows
+
+# A search reads k log2(k) times this many entries, within the bounds, and at least the documents below.
+_ENTRIES_PER_CLUSTER, _FEWEST_ENTRIES, _MOST_ENTRIES = 20_000, 480_000, 2_400_000
+_DOCUMENTS_PER_CLUSTER = 20
+
+
+@dataclass(frozen=True)
+class Features:
+    """Two views of the same documents.
+
+    `weights` is unit rows, compared by cosine. `usage` is plain counts in the same entries; it is None when
+    the weights are the user's own, or include embeddings.
+    """
+
+    weights: Rows
+    usage: Rows | None = None
+
+    def take(self, docs: Array, runner: Runner) -> "Features":
+        if len(docs) == self.weights.n_rows:
+            return self
+        weights = take_rows(self.weights, docs, runner)
+        return Features(
+            weights, self.usage and with_values(weights, take_rows(self.usage, docs, runner).values)
+        )
+
+    def compacted(self, runner: Runner) -> "Features":
+        """Without unused columns, if there are enough to make the tables much smaller."""
+        if self.weights.dense or self.weights.n_terms < 1 << 12:
+            return self
+        used = np.flatnonzero(document_frequencies(self.weights, runner))
+        if len(used) > 0.7 * self.weights.n_terms:
+            return self
+        weights = take_terms(self.weights, used, runner)
+        return Features(weights, self.usage and with_values(weights, self.usage.values))
+
+
+def sample_documents(rows: Rows, k: int, rng: "np.random.Generator", share: float = 1) -> Array:
+    """As many of the non-empty rows as a search for k clusters needs, ascending."""
+    docs = non_empty(rows)
+    entries = share * min(max(_ENTRIES_PER_CLUSTER * k * math.log2(k), _FEWEST_ENTRIES), _MOST_ENTRIES)
+    # Each document costs as much again as a few entries.
+    size = max(int(entries / (len(rows.values) / len(docs) + 8)), _DOCUMENTS_PER_CLUSTER * k, 2000)
+    return docs if 1.2 * size >= len(docs) else np.sort(rng.choice(docs, size, replace=False))

@@ -14,8 +14,11 @@ import pytest
 
 import docclust
 from docclust._base.threads import Runner
+from docclust._base.validation import as_rows
 from docclust._core.joining import join_greedily
 from docclust._core.strings import Strings, in_order
+from docclust.kmeans import search
+from docclust.kmeans.moves import new_partition
 from tests.data import planted_counts, planted_texts
 
 TEXTS, THEMES = planted_texts(n_documents=600, n_terms=900)
@@ -59,6 +62,17 @@ def test_ctrl_c_ends_the_call_and_its_threads_and_leaves_the_input(name, monkeyp
                 CALLS[name](TEXTS, COUNTS)
         assert pickle.dumps((TEXTS, COUNTS)) == before
         assert threading.active_count() == n_threads
+
+
+def test_the_products_of_one_huge_cluster_come_in_pieces_with_the_same_bytes(monkeypatch):
+    with Runner(1) as runner:
+        labels = (np.arange(len(TEXTS)) < 5).astype(np.int32)
+        partition = new_partition(as_rows(COUNTS, runner), labels, 2, runner)
+        whole = search.sum_products(partition, runner)
+        monkeypatch.setattr(search, "BLOCK_WORK", 5)
+        steps = interrupt_at(None, monkeypatch)
+        assert search.sum_products(partition, runner).tobytes() == whole.tobytes()
+    assert next(steps) > 20
 
 
 def long_sort(rng):

@@ -8,7 +8,7 @@ import numpy as np
 from docclust._base.memory import require_memory
 from docclust._base.sums import group_members, group_work
 from docclust._base.table import LANES, new_lines
-from docclust._base.threads import Runner
+from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.bisection import bisect
 from docclust._core.joining import CRITERIA, join_greedily
@@ -87,11 +87,19 @@ def sum_products(partition: Partition, runner: Runner) -> Array:
     require_memory(8 * k * k, f"Comparing {k:,} clusters", "Ask for fewer, or pass refine=False.")
     members, bounds = group_members(partition.labels, k)
     products = np.zeros((k, k))
-    runner.over(
-        group_work(partition.rows, members, bounds) * (1 + k // LANES),
-        lambda start, stop: partition.products(members, bounds, start, stop, products),
-        BLOCK_WORK,
-    )
+    work = group_work(partition.rows, members, np.arange(len(members) + 1)) * (1 + k // LANES)
+
+    def multiply(start: int, stop: int) -> None:
+        # One cluster can be most of the work, so its members go in pieces, which are added in order.
+        first, last = bounds[start], bounds[stop]
+        runner.in_order(
+            lambda low, high: partition.products(
+                members, bounds.clip(first + low, first + high), start, stop, products
+            ),
+            blocks(work[first : last + 1], 64 * BLOCK_WORK),
+        )
+
+    runner.over(work[bounds], multiply, BLOCK_WORK)
     return products
 
 

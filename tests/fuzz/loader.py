@@ -8,10 +8,12 @@ import tempfile
 import warnings
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import docclust
+from docclust._base.format import models
 from tests.fuzz.driver import main
 from tests.saving.models import BUILDERS, FIXTURES, answers
 from tests.saving.test_damage import MANIFEST, mutated, npy, rewrite
@@ -54,7 +56,7 @@ def with_value_changed(members, rng):
 def with_element_changed(members, rng):
     name = rng.choice(list(members)[1:])
     array = np.load(io.BytesIO(members[name]))
-    if array.size:
+    if array.size and array.dtype.kind in "biuf":
         own = array.flat[rng.randrange(array.size)].item()
         array.flat[rng.randrange(array.size)] = np.array(
             rng.choice([own, own + 1, rng.choice(NUMBERS)])
@@ -92,7 +94,9 @@ def case(rng):
         else:
             path.write_bytes(with_bytes_changed(whole, rng))
         try:
-            model = docclust.load(path)
+            # As if half the files were large, and so checked in part on first use.
+            with mock.patch.object(models, "LAZY_FROM", rng.choice([0, models.LAZY_FROM])):
+                model = docclust.load(path)
         except ValueError:
             return "refused"
         use(name, model)

@@ -1,5 +1,6 @@
 import pytest
 
+import docclust
 from tests.fuzz import loader, text
 from tests.fuzz.driver import run
 
@@ -12,3 +13,8 @@ def test_a_second_of_fuzzing_finds_nothing(fuzzer):
 def test_a_failure_is_counted_and_names_its_seed(capsys):
     assert run(lambda rng: 1 / 0, 0, first=7) == {"failed": 1}
     assert "Seed 7" in capsys.readouterr().err
+
+
+def test_clusters_are_named_within_bounds_when_no_text_has_a_term():
+    """Only the bounds-checked build can tell."""
+    assert len(docclust.cluster([""] * 6, 2, vectors=[[1, 0], [0, 1]] * 3)) == 2

@@ -73,7 +73,7 @@ class BisectingKMeans(CosineClusterer):
         unmatched = np.flatnonzero(places < 0)
         places[unmatched] = np.setdiff1d(np.arange(len(pairs) + 1), places)[: len(unmatched)]
         self.tree_ = Tree(
-            document_linkage(np.append(places, -1)[self.labels_], pairs[::-1], gains[::-1]),
+            document_linkage(np.append(places, np.int64(-1))[self.labels_], pairs[::-1], gains[::-1]),
             None,
             self.labels_ < 0,
         )

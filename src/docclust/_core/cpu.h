@@ -33,10 +33,10 @@ DC_INLINE int dc_lowest_bit(uint64_t bits) {
 /* A loop that compilers vectorise unaided, compiled once for each path. */
 #ifdef DC_X86
 #define DC_BOTH(name, parameters, ...)                             \
-    static inline void name##_portable parameters { __VA_ARGS__ } \
+    DC_INLINE void name##_portable parameters { __VA_ARGS__ }      \
     DC_AVX2 static inline void name##_avx2 parameters { __VA_ARGS__ }
 #else
-#define DC_BOTH(name, parameters, ...) static inline void name##_portable parameters { __VA_ARGS__ }
+#define DC_BOTH(name, parameters, ...) DC_INLINE void name##_portable parameters { __VA_ARGS__ }
 #endif
 
 /* Keeps GCC from vectorising across the entries of a row instead of the lanes of a line. */

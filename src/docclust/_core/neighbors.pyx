@@ -236,7 +236,8 @@ cdef class Shortlists:
                          _similarity(keys[0]) if room and keys[0] else self.floor,
                          <int32_t>query if self.others_only else -1)
 
-    def read_tile(self, Py_ssize_t first_query, Py_ssize_t first_doc, const float[:, ::1] tile, Py_ssize_t stop):
+    def read_tile(self, Py_ssize_t first_query, Py_ssize_t first_doc, const float[:, ::1] tile,
+                  Py_ssize_t stop):
         """Take in the products of a run of queries with a run of docs, as far as doc `stop`."""
         cdef Py_ssize_t line, at, width = min(tile.shape[1], stop - first_doc)
         cdef Shortlist best
@@ -244,7 +245,8 @@ cdef class Shortlists:
             for line in range(tile.shape[0]):
                 best, at = self._open(first_query + line), -1
                 while True:
-                    at = dc_find_above(cpu.avx2, &tile[line, 0], at + 1, width, _bar(&best, first_doc + at + 1))
+                    at = dc_find_above(cpu.avx2, &tile[line, 0], at + 1, width,
+                                       _bar(&best, first_doc + at + 1))
                     if at == width:
                         break
                     _offer(&best, tile[line, at], first_doc + at)

@@ -161,7 +161,8 @@ def place_both_ways(const float[:, ::1] tile, Py_ssize_t top, Py_ssize_t left, f
     cdef float* out
     with nogil:
         for row in range(height):
-            memcpy(&square[top + row, left], values + row * width, min(width, top + height - left) * sizeof(float))
+            memcpy(&square[top + row, left], values + row * width,
+                   min(width, top + height - left) * sizeof(float))
         for column in range(min(width, top - left)):
             out = &square[left + column, top]
             for row in range(height):

@@ -95,6 +95,9 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
     ([0, 0, 1, -1], [1])
     """
 
+    _sizes: Array
+    _lengths: Array
+
     def __init__(
         self,
         n_clusters: int = 4,

@@ -72,7 +72,7 @@ def _strays(rows: Rows, runner: Runner) -> tuple[Array, Array]:
     return side, np.sqrt(squared_lengths(cluster_sums(rows, side.astype(np.int32), 2, runner)))
 
 
-def document_linkage(labels: Labels, pairs: Array, losses: Array) -> Array:
+def document_linkage(labels: Array, pairs: Array, losses: Array) -> Array:
     """The linkage matrix in which each cluster's documents merge at height 0, and then the clusters.
 
     Join i has cluster pairs[i, 0] absorb pairs[i, 1]; its height is the total of `losses` so far, per

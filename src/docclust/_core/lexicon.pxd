@@ -83,7 +83,8 @@ cdef inline int32_t find(Lexicon lexicon, Slot key, const uint8_t* text, Py_ssiz
         at = at + 1 & lexicon.mask
 
 
-cdef inline int32_t intern_key(Lexicon lexicon, Slot key, const uint8_t* text, Py_ssize_t size) except -1 nogil:
+cdef inline int32_t intern_key(Lexicon lexicon, Slot key, const uint8_t* text,
+                               Py_ssize_t size) except -1 nogil:
     """The string's id, which is a new one if need be. `text` is read only for a long string."""
     cdef int32_t found = find(lexicon, key, text, size)
     return found if found >= 0 else lexicon.insert(key, text, size)

@@ -292,9 +292,9 @@ cdef class Scanner:
         return at
 
 
-cdef inline Py_ssize_t _take_letters(const uint8_t* text, Py_ssize_t at, Py_ssize_t stop, const uint64_t* table,
-                                     Word* word) noexcept nogil:
-    """A shortcut over known letters of one or two bytes, with all its state in registers. Return their end."""
+cdef inline Py_ssize_t _take_letters(const uint8_t* text, Py_ssize_t at, Py_ssize_t stop,
+                                     const uint64_t* table, Word* word) noexcept nogil:
+    """A shortcut over known letters of one or two bytes, with its state in registers. Return their end."""
     cdef Py_ssize_t size = word.size
     cdef uint64_t entry
     cdef bint wide

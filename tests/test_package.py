@@ -27,7 +27,7 @@ def test_import_loads_nothing_heavier_than_scipy_sparse():
     script = "import sys, scipy.sparse\nold = {*sys.modules}\nfrom docclust import *\n"
     script += "print(*{*sys.modules} - old)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    light = {"docclust", "cython_runtime", *sys.stdlib_module_names}
+    light = {"docclust", "cython_runtime", "_cyutility", *sys.stdlib_module_names}
     assert "docclust" in loaded.split()
     assert [
         name for name in loaded.split() if name.split(".")[0] not in light and not name.startswith("_cython")

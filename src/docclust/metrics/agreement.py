@@ -124,7 +124,8 @@ def _contingency(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> Matri
         raise ValueError(f"truth has {len(classes)} entries and labels has {len(clusters)}; they must match.")
     if not len(classes):
         raise ValueError("truth and labels are empty, so there is nothing to score.")
-    return scipy.sparse.csr_array((np.ones(len(classes), np.int64), (classes, clusters)))
+    # In SciPy 1.13.0 the CSR constructor does not add up repeated cells.
+    return scipy.sparse.coo_array((np.ones(len(classes), np.int64), (classes, clusters))).tocsr()
 
 
 def _bits(sizes: Array) -> float:

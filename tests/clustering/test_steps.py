@@ -153,3 +153,10 @@ def test_init_carries_ids_and_names_to_other_documents(six):
     assert ids(wider) == [2, 3, 4, 5, 7, 8, 9]
     assert set(wider.labels[180:]) == {9}
     assert set(ids(cluster(TEXTS, 4, init=six))) < set(range(6))
+
+
+def test_add_finds_a_new_theme_when_all_themes_share_much_of_their_vocabulary():
+    counts, themes = planted_counts(n_documents=600, n_themes=5, n_terms=300, length=60, noise=0.65)
+    result = cluster(counts[themes < 4], 4)
+    assert (result.add(counts[themes == 4]).labels[480:] >= 4).mean() > 0.9
+    assert len(result.add(counts[themes < 4][:120])) == 4

@@ -1,6 +1,10 @@
+from collections import namedtuple
+
 import pytest
 
-from docclust.views.overview import Line, format_overview
+from docclust.views.overview import format_overview
+
+Line = namedtuple("Line", "id size name is_mixed terms title")
 
 CATS = Line(0, 1500, "cat", False, ["cat", "purr"], "Why cats purr")
 BONDS = Line(12, 2, "bond", True, ["bond"], "")

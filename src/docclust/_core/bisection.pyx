@@ -39,6 +39,7 @@ cdef inline void _gains(Halves* halves, const float* signs, const float* dots, f
     """What each lane gains if the row joins it (sign 1) or leaves it (-1). The last one cannot leave."""
     cdef float signed_dots[LANES]
     cdef float barred[LANES]
+    cdef float step
     cdef int lane
     for lane in range(LANES):
         signed_dots[lane] = signs[lane] * dots[lane]
@@ -47,9 +48,9 @@ cdef inline void _gains(Halves* halves, const float* signs, const float* dots, f
         dc_growth(cpu.avx2, signed_dots, halves.lengths, barred, LANES, gains)
         return
     for lane in range(LANES):
-        gains[lane] = barred[lane] + (
-            row_square + 2 * signed_dots[lane] - signs[lane] * <float>halves.squares[lane] / halves.sizes[lane]
-        ) / (halves.sizes[lane] + signs[lane] - barred[lane])
+        step = row_square + 2 * signed_dots[lane]
+        step -= signs[lane] * <float>halves.squares[lane] / halves.sizes[lane]
+        gains[lane] = barred[lane] + step / (halves.sizes[lane] + signs[lane] - barred[lane])
 
 
 cdef inline void _apply(Halves* halves, Row row, const float* shares, const float* dots,
@@ -105,7 +106,7 @@ cdef inline int _visit(Halves* halves, Row row, uint8_t* sides) noexcept nogil:
 
 
 cdef int _bisect(Rows rows, const int64_t* members, Py_ssize_t size, int max_passes, double tolerance,
-                    Halves* halves, uint8_t* sides) noexcept nogil:
+                 Halves* halves, uint8_t* sides) noexcept nogil:
     cdef Py_ssize_t at, entry, n_moves, step, n_entries = 0
     cdef int lane, attempt, best = 0
     cdef Row row

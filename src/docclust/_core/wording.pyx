@@ -92,7 +92,7 @@ cdef class Passages:
         with nogil:
             for cluster in range(n_clusters):
                 self.barred, self.size = barred[cluster], sizes[cluster]
-                self._study(bounds[cluster], bounds[cluster + 1], &listed[cluster, 0], &slots[1],
+                self._study(bounds[cluster], bounds[cluster + 1], &listed[cluster, 0], &slots[0] + 1,
                             <Form*>&memory[cluster, 0], &runs_out[cluster, 0, 0], &shares_out[cluster, 0],
                             &incidental_out[cluster, 0] if marking else NULL)
         forms, phrases = [], []

@@ -1,11 +1,13 @@
 """Places added documents, and opens clusters for the themes that are new."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from docclust._base.matrix import non_empty, to_matrix
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
-from docclust._base.types import Array, Labels
+from docclust._base.types import Array, Labels, Matrix
 from docclust._core.rows import Rows
 from docclust.clustering.rule import Rule, judged_rows
 from docclust.kmeans.choosing import choose
@@ -14,8 +16,10 @@ from docclust.kmeans.geometry import squared_lengths
 from docclust.kmeans.recipe import find_clusters
 from docclust.kmeans.search import renumbered
 
-# A group is a new theme if its kinship with every cluster is below this; two draws from one theme have 1.
-_KINSHIP = 0.3
+# A group is a new theme if it is no more akin to any cluster than most clusters are to their own nearest.
+# That bar is held between these two; two draws from one theme have kinship 1.
+_LOWEST_BAR, _HIGHEST_BAR = 0.3, 0.55
+_COMPARED_CLUSTERS = 100
 # It must also hold this share of the mean size of a cluster, since any few documents can happen to agree.
 _LEAST_SIZE = 0.1
 
@@ -46,21 +50,33 @@ def place_added(features: Features, old: Labels, rng: "np.random.Generator", run
 
 
 def _is_unrelated(added: Rows, groups: Labels, rows: Rows, labels: Labels, runner: Runner) -> Array:
-    """Whether each group hangs together, and resembles no cluster.
-
-    Kinship is the mean cosine across the two, over the geometric mean of that between pairs within each.
-    """
-    sums, sizes, within = _profile(added, groups, runner)
+    """Whether each group hangs together, and resembles no cluster."""
+    new = _profile(added, groups, runner)
     if labels.max() < 0:
-        return within > 1e-6
-    old_sums, old_sizes, old_within = _profile(rows, labels, runner)
-    across = (to_matrix(sums) @ to_matrix(old_sums).T).toarray() / np.outer(sizes, old_sizes)
-    return (within > 1e-6) & (across <= _KINSHIP * np.sqrt(np.outer(within, old_within))).all(axis=1)
+        return new.within > 1e-6
+    old = _profile(rows, labels, runner)
+    among_old = _kinship(_Profile(*(part[:_COMPARED_CLUSTERS] for part in old)), old)
+    np.fill_diagonal(among_old, 0)
+    bar = np.clip(np.quantile(among_old.max(axis=1), 0.75), _LOWEST_BAR, _HIGHEST_BAR)
+    return (new.within > 1e-6) & (_kinship(new, old).max(axis=1) <= bar)
 
 
-def _profile(rows: Rows, labels: Labels, runner: Runner) -> tuple[Rows, Array, Array]:
+class _Profile(NamedTuple):
     """Each cluster's sum, size, and mean cosine between two different members, which is 1 if it has one."""
+
+    sums: Matrix
+    sizes: Array
+    within: Array
+
+
+def _profile(rows: Rows, labels: Labels, runner: Runner) -> _Profile:
     sizes = np.bincount(labels + 1)[1:]
     sums = cluster_sums(rows, labels, len(sizes), runner)
     within = (squared_lengths(sums) - sizes) / np.maximum(sizes * (sizes - 1), 1)
-    return sums, np.maximum(sizes, 1), np.where(sizes > 1, np.maximum(within, 0), 1)
+    return _Profile(to_matrix(sums), np.maximum(sizes, 1), np.where(sizes > 1, np.maximum(within, 1e-12), 1))
+
+
+def _kinship(first: _Profile, second: _Profile) -> Array:
+    """The mean cosine across two clusters, over the geometric mean of that within each."""
+    across = (first.sums @ second.sums.T).toarray() / np.outer(first.sizes, second.sizes)
+    return across / np.sqrt(np.outer(first.within, second.within))

@@ -27,7 +27,7 @@ from docclust.labeling.cluster import Cluster
 from docclust.text.cleaning import Removed
 from docclust.text.documents import Documents
 from docclust.views.cluster_map import draw_clusters
-from docclust.views.overview import Line, format_overview
+from docclust.views.overview import format_overview
 from docclust.views.pages import notebook_view, report_page
 
 
@@ -104,8 +104,7 @@ class Clustering:
 
     def __repr__(self) -> str:
         n_documents = len(self.indices) if self._kept_state else sum(cluster.size for cluster in self)
-        rows = [Line(c.id, c.size, c.name, c.is_mixed, c.terms, c.title) for c in self]
-        return format_overview(n_documents, rows, self.choice.note if self.choice else "")
+        return format_overview(n_documents, self.clusters, self.choice.note if self.choice else "")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Clustering, (self.clusters, self._kept_state, None if self._kept_state else self._model)

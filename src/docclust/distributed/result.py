@@ -12,7 +12,7 @@ from docclust.clustering.result import Clustering
 from docclust.distributed.graph import constant, is_partitioned, label_array, task
 from docclust.labeling.cluster import Cluster
 from docclust.text.documents import Documents
-from docclust.views.overview import Line, format_overview
+from docclust.views.overview import format_overview
 
 
 class DistributedClustering:
@@ -45,8 +45,7 @@ class DistributedClustering:
         return self.model[id]
 
     def __repr__(self) -> str:
-        lines = [Line(c.id, c.size, c.name, c.is_mixed, c.terms, c.title) for c in self]
-        return format_overview(len(self.labels), lines)
+        return format_overview(len(self.labels), self.clusters)
 
     def predict(self, documents: Documents, *, min_similarity: float = 0) -> Any:
         """As `Clustering.predict`. A Dask bag or series gives a lazy Dask array, a chunk per partition."""

@@ -1,7 +1,7 @@
 """A clustering as a table for the terminal."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from docclust.views.table import format_table
 
@@ -23,15 +23,6 @@ class Listed(Protocol):
     def terms(self) -> Sequence[str]: ...
     @property
     def title(self) -> str: ...
-
-
-class Line(NamedTuple):
-    id: int
-    size: int
-    name: str
-    is_mixed: bool
-    terms: Sequence[str]
-    title: str
 
 
 def counted(count: int, noun: str) -> str:

@@ -17,7 +17,7 @@ def planted_counts(n_documents=120, n_themes=3, n_terms=90, length=20, noise=0.2
     terms = np.where(rng.random(shape) < noise, rng.integers(n_terms, size=shape), own)
     docs = np.repeat(np.arange(n_documents), length)
     entries = (np.ones(terms.size, np.float32), (docs.astype(np.int32), terms.ravel().astype(np.int32)))
-    return scipy.sparse.csr_array(entries, shape=(n_documents, n_terms)), themes
+    return scipy.sparse.coo_array(entries, shape=(n_documents, n_terms)).tocsr(), themes
 
 
 def word(number):

@@ -69,7 +69,7 @@ def test_memberships_are_a_softmax_and_top_keeps_the_largest():
     top, largest = scorer.memberships(rows, 5, sizes, 2, RUNNER), np.sort(shares)[:, -2:]
     assert top.indices.dtype == np.int32
     np.testing.assert_allclose(np.sort(top.toarray())[:, -2:], largest / largest.sum(axis=1)[:, None], 1e-5)
-    np.testing.assert_array_equal(top.argmax(axis=1), shares.argmax(axis=1))
+    np.testing.assert_array_equal(top.toarray().argmax(axis=1), shares.argmax(axis=1))
 
 
 def test_memberships_where_every_centre_is_empty():

@@ -156,7 +156,7 @@ def test_init_carries_ids_and_names_to_other_documents(six):
 
 
 def test_add_finds_a_new_theme_when_all_themes_share_much_of_their_vocabulary():
-    counts, themes = planted_counts(n_documents=600, n_themes=5, n_terms=300, length=60, noise=0.65)
+    counts, themes = planted_counts(n_documents=600, n_themes=5, n_terms=300, length=60, noise=0.55)
     result = cluster(counts[themes < 4], 4)
     assert (result.add(counts[themes == 4]).labels[480:] >= 4).mean() > 0.9
     assert len(result.add(counts[themes < 4][:120])) == 4

@@ -16,9 +16,10 @@ from docclust.kmeans.geometry import squared_lengths
 from docclust.kmeans.recipe import find_clusters
 from docclust.kmeans.search import renumbered
 
-# A group is a new theme if it is no more akin to any cluster than most clusters are to their own nearest.
+# A group is a new theme if it is hardly more akin to any cluster than a typical one is to its nearest.
 # That bar is held between these two; two draws from one theme have kinship 1.
 _LOWEST_BAR, _HIGHEST_BAR = 0.3, 0.55
+_LEEWAY = 1.1
 _COMPARED_CLUSTERS = 100
 # It must also hold this share of the mean size of a cluster, since any few documents can happen to agree.
 _LEAST_SIZE = 0.1
@@ -57,7 +58,7 @@ def _is_unrelated(added: Rows, groups: Labels, rows: Rows, labels: Labels, runne
     old = _profile(rows, labels, runner)
     among_old = _kinship(_Profile(*(part[:_COMPARED_CLUSTERS] for part in old)), old)
     np.fill_diagonal(among_old, 0)
-    bar = np.clip(np.quantile(among_old.max(axis=1), 0.75), _LOWEST_BAR, _HIGHEST_BAR)
+    bar = np.clip(_LEEWAY * np.median(among_old.max(axis=1)), _LOWEST_BAR, _HIGHEST_BAR)
     return (new.within > 1e-6) & (_kinship(new, old).max(axis=1) <= bar)
 
 

@@ -98,9 +98,6 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
     _sizes: Array
     _lengths: Array
 
-    _sizes: Array
-    _lengths: Array
-
     def __init__(
         self,
         n_clusters: int = 4,

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import ShuffleSplit
 
 import docclust
 from benchmarks import peers, topic_peers
@@ -114,3 +115,23 @@ def test_naive_bayes(race, corpora, part):
         target=2,
         quality=lambda found: f"accuracy {np.mean(found == labels[cut:]):.3f}",
     )
+
+
+@pytest.mark.parametrize("part", ["whole documents", "subjects"])
+def test_naive_bayes_accuracy(corpora, record, part):
+    texts, labels = corpora.load("20ng")
+    texts = texts if part == "whole documents" else [text.partition("\n")[0] for text in texts]
+    accuracies = []
+    for training, new in ShuffleSplit(10, test_size=0.2, random_state=0).split(texts):
+        counter = CountVectorizer(stop_words="english", dtype=np.float32)
+        model = docclust.NaiveBayes().fit(
+            counter.fit_transform([texts[doc] for doc in training]), labels[training]
+        )
+        accuracies.append(model.score(counter.transform([texts[doc] for doc in new]), labels[new]))
+    row = {
+        "text": part,
+        "mean": float(np.mean(accuracies)),
+        "lowest": min(accuracies),
+        "highest": max(accuracies),
+    }
+    record("Accuracy of NaiveBayes on ten 80/20 splits of 20ng", row)

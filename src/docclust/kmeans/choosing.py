@@ -22,9 +22,9 @@ from docclust.similarity.neighbors import find_neighbors
 from docclust.similarity.products import Products
 
 # Modularity undercounts small themes, so the largest k within this share of the peak is chosen.
-_NEAR_PEAK = 0.955
+_NEAR_PEAK = 0.94
 # Splitting a real theme lowers it as k ** -0.5. Only a fall that is gentler than this power is forgiven.
-_GENTLE_FALL = 0.25
+_GENTLE_FALL = 0.15
 # Larger k are tried until the modularity has fallen to this share of its peak.
 _PAST_PEAK = 0.9
 # Real structure has this many times the modularity that the same search finds in shuffled data.

@@ -19,6 +19,9 @@ def number_groups(labels: Iterable[Hashable], name: str) -> Positions:
         labels = array = np.asarray(labels)
         if array.ndim != 1:
             raise ValueError(f"{name} must hold one label per document; got shape {array.shape}.")
+        if array.dtype.kind == "i" and array.size and -1 <= array.min() <= array.max() < array.size:
+            places = array.astype(np.int64) + 1  # small whole numbers need no sorting
+            return (np.cumsum(np.bincount(places) > 0) - 1)[places]
         if array.dtype.kind != "O":
             return np.unique(array, return_inverse=True)[1]
     # NumPy would turn 1 and "1" into one label, and cannot sort None among strings.

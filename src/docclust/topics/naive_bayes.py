@@ -15,7 +15,9 @@ from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, is_ordered
 from docclust._core.rows import Rows
 from docclust._core.sums import add_to_lanes
+from docclust._core.table import Table
 from docclust.metrics.fold_in import check_total
+from docclust.similarity.assignment import Scorer
 from docclust.topics.model import TableEstimator
 from docclust.topics.multinomial import posteriors
 from docclust.topics.products import product
@@ -94,8 +96,12 @@ class NaiveBayes(TableEstimator):
 
     def predict(self, X: Matrix) -> Array:
         """Each document's likeliest class."""
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
+        with Runner(self.n_threads) as runner:
+            rows, priors = self._damped(self._new_counts(X, runner)), self._log_priors(self.class_count_)
+            scorer = Scorer.of_table(
+                Table(self._table, rows.n_terms, len(priors)), 1, priors, 0, lenient=True
+            )
+            return self.classes_[scorer.best(rows, runner)[0]]
 
     def predict_proba(self, X: Matrix) -> Floats:
         """The probability of each class, of shape (n_documents, n_classes); rows sum to 1."""

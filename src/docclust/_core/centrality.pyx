@@ -4,7 +4,7 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memset
 
-from docclust._core.rows cimport Row, Rows, row_of
+from docclust._core.rows cimport Row, Rows, member_row, row_of
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def center_similarities(Rows weights, const int64_t[::1] members, const int64_t[
             first, last = bounds[clusters[cluster]], bounds[clusters[cluster] + 1]
             squared, n_entries = 0, 0
             for at in range(first, last):
-                row = row_of(weights, members[at])
+                row = member_row(weights, members, at)
                 n_entries += row.size
                 for entry in range(row.size):
                     total[row.terms[entry]] += row.values[entry]
@@ -44,7 +44,7 @@ def center_similarities(Rows weights, const int64_t[::1] members, const int64_t[
                 memset(&total[0], 0, weights.n_terms * sizeof(double))
                 continue
             for at in range(first, last):
-                row = row_of(weights, members[at])
+                row = member_row(weights, members, at)
                 for entry in range(row.size):
                     total[row.terms[entry]] = 0
 

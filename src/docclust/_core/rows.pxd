@@ -31,6 +31,16 @@ cdef inline Row row_of(Rows rows, Py_ssize_t doc) noexcept nogil:
                rows._offsets[doc + 1] - first)
 
 
+cdef inline Row member_row(Rows rows, const int64_t[::1] members, Py_ssize_t at) noexcept nogil:
+    """Row members[at]. Members are scattered, so this starts loading one that comes a little later."""
+    cdef Row later = row_of(rows, members[min(at + 2, members.shape[0] - 1)])
+    cdef Py_ssize_t line
+    for line in range(4):
+        cpu.prefetch(later.values + 16 * line)
+        cpu.prefetch(later.terms + 16 * line)
+    return row_of(rows, members[at])
+
+
 cdef inline void score_row(Row row, const float* table, Py_ssize_t width, float* scores_out) noexcept nogil:
     """The row's product with a terms-by-lanes table whose width is a multiple of 8."""
     dc_score(cpu.avx2, row.values, row.terms, row.size, table, width, scores_out)

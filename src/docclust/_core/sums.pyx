@@ -3,7 +3,7 @@
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
-from docclust._core.rows cimport Row, Rows, row_of, squared_length
+from docclust._core.rows cimport Row, Rows, member_row, row_of, squared_length
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
         for group in range(start, stop):
             first = size
             for at in range(bounds[group], bounds[group + 1]):
-                row = row_of(rows, members[at])
+                row = member_row(rows, members, at)
                 if unit:
                     scale = 1 / max(sqrt(squared_length(row)), 1e-300)
                 for entry in range(row.size):

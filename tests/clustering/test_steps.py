@@ -160,3 +160,11 @@ def test_add_finds_a_new_theme_when_all_themes_share_much_of_their_vocabulary():
     result = cluster(counts[themes < 4], 4)
     assert (result.add(counts[themes == 4]).labels[480:] >= 4).mean() > 0.9
     assert len(result.add(counts[themes < 4][:120])) == 4
+
+
+@pytest.mark.parametrize("terms", [{"bond": 1, "cat": 0}, {"bond", "cat"}])
+def test_terms_that_are_not_in_column_order_are_refused(terms):
+    counts = np.array([[1, 0], [1, 0], [0, 1], [0, 1]])
+    with pytest.raises(TypeError, match="in order"):
+        cluster(counts, 2, terms=terms)
+    assert [one.name for one in cluster(counts, 2, terms=iter(["cat", "bond"]))] == ["cat", "bond"]

@@ -1,6 +1,6 @@
 """A collection as `cluster` and `describe` read it: counted once, with its texts kept for naming."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from docclust._base.parameters import check_flag
 from docclust._base.progress import Report, silent
 from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._base.validation import as_counts
+from docclust._base.validation import as_counts, as_terms
 from docclust._core.rows import Rows
 from docclust._core.strings import Strings, pack
 from docclust.text.analyzer import Analyzer
@@ -127,9 +127,11 @@ def _is_matrix(documents: Any) -> bool:
 
 
 def _from_matrix(counts: Rows, terms: Iterable[str] | None) -> Corpus:
-    names = None if terms is None else pack(as_tokens(terms, "terms"))
-    if names is not None and len(names) != counts.n_terms:
-        raise ValueError(f"terms has {len(names)} names, but documents has {counts.n_terms} columns.")
+    if terms is None:
+        return Corpus(counts, Encoder(counts.n_terms, None))
+    terms = list(terms) if isinstance(terms, Iterator) else terms
+    as_tokens(terms, "terms")  # `as_terms` would turn a stray number into a name
+    names = pack(as_terms(terms, counts.n_terms))
     return Corpus(counts, Encoder(counts.n_terms, names))
 
 

@@ -22,13 +22,11 @@ from docclust._core.rows import Rows
 from docclust.kmeans.flat import FlatClusterer
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.lloyd import assign_all, lloyd, spread_unassigned
-from docclust.kmeans.moves import new_partition, relabel, settle
+from docclust.kmeans.moves import ROUGH, new_partition, relabel, settle
 from docclust.kmeans.search import refine, renumbered, search_capacity
 from docclust.kmeans.seeding import SEEDINGS
 
 _ROUNDS = 3
-# Between the rounds of the search, passes stop once they move this share of the documents.
-_ROUGH = 0.01
 # The search reads a sample of about this many entries per cluster, and at least this many rows per cluster.
 _ENTRIES_PER_CLUSTER, _ROWS_PER_CLUSTER = 20_000, 50
 _FEWEST_ENTRIES = 400_000
@@ -97,7 +95,7 @@ class IterativeClusterer(FlatClusterer):
         size = max(entries * len(docs) // (len(rows.values) + 8 * len(docs)), _ROWS_PER_CLUSTER * k)
         if searching and 1.5 * size < len(docs):
             sample = take_rows(rows, np.sort(rng.choice(docs, size, replace=False)), runner)
-            labels = self._iterate(sample, np.arange(size), seeds, True, _ROUGH, rng, runner, report).labels
+            labels = self._iterate(sample, np.arange(size), seeds, True, ROUGH, rng, runner, report).labels
             seeds, searching = Geometry(geometry.euclidean).centers(sample, labels, k, runner), False
         return self._iterate(rows, docs, seeds, searching, self.tol, rng, runner, report)
 
@@ -121,7 +119,7 @@ class IterativeClusterer(FlatClusterer):
             rows, labels, search_capacity(k) if searching else k, runner, geometry.euclidean
         )
 
-        def improve(partition: Partition, max_passes: int, tolerance: float = max(tol, _ROUGH)) -> int:
+        def improve(partition: Partition, max_passes: int, tolerance: float = max(tol, ROUGH)) -> int:
             n_passes = 0
             if self.algorithm == "lloyd":
                 n_passes = lloyd(partition, geometry, docs, runner, max_passes, tolerance)

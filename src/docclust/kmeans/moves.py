@@ -14,6 +14,8 @@ _STAGE_WORK = 1 << 25
 # After a full pass, this share of the documents, the closest calls, get a few more turns.
 _CLOSE_SHARE = 0.2
 _CLOSE_TURNS = 3
+# Between the steps of a search, passes stop once they move this share of the documents.
+ROUGH = 0.01
 
 
 def new_partition(

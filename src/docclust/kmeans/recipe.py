@@ -21,7 +21,7 @@ from docclust._core.moves import Partition
 from docclust.kmeans.features import Features, sample_documents
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.lloyd import spread_unassigned
-from docclust.kmeans.moves import new_partition, settle
+from docclust.kmeans.moves import ROUGH, new_partition, settle
 from docclust.kmeans.search import (
     after_joins,
     grow,
@@ -42,7 +42,6 @@ _COARSE_SHARE = 0.5
 _SEARCH_WORK = 600_000
 # Work is counted in entries. Under the second, a search is over before a thread could start.
 _DOCUMENT_WORK, _TINY_WORK = 30, 12_000
-_ROUGH = 0.01
 _SOFT_PASSES = 5
 
 
@@ -115,7 +114,7 @@ def _on_sample(
 
 
 def rough_passes(runner: Runner, partition: Partition, max_passes: int) -> int:
-    return settle(partition, runner, max_passes, _ROUGH)
+    return settle(partition, runner, max_passes, ROUGH)
 
 
 class _Search:
@@ -187,7 +186,7 @@ class _Search:
         """
         rows, runner = self.features.weights, self.runner
         if self.usage is None:
-            settle(partition, runner, 10 if self.k <= MAX_SOFT_CLUSTERS else 3, _ROUGH / 5)
+            settle(partition, runner, 10 if self.k <= MAX_SOFT_CLUSTERS else 3, ROUGH / 5)
         labels, live = partition.labels, np.flatnonzero(partition.sizes)
         if len(labels) < rows.n_rows:
             labels = Geometry().live_scorer(partition).best(rows, runner)[0]

@@ -6,9 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.utils import murmurhash3_32
 
+from docclust._base.threads import Runner, _Cancelled
 from docclust._core.lexicon import Lexicon
-from docclust._core.strings import in_order, murmur3, pack
+from docclust._core.strings import Strings, in_order, murmur3, pack
 from docclust.text.analyzer import Analyzer, Reader
+from docclust.text.documents import batches
+from docclust.text.tally import Tally
 from docclust.text.vocabulary import concatenate
 from tests.reference import text as reference
 
@@ -66,6 +69,39 @@ def test_lexicon_grows():
     )
     lexicon.ids(pack(strings), add=True)
     assert lexicon.ids(pack(strings)).tolist() == list(range(5000))
+
+
+def numerals(count):
+    digits = np.arange(count, dtype=np.int32)[:, None] >> np.arange(0, 24, 4, np.int32) & 15
+    return Strings((digits + ord("a")).astype(np.uint8).ravel(), 6 * np.arange(count + 1))
+
+
+def test_a_lexicon_that_is_stopped_at_any_pause_stays_whole():
+    strings, sizes = numerals((1 << 20) + 9), []
+
+    def stop_at_target():
+        sizes.append(len(lexicon))
+        if len(sizes) == target:
+            raise KeyboardInterrupt
+
+    lexicon, target = Lexicon(0, stop_at_target), 0
+    lexicon.ids(strings, add=True)
+    # The last doubling clears four pieces and moves two.
+    assert sizes.count(1 << 20) > 4
+    for target in range(len(sizes) - 2, len(sizes) + 1):  # noqa: B007
+        sizes.clear()
+        lexicon = Lexicon(0, stop_at_target)
+        with pytest.raises(KeyboardInterrupt):
+            lexicon.ids(strings, add=True)
+        assert np.array_equal(lexicon.ids(strings, add=True), np.arange(len(strings)))
+
+
+def test_a_growing_vocabulary_gives_up_once_its_call_has_ended():
+    with Runner(1) as runner:
+        (reader,) = Tally(Analyzer(), batches(["cat"]), runner)._readers.values()
+    with pytest.raises(_Cancelled):
+        reader.terms.ids(numerals(1 << 20), add=True)
+    assert len(reader.terms) < 1 << 20
 
 
 @given(st.lists(AWKWARD, min_size=1, max_size=4))

@@ -19,7 +19,7 @@ cdef struct Slot:
 
 @cython.final
 cdef class Lexicon:
-    cdef object slot_owner, data, offsets
+    cdef object slot_owner, data, offsets, checkpoint
     cdef Slot* slots  # open addressing; at most half full
     cdef uint8_t* _data  # padded as in Strings
     cdef int64_t* _offsets
@@ -27,7 +27,10 @@ cdef class Lexicon:
     cdef uint64_t mask, seed
     cdef int shift
 
+    cdef int _pause(self) except -1
     cdef int _reserve(self, Py_ssize_t n_strings, Py_ssize_t n_bytes) except -1
+    cdef object _enlarged(self, array, Py_ssize_t n_used, Py_ssize_t size)
+    cdef int _rehash(self, int bits) except -1
     cdef int32_t insert(self, Slot key, const uint8_t* text, Py_ssize_t size) except -1 nogil
 
 
@@ -56,9 +59,13 @@ cdef inline Slot key_of(Lexicon lexicon, const uint8_t* text, Py_ssize_t size) n
     return Slot(state, 0xFFFFFFFFU, 0)
 
 
-cdef inline uint64_t home_of(Lexicon lexicon, Slot key) noexcept nogil:
+cdef inline uint64_t hash_of(Lexicon lexicon, Slot key) noexcept nogil:
     cdef uint64_t mixed = (key.head + key.tail * 0x9E3779B97F4A7C15ULL) * lexicon.seed
-    return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93ULL >> lexicon.shift
+    return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93ULL
+
+
+cdef inline uint64_t home_of(Lexicon lexicon, Slot key) noexcept nogil:
+    return hash_of(lexicon, key) >> lexicon.shift
 
 
 cdef inline void expect(Lexicon lexicon, Slot key) noexcept nogil:

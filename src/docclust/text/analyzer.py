@@ -84,17 +84,19 @@ class Reader:
     """Counts blocks of documents on one thread at a time, under term ids of its own.
 
     A *word* is what the scanner finds. Its *term* is what is left after normalising and stemming, which is
-    done once for each distinct word; a stop word has none.
+    done once for each distinct word; a stop word has none. `checkpoint` is as for `Lexicon`.
     """
 
-    def __init__(self, analyzer: Analyzer, n_characters: int) -> None:
+    def __init__(
+        self, analyzer: Analyzer, n_characters: int, checkpoint: Callable[[], object] | None = None
+    ) -> None:
         self._analyzer = analyzer
         # Heaps' law: the vocabulary grows about as the root of the text.
         expected = min(int(30 * n_characters**0.5), n_characters // 8, 120_000)
-        self.words = Lexicon(len(analyzer.stop_words) + expected)
+        self.words = Lexicon(len(analyzer.stop_words) + expected, checkpoint)
         self.words.ids(analyzer.stop_words, add=True)
         self._n_stop_words = self._n_resolved = len(self.words)
-        self.terms = self.words if analyzer.stemmer is None else Lexicon(expected)
+        self.terms = self.words if analyzer.stemmer is None else Lexicon(expected, checkpoint)
         self._scanner = Scanner(self.words, characters.TABLE, characters.look_up)
         self.term_of_word: Labels = np.full(self._n_stop_words, -1, np.int32)
         self._tallies = np.zeros((0, 2), np.int32)

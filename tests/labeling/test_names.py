@@ -97,6 +97,23 @@ def test_a_real_phrase_is_preferred():
     assert (cluster.name, cluster.phrases) == ("Hong Kong", ["Hong Kong"])
 
 
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "\u2009", "\u3000", "&nbsp;"])
+def test_typographic_spaces_and_hyphens_name_as_plain_ones(space):
+    texts = ["flights to Hong Kong", "Hong Kong at dusk", "a café in Hong Kong", "Hong Kong"]
+    typeset = [f"{text}, sci\u2011fi".replace(" ", space) for text in texts]
+    plain = [text.replace(space, " ").replace("\u2011", "-") for text in typeset]
+    cluster, expected = about(typeset), about(plain)
+    assert (cluster.name, cluster.phrases, cluster.terms) == (expected.name, expected.phrases, expected.terms)
+    assert "Hong Kong" in cluster.name
+    assert any("sci-fi" in phrase for phrase in cluster.phrases)
+
+
+def test_a_tokenizers_words_are_looked_up_in_the_cleaned_text():
+    texts = ["at the <b>Caf&eacute;</b>", "in a <i>Caf&eacute;</i>"]
+    counter = TermCounter(tokenizer=str.split, stemmer=lambda word: word[:3])
+    assert about(texts, vectorizer=counter).terms[0] == "Café"
+
+
 @pytest.mark.parametrize("gap", [", ", ". ", "\n", " of "])
 def test_no_phrase_spans_a_break(gap):
     assert about([f"salt{gap}pepper"] * 3).phrases == []

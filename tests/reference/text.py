@@ -1,6 +1,7 @@
 """Slow, obvious versions of the text kernels."""
 
 import re
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -62,6 +63,11 @@ def words(text):
         else:
             at += 1
     return [word for word in map(characters.fold, found) if characters.is_word(word)]
+
+
+def plain_spacing(text):
+    plain = {" ": " ", "\u2010": "-"}
+    return "".join(plain.get(unicodedata.normalize("NFKC", character), character) for character in text)
 
 
 def count(documents, shortest=1, longest=1):

@@ -213,3 +213,7 @@ def test_hashes_alone_clean_new_documents():
     assert b"phone" not in saved
     texts = [f"new words\n> {FOOTERS[0]}", FOOTERS[0], "http://x.org"]
     assert cleaned(texts, pickle.loads(saved)) == ["new words", *texts[1:]]
+
+
+def test_a_line_of_no_break_spaces_is_not_reported_as_boilerplate():
+    assert learned([f"{text}\n&nbsp;\n{text[::-1]}" for text in TEXTS]).removed.lines == []

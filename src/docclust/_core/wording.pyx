@@ -20,6 +20,8 @@ from docclust._core.strings cimport Strings
 
 import numpy as np
 
+from docclust._core.spacing import with_plain_spacing
+
 cdef enum:
     MAX_USES = 48  # of one term that are looked at
     USES_PER_TEXT = 3
@@ -63,10 +65,10 @@ cdef class Passages:
     cdef uint64_t barred  # these two are of the cluster in hand
     cdef int64_t size
 
-    def __init__(self, Strings texts, const int32_t[::1] terms, const int64_t[::1] offsets,
-                 const int64_t[:, ::1] spans, Glossary glossary):
-        self.texts, self.glossary = texts, glossary
-        self.terms, self.offsets, self.spans = terms, offsets, spans
+    def __init__(self, Strings texts, const int32_t[::1] terms, const int64_t[::1] offsets, spans,
+                 Glossary glossary):
+        self.texts, self.spans = with_plain_spacing(texts, spans)
+        self.terms, self.offsets, self.glossary = terms, offsets, glossary
 
     def study(self, const int64_t[::1] bounds, const int64_t[::1] sizes, const int32_t[:, ::1] listed,
               const uint64_t[::1] barred, Strings spellings, uint8_t[:, ::1] incidental_out=None):

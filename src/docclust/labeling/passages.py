@@ -27,15 +27,14 @@ def read_passages(documents: list[Any], encoder: Encoder, glossary: Glossary) ->
         )
     analyzer, columns_of = encoder.analyzer(), encoder.counter._vocabulary.columns_of
     limit = _CHARACTERS if analyzer.stemmer is None else _CHARACTERS_FOR_STEMS
-    if isinstance(documents[0], str) and analyzer.tokenizer is None:
+    if isinstance(documents[0], str):
         texts = pack([text[:limit] for text in documents])
         texts = analyzer.clean(texts) if analyzer.clean else texts
-        terms, tokens, offsets, spans = _scan(texts, analyzer)
-        return Passages(
-            texts, np.append(columns_of(terms), np.int32(-1)).take(tokens), offsets, spans, glossary
-        )
-    if analyzer.tokenizer is not None and isinstance(documents[0], str):
-        documents = [list(analyzer.tokenizer(text[:limit])) for text in documents]
+        if analyzer.tokenizer is None:
+            terms, tokens, offsets, spans = _scan(texts, analyzer)
+            columns = np.append(columns_of(terms), np.int32(-1)).take(tokens)
+            return Passages(texts, columns, offsets, spans, glossary)
+        documents = [list(analyzer.tokenizer(text)) for text in texts.tolist()]
     documents = [tokens[: limit // _CHARACTERS_PER_TOKEN] for tokens in documents]
     words = list(chain.from_iterable(documents))
     texts = pack([word + " " for word in words])

@@ -134,7 +134,8 @@ def _repeated_lines(texts: Strings) -> Iterator[Passage]:
         # Replies quote each other, but some document must say the line itself.
         for use in later[:fewest].tolist():
             text = _line_at(texts, docs[use], starts[use])
-            if not _QUOTE_OR_SUBJECT.match(text):
+            # To the kernel, a no-break space is a letter, so a blank line can be repeated.
+            if text and not _QUOTE_OR_SUBJECT.match(text):
                 yield Passage(text, [key], holders)
                 break
 

@@ -11,7 +11,6 @@ def pair_off(values: _Floats, starts: _Positions, best: _Floats) -> _Positions: 
 
 @final
 class Round:
-    kept: _Positions
     starts: _Positions
     def __init__(
         self, method: int, values: _Floats, starts: _Positions, sizes: _Floats, pairs: _Positions

@@ -69,7 +69,7 @@ cdef struct Pair:
 
 @cython.final
 cdef class Round:
-    """Merges the `pairs` from `pair_off`. `kept` lists the slots that stay, and `starts` their new rows."""
+    """Merges the `pairs` from `pair_off`. `starts` gives the new rows of the slots that stay."""
 
     cdef Method method
     cdef float[::1] values
@@ -79,7 +79,7 @@ cdef class Round:
     cdef Pair* pairs
     cdef Py_ssize_t n_pairs
     cdef object _memory
-    cdef readonly object kept, starts
+    cdef readonly object starts
 
     def __init__(self, int method, float[::1] values, const int64_t[::1] starts, const float[::1] sizes,
                  const int64_t[:, ::1] pairs):
@@ -94,10 +94,10 @@ cdef class Round:
             self.pairs[at] = Pair(starts[a], a, b, Merge(sizes[a], sizes[b], values[starts[a] + b]))
             stays_view[a] = 0
         self.ranks = np.cumsum(stays, dtype=np.int32) - stays
-        self.kept = np.flatnonzero(stays[:starts.shape[0]])
-        self.kept_slots = np.concatenate([self.kept, np.zeros(8, np.int32)], dtype=np.int32)
+        kept = np.flatnonzero(stays[:starts.shape[0]])
+        self.kept_slots = np.concatenate([kept, np.zeros(8, np.int32)], dtype=np.int32)
         # A row's first entry stays at its address.
-        self.starts = np.asarray(starts)[self.kept] + self.kept - np.arange(len(self.kept))
+        self.starts = np.asarray(starts)[kept] + kept - np.arange(len(kept))
 
     def rewrite(self, Py_ssize_t start, Py_ssize_t stop):
         """Make the new rows [start, stop), and return what `largest_entries` would for them."""

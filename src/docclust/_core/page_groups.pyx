@@ -49,8 +49,9 @@ def choose_groups(const float[:, :] ties, const int32_t[::1] labels, double leas
     cdef Py_ssize_t doc, group, n_groups = ties.shape[1]
     result = np.full((2, ties.shape[0]), -1, np.int32)
     cdef int32_t[:, ::1] chosen = result
-    cdef double[:, ::1] columns = np.zeros((3, n_groups))
-    cdef double* sizes = &columns[0, 0]
+    cdef double[::1] sizes = np.zeros(n_groups)
+    # Line 0 is for a result outside the group, and line 1 for a member.
+    cdef double[:, ::1] factors = np.empty((2, n_groups))
     cdef double appeal, best, second
     cdef bint inside
     with nogil:
@@ -58,13 +59,13 @@ def choose_groups(const float[:, :] ties, const int32_t[::1] labels, double leas
             if labels[doc] >= 0:
                 sizes[labels[doc]] += 1
         for group in range(n_groups):
-            for doc in range(2):  # the factors for an outsider and for a member
-                columns[1 + doc, group] = 1 / sqrt(sqrt(max(sizes[group] - doc, 1)))
+            factors[0, group] = 1 / sqrt(sqrt(max(sizes[group], 1)))
+            factors[1, group] = 1 / sqrt(sqrt(max(sizes[group] - 1, 1)))
         for doc in range(ties.shape[0]):
             best = second = FAINT
             for group in range(n_groups):
                 inside = labels[doc] == group
-                appeal = (ties[doc, group] - least * (sizes[group] - inside)) * columns[1 + inside, group]
+                appeal = (ties[doc, group] - least * (sizes[group] - inside)) * factors[<int>inside, group]
                 if appeal > best:
                     best, second = appeal, best
                     chosen[0, doc], chosen[1, doc] = <int32_t>group, chosen[0, doc]

@@ -17,6 +17,7 @@ from docclust._core.rows import Rows
 from docclust._core.strings import Strings, in_order, pack
 from docclust.clustering.space import Space
 from docclust.distributed.sampling import excerpt, sample_size
+from docclust.text.cleaning import Cleaner
 from docclust.text.corpus import Encoder, read_corpus
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents, spread
@@ -66,8 +67,8 @@ def probe(partition: Documents, n_probes: int, _: Runner) -> list[Any]:
     batch = as_documents(partition, "a partition of texts")
     if not batch.lengths.any():
         return []
-    count = min(_PROBE_DOCUMENTS, int(_PROBE_CHARACTERS / np.minimum(batch.lengths, 1 << 12).mean()))
-    return [excerpt(batch.documents[doc]) for doc in spread(len(batch.documents), count // n_probes).tolist()]
+    size = min(_PROBE_DOCUMENTS, int(_PROBE_CHARACTERS / np.minimum(batch.lengths, 1 << 12).mean()))
+    return [excerpt(batch.documents[doc]) for doc in spread(len(batch.documents), size // n_probes).tolist()]
 
 
 def learn_conventions(
@@ -129,16 +130,21 @@ def choose_columns(
     counter, cleaner = copy.copy(conventions.encoder.counter), conventions.encoder.cleaner
     assert counter is not None
     counter._vocabulary, counter.n_documents_ = vocabulary, n_documents
-    if cleaner is not None and (scale := n_documents / conventions.n_documents) > 1:
-        removed = cleaner.removed
-        totals: dict[str, Any] = {kind: round(scale * getattr(removed, kind)) for kind in (*KINDS, "repeats")}
-        holders = [round(scale * holders) for holders in removed.line_counts]
-        cleaner = replace(cleaner, removed=replace(removed, **totals, line_counts=holders, estimated=True))
+    if cleaner is not None and n_documents > conventions.n_documents:
+        cleaner = _scaled_up(cleaner, n_documents / conventions.n_documents)
     no_rows = Rows(np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(1, np.int64), len(shared))
     weighter = copy.copy(conventions.space.weighter)._learn(no_rows, runner)
     weighter.document_frequencies_, weighter.n_documents_ = found.frequencies[shared], n_non_empty
     space = replace(conventions.space, shared=None, weighter=weighter)
     return Columns(Encoder(len(shared), vocabulary.terms, counter, cleaner), vocabulary, space)
+
+
+def _scaled_up(cleaner: Cleaner, scale: float) -> Cleaner:
+    """The same cleaner, with what it removed from the probes as an estimate for the whole collection."""
+    removed = cleaner.removed
+    totals: dict[str, Any] = {kind: round(scale * getattr(removed, kind)) for kind in (*KINDS, "repeats")}
+    line_counts = [round(scale * holders) for holders in removed.line_counts]
+    return replace(cleaner, removed=replace(removed, **totals, line_counts=line_counts, estimated=True))
 
 
 def recount(block: Block, columns: Columns, runner: Runner) -> Block:

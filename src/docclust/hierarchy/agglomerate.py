@@ -11,7 +11,7 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Matrix, Positions
 from docclust._base.validation import as_rows
 from docclust._core.rows import Rows
-from docclust.hierarchy.distances import heights_of, triangle_of_distances
+from docclust.hierarchy.distances import heights_of_distances, triangle_of_distances
 from docclust.hierarchy.matrix_free import merge_without_matrix
 from docclust.hierarchy.means import Means
 from docclust.hierarchy.merges import METHODS, Merges
@@ -78,7 +78,7 @@ def merge_distances(distances: Matrix, method: str, runner: Runner) -> Array:
     merges = Merges(len(triangle.starts), method)
     merge_triangle(triangle, merges, runner)
     matrix = merges.linkage_matrix()
-    matrix[:, 2] = heights_of(matrix[:, 2], method)
+    matrix[:, 2] = heights_of_distances(matrix[:, 2], method)
     return matrix
 
 
@@ -90,10 +90,11 @@ def merge_rows(rows: Rows, method: str, runner: Runner, max_matrix_bytes: float 
     else:
         full = rows if len(docs) == rows.n_rows else take_rows(rows, docs, runner)
         matrix = agglomerate(full, method, runner, max_matrix_bytes).linkage_matrix()
-        matrix[:, 2] = _heights(matrix[:, 2], method)
+        matrix[:, 2] = _heights_of_cosines(matrix[:, 2], method)
     if len(docs) == rows.n_rows:
         return matrix
-    return with_leaves_on_top(matrix, docs, rows.n_rows, float(_heights(np.zeros(1), method)[0]))
+    unrelated = float(_heights_of_cosines(np.zeros(1), method)[0])
+    return with_leaves_on_top(matrix, docs, rows.n_rows, unrelated)
 
 
 def agglomerate(rows: Rows, method: str, runner: Runner, max_matrix_bytes: float | None = None) -> Merges:
@@ -102,7 +103,8 @@ def agglomerate(rows: Rows, method: str, runner: Runner, max_matrix_bytes: float
     n_fitting = max(1, math.isqrt(int(budget) // 2))
     merges = Merges(rows.n_rows, method)
     labels = _merge_copies(rows, merges, runner)
-    if method in ("single", "complete"):  # which cannot be told from means, except those of copies
+    if method in ("single", "complete"):
+        # Means do not give these linkages, but so far only copies have merged, and their mean is the row.
         means = Means(rows, labels, merges, runner)
     else:
         means = merge_without_matrix(rows, labels, merges, n_fitting, runner)
@@ -147,6 +149,6 @@ def with_leaves_on_top(matrix: Array, docs: Positions, n_documents: int, height:
     return widened
 
 
-def _heights(closeness: Array, method: str) -> Array:
+def _heights_of_cosines(closeness: Array, method: str) -> Array:
     distances = np.maximum(1 - closeness, 0)
     return np.sqrt(2 * distances) if method == "ward" else distances

@@ -40,7 +40,7 @@ def triangle_of_distances(distances: Matrix, method: str, runner: Runner) -> Tri
     return triangle
 
 
-def heights_of(closeness: Array, method: str) -> Array:
+def heights_of_distances(closeness: Array, method: str) -> Array:
     """The inverse of the change that `triangle_of_distances` makes."""
     heights = np.maximum((0 if method in REDUCIBLE else 1) - closeness, 0)
     return np.sqrt(heights) if method == "ward" else heights

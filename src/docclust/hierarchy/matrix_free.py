@@ -23,6 +23,7 @@ def merge_without_matrix(rows: Rows, labels: Array, merges: Merges, n_left: int,
     n = merges.n_clusters
     stale = np.arange(n)
     best, nearest = np.empty(n, np.float32), np.zeros(n, np.int32)
+    # The searches that rounds have saved against the queue, with two rounds' worth to begin with.
     credit = 2.0 * n
     while (n := merges.n_clusters) > n_left:
         means, slots = Means(rows, labels, merges, runner), np.arange(n, dtype=np.int32)
@@ -56,7 +57,8 @@ class _Queue:
         self.sizes, self.squares = parts.sizes.astype(float), parts.squares.astype(float)
         # When each slot's cluster formed; a freed slot is younger than all.
         self.births = np.zeros(n)
-        # `best` is the product of means for these linkages, which is closeness only between single documents.
+        # For these linkages `best` is a product of means, which is closeness only between single documents.
+        # So larger clusters count as born just after the start: they own their pairs, and are scanned below.
         if self.merges.method not in REDUCIBLE:
             self.births[self.sizes > 1] = 0.5
         # Entries are (-closeness, owner, its birth, the other slot).

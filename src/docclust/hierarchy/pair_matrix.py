@@ -99,6 +99,7 @@ def _merge_in_rounds(triangle: Triangle, merges: Merges, runner: Runner) -> None
     Hubs starve the rounds, down to one merge for a pass over the whole triangle.
     """
     task: Callable[[int, int], Floats] = partial(largest_entries, triangle.values, triangle.starts)
+    # The rows that rounds have saved against the queue, with two rounds' worth to begin with.
     credit = 2 * merges.n_clusters
     while True:
         best = reduce(np.maximum, triangle.over_rows(task, runner))

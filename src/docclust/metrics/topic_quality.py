@@ -98,7 +98,7 @@ def coherence(
         rows = as_counts(X, runner)
         if rows.n_terms < 2:
             raise ValueError("Coherence scores pairs of terms, and X has only one term.")
-        tops = heaviest(_as_topics(topics, rows.n_terms), check_int("n_terms", n_terms, 2))
+        tops = top_columns(_as_topics(topics, rows.n_terms), check_int("n_terms", n_terms, 2))
         used = np.unique(tops)
         presence = to_matrix(take_terms(rows, used, runner)).sign().T.tocsr().astype(np.float64)
     first, second = np.triu_indices(tops.shape[1], 1)
@@ -112,7 +112,7 @@ def coherence(
     return float(scores.mean()) if average else scores
 
 
-def heaviest(weights: Array, n: int) -> Positions:
+def top_columns(weights: Array, n: int) -> Positions:
     """The columns of the `n` largest weights of each row, largest first; the lowest column wins a tie."""
     n = min(n, weights.shape[1])
     tops = np.empty((len(weights), n), np.int64)

@@ -59,6 +59,7 @@ def read_page(results: list[str], query: str, runner: Runner) -> Page:
     encoder = Encoder(len(spellings), spellings, TermCounter())
     glossary = make_glossary(Corpus(counts, encoder, results), (), runner)
 
+    # The query was scanned as one more text, after the results.
     asked: Array = words[offsets[-1] :]
     if not query and len(results) >= _ENOUGH_RESULTS:
         asked = np.flatnonzero(frequencies >= _QUERY_SHARE * len(results))
@@ -71,9 +72,8 @@ def read_page(results: list[str], query: str, runner: Runner) -> Page:
     ):
         roles[chosen] = role
         glossary.flags[chosen] |= np.uint64(flag)
-    features = _weigh(
-        *_count(*list_features(texts, words, offsets, spans, stems, roles), 3 * len(stems)), runner
-    )
+    listed, ends = list_features(texts, words, offsets, spans, stems, roles)
+    features = _weigh(*_count(listed, ends, 3 * len(stems)), runner)
     if len(_PIECES.findall(query)) > 1:
         # A phrase could quote only part of such a query, as "Plata County" does, so none quotes any.
         words[roles.take(words) == QUERY] = -1

@@ -48,7 +48,7 @@ class Ranker(Estimator):
     borrow : float, optional
         From 0 to 0.99; by default 0.4 from clusters and 0.2 from topics.
     n_neighbors : int
-        The other documents in a document's cluster.
+        The other documents in a document's cluster, at most 1,000.
     n_topics : int, optional
         By default twice the root of the number of documents, and at most 100.
     k1, b : float

@@ -27,9 +27,13 @@ class Priors:
     learn_doc: bool = True
     learn_term: bool = True
 
-    def lines(self) -> Floats:
-        """The lanes of (documents, terms)."""
-        return np.array([lanes(self.doc), lanes(np.full(len(self.doc), self.term))])
+    @property
+    def doc_line(self) -> Floats:
+        return lanes(self.doc)
+
+    @property
+    def term_line(self) -> Floats:
+        return lanes(np.full(len(self.doc), self.term))
 
 
 def infer(
@@ -51,8 +55,8 @@ def infer(
     """
     k, words = docs.n_topics, docs.lengths.sum()
     doc_sample, term_sample = sample_rows(docs, rng), sample_rows(terms, rng)
-    learning, floors = priors.learn_doc or priors.learn_term, priors.lines()
-    term_priors = floors[1] if earlier is None else floors[1] + earlier
+    learning = priors.learn_doc or priors.learn_term
+    floors, term_priors = _tables(priors, earlier)
     docs.restart(floors[0])
     terms.restart(term_priors)
     frequencies = terms.lengths[terms.lengths > 0] / words
@@ -60,10 +64,8 @@ def infer(
     fit, gain, settled = -np.inf, np.inf, False
     for iteration in range(1, max_iter + 1):
         last = settled or iteration == max_iter
-        momentum, measure = (
-            0 if iteration == 1 or last else MOMENTUM,
-            iteration % ROUND == 0 and not last and (tol > 0 or learning),
-        )
+        momentum = 0 if iteration == 1 or last else MOMENTUM
+        measure = iteration % ROUND == 0 and not last and (tol > 0 or learning)
         scale = terms.scale()
         evidence = docs.step(
             terms.weights, scale, floors[0], floors=floors, momentum=momentum, measure=measure
@@ -83,9 +85,14 @@ def infer(
                 priors.doc = learn_doc_prior(docs.counts[doc_sample, :k], priors.doc)
             if priors.learn_term:
                 priors.term = learn_term_prior(terms, term_sample, priors.term)
-            floors = priors.lines()
-            term_priors = floors[1] if earlier is None else floors[1] + earlier
+            floors, term_priors = _tables(priors, earlier)
     return iteration
+
+
+def _tables(priors: Priors, earlier: Floats | None) -> tuple[Floats, Floats]:
+    """Return (the lines of both priors, all that a step adds to the terms' counts)."""
+    floors = np.array([priors.doc_line, priors.term_line])
+    return floors, floors[1] if earlier is None else floors[1] + earlier
 
 
 def learn_doc_prior(counts: Floats, prior: Array) -> Array:

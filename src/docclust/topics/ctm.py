@@ -13,8 +13,7 @@ from docclust.topics.admixture import Admixture
 from docclust.topics.collapsed import infer
 from docclust.topics.logistic_normal import LogisticNormal, plainest_covariance
 from docclust.topics.model import by_falling_size, check_n_components
-from docclust.topics.products import normalized
-from docclust.topics.sides import Side
+from docclust.topics.sides import Side, distributions
 from docclust.topics.start import start
 
 # Correlated topics are the last to come apart, so the start is a long one.
@@ -87,7 +86,7 @@ class CTM(Admixture):
         with reporting(self.progress) as report:
             docs, terms, priors = start(rows, k, rng, runner, report, START_ITERATIONS)
             infer(docs, terms, priors, LDA_ITERATIONS, LDA_TOL, rng, report)
-            term_prior, prior = priors.lines()[1], LogisticNormal.from_counts(docs)
+            term_prior, prior = priors.term_line, LogisticNormal.from_counts(docs)
             for iteration in range(1, max_iter + 1):
                 scale = terms.scale()
                 prior.climb(terms.weights, scale)
@@ -96,12 +95,10 @@ class CTM(Admixture):
                 if prior.learn() < tol:
                     break
         terms.restart(term_prior)
-        order, self.shares_ = by_falling_size(terms.counts.sum(axis=0, dtype=np.float64)[:k])
-        self.components_, self.n_iter_ = normalized(terms.weights, k)[order], iteration
-        self.mean_, self.covariance_ = (
-            prior.mean[order],
-            plainest_covariance(prior.covariance[order][:, order]),
-        )
+        order, self.shares_ = by_falling_size(terms.topic_sizes())
+        self.components_, self.n_iter_ = distributions(terms.weights, k)[order], iteration
+        self.mean_ = prior.mean[order]
+        self.covariance_ = plainest_covariance(prior.covariance[order][:, order])
         deviations = np.sqrt(self.covariance_.diagonal())
         self.correlation_ = self.covariance_ / np.outer(deviations, deviations)
         np.fill_diagonal(self.correlation_, 1)

@@ -16,8 +16,7 @@ from docclust.metrics.fold_in import fold_in
 from docclust.topics.admixture import Admixture
 from docclust.topics.collapsed import PRIOR_RANGE, Priors, infer, learn_term_prior, sample_rows
 from docclust.topics.model import Terms, by_falling_size, check_n_components
-from docclust.topics.products import normalized
-from docclust.topics.sides import Side
+from docclust.topics.sides import Side, distributions
 from docclust.topics.start import start
 
 # A later batch starts from topics that are already good, so it needs few iterations.
@@ -55,6 +54,8 @@ class LDA(Admixture):
     topic_word_prior_ : float
     n_words_ : float
         The words seen so far.
+    n_words_kept_ : float
+        What they weigh now, since `partial_fit` fades the earlier ones.
     n_iter_ : int
         Not counting the iterations of the start.
 
@@ -109,34 +110,32 @@ class LDA(Admixture):
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
         k, rng = check_n_components(self.n_components, rows, 4), as_generator(self.random_state)
-        doc_prior, term_prior = (
-            None if value is None else check_number(name, value, *PRIOR_RANGE)
-            for name, value in [
-                ("doc_topic_prior", self.doc_topic_prior),
-                ("topic_word_prior", self.topic_word_prior),
-            ]
-        )
+        doc_prior = _check_prior("doc_topic_prior", self.doc_topic_prior)
+        term_prior = _check_prior("topic_word_prior", self.topic_word_prior)
         max_iter, tol = check_int("max_iter", self.max_iter, 1), check_number("tol", self.tol, 0)
         with reporting(self.progress) as report:
             docs, terms, priors = start(rows, k, rng, runner, report)
-            doc_priors = np.full(k, doc_prior) if doc_prior else priors.doc
-            priors = Priors(doc_priors, term_prior or priors.term, not doc_prior, not term_prior)
+            if doc_prior is not None:
+                priors.doc, priors.learn_doc = np.full(k, doc_prior), False
+            if term_prior is not None:
+                priors.term, priors.learn_term = term_prior, False
             self.n_iter_ = infer(docs, terms, priors, max_iter, tol, rng, report)
         self.n_words_ = self.n_words_kept_ = float(docs.lengths.sum())
-        order, self.shares_ = by_falling_size(terms.counts.sum(axis=0, dtype=np.float64)[:k])
-        terms.restart(priors.lines()[1])
-        self.components_ = normalized(terms.weights, k)[order]
+        order, self.shares_ = by_falling_size(terms.topic_sizes())
+        terms.restart(priors.term_line)
+        self.components_ = distributions(terms.weights, k)[order]
         self.doc_topic_prior_: Array = priors.doc[order]
         self.topic_word_prior_ = priors.term
 
     def _update(self, rows: Rows, table: Floats, runner: Runner) -> None:
         k = check_n_components(len(self.components_), rows, 5)
-        priors = Priors(self._doc_prior(), self.topic_word_prior_, self.doc_topic_prior is None, False)
+        learn_doc = self.doc_topic_prior is None
+        priors = Priors(self._doc_prior(), self.topic_word_prior_, learn_doc, learn_term=False)
         docs, terms = Side(rows, k, runner), Side(transposed(rows), k, runner)
         words = float(docs.lengths.sum())
         fade = self.n_words_ / (self.n_words_ + words)
         sizes = self._fitted("shares_", k) * self.n_words_kept_ + priors.term * rows.n_terms
-        earlier = np.maximum(table * lanes(sizes) - priors.lines()[1], 0) * np.float32(fade)
+        earlier = np.maximum(table * lanes(sizes) - priors.term_line, 0) * np.float32(fade)
         rng = as_generator(self.random_state)
         with reporting(self.progress) as report:
             self.n_iter_ += infer(docs, terms, priors, BATCH_ITERATIONS, 0, rng, report, earlier=earlier)
@@ -147,9 +146,9 @@ class LDA(Admixture):
             self.topic_word_prior_ = priors.term = learn_term_prior(
                 terms, sample_rows(terms, rng), priors.term
             )
-        terms.restart(priors.lines()[1])
-        sizes = terms.counts.sum(axis=0, dtype=np.float64)[:k]
-        self.shares_, self.components_ = sizes / sizes.sum(), normalized(terms.weights, k)
+        terms.restart(priors.term_line)
+        sizes = terms.topic_sizes()
+        self.shares_, self.components_ = sizes / sizes.sum(), distributions(terms.weights, k)
         # The batch has a say in the prior in proportion to its words.
         self.doc_topic_prior_ = self.doc_topic_prior_ + (1 - fade) * (priors.doc - self.doc_topic_prior_)
         self.n_words_, self.n_words_kept_ = self.n_words_ + words, float(sizes.sum())
@@ -159,3 +158,7 @@ class LDA(Admixture):
 
     def _shares(self, rows: Rows, runner: Runner) -> Floats:
         return fold_in(rows, self._table, self._doc_prior(), runner, collapsed=True)
+
+
+def _check_prior(name: str, value: float | None) -> float | None:
+    return None if value is None else check_number(name, value, *PRIOR_RANGE)

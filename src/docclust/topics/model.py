@@ -13,7 +13,7 @@ from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, as_terms
 from docclust._core.rows import Rows
 from docclust.metrics.fold_in import check_total, topic_table
-from docclust.metrics.topic_quality import heaviest, perplexity
+from docclust.metrics.topic_quality import perplexity, top_columns
 from docclust.topics.naming import name_topics
 from docclust.views.table import format_table
 
@@ -86,7 +86,7 @@ class Decomposition(TableEstimator):
         `terms` names the columns, if `fit` was not told. Columns with no name are "#0", "#1" and so on.
         """
         names = self._term_names(terms)
-        return [[names[term] for term in top] for top in heaviest(self.components_, check_int("n", n, 1))]
+        return [[names[term] for term in top] for top in top_columns(self.components_, check_int("n", n, 1))]
 
     def topic_names(self, *, terms: Terms = None) -> list[str]:
         """A short name for each topic, from the terms that are heavy in it and light in the others."""
@@ -135,9 +135,8 @@ class TopicModel(Decomposition):
 
     def score(self, X: Matrix, y: object = None) -> float:
         """Minus the logarithm of `metrics.perplexity` on X: higher is better."""
-        self._check_fitted()
         with Runner(self.n_threads) as runner:
-            self._new_counts(X, runner)
+            self._new_counts(X, runner)  # for the errors that every other method gives
         return -float(np.log(perplexity(self, X, n_threads=self.n_threads)))
 
     def _make_table(self) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from docclust._base.types import Array
-from docclust.metrics.topic_quality import heaviest
+from docclust.metrics.topic_quality import top_columns
 
 NAME_WORDS = 3
 CANDIDATES = 20
@@ -17,7 +17,7 @@ def name_topics(weights: Array, terms: list[str]) -> list[str]:
     # A term's weight, times the topic's part of that term's weight in all topics.
     distinctive = weights * (weights / np.maximum(weights.sum(axis=0), tiny))
     names: list[str] = []
-    for topic, candidates in enumerate(heaviest(distinctive, CANDIDATES)):
+    for topic, candidates in enumerate(top_columns(distinctive, CANDIDATES)):
         words: list[str] = []
         for word in (terms[term] for term in candidates):
             if len(words) < NAME_WORDS and not word.isdigit() and not any(_alike(word, w) for w in words):

@@ -11,8 +11,7 @@ from docclust._core.rows import Rows
 from docclust.metrics.fold_in import fold_in
 from docclust.topics.admixture import Admixture
 from docclust.topics.model import by_falling_size, check_n_components
-from docclust.topics.products import normalized
-from docclust.topics.sides import Side
+from docclust.topics.sides import Side, distributions
 from docclust.topics.start import start
 
 MOMENTUM = 0.9
@@ -83,21 +82,18 @@ class PLSI(Admixture):
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
         k, rng = check_n_components(self.n_components, rows, 4), as_generator(self.random_state)
-        is_flag = isinstance(self.background, bool | np.bool_)
-        share = (
-            0.5 * bool(self.background) if is_flag else check_number("background", self.background, 0, 0.99)
-        )
+        share = _check_share(self.background)
         max_iter, tol = check_int("max_iter", self.max_iter, 1), check_number("tol", self.tol, 0)
         with reporting(self.progress) as report:
             docs, terms, priors = start(rows, k, rng, runner, report)
-            docs.restart(priors.lines()[0])
-            terms.restart(priors.lines()[1])
+            docs.restart(priors.doc_line)
+            terms.restart(priors.term_line)
             background = terms.lengths / terms.lengths.sum()
             self.n_iter_, objectives = _climb(docs, terms, _odds(share, background), max_iter, tol, report)
         self.objectives_ = np.array(objectives) + np.log1p(-share)
         self.background_, self.background_share_ = background, share
         order, self.shares_ = by_falling_size(terms.totals[:k])
-        self.components_ = normalized(terms.weights, k)[order]
+        self.components_ = distributions(terms.weights, k)[order]
 
     def _shares(self, rows: Rows, runner: Runner) -> Floats:
         prior = TRACE * np.maximum(self._fitted("shares_", len(self.components_)), 1e-6)
@@ -106,6 +102,12 @@ class PLSI(Admixture):
     def _baselines(self, rows: Rows) -> Floats | None:
         odds = _odds(self.background_share_, self._fitted("background_", rows.n_terms))
         return None if odds is None else odds[rows.terms]
+
+
+def _check_share(background: float) -> float:
+    if isinstance(background, bool | np.bool_):
+        return 0.5 if background else 0.0
+    return check_number("background", background, 0, 0.99)
 
 
 def _odds(share: float, background: Array) -> Floats | None:

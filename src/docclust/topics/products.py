@@ -1,6 +1,4 @@
-"""Tables as the product of sparse rows with a table, and as distributions."""
-
-import numpy as np
+"""The product of sparse rows with a table, on all threads."""
 
 from docclust._base.table import new_lines, table_blocks
 from docclust._base.threads import Runner
@@ -16,10 +14,3 @@ def product(rows: Rows, table: Floats, runner: Runner, out: Floats | None = None
         lambda block: multiply(rows, table, *block, result[block[0] :]), table_blocks(rows, table.shape[1])
     )
     return result
-
-
-def normalized(table: Floats, n_lanes: int) -> Floats:
-    """The lanes of a table as rows that each sum to 1."""
-    vectors = np.array(table[:, :n_lanes].T, order="C")
-    vectors /= vectors.sum(axis=1, keepdims=True)
-    return vectors

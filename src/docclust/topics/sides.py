@@ -44,6 +44,10 @@ class Side:
             self.counts[:, hosts[guest]] += earlier[:, guest]
         self.weights = new_lines(self.rows.n_rows, self.n_topics)
 
+    def topic_sizes(self) -> Array:
+        """The expected number of words from each topic."""
+        return self.counts.sum(axis=0, dtype=np.float64)[: self.n_topics]
+
     def scale(self) -> Floats:
         """The factors that make each lane of `weights` sum to 1."""
         return lanes(1 / self.totals[: self.n_topics])
@@ -75,3 +79,10 @@ class Side:
         results = self.runner.map(run, self.blocks)
         self.totals = sum((totals for totals, _ in results), np.zeros(len(scale)))
         return float(sum(evidence for _, evidence in results))
+
+
+def distributions(table: Floats, n_topics: int) -> Floats:
+    """The lanes of a table as rows that each sum to 1."""
+    vectors = np.array(table[:, :n_topics].T, order="C")
+    vectors /= vectors.sum(axis=1, keepdims=True)
+    return vectors

@@ -73,7 +73,7 @@ def _hosts(docs: Side, terms: Side, n_topics: int) -> Array:
     Joining two loses the information in which of them a word came from, but only so far as they differ
     both in their terms and in their documents.
     """
-    sizes = np.maximum(terms.counts.sum(axis=0, dtype=np.float64)[: terms.n_topics], 1e-30)
+    sizes = np.maximum(terms.topic_sizes(), 1e-30)
     information = sizes[:, None] * np.log1p(sizes / sizes[:, None])
     losses = (information + information.T) * (1 - _overlaps(docs)) * (1 - _overlaps(terms))
     np.fill_diagonal(losses, np.inf)

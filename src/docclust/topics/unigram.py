@@ -12,7 +12,8 @@ from docclust._core.rows import Rows
 from docclust.metrics.fold_in import LEAST_PROBABILITY
 from docclust.topics.model import TopicModel, by_falling_size, check_n_components
 from docclust.topics.multinomial import posteriors
-from docclust.topics.products import normalized, product
+from docclust.topics.products import product
+from docclust.topics.sides import distributions
 from docclust.topics.start import start
 
 SMOOTHING_RANGE = (1e-6, 1e6)
@@ -148,15 +149,15 @@ class UnigramMixture(TopicModel):
                 if objective < objectives[-1]:
                     break  # EM falls only by rounding
                 objectives.append(objective)
-                best = topics, shares
+                best_topics, best_shares = topics, shares
                 if objective - objectives[-2] < tol:
                     break
                 docs.weights[:, :k] = memberships
                 product(terms.rows, docs.weights, runner, out=counts)
                 # One more document for each topic, so that none is ever ruled out.
                 shares = (memberships[filled].sum(axis=0, dtype=np.float64) + 1) / (filled.sum() + k)
-        order, self.shares_ = by_falling_size(best[1])
-        self.components_ = normalized(best[0], k)[order]
+        order, self.shares_ = by_falling_size(best_shares)
+        self.components_ = distributions(best_topics, k)[order]
         self.objectives_, self.n_iter_ = np.array(objectives[1:]), iteration
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import docclust
 from docclust._base.estimator import Estimator
-from docclust._base.format.models import MODELS
 from docclust._base.format.records import Record
+from docclust.loading.table import MODELS
 from tests.saving.models import BUILDERS, COUNTS, FIXTURES, TEXTS, THEMES, answers, build
 
 every_model = pytest.mark.parametrize("name", BUILDERS)

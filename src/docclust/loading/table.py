@@ -3,20 +3,23 @@
 from typing import Any
 
 from docclust._base.format.archive import FilePath
-from docclust._base.format.models import MODELS, load_model
+from docclust._base.format.models import load_model
+from docclust._base.format.records import OneOf
 from docclust.loading import clusterers, results, search, text, topics
 
-MODELS.records.update(
-    **text.COUNTERS,
-    TermWeighter=text.weighter("n_terms"),
-    SphericalKMeans=clusterers.SPHERICAL_KMEANS,
-    KMeans=clusterers.KMEANS,
-    BisectingKMeans=clusterers.BISECTING_KMEANS,
-    AgglomerativeClustering=clusterers.AGGLOMERATIVE,
-    Tree=clusterers.TREE,
-    **topics.TOPIC_MODELS,
-    Clustering=results.CLUSTERING,
-    Ranker=search.RANKER,
+MODELS = OneOf(
+    {
+        **text.COUNTERS,
+        "TermWeighter": text.weighter("n_terms"),
+        "SphericalKMeans": clusterers.SPHERICAL_KMEANS,
+        "KMeans": clusterers.KMEANS,
+        "BisectingKMeans": clusterers.BISECTING_KMEANS,
+        "AgglomerativeClustering": clusterers.AGGLOMERATIVE,
+        "Tree": clusterers.TREE,
+        **topics.TOPIC_MODELS,
+        "Clustering": results.CLUSTERING,
+        "Ranker": search.RANKER,
+    }
 )
 
 
@@ -41,4 +44,4 @@ def load(path: FilePath) -> Any:
     >>> result.predict(["bond rally"]).tolist()
     [1]
     """
-    return load_model(path)
+    return load_model(path, MODELS)

@@ -1,6 +1,6 @@
 """The documents of a result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse
@@ -51,7 +51,7 @@ class Collection:
         n_new = corpus.counts.n_rows - n_old
         if titles is not None or old.titles is not None:
             all_titles = (old.titles or [""] * n_old) + (as_titles(titles, n_new) or [""] * n_new)
-            corpus = Corpus(corpus.counts, corpus.encoder, corpus.texts, all_titles)
+            corpus = replace(corpus, titles=all_titles)
         if self.vectors is not None:
             vectors = np.concatenate(
                 [self.vectors, as_vectors(vectors, n_new, runner, self.vectors.shape[1])]

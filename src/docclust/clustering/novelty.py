@@ -20,9 +20,10 @@ from docclust.kmeans.search import renumbered
 # That bar is held between these two; two draws from one theme have kinship 1.
 _LOWEST_BAR, _HIGHEST_BAR = 0.3, 0.55
 _LEEWAY = 1.1
-_COMPARED_CLUSTERS = 100
-# It must also hold this share of the mean size of a cluster, since any few documents can happen to agree.
+# A new theme must also hold this share of the mean size of a cluster: any few documents can happen to agree.
 _LEAST_SIZE = 0.1
+_COMPARED_CLUSTERS = 100  # that stand for the typical one
+_MOST_NEW_THEMES = 100
 
 
 def place_added(features: Features, old: Labels, rng: "np.random.Generator", runner: Runner) -> Labels:
@@ -37,9 +38,8 @@ def place_added(features: Features, old: Labels, rng: "np.random.Generator", run
     added = features.take(open_docs, runner)
     least = max(2, _LEAST_SIZE * np.count_nonzero(old >= 0) / max(k, 1))
     if len(open_docs) >= least:
-        n_groups = choose(
-            added.weights, 1, max(min(int(len(open_docs) / least), 100), 1), rng, runner
-        ).n_clusters
+        most = min(int(len(open_docs) / least), _MOST_NEW_THEMES)
+        n_groups = choose(added.weights, 1, most, rng, runner).n_clusters
         groups = find_clusters(added, n_groups, rng, runner)
         sizes = np.bincount(groups + 1)[1:] * (len(groups) / np.count_nonzero(groups >= 0))
         is_new = (sizes >= least) & _is_unrelated(added.weights, groups, features.weights, labels, runner)

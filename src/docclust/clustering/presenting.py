@@ -17,7 +17,7 @@ from docclust.clustering.space import Space
 from docclust.clustering.state import State
 from docclust.labeling.cluster import Cluster
 from docclust.labeling.names import name_clusters
-from docclust.text.corpus import Corpus
+from docclust.text.corpus import Corpus, numbered_terms
 from docclust.views.cards import Card, Excerpt, Subtopic, Summary
 
 CARDS, NOTEBOOK_CARDS, DOCUMENTS_ON_A_CARD = 60, 24, 3
@@ -104,7 +104,7 @@ def text_of(corpus: Corpus, doc: int) -> str:
     values = counts.values[start:stop]
     order = np.argsort(-values, kind="stable")[: np.count_nonzero(values)]
     terms = order if counts.dense else counts.terms[start:stop][order]
-    return ", ".join([f"term{term}" for term in terms] if names is None else names.take(terms).tolist())
+    return ", ".join(numbered_terms(terms) if names is None else names.take(terms).tolist())
 
 
 def center_cosines(model: Model, places: Sequence[int], runner: Runner) -> Array:

@@ -63,14 +63,14 @@ class Space:
         shared = None if frequencies.min(initial=2) > 1 else np.flatnonzero(frequencies > 1)
         if shared is not None:
             counts, frequencies = take_terms(counts, shared, runner), frequencies[shared]
-        own_weights = isinstance(counter, Vectorizer)
         # Squaring the IDF lets a theme's own words outweigh those that all writing shares.
         weighter = TermWeighter(idf_power=2)
         if isinstance(counter, Vectorizer):
             weighter.set_params(**counter._weighter.get_params()).set_params(norm="l2")
         weighter._learn(counts, runner, frequencies)
         mean = None if vectors is None else _mean_to_remove(vectors)
-        space = cls(shared, weighter, mean, word_weight, vectors is None and not own_weights)
+        by_usage = vectors is None and not isinstance(counter, Vectorizer)
+        space = cls(shared, weighter, mean, word_weight, by_usage)
         return space, space._features(counts, vectors, runner)
 
     def features(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Features:

@@ -50,6 +50,7 @@ def scatter(
     order = by_falling_size(labels, k)
     inherited: list[Cluster] = []
     if start is not None:
+        # Clusters that match an earlier one come first, in its order, and take its id and name.
         matches = match_clusters(labels, start)[order]
         order = order[np.argsort(np.where(matches < 0, len(old_clusters), matches), kind="stable")]
         inherited = [old_clusters[match] for match in np.sort(matches[matches >= 0])]
@@ -167,7 +168,7 @@ def _described(
             cluster = replace(cluster, id=kept[place].id)
         elif state.next_id != len(kept):
             cluster = replace(cluster, id=state.next_id + place - len(kept))
-        if positions[-1] >= len(positions):
+        if positions[-1] >= len(positions):  # after a gather, rows are no longer the original positions
             cluster = replace(
                 cluster, indices=positions[cluster.indices], central=positions[cluster.central].tolist()
             )

@@ -14,7 +14,7 @@ from docclust.labeling.summaries import summarize
 from docclust.metrics.groups import number_groups
 from docclust.text.corpus import read_corpus
 from docclust.text.counter import TermCounter
-from docclust.text.documents import Documents, _is_missing
+from docclust.text.documents import Documents, is_missing
 from docclust.text.stop_words import StopWords
 from docclust.text.weighter import TermWeighter
 
@@ -98,7 +98,7 @@ def _number_clusters(labels: Any) -> tuple[list[Any], Labels]:
     values = np.asarray(labels) if hasattr(labels, "__array__") else list(labels)
     firsts = [values[doc] for doc in np.unique(groups, return_index=True)[1].tolist()]
     found = [label.item() if isinstance(label, np.generic) else label for label in firsts]
-    kept = [group for group, label in enumerate(found) if not _is_missing(label) and label != -1]
+    kept = [group for group, label in enumerate(found) if not is_missing(label) and label != -1]
     # Labels of several types have no order, and stay in that of their first documents.
     with contextlib.suppress(TypeError):
         kept = sorted(kept, key=found.__getitem__)

@@ -14,7 +14,7 @@ from docclust._core.lexicon import Lexicon
 from docclust._core.strings import Strings, pack
 from docclust.labeling.passages import terms_in
 from docclust.text.characters import fold
-from docclust.text.corpus import Corpus, Encoder
+from docclust.text.corpus import Corpus, Encoder, numbered_terms
 from docclust.text.counter import TermCounter
 from docclust.text.documents import as_documents
 from docclust.text.stop_words import function_words, languages
@@ -43,7 +43,7 @@ def with_words(corpus: Corpus, runner: Runner) -> Corpus:
     if counter is None or corpus.texts is None:
         if encoder.terms is not None:
             return corpus
-        numbered = pack([f"term{column}" for column in range(encoder.n_terms)])
+        numbered = pack(numbered_terms(range(encoder.n_terms)))
         return replace(corpus, encoder=replace(encoder, terms=numbered))
     bare = len(corpus.texts) <= _TINY and counter.min_df != 1 and counter.vocabulary is None
     if not (bare or encoder.terms is None or counter.ngram_range[1] > 1):

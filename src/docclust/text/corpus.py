@@ -22,6 +22,7 @@ from docclust.text.documents import Batch, Documents, as_documents, as_tokens, b
 from docclust.text.languages import detect_languages, has_english
 from docclust.text.stop_words import StopWords, function_words, mix_stop_words, packed_stop_words
 
+# Most languages spread a word over many more forms than these do, and are stemmed.
 _FEW_FORMS = {"english", "chinese", "japanese", "thai", "vietnamese"}
 
 
@@ -121,6 +122,11 @@ def as_titles(titles: Documents | None, n_documents: int) -> list[str] | None:
     return batch.documents
 
 
+def numbered_terms(columns: Iterable[int]) -> list[str]:
+    """What the columns of a matrix are called if it came without terms."""
+    return [f"term{column}" for column in columns]
+
+
 def _is_matrix(documents: Any) -> bool:
     dense = isinstance(documents, np.ndarray) and documents.ndim == 2 and documents.dtype.kind in "biuf"
     return dense or scipy.sparse.issparse(documents)
@@ -143,5 +149,4 @@ def _default_counter(batch: Batch, extra_stop_words: list[str], min_df: int) -> 
     stop_words: Any = mix_stop_words(foreign, extra_stop_words)
     if not (stop_words.homographs and has_english(batch)):
         stop_words = function_words(english).tolist() + foreign + extra_stop_words
-    # Most languages spread a word over many more forms than English does.
     return TermCounter(stop_words, min_df=min_df, stemmer=None if set(languages) <= _FEW_FORMS else "prefix")

@@ -206,7 +206,7 @@ class TermCounter(Estimator):
     ) -> Rows:
         """Admit new terms, and return the documents' counts."""
         analyzer = self._analyzer(clean)
-        self._limits(0)
+        self._limits(0)  # refuses bad limits before any text is read
         if not (resume and self.__sklearn_is_fitted__()):
             self._start()
         if self.vocabulary is not None or self._n_hashed:
@@ -223,14 +223,13 @@ class TermCounter(Estimator):
             waited = Vocabulary(self._waiting).columns_of(terms)
             earlier = np.append(self._waiting_frequencies, 0)[waited]
             frequencies = frequencies + earlier
-        fewest, most, room = self._limits(self.n_documents_)
+        fewest, most, most_terms = self._limits(self.n_documents_)
         admitted = in_order(
             terms, np.flatnonzero(present & (columns < 0) & (frequencies >= fewest) & (frequencies <= most))
         )
-        if len(admitted) > (room := max(room - len(self._vocabulary), 0)):
-            admitted = admitted[
-                np.sort(np.argsort(-tally.totals(len(terms))[admitted], kind="stable")[:room])
-            ]
+        if len(admitted) > (room := max(most_terms - len(self._vocabulary), 0)):
+            commonest_first = np.argsort(-tally.totals(len(terms))[admitted], kind="stable")
+            admitted = admitted[np.sort(commonest_first[:room])]
         columns[admitted] = len(self._vocabulary) + np.arange(len(admitted))
         self._vocabulary = self._vocabulary.extended(terms.take(admitted))
         if resume:
@@ -260,8 +259,5 @@ class TermCounter(Estimator):
                 f"max_df={self.max_df} is below min_df={self.min_df}, so no term can be kept. "
                 "A whole number counts documents, and a float is a share of them."
             )
-        return (
-            fewest,
-            most,
-            MAX_IDS if self.max_features is None else check_int("max_features", self.max_features, 1),
-        )
+        most_terms = MAX_IDS if self.max_features is None else check_int("max_features", self.max_features, 1)
+        return fewest, most, most_terms

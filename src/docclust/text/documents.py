@@ -71,7 +71,7 @@ def _as_iterable(documents: Any, name: str) -> Iterable[Any]:
     return documents
 
 
-def _is_missing(item: Any) -> bool:
+def is_missing(item: Any) -> bool:
     if isinstance(item, float | np.floating):
         return bool(item != item)
     return item is None or type(item).__name__ in ("NAType", "NaTType")
@@ -82,7 +82,7 @@ def _checked(items: list[Any], first_row: int, name: str) -> Batch:
     tokenized = False
     for row in np.flatnonzero(lengths < 0).tolist():
         item = items[row]
-        if _is_missing(item):
+        if is_missing(item):
             items[row], lengths[row] = "", 0
         elif isinstance(item, list | tuple | np.ndarray):
             items[row], tokenized = as_tokens(item, f"Row {first_row + row} of {name}"), True

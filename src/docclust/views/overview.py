@@ -30,33 +30,33 @@ def counted(count: int, noun: str) -> str:
 
 
 def format_overview(
-    n_documents: int, lines: Sequence[Listed], note: str = "", most: int | None = _MOST_ROWS
+    n_documents: int, clusters: Sequence[Listed], note: str = "", most: int | None = _MOST_ROWS
 ) -> str:
     """A heading, a row for each of the first `most` clusters, and notes."""
-    unassigned = n_documents - sum(line.size for line in lines)
-    shown = lines[:most]
-    parts = [f"{counted(n_documents, 'document')} in {counted(len(lines), 'cluster')}"]
+    unassigned = n_documents - sum(cluster.size for cluster in clusters)
+    shown = clusters[:most]
+    parts = [f"{counted(n_documents, 'document')} in {counted(len(clusters), 'cluster')}"]
     if shown:
         headers = ["id", "size", "share", "name", "central document"]
         rows = [
             [
-                str(line.id),
-                f"{line.size:,}",
-                format_share(line.size / n_documents),
-                "~" * line.is_mixed + line.name,
-                line.title,
+                str(cluster.id),
+                f"{cluster.size:,}",
+                format_share(cluster.size / n_documents),
+                "~" * cluster.is_mixed + cluster.name,
+                cluster.title,
             ]
-            for line in shown
+            for cluster in shown
         ]
-        if not any(line.title for line in shown):
+        if not any(cluster.title for cluster in shown):
             headers[-1] = "terms"
-            for row, line in zip(rows, shown, strict=True):
-                row[-1] = ", ".join(line.terms)
+            for row, cluster in zip(rows, shown, strict=True):
+                row[-1] = ", ".join(cluster.terms)
         parts.append(format_table(headers, rows, right_aligned=(0, 1, 2), flexible=(4, 3)))
     notes = [
-        f"... and {len(lines) - len(shown):,} more, in .clusters" * (len(lines) > len(shown)),
+        f"... and {len(clusters) - len(shown):,} more, in .clusters" * (len(clusters) > len(shown)),
         "~ marks a mixed cluster: its name fits under a quarter of it."
-        * any(line.is_mixed for line in shown),
+        * any(cluster.is_mixed for cluster in shown),
         f"Label -1: {counted(unassigned, 'document')} with no term in common with any other."
         * (unassigned > 0),
         note,

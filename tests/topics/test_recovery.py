@@ -61,6 +61,21 @@ def test_lda_learns_its_priors_or_keeps_given_ones():
     assert (model.doc_topic_prior_.tolist(), model.topic_word_prior_) == ([0.7] * 5, 0.2)
 
 
+@pytest.mark.parametrize("kind", [LDA, CTM])
+def test_learned_priors_do_not_wash_out_the_topics_of_a_little_text(kind):
+    # Each document has the one word of its theme, and five words of its own.
+    themes = np.arange(60) % 3
+    X = np.hstack([np.eye(3)[themes], np.eye(60).repeat(5, axis=1)])
+    assert metrics.accuracy(themes, kind(3).fit_transform(X).argmax(axis=1)) > 0.6
+
+
+def test_learned_priors_never_outweigh_the_words():
+    X = np.array([[1, 1, 0, 0, 0, 0], [1, 0, 1, 0, 0, 0], [0, 0, 0, 1, 1, 0], [0, 0, 0, 1, 0, 1]])
+    model = LDA(2).fit(X)
+    assert model.doc_topic_prior_.sum() < 1.001 * X.sum() / len(X)
+    assert model.topic_word_prior_ * model.components_.size < X.sum()
+
+
 def test_lda_on_documents_of_five_words():
     X, topics, _ = admixture(length=5, n_documents=20_000)
     assert match_topics(topics, LDA(5).fit(X).components_)[1] < 0.2

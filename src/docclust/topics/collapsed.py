@@ -14,6 +14,9 @@ MOMENTUM = 0.9
 ROUND = 4
 PRIOR_RANGE = (1e-4, 1e4)
 PRIOR_STEPS = 3
+# The most that a learned prior weighs, over the words of a mean document or topic. On little text it would
+# run away: topics that are still alike call for a larger prior, which makes them more alike.
+DOC_PRIOR_CAP, TERM_PRIOR_CAP = 1.0, 0.5
 # The rows of each side that a prior is learned from.
 PRIOR_SAMPLE = 2000
 
@@ -101,7 +104,8 @@ def learn_doc_prior(counts: Floats, prior: Array) -> Array:
         draws = _fresh_draws(counts, prior.astype(np.float32)).sum(axis=0, dtype=np.float64)
         total = _fresh_draws(counts.sum(axis=1), prior.sum(), certain=True).sum()
         prior = np.clip(prior.sum() * draws / total, *PRIOR_RANGE)
-    return prior
+    most = DOC_PRIOR_CAP * counts.sum(dtype=np.float64) / len(counts)
+    return np.maximum(prior * min(most / prior.sum(), 1), PRIOR_RANGE[0])
 
 
 def learn_term_prior(terms: Side, sample: Array, prior: float) -> float:
@@ -113,7 +117,8 @@ def learn_term_prior(terms: Side, sample: Array, prior: float) -> float:
         draws = _fresh_draws(counts, prior).sum(dtype=np.float64) * n_used / len(sample)
         total = _fresh_draws(sizes, prior * n_terms, certain=True).sum()
         prior = float(np.clip(prior * draws / total, *PRIOR_RANGE))
-    return prior
+    most = TERM_PRIOR_CAP * float(terms.lengths.sum()) / (terms.n_topics * n_terms)
+    return max(min(prior, most), PRIOR_RANGE[0])
 
 
 def _fresh_draws(counts: Array, prior: Array | float, *, certain: bool = False) -> Array:

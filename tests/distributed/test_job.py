@@ -119,6 +119,7 @@ def test_one_cluster_and_many(route, k):
     [
         (D, 2, TypeError, "Dask bag or series"),
         (bag_of(D), 0, ValueError, "n_clusters must be"),
+        (bag_of(D), 65_536, ValueError, "between 1 and 65535"),
         (bag_of(D), 5, ValueError, "exceeds the 4"),
         (bag_of([], []), 2, ValueError, "no documents"),
         (bag_of(["the"], ["of"]), 2, ValueError, "only stop words"),

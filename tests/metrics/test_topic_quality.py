@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 from docclust.metrics import coherence, perplexity
 from docclust.topics import LDA, PLSI, Unigram
@@ -61,6 +62,17 @@ def test_coherence_matches_its_definition():
 @pytest.mark.parametrize(("counts", "expected"), [(np.eye(2), -1), ([[1, 0]], -1), ([[1, 2], [3, 1]], 1)])
 def test_coherence_at_its_ends(counts, expected):
     assert coherence([[2, 1]], counts) == expected
+
+
+def test_more_pairs_of_terms_than_fit_are_refused(monkeypatch):
+    monkeypatch.setattr("docclust._base.memory.machine_bytes", lambda: 10**6)
+    with pytest.raises(MemoryError, match="Lower n_terms"):
+        coherence(np.ones(1000), np.ones((2, 1000)), n_terms=1000)
+
+
+@pytest.mark.parametrize("score", [coherence, perplexity])
+def test_topics_may_be_sparse(score):
+    assert score(scipy.sparse.csr_array(X[:3]), X) == score(X[:3].toarray(), X)
 
 
 @pytest.mark.parametrize(

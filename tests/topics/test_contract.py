@@ -51,6 +51,13 @@ def test_awkward_counts_give_probabilities(model, matrix):
         np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-5)
 
 
+@pytest.mark.parametrize("kind", [LDA, PLSI, UnigramMixture])
+def test_more_pairs_of_topics_than_fit_are_refused(kind, monkeypatch):
+    monkeypatch.setattr("docclust._base.memory.machine_bytes", lambda: 10**6)
+    with pytest.raises(MemoryError, match="500 topics in pairs"):
+        kind(500).fit([[1, 1]])
+
+
 @pytest.mark.parametrize("model", COUNT_MODELS, ids=repr)
 def test_bad_counts_are_refused(model):
     fitted = clone(model).fit(X, THEMES)

@@ -9,6 +9,7 @@ from docclust._base.matrix import offsets_of
 from docclust._base.parameters import as_generator, check_flag, check_int
 from docclust._base.threads import Runner
 from docclust._base.types import Seed
+from docclust._core.table import MAX_CLUSTERS
 from docclust.clustering.model import Model
 from docclust.clustering.result import Clustering
 from docclust.distributed import fitting, reading
@@ -52,6 +53,7 @@ def cluster(
         A missing text is an empty document, and gets label -1. A partition must come out the same each time
         that it is computed.
     n_clusters : int
+        At most 65,535.
     stop_words : iterable of str
         Words to leave out, beside the function words of the languages found.
     clean : bool
@@ -71,7 +73,8 @@ def cluster(
             f"texts must be a Dask bag or series; got {type(texts).__name__}. "
             "For texts in memory, call docclust.cluster."
         )
-    k, seed = check_int("n_clusters", n_clusters, 1), int(as_generator(random_state).integers(2**31))
+    k = check_int("n_clusters", n_clusters, 1, MAX_CLUSTERS)
+    seed = int(as_generator(random_state).integers(2**31))
     partitions = list(texts.to_delayed())
     conventions = _learn(partitions, packed_stop_words(stop_words).tolist(), check_flag("clean", clean))
     counted = _read(partitions, conventions, k, seed)

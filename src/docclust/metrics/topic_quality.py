@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from docclust._base.matrix import take_terms, to_matrix, with_values
+from docclust._base.memory import require_memory
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.table import lanes, table_blocks
 from docclust._base.threads import Runner
@@ -12,6 +14,9 @@ from docclust._base.types import Array, Matrix, Positions, Seed
 from docclust._base.validation import as_counts
 from docclust._core.admixture import word_probabilities
 from docclust.metrics.fold_in import check_total, fold_in, topic_table
+
+# What `coherence` holds at once for each ordered pair of a topic's top terms.
+_BYTES_PER_PAIR = 40
 
 
 def perplexity(
@@ -99,12 +104,15 @@ def coherence(
         if rows.n_terms < 2:
             raise ValueError("Coherence scores pairs of terms, and X has only one term.")
         tops = top_columns(_as_topics(topics, rows.n_terms), check_int("n_terms", n_terms, 2))
+        size = tops.shape[1]
+        require_memory(_BYTES_PER_PAIR * size**2, f"Pairing {size:,} terms of a topic", "Lower n_terms.")
         used = np.unique(tops)
         presence = to_matrix(take_terms(rows, used, runner)).sign().T.tocsr().astype(np.float64)
-    first, second = np.triu_indices(tops.shape[1], 1)
+    first, second = np.triu_indices(size, 1)
     scores = np.empty(len(tops))
     for topic, top in enumerate(np.searchsorted(used, tops)):
-        shares = (presence[top] @ presence[top].T).toarray() / rows.n_rows
+        holders = presence[top]
+        shares = (holders @ holders.T).toarray() / rows.n_rows
         both, alone = shares[first, second], shares.diagonal()
         with np.errstate(divide="ignore", invalid="ignore"):  # the two cases that `select` replaces
             npmi = np.log(alone[first] * alone[second]) / np.log(both) - 1
@@ -125,7 +133,10 @@ def top_columns(weights: Array, n: int) -> Positions:
 def _as_topics(topics: Any, n_terms: int) -> Array:
     if hasattr(topics, "fit") and not hasattr(topics, "components_"):
         raise ValueError(f"This {type(topics).__name__} has no components_; pass a fitted topic model.")
-    weights = np.atleast_2d(np.asarray(getattr(topics, "components_", topics), np.float64))
+    given = getattr(topics, "components_", topics)
+    weights = np.atleast_2d(
+        np.asarray(given.toarray() if scipy.sparse.issparse(given) else given, np.float64)
+    )
     if weights.shape[1:] != (n_terms,) or not len(weights):
         raise ValueError(f"topics must have a row of {n_terms} weights for each topic; got {weights.shape}.")
     if not np.isfinite(weights).all():

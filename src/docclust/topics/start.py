@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from docclust._base.matrix import transposed
+from docclust._base.memory import require_memory
 from docclust._base.progress import Report
 from docclust._base.table import lanes, width_of
 from docclust._base.threads import Runner
@@ -25,6 +26,8 @@ DOC_PRIOR = 0.5
 TERM_PRIOR = 0.1
 TERM_PRIOR_SHARE = 0.05
 OVERLAP_LINES = 4096
+# What `_hosts` holds at once for each ordered pair of topics.
+BYTES_PER_PAIR = 40
 
 
 def start(
@@ -38,6 +41,9 @@ def start(
     """Return the documents and the terms with their counts, and the priors to go on with."""
     # Lanes up to a whole vector cost nothing.
     with_spare = min(width_of(n_topics + max(LEAST_SPARE, math.isqrt(n_topics))), 2 * n_topics)
+    require_memory(
+        BYTES_PER_PAIR * with_spare**2, f"Comparing {n_topics:,} topics in pairs", "Ask for fewer."
+    )
     docs, terms = _random_sides(rows, with_spare, rng, runner)
     # A prior that outweighed the documents would keep all topics alike, and one that outweighed the
     # topics would starve the smaller ones.

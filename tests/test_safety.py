@@ -34,6 +34,9 @@ CALLS = {
     "cosine_similarity": lambda texts, X: docclust.cosine_similarity(X[:2000]),
 } | {name: lambda texts, X, name=name: getattr(docclust, name)(3).fit(X) for name in MODELS}
 
+# OpenBLAS ends the process when it finds no memory, so the other calls must never reach it.
+USING_BLAS = {"LSA", "PLSI", "LDA", "CTM", "UnigramMixture"}
+
 
 def interrupt_at(step, patch):
     """Raise KeyboardInterrupt in place of that task of a Runner. Return the counter of tasks."""
@@ -154,7 +157,10 @@ if __name__ == "__main__":
     # The first thread leaves its stack behind, so the second can start with no room to run in.
     use_two_threads()
     print(outcome_with_room(0, use_two_threads))
+    for name in sorted(CALLS.keys() - USING_BLAS):
+        # Room to load modules, but not for the 32 MB that OpenBLAS takes on its first call.
+        print(outcome_with_room(24 << 20, CALLS[name], TEXTS, COUNTS))
     for call in CALLS.values():
-        call(TEXTS, COUNTS)  # loads the libraries that it needs
+        call(TEXTS, COUNTS)  # loads the libraries that it needs, and lets OpenBLAS take its buffer
         for n_bytes in (1 << 17, 1 << 19, 1 << 21, 1 << 23):
             print(outcome_with_room(n_bytes, call, TEXTS, COUNTS))

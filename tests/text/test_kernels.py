@@ -1,4 +1,5 @@
 import pickle
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -61,6 +62,12 @@ def test_lexicon_is_a_dict(added, asked):
     assert lexicon.ids(pack(added), add=True).tolist() == [ids.setdefault(text, len(ids)) for text in added]
     assert lexicon.ids(pack(asked + added)).tolist() == [ids.get(text, -1) for text in asked + added]
     assert lexicon.strings().tolist() == list(ids)
+
+
+@given(ANY_STRINGS)
+def test_a_sort_in_piles_gives_the_same_order(texts):
+    with mock.patch("docclust._core.strings.LONGEST_SORT", 0):
+        assert [texts[at] for at in in_order(pack(texts), np.arange(len(texts)))] == sorted(texts)
 
 
 def test_lexicon_grows():

@@ -3,6 +3,8 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+LONGEST_SORT: int
+
 @final
 class Strings:
     data: NDArray[np.uint8]

@@ -103,6 +103,9 @@ def text_lengths(list items):
 cdef enum:
     SIGNAL_STRINGS = 1 << 16
 
+# The most keys that NumPy, which answers no signal, sorts at once unless they begin alike.
+LONGEST_SORT = 1 << 21
+
 
 cdef struct Entry:
     const uint8_t* text
@@ -117,6 +120,19 @@ cdef int _compare(const void* left, const void* right) noexcept nogil:
             or (first.size > second.size) - (first.size < second.size))
 
 
+cdef _argsort(keys):
+    """Many keys are dealt out by their first two bytes, in linear time, and each pile is sorted alone."""
+    if len(keys) <= LONGEST_SORT:
+        return np.argsort(keys)
+    initials = (keys >> 48).astype(np.uint16)
+    PyErr_CheckSignals()
+    order, sizes = np.argsort(initials, kind="stable"), np.bincount(initials)
+    for pile in np.split(order, np.cumsum(sizes[sizes > 0])):
+        PyErr_CheckSignals()
+        pile[:] = pile[np.argsort(keys[pile])]
+    return order
+
+
 def in_order(Strings strings, const int64_t[::1] positions):
     """The positions sorted by their strings' code points, which is the order of their bytes."""
     cdef Py_ssize_t i, byte, first = 0, count = positions.shape[0]
@@ -126,11 +142,13 @@ def in_order(Strings strings, const int64_t[::1] positions):
     cdef int64_t position
     # NumPy sorts by the first eight bytes, many times faster than comparisons could; they settle the ties.
     for i in range(count):
+        if i % SIGNAL_STRINGS == 0:
+            PyErr_CheckSignals()
         position = positions[i]
         for byte in range(8):
             keys[i] = keys[i] << 8 | strings._data[strings._offsets[position] + byte] * (
                 strings._offsets[position] + byte < strings._offsets[position + 1])
-    order = np.argsort(keys)
+    order = _argsort(np.asarray(keys))
     cdef int64_t[::1] ranked = order
     with nogil:
         for i in range(count):

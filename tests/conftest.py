@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from docclust._core.cpu import allow_avx2
+from docclust._core.cpu import PATHS, use_at_most
 
 settings.register_profile(
     "docclust",
@@ -14,11 +14,21 @@ settings.register_profile(
 settings.load_profile("docclust")
 
 
-@pytest.fixture(params=["portable", "avx2"])
+def _on_path(path):
+    if use_at_most(path) != path:
+        use_at_most(PATHS[-1])
+        pytest.skip(f"this processor has no {path}")
+    yield path
+    use_at_most(PATHS[-1])
+
+
+@pytest.fixture(params=PATHS[:2])
 def vector_path(request):
-    """Run the test once on each path of the vector loops."""
-    wanted = request.param == "avx2"
-    if allow_avx2(wanted) != wanted:
-        pytest.skip("this processor has no AVX2")
-    yield request.param
-    allow_avx2(True)
+    """Run the test once on each path that every vector loop has."""
+    yield from _on_path(request.param)
+
+
+@pytest.fixture(params=PATHS)
+def dense_path(request):
+    """Run the test once on each path of the dense product."""
+    yield from _on_path(request.param)

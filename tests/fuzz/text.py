@@ -3,7 +3,7 @@
 from collections import Counter
 
 from docclust._base.threads import Runner
-from docclust._core.cpu import allow_avx2
+from docclust._core.cpu import PATHS, use_at_most
 from docclust._core.strings import pack
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.cleaning import learn_cleaner
@@ -75,10 +75,10 @@ def case(rng):
     ngram_range = shortest, shortest + rng.randrange(3)
     assert pack(texts).tolist() == texts
     try:
-        allow_avx2(False)
+        use_at_most("portable")
         portable = observe(texts, ngram_range)
     finally:
-        allow_avx2(True)
+        use_at_most(PATHS[-1])
     assert observe(texts, ngram_range) == portable, "the vector paths differ"
     _, words, removed = portable
     for text, found in zip(texts[:4], words, strict=False):

@@ -6,7 +6,7 @@ import scipy.sparse
 
 from docclust._base.matrix import document_frequencies, to_matrix, unit_rows
 from docclust._base.sums import cluster_sums
-from docclust._base.table import new_lines, new_table
+from docclust._base.table import lane_sums, new_lines, new_table
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
 from docclust._core.bisection import bisect
@@ -74,6 +74,18 @@ def test_scores_and_best(make_table, k, norm):
         labels, scores = scorer.best(rows, RUNNER)
         assert labels.tolist() == [*expected[:-1].argmax(axis=1), -1]
         np.testing.assert_allclose(scores, [*expected[:-1].max(axis=1), 0], atol=1e-5)
+
+
+@pytest.mark.parametrize("k", [1, 9, 17, 32, 56, 64, 100, 130])
+def test_a_dense_row_scores_the_same_wherever_it_falls(dense_path, k):
+    X, centers = random_rows(75, 37, density=1, signed=True), random_rows(k, 37, 1, 1, signed=True)
+    scorer = Scorer.linear(as_rows(centers, RUNNER), np.zeros(k), 0, RUNNER)
+    scores = scorer.scores(as_rows(X, RUNNER), RUNNER)
+    np.testing.assert_allclose(scores, X @ centers.T, atol=1e-6)
+    for start, stop in ((0, 1), (3, 8), (7, 75)):
+        assert (scorer.scores(as_rows(X[start:stop], RUNNER), RUNNER) == scores[start:stop]).all()
+    backwards = Scorer.linear(as_rows(centers[::-1], RUNNER), np.zeros(k), 0, RUNNER)
+    assert (backwards.scores(as_rows(X, RUNNER), RUNNER)[:, ::-1] == scores).all()
 
 
 def test_a_value_that_underflowed_overwrites_no_other_posting(make_table):
@@ -183,7 +195,7 @@ def test_mixture(k):
     X, labels = random_rows(33, 25), (np.arange(33) % k).astype(np.int32)
     background = X.sum(axis=0) / X.sum()
     rarities, model = (1 / background).astype(np.float32), (background, 2.0, 1.5)
-    mixture = Mixture(sparse_rows(X), labels, k, new_lines(25, k), rarities, 2.0, 1.5)
+    mixture = Mixture(sparse_rows(X), labels, k, lane_sums(sparse_rows(X), labels, k), rarities, 2.0, 1.5)
     shares = np.eye(k)[labels]
     fits = np.sort([reference.mixture_fits(X, shares, doc, *model) for doc in range(0, 33, 2)])
     assert mixture.mean_lead(2) == pytest.approx((fits[:, -1] - fits[:, -2]).mean(), abs=1e-3)
@@ -197,7 +209,7 @@ def test_mixture(k):
 def test_a_sweep_may_skip_exactly_the_documents_that_were_sure():
     X = unit(np.vstack([np.repeat(np.eye(2), 10, axis=0), [1, 1]]))
     labels, rarities = np.repeat([0, 1, 0], [10, 10, 1]).astype(np.int32), np.full(2, 2, np.float32)
-    mixture = Mixture(sparse_rows(X), labels, 2, new_lines(2, 2), rarities, 1.0, 0.1)
+    mixture = Mixture(sparse_rows(X), labels, 2, lane_sums(sparse_rows(X), labels, 2), rarities, 1.0, 0.1)
     assert mixture.sweep(50, 0, 20, everyone=False) > 0  # nobody is sure at first
     mixture.sweep(50, 20, 21)
     # With next to no sharpness, whoever is visited is shared out by size alone.

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from docclust._base.matrix import to_matrix
+from docclust._base.matrix import largest, to_matrix
 from docclust._base.threads import Runner
 from docclust._base.validation import as_counts
 from docclust._core.page_features import CONTENT, QUERY, list_features, number_stems
 from docclust._core.page_groups import choose_groups, marking_words, ties
 from docclust._core.ranking import Accumulator
 from docclust._core.strings import pack
-from docclust.search.largest import largest, largest_of_product
+from docclust.search.largest import largest_of_product
 from docclust.search.page import read_page
 from tests.reference import search as reference
 

@@ -87,6 +87,19 @@ def take_terms(rows: Rows, kept: Array, runner: Runner) -> Rows:
     return Rows(values, terms, offsets, len(kept))
 
 
+def largest(rows: Rows, limit: int, runner: Runner) -> Rows:
+    """Each sparse row cut to its entries of largest magnitude; the lower term wins a tie."""
+    sizes = np.diff(rows.offsets)
+    limit = min(limit, int(sizes.max(initial=1)))
+    offsets = offsets_of(np.minimum(sizes, limit))
+    values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
+    runner.over(
+        rows.offsets,
+        lambda start, stop: kernels.keep_largest(rows, limit, offsets, start, stop, values, terms),
+    )
+    return Rows(values, terms, offsets, rows.n_terms)
+
+
 def sort_entries(rows: Rows, runner: Runner) -> None:
     """Put each row in term order, in place."""
     runner.over(

@@ -68,3 +68,8 @@ def term_totals(rows: Rows) -> Array:
 def scaled_rows(rows: Rows, factors: Array) -> Rows:
     """Each row times its factor."""
     return with_values(rows, rows.values * np.repeat(factors.astype(np.float32), np.diff(rows.offsets)))
+
+
+def scaled_terms(rows: Rows, factors: Array) -> Rows:
+    """Each column of sparse rows times its factor."""
+    return with_values(rows, rows.values * factors.astype(np.float32)[rows.terms])

@@ -7,6 +7,7 @@ from docclust._base.memory import require_memory
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats
 from docclust._core.rows import Rows
+from docclust._core.sums import add_to_lanes
 from docclust._core.table import MAX_CLUSTERS, Table
 
 LANES = 8
@@ -62,6 +63,14 @@ def table_blocks(rows: Rows, width: int, passes: int = 1) -> list[tuple[int, int
     """Ranges of rows that each take about the same, bounded time against a table of this width."""
     work = rows.offsets + ROW_ENTRIES * np.arange(rows.n_rows + 1)
     return blocks(work, BLOCK_CELLS / ((width + ENTRY_LANES) * passes))
+
+
+def lane_sums(rows: Rows, labels: Array, n_clusters: int, *, unit: bool = False) -> Floats:
+    """The table whose lanes are the clusters' sums. With `unit`, each row is scaled to length 1 first."""
+    table, labels = new_lines(rows.n_terms, n_clusters), labels.astype(np.int32, copy=False)
+    for block in blocks(rows.offsets, 1 << 24):
+        add_to_lanes(rows, labels, unit, *block, table)
+    return table
 
 
 def lane_table(vectors: Array | Rows) -> Floats:

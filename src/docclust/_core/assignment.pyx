@@ -5,13 +5,13 @@ table; a bias of minus infinity bars a lane.
 """
 
 from libc.math cimport sqrt
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from docclust._core cimport cpu
-from docclust._core.lanes cimport dc_best
+from docclust._core.lanes cimport dc_best, dc_rescale
 from docclust._core.rows cimport Row, Rows, row_of, squared_length
-from docclust._core.table cimport Table
+from docclust._core.table cimport BATCH, Table
 
 import numpy as np
 
@@ -28,12 +28,11 @@ cdef void _score_shrunk(Row row, double size, Table table, float* scores, float*
             scores[lane] += spare[lane]
 
 
-cdef inline bint _score(Row row, Table table, const float* scales, const float* biases, int norm,
-                        float* scores, float* spare) noexcept nogil:
-    """Return whether any product is not 0."""
+cdef inline bint _finish(Row row, Table table, const float* scales, const float* biases, int norm,
+                         float* scores, float* spare) noexcept nogil:
+    """Turn the row's products into scores; return whether any product is not 0."""
     cdef Py_ssize_t at
     cdef double size = 0
-    cdef int touched = 0
     if norm == 2:
         size = sqrt(squared_length(row))
     elif norm == 1:
@@ -42,13 +41,20 @@ cdef inline bint _score(Row row, Table table, const float* scales, const float* 
     cdef float shrink = 1
     if size > 1e30 or 0 < size < 1e-25:
         _score_shrunk(row, size, table, scores, spare)
-    else:
-        table.score(row, scores)
-        shrink = <float>(1 / size) if size > 0 else 1
-    for at in range(table.width):
-        touched |= scores[at] != 0
-        scores[at] = scores[at] * shrink * scales[at] + biases[at]
-    return touched
+    elif size > 0:
+        shrink = <float>(1 / size)
+    return dc_rescale(cpu.avx2, scores, shrink, scales, biases, table.width)
+
+
+cdef inline Py_ssize_t _multiply(Rows rows, Table table, Py_ssize_t first, Py_ssize_t stop,
+                                 float* products_out) noexcept nogil:
+    """Write the products of one batch of rows, from `first` on; return how many it has."""
+    cdef int64_t docs[BATCH]
+    cdef Py_ssize_t at, count = min(stop - first, <Py_ssize_t>BATCH)
+    for at in range(count):
+        docs[at] = first + at
+    table.score_batch(rows, docs, count, products_out)
+    return count
 
 
 def best(Rows rows, Table table, const float[::1] scales, const float[::1] biases, int norm, bint lenient,
@@ -57,17 +63,20 @@ def best(Rows rows, Table table, const float[::1] scales, const float[::1] biase
 
     Unless `lenient`, a row whose products are all 0 gets -1 and 0.
     """
-    cdef Py_ssize_t doc, lane
-    cdef float[:, ::1] lanes = np.empty((2, table.width), np.float32)
-    cdef float* scores = &lanes[0, 0]
-    cdef float* spare = &lanes[1, 0]
+    cdef Py_ssize_t at, lane, doc = start
+    cdef float[:, ::1] lanes = np.empty((min(stop - start, <Py_ssize_t>BATCH) + 1, table.width), np.float32)
+    cdef float* spare = &lanes[lanes.shape[0] - 1, 0]
+    cdef float* scores
     with nogil:
-        for doc in range(start, stop):
-            if _score(row_of(rows, doc), table, &scales[0], &biases[0], norm, scores, spare) or lenient:
-                lane = dc_best(cpu.avx2, scores, table.width)
-                labels_out[doc], scores_out[doc] = <int32_t>lane, scores[lane]
-            else:
-                labels_out[doc], scores_out[doc] = -1, 0
+        while doc < stop:
+            for at in range(_multiply(rows, table, doc, stop, &lanes[0, 0])):
+                scores = &lanes[at, 0]
+                if _finish(row_of(rows, doc), table, &scales[0], &biases[0], norm, scores, spare) or lenient:
+                    lane = dc_best(cpu.avx2, scores, table.width)
+                    labels_out[doc], scores_out[doc] = <int32_t>lane, scores[lane]
+                else:
+                    labels_out[doc], scores_out[doc] = -1, 0
+                doc += 1
 
 
 def scores(Rows rows, Table table, const float[::1] scales, const float[::1] biases, int norm,
@@ -77,9 +86,11 @@ def scores(Rows rows, Table table, const float[::1] scales, const float[::1] bia
     cdef float[:, ::1] lanes_out = lanes
     cdef unsigned char[::1] touched_out = touched.view(np.uint8)
     cdef float[::1] spare = np.empty(table.width, np.float32)
-    cdef Py_ssize_t at
+    cdef Py_ssize_t at = 0
     with nogil:
-        for at in range(stop - start):
-            touched_out[at] = _score(row_of(rows, start + at), table, &scales[0], &biases[0], norm,
-                                     &lanes_out[at, 0], &spare[0])
+        while start + at < stop:
+            for _ in range(_multiply(rows, table, start + at, stop, &lanes_out[at, 0])):
+                touched_out[at] = _finish(row_of(rows, start + at), table, &scales[0], &biases[0], norm,
+                                          &lanes_out[at, 0], &spare[0])
+                at += 1
     return lanes, touched

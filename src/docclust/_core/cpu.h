@@ -16,6 +16,7 @@
 #ifdef _MSC_VER
 #include <intrin.h>
 #define DC_AVX2
+#define DC_AVX512
 #define DC_INLINE static __forceinline
 #define dc_prefetch(address) ((void)(address))
 DC_INLINE int dc_lowest_bit(uint64_t bits) {
@@ -25,6 +26,7 @@ DC_INLINE int dc_lowest_bit(uint64_t bits) {
 }
 #else
 #define DC_AVX2 __attribute__((target("avx2,fma")))
+#define DC_AVX512 __attribute__((target("avx512f")))
 #define DC_INLINE static inline __attribute__((always_inline))
 #define dc_prefetch(address) __builtin_prefetch(address)
 #define dc_lowest_bit(bits) __builtin_ctzll(bits)
@@ -58,6 +60,19 @@ static inline int dc_has_avx2(void) {
     return registers[1] >> 5 & 1;
 #else
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#endif
+}
+
+/* Ask only where there is AVX2. */
+static inline int dc_has_avx512(void) {
+#if !defined(DC_X86)
+    return 0;
+#elif defined(_MSC_VER)
+    int registers[4];
+    __cpuidex(registers, 7, 0);
+    return (registers[1] >> 16 & 1) && (_xgetbv(0) & 0xE0) == 0xE0;
+#else
+    return __builtin_cpu_supports("avx512f");
 #endif
 }
 #endif

@@ -1,13 +1,18 @@
-"""The run-time choice between the AVX2 and the portable vector loops."""
+"""The run-time choice between the paths of the vector loops."""
 
 cdef extern from "cpu.h":
     bint dc_has_avx2()
+    bint dc_has_avx512()
 
-avx2 = dc_has_avx2()
+PATHS = ("portable", "avx2", "avx512")
 
 
-def allow_avx2(bint allowed):
-    """Switch paths for the whole process, so that tests can run both. Return whether AVX2 is in use."""
-    global avx2
-    avx2 = allowed and dc_has_avx2()
-    return avx2
+def use_at_most(path):
+    """Switch paths for the whole process, so that tests can run each. Return the one now in use."""
+    global avx2, avx512
+    avx2 = PATHS.index(path) >= 1 and dc_has_avx2()
+    avx512 = avx2 and path == "avx512" and dc_has_avx512()
+    return PATHS[2 if avx512 else 1 if avx2 else 0]
+
+
+use_at_most(PATHS[2])

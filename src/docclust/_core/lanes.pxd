@@ -3,6 +3,8 @@ from libc.stdint cimport int32_t
 
 cdef extern from "lanes_simd.h" nogil:
     Py_ssize_t dc_best(bint avx2, const float* scores, Py_ssize_t width)
+    bint dc_rescale(bint avx2, float* scores, float factor, const float* scales, const float* biases,
+                    Py_ssize_t width)
     void dc_growth(bint avx2, const float* dots, const float* lengths, const float* offsets, Py_ssize_t width,
                    float* out)
     void dc_logs(bint avx2, float* lanes, Py_ssize_t width)

@@ -14,6 +14,17 @@ static inline ptrdiff_t dc_best_portable(const float *scores, ptrdiff_t width) {
     return best;
 }
 
+/* scores = scores * factor * scales + biases. Returns whether any score was not 0 before. */
+#define DC_RESCALE float *scores, float factor, const float *scales, const float *biases, ptrdiff_t width
+static inline int dc_rescale_portable(DC_RESCALE) {
+    int touched = 0;
+    for (ptrdiff_t lane = 0; lane < width; lane++) {
+        touched |= scores[lane] != 0;
+        scores[lane] = scores[lane] * factor * scales[lane] + biases[lane];
+    }
+    return touched;
+}
+
 /* How much a vector of this length grows when its square grows by 1 + 2 * dot, plus `offsets`. */
 DC_BOTH(dc_growth, (const float *__restrict dots, const float *__restrict lengths,
                     const float *__restrict offsets, ptrdiff_t width, float *__restrict out),
@@ -121,6 +132,17 @@ DC_AVX2 static inline void dc_lift_avx2(DC_LIFT) {
     _mm256_storeu_ps(out, sums);
 }
 
+DC_AVX2 static inline int dc_rescale_avx2(DC_RESCALE) {
+    int touched = 0;
+    for (ptrdiff_t at = 0; at < width; at += 8) {
+        const __m256 old = _mm256_loadu_ps(scores + at);
+        const __m256 scaled = _mm256_mul_ps(_mm256_mul_ps(old, _mm256_set1_ps(factor)), _mm256_loadu_ps(scales + at));
+        touched |= _mm256_movemask_ps(_mm256_cmp_ps(old, _mm256_setzero_ps(), _CMP_NEQ_UQ));
+        _mm256_storeu_ps(scores + at, _mm256_add_ps(scaled, _mm256_loadu_ps(biases + at)));
+    }
+    return touched != 0;
+}
+
 DC_AVX2 static inline ptrdiff_t dc_best_avx2(const float *scores, ptrdiff_t width) {
     __m256 top = _mm256_loadu_ps(scores);
     for (ptrdiff_t at = 8; at < width; at += 8) top = _mm256_max_ps(top, _mm256_loadu_ps(scores + at));
@@ -140,6 +162,7 @@ DC_AVX2 static inline ptrdiff_t dc_best_avx2(const float *scores, ptrdiff_t widt
 #endif
 
 #define dc_best(avx2, ...) DC_CHOOSE(avx2, dc_best, __VA_ARGS__)
+#define dc_rescale(avx2, ...) DC_CHOOSE(avx2, dc_rescale, __VA_ARGS__)
 #define dc_growth(avx2, ...) DC_CHOOSE(avx2, dc_growth, __VA_ARGS__)
 #define dc_logs(avx2, ...) DC_CHOOSE(avx2, dc_logs, __VA_ARGS__)
 #define dc_powers(avx2, ...) DC_CHOOSE(avx2, dc_powers, __VA_ARGS__)

@@ -23,7 +23,7 @@ cdef float SURE = 1000
 
 @cython.final
 cdef class Mixture:
-    """`shares[doc]` says how the document divides among the clusters. `table` is terms by lanes, and zero."""
+    """`shares[doc]` says how the document divides among the clusters. `table` holds their sums, by term."""
 
     cdef Rows rows
     cdef readonly object shares
@@ -44,14 +44,12 @@ cdef class Mixture:
         self.masses, self.sizes = np.zeros(self.width), np.zeros(self.width)
         self.barred, self.lanes = np.zeros(self.width, np.float32), np.empty((5, self.width), np.float32)
         self.sure = np.zeros(rows.n_rows, np.uint8)
-        cdef Py_ssize_t doc, entry, cluster, longest = 1
+        cdef Py_ssize_t doc, cluster, longest = 1
         cdef Row row
         with nogil:
             for doc in range(rows.n_rows):
                 row, cluster = row_of(rows, doc), labels[doc]
                 longest = max(longest, row.size)
-                for entry in range(row.size):
-                    table[row.terms[entry], cluster] += row.values[entry]
                 self._shares[doc, cluster] = 1
                 self.masses[cluster] += _mass(row)
                 self.sizes[cluster] += 1

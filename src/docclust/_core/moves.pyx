@@ -11,7 +11,7 @@ from libc.stdint cimport int32_t, int64_t
 from docclust._core cimport cpu
 from docclust._core.lanes cimport dc_best, dc_growth
 from docclust._core.rows cimport Row, Rows, row_of, squared_length
-from docclust._core.table cimport Table
+from docclust._core.table cimport BATCH, Table
 
 import numpy as np
 
@@ -73,35 +73,51 @@ cdef class Partition:
         With `commit`, each moves to its best cluster at once. Without it only margins are written, a
         negative one where a move would gain, so threads may share the work. Return how many gain.
         """
-        cdef Py_ssize_t doc, best, n_gaining = 0
-        cdef float[:, ::1] lanes = np.empty((2, self.table.width), np.float32)
+        cdef Py_ssize_t at, doc, best, count, n_gaining = 0
+        # A move changes the sums, so then each document is scored just before its turn.
+        cdef Py_ssize_t room = 1 if commit else BATCH
+        cdef int64_t docs[BATCH]
+        cdef float[:, ::1] lanes = np.empty((room + 1, self.table.width), np.float32)
         cdef float margin
         with nogil:
-            for doc in range(start, stop):
-                if self._labels[doc] < 0 or not self._margins[doc] < below:
-                    continue
-                margin = self._best_move(doc, &lanes[0, 0], &lanes[1, 0], &best)
-                if margin < 0:
-                    n_gaining += 1
-                    if commit:
-                        self._move(doc, best)
-                        margin = -margin
-                self._margins[doc] = margin
+            while start < stop:
+                count = 0
+                while start < stop and count < room:
+                    docs[count] = start
+                    count += (self._labels[start] >= 0) & (self._margins[start] < below)
+                    start += 1
+                if not commit:
+                    self.table.score_batch(self.rows, docs, count, &lanes[0, 0])
+                elif count:
+                    self.table.score(row_of(self.rows, docs[0]), &lanes[0, 0])
+                for at in range(count):
+                    doc = docs[at]
+                    margin = self._best_move(doc, &lanes[at, 0], &lanes[room, 0], &best)
+                    if margin < 0:
+                        n_gaining += 1
+                        if commit:
+                            self._move(doc, best)
+                            margin = -margin
+                    self._margins[doc] = margin
         return n_gaining
 
     def products(self, const int64_t[::1] members, const int64_t[::1] bounds,
                  Py_ssize_t start, Py_ssize_t stop, double[:, ::1] products_out):
         """Add the products of the sums of clusters [start, stop) with every sum, given their members."""
-        cdef Py_ssize_t cluster, at, lane
-        cdef float[::1] dots = np.empty(self.table.width, np.float32)
+        cdef Py_ssize_t cluster, first, count, at, lane
+        cdef float[:, ::1] dots = np.empty((BATCH, self.table.width), np.float32)
         with nogil:
             for cluster in range(start, stop):
-                for at in range(bounds[cluster], bounds[cluster + 1]):
-                    self.table.score(row_of(self.rows, members[at]), &dots[0])
-                    for lane in range(self.table.n_clusters):
-                        products_out[cluster, lane] += dots[lane]
+                first = bounds[cluster]
+                while first < bounds[cluster + 1]:
+                    count = min(bounds[cluster + 1] - first, <Py_ssize_t>BATCH)
+                    self.table.score_batch(self.rows, &members[first], count, &dots[0, 0])
+                    for at in range(count):
+                        for lane in range(self.table.n_clusters):
+                            products_out[cluster, lane] += dots[at, lane]
+                    first += count
 
-    cdef inline float _best_move(self, Py_ssize_t doc, float* dots, float* gains,
+    cdef inline float _best_move(self, Py_ssize_t doc, const float* dots, float* gains,
                                  Py_ssize_t* best_out) noexcept nogil:
         """Return what leaving costs, less what joining the best other cluster gains."""
         cdef Row row = row_of(self.rows, doc)
@@ -110,7 +126,6 @@ cdef class Partition:
         cdef float row_square
         if size == 1:
             return 0
-        self.table.score(row, dots)
         if self.euclidean:
             row_square = <float>squared_length(row)
             for lane in range(self.table.width):

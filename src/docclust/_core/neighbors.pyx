@@ -2,13 +2,14 @@
 
 cimport cython
 from libc.math cimport INFINITY, nextafterf
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from docclust._core cimport cpu
 from docclust._core.pair_simd cimport dc_find_above, dc_raise, dc_settled
 from docclust._core.products cimport Index, Posting
 from docclust._core.rows cimport Row, Rows, row_of
+from docclust._core.top cimport id_of, key_of, replace_worst, value_of
 
 import numpy as np
 
@@ -17,24 +18,7 @@ cdef enum:
     BAND = 16
 
 
-cdef inline uint64_t _key(float similarity, int32_t doc) noexcept nogil:
-    """A number that is larger for a better match: more similar, or as similar and earlier. Never 0."""
-    cdef uint32_t bits
-    memcpy(&bits, &similarity, 4)
-    bits ^= <uint32_t>(<int32_t>bits >> 31) | 0x80000000U
-    return <uint64_t>bits << 32 | ~<uint32_t>doc
-
-
-cdef inline float _similarity(uint64_t key) noexcept nogil:
-    cdef uint32_t bits = key >> 32
-    cdef float similarity
-    bits ^= <uint32_t>(<int32_t>~bits >> 31) | 0x80000000U
-    memcpy(&similarity, &bits, 4)
-    return similarity
-
-
 cdef struct Shortlist:
-    # A heap with the worst key on top; 0 is a free place.
     uint64_t* keys
     Py_ssize_t room, n_offered
     # Nothing less similar can enter.
@@ -43,28 +27,19 @@ cdef struct Shortlist:
 
 
 cdef inline void _offer(Shortlist* best, float similarity, int32_t doc) noexcept nogil:
-    cdef uint64_t key = _key(similarity, doc)
-    cdef uint64_t* keys = best.keys
-    cdef Py_ssize_t at = 0, child = 1, last = best.room - 1
+    cdef uint64_t key = key_of(similarity, doc)
     if doc == best.barred or similarity < best.floor:
         return
     best.n_offered += 1
-    if last < 0 or key < keys[0]:
-        return
-    while child <= last:
-        child += keys[min(child + 1, last)] < keys[child]
-        if key < keys[child]:
-            break
-        keys[at] = keys[child]
-        at, child = child, 2 * child + 1
-    keys[at] = key
-    if keys[0]:
-        best.floor = _similarity(keys[0])
+    if best.room and key > best.keys[0]:
+        replace_worst(best.keys, best.room, key)
+        if best.keys[0]:
+            best.floor = value_of(best.keys[0])
 
 
 cdef inline float _bar(Shortlist* best, Py_ssize_t first_doc) noexcept nogil:
     """What a doc from `first_doc` on must exceed. It can win a tie only against a later one."""
-    if best.room and best.keys[0] and <int32_t>~<uint32_t>best.keys[0] < first_doc:
+    if best.room and best.keys[0] and id_of(best.keys[0]) < first_doc:
         return best.floor
     return nextafterf(best.floor, -INFINITY)
 
@@ -233,7 +208,7 @@ cdef class Shortlists:
         cdef uint64_t* keys = &self.keys[self.offsets[query]]
         cdef Py_ssize_t room = self.offsets[query + 1] - self.offsets[query]
         return Shortlist(keys, room, self.n_offered[query],
-                         _similarity(keys[0]) if room and keys[0] else self.floor,
+                         value_of(keys[0]) if room and keys[0] else self.floor,
                          <int32_t>query if self.others_only else -1)
 
     def read_tile(self, Py_ssize_t first_query, Py_ssize_t first_doc, const float[:, ::1] tile,
@@ -302,6 +277,6 @@ cdef class Shortlists:
                 at = offsets[query]
                 for place in range(self.offsets[query], self.offsets[query + 1]):
                     if self.keys[place]:
-                        similarities_out[at] = _similarity(self.keys[place])
-                        docs_out[at] = ~<uint32_t>self.keys[place]
+                        similarities_out[at] = value_of(self.keys[place])
+                        docs_out[at] = id_of(self.keys[place])
                         at += 1

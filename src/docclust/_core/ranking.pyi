@@ -8,10 +8,6 @@ from docclust._core.rows import Rows
 _Floats = NDArray[np.float32]
 _Ids = NDArray[np.int32]
 
-def keep_largest(
-    rows: Rows, offsets: NDArray[np.int64], start: int, stop: int, values_out: _Floats, terms_out: _Ids
-) -> None: ...
-
 @final
 class Accumulator:
     def __init__(self, postings: Rows, biases: _Floats) -> None: ...

@@ -1,11 +1,12 @@
-"""The largest few entries of sparse rows, and of products of sparse matrices. All values are positive."""
+"""The largest few entries in each row of a product of sparse matrices. All values are positive."""
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
 from docclust._core.rows cimport Row, Rows, row_of
+from docclust._core.top cimport id_of, key_of, replace_worst, sort_best_first, value_of
 
 import numpy as np
 
@@ -18,66 +19,17 @@ cdef enum:
 
 
 cdef struct Heap:
-    # The worst entry is on top. Free places hold (minus infinity, -1).
-    float* values
-    int32_t* ids
+    uint64_t* keys
     Py_ssize_t size
+    float floor  # nothing lower can enter
 
 
-cdef inline Heap _empty_heap(float* values, int32_t* ids, Py_ssize_t size) noexcept nogil:
-    cdef Py_ssize_t at
-    for at in range(size):
-        values[at], ids[at] = -INFINITY, -1
-    return Heap(values, ids, size)
-
-
-cdef inline bint _beats(float value, int32_t key, Heap heap, Py_ssize_t at) noexcept nogil:
-    """The lower id wins a tie."""
-    return (value > heap.values[at]) | ((value == heap.values[at]) & (key < heap.ids[at]))
-
-
-cdef void _replace_worst(Heap heap, float value, int32_t key) noexcept nogil:
-    cdef Py_ssize_t at = 0, child = 1
-    while child < heap.size:
-        child += _beats(heap.values[child], heap.ids[child], heap, min(child + 1, heap.size - 1))
-        if not _beats(value, key, heap, child):
-            break
-        heap.values[at], heap.ids[at] = heap.values[child], heap.ids[child]
-        at, child = child, 2 * child + 1
-    heap.values[at], heap.ids[at] = value, key
-
-
-cdef inline void _offer(Heap heap, float value, int32_t key) noexcept nogil:
-    if value >= heap.values[0] and _beats(value, key, heap, 0):
-        _replace_worst(heap, value, key)
-
-
-cdef void _sort_best_first(Heap heap) noexcept nogil:
-    cdef float value
-    cdef int32_t key
-    while heap.size > 1:
-        heap.size -= 1
-        value, key = heap.values[heap.size], heap.ids[heap.size]
-        heap.values[heap.size], heap.ids[heap.size] = heap.values[0], heap.ids[0]
-        _replace_worst(heap, value, key)
-
-
-def keep_largest(Rows rows, const int64_t[::1] offsets, Py_ssize_t start, Py_ssize_t stop,
-                 float[::1] values_out, int32_t[::1] terms_out):
-    """Write as many of each row's largest entries as `offsets` leaves room for, in no fixed order."""
-    cdef Py_ssize_t doc, entry, first, room
-    cdef Row row
-    cdef Heap heap
-    with nogil:
-        for doc in range(start, stop):
-            row, first, room = row_of(rows, doc), offsets[doc], offsets[doc + 1] - offsets[doc]
-            if room == row.size:
-                for entry in range(room):
-                    values_out[first + entry], terms_out[first + entry] = row.values[entry], row.terms[entry]
-            else:
-                heap = _empty_heap(&values_out[first], &terms_out[first], room)
-                for entry in range(row.size):
-                    _offer(heap, row.values[entry], row.terms[entry])
+cdef inline void _offer(Heap* heap, float value, int32_t column) noexcept nogil:
+    cdef uint64_t key = key_of(value, column)
+    if key > heap.keys[0]:
+        replace_worst(heap.keys, heap.size, key)
+        if heap.keys[0]:
+            heap.floor = value_of(heap.keys[0])
 
 
 @cython.final
@@ -107,7 +59,8 @@ cdef class Accumulator:
         cdef Py_ssize_t at, entry, n_postings
         cdef float length
         cdef Row query, found
-        cdef Heap heap
+        cdef uint64_t[::1] keys = np.zeros(scores_out.shape[1], np.uint64)
+        cdef Heap heap = Heap(&keys[0], keys.shape[0], -INFINITY)
         with nogil:
             for at in range(stop - start):
                 query, n_postings, length = row_of(queries, start + at), 0, 0
@@ -117,17 +70,20 @@ cdef class Accumulator:
                         _add(found, query.values[entry], &self.totals[0])
                         n_postings += found.size
                         length += query.values[entry]
-                heap = _empty_heap(&scores_out[at, 0], &columns_out[at, 0], scores_out.shape[1])
                 if SWEEP_GAIN * n_postings > self.totals.shape[0]:
-                    self._sweep(length, heap)
+                    self._sweep(length, &heap)
                 else:
                     for entry in range(query.size):
                         if lists[query.terms[entry]] >= 0:
-                            self._collect(row_of(self.postings, lists[query.terms[entry]]), length, heap)
+                            self._collect(row_of(self.postings, lists[query.terms[entry]]), length, &heap)
                 if ordered:
-                    _sort_best_first(heap)
+                    sort_best_first(heap.keys, heap.size)
+                for entry in range(heap.size):
+                    scores_out[at, entry] = value_of(keys[entry]) if keys[entry] else -INFINITY
+                    columns_out[at, entry], keys[entry] = id_of(keys[entry]), 0
+                heap.floor = -INFINITY
 
-    cdef void _collect(self, Row found, float length, Heap heap) noexcept nogil:
+    cdef void _collect(self, Row found, float length, Heap* heap) noexcept nogil:
         """Offer and clear the totals of these columns."""
         cdef float* totals = &self.totals[0]
         cdef const float* biases = &self.biases[0]
@@ -138,10 +94,10 @@ cdef class Accumulator:
             column = found.terms[entry]
             total, totals[column] = totals[column], 0
             score = total + length * biases[column]
-            if score >= heap.values[0] and total > 0:
+            if score >= heap.floor and total > 0:
                 _offer(heap, score, column)
 
-    cdef void _sweep(self, float length, Heap heap) noexcept nogil:
+    cdef void _sweep(self, float length, Heap* heap) noexcept nogil:
         """Offer and clear every total."""
         cdef float* totals = &self.totals[0]
         cdef const float* biases = &self.biases[0]
@@ -149,11 +105,11 @@ cdef class Accumulator:
         cdef float score
         while first < n_columns:
             if (first + STRETCH > n_columns
-                    or _n_above(totals + first, biases + first, length, heap.values[0])):
+                    or _n_above(totals + first, biases + first, length, heap.floor)):
                 for column in range(first, min(first + STRETCH, n_columns)):
                     score = totals[column] + length * biases[column]
-                    if score > heap.values[0] and totals[column] > 0:
-                        _replace_worst(heap, score, <int32_t>column)
+                    if score > heap.floor and totals[column] > 0:
+                        _offer(heap, score, <int32_t>column)
             first += STRETCH
         memset(totals, 0, n_columns * sizeof(float))
 

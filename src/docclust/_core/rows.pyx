@@ -4,7 +4,11 @@ cimport cython
 from libc.float cimport FLT_MAX
 from libc.math cimport fabsf, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
+
+from docclust._core.top cimport key_of, replace_worst
+
+import numpy as np
 
 
 @cython.final
@@ -30,21 +34,30 @@ cdef class Rows:
 
 
 def inspect(Rows rows, Py_ssize_t start, Py_ssize_t stop):
-    """Return whether rows [start, stop) have (a NaN or infinity, a term out of range, disorder, a zero)."""
-    cdef Py_ssize_t doc, entry
-    cdef Row row
+    """Return whether rows [start, stop) have (a NaN or infinity, a term out of range, disorder, a zero).
+
+    The entries are read as one run, since a loop for each short row would mostly wait on its last branch.
+    """
+    cdef Py_ssize_t doc, entry, first = rows._offsets[start], last = rows._offsets[stop]
+    cdef const float* values = rows._values
+    cdef const int32_t* terms = rows._terms
     cdef uint32_t n_terms = rows.n_terms
-    cdef int not_finite = 0, out_of_range = 0, disorder = 0, zero = 0
+    cdef int not_finite = 0, out_of_range = 0, zero = 0
+    cdef uint32_t n_falls = 0
     with nogil:
-        for doc in range(start, stop):
-            row = row_of(rows, doc)
-            for entry in range(row.size):
-                not_finite |= not fabsf(row.values[entry]) <= FLT_MAX
-                zero |= row.values[entry] == 0
-                out_of_range |= <uint32_t>row.terms[entry] >= n_terms
-            for entry in range(1, row.size):
-                disorder |= row.terms[entry] <= row.terms[entry - 1]
-    return bool(not_finite), bool(out_of_range), bool(disorder), bool(zero)
+        for entry in range(first, last):
+            not_finite |= not fabsf(values[entry]) <= FLT_MAX
+            zero |= values[entry] == 0
+        if not rows.dense and first < last:
+            out_of_range = <uint32_t>terms[first] >= n_terms
+            for entry in range(first + 1, last):
+                out_of_range |= <uint32_t>terms[entry] >= n_terms
+                n_falls += terms[entry] <= terms[entry - 1]
+            for doc in range(start + 1, stop):  # terms may fall where a row begins
+                entry = rows._offsets[doc]
+                if first < entry < rows._offsets[doc + 1]:
+                    n_falls -= terms[entry] <= terms[entry - 1]
+    return bool(not_finite), bool(out_of_range), n_falls != 0, bool(zero)
 
 
 def measure(Rows rows, double[::1] squares_out):
@@ -120,6 +133,30 @@ def renumber(Rows rows, const int32_t[::1] new_ids, const int64_t[::1] offsets,
                 term = new_ids[row.terms[entry]]
                 values_out[at], terms_out[at] = row.values[entry], term
                 at += term >= 0
+                entry += 1
+
+
+def keep_largest(Rows rows, Py_ssize_t limit, const int64_t[::1] offsets, Py_ssize_t start, Py_ssize_t stop,
+                 float[::1] values_out, int32_t[::1] terms_out):
+    """Write rows [start, stop) at `offsets`, cut to their `limit` entries of largest magnitude."""
+    cdef Py_ssize_t doc, entry, at
+    cdef Row row
+    cdef uint64_t key, least
+    cdef uint64_t[::1] keys = np.empty(limit, np.uint64)
+    with nogil:
+        for doc in range(start, stop):
+            row, at, least = row_of(rows, doc), offsets[doc], 0
+            if row.size > limit:
+                memset(&keys[0], 0, limit * sizeof(uint64_t))
+                for entry in range(row.size):
+                    key = key_of(fabsf(row.values[entry]), row.terms[entry])
+                    if key > least:
+                        replace_worst(&keys[0], limit, key)
+                        least = keys[0]
+            entry = 0
+            while at < offsets[doc + 1]:
+                values_out[at], terms_out[at] = row.values[entry], row.terms[entry]
+                at += key_of(fabsf(row.values[entry]), row.terms[entry]) >= least
                 entry += 1
 
 

@@ -1,7 +1,12 @@
 cimport cython
-from libc.stdint cimport int32_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 
-from docclust._core.rows cimport Row
+from docclust._core.rows cimport Row, Rows
+
+
+cdef enum:
+    # Rows that are worth scoring in one call.
+    BATCH = 32
 
 
 cdef struct Posting:
@@ -24,4 +29,6 @@ cdef class Table:
     cdef Posting* postings
 
     cdef void score(self, Row row, float* scores_out) noexcept nogil
+    cdef void score_batch(self, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
+                          float* scores_out) noexcept nogil
     cdef double add(self, Row row, Py_ssize_t cluster, int sign) noexcept nogil

@@ -3,9 +3,15 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 
+from docclust._core cimport cpu
 from docclust._core.rows cimport Row, Rows, row_of, score_row
 
 import numpy as np
+
+
+cdef extern from "dense_simd.h" nogil:
+    void dc_score_dense(bint avx2, bint avx512, const float* values, const int64_t* docs, Py_ssize_t n_docs,
+                        Py_ssize_t n_terms, const float* table, Py_ssize_t width, float* scores)
 
 MAX_CLUSTERS = 65535
 
@@ -94,6 +100,20 @@ cdef class Table:
             first += GATHERED
             if first >= row.size:
                 return
+
+    cdef void score_batch(self, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
+                          float* scores_out) noexcept nogil:
+        """Write the scores of each of `docs`, one line after another. They do not depend on the batch."""
+        cdef Py_ssize_t at
+        if self.places != NULL:
+            for at in range(n_docs):
+                self.score(row_of(rows, docs[at]), scores_out + at * self.width)
+        elif rows.dense:
+            dc_score_dense(cpu.avx2, cpu.avx512, rows._values, docs, n_docs, rows.n_terms, self.lines,
+                           self.width, scores_out)
+        else:
+            for at in range(n_docs):
+                score_row(row_of(rows, docs[at]), self.lines, self.width, scores_out + at * self.width)
 
     cdef double add(self, Row row, Py_ssize_t cluster, int sign) noexcept nogil:
         """Add the row to a cluster (sign 1) or take it out again (-1); return the change in |sum|²."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, unit_rows
+from docclust._base.matrix import largest, unit_rows
 from docclust._base.sums import cluster_sums, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array
@@ -44,7 +44,7 @@ class Geometry:
             closeness = Scorer.cosine(sums, runner).chosen(rows, labels, runner)
             kept = _ranks_within(labels, closeness) < (1 - self.trim) * np.bincount(labels + 1)[labels + 1]
             sums = cluster_sums(rows, np.where(kept, labels, -1), k, runner)
-        return unit_rows(sums if self.max_terms is None else heaviest(sums, self.max_terms), runner)
+        return unit_rows(sums if self.max_terms is None else largest(sums, self.max_terms, runner), runner)
 
     def scorer(self, centers: Rows, runner: Runner) -> Scorer:
         if self.euclidean:
@@ -66,13 +66,6 @@ class Geometry:
         squares = squared_lengths(rows) if self.euclidean else 1
         distances = squares - 2 * scores if self.euclidean else 1 - scores
         return np.where(distances > 1e-6 * squares, distances, 0)
-
-
-def heaviest(rows: Rows, n_terms: int) -> Rows:
-    """Each sparse row cut to its largest values; the lower term wins a tie."""
-    sizes = np.diff(rows.offsets)
-    kept = _ranks_within(np.repeat(np.arange(rows.n_rows), sizes), np.abs(rows.values)) < n_terms
-    return Rows(rows.values[kept], rows.terms[kept], offsets_of(np.minimum(sizes, n_terms)), rows.n_terms)
 
 
 def _ranks_within(groups: Array, values: Array) -> Array:

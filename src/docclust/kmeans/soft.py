@@ -7,7 +7,7 @@ import numpy as np
 
 from docclust._base.matrix import with_values
 from docclust._base.sums import row_totals, scaled_rows, term_totals
-from docclust._base.table import new_lines
+from docclust._base.table import lane_sums
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Labels
 from docclust._core.mixture import Mixture
@@ -47,7 +47,7 @@ def soften(
     judged: bool = True,
 ) -> tuple[Mixture, float]:
     """Run the mixture from these labels, two or more. Return it, and if `judged` the mean best fit."""
-    lines = new_lines(usage.n_terms, n_clusters)
+    lines = lane_sums(usage, labels, n_clusters)
     mixture = Mixture(usage, labels, n_clusters, lines, background.rarities, _BORROWED, background.floor)
     sharpness = _TYPICAL_LEAD / max(mixture.mean_lead(1 + usage.n_rows // 512), 1e-3)
     ranges = blocks(scoring_work(usage, lines.shape[1]), 1 << 25)

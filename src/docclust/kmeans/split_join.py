@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from docclust._base.matrix import non_empty, take_rows, to_matrix, unit_rows, with_values
+from docclust._base.matrix import largest, non_empty, take_rows, to_matrix, unit_rows, with_values
 from docclust._base.parameters import as_generator, check_choice, check_int
 from docclust._base.sums import cluster_sums, group_members
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix, Seed
 from docclust._base.validation import as_labels, as_rows
 from docclust._core.rows import Rows
-from docclust.kmeans.geometry import heaviest, squared_lengths
+from docclust.kmeans.geometry import squared_lengths
 from docclust.kmeans.seeding import buckshot_groups
 from docclust.similarity.assignment import nearest_centers
 
@@ -116,7 +116,7 @@ def join(
     threshold = check_int("threshold", threshold, 0, n_terms - 1)
     with Runner(n_threads) as runner:
         rows, result, ids, places = _read(X, labels, runner)
-        typical = heaviest(cluster_sums(rows, places, len(ids), runner), n_terms)
+        typical = largest(cluster_sums(rows, places, len(ids), runner), n_terms, runner)
     marks = to_matrix(with_values(typical, np.ones_like(typical.values)))
     _, unions = connected_components(scipy.sparse.csr_array(marks @ marks.T > threshold), directed=False)
     lowest = ids[np.unique(unions, return_index=True)[1]][unions]

@@ -8,13 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import dense_rows, offsets_of, to_matrix, transposed, unit_rows, with_values
-from docclust._base.sums import row_totals, scaled_rows
+from docclust._base.matrix import (
+    dense_rows,
+    largest,
+    offsets_of,
+    to_matrix,
+    transposed,
+    unit_rows,
+    with_values,
+)
+from docclust._base.sums import row_totals, scaled_rows, scaled_terms
 from docclust._base.threads import Runner
 from docclust._base.types import Array
 from docclust._base.validation import as_counts
 from docclust._core.rows import Rows
-from docclust.search.largest import largest, largest_of_product, scaled_terms
+from docclust.search.largest import largest_of_product
 from docclust.text.weighter import TermWeighter
 from docclust.topics.lda import LDA
 

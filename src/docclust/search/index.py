@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docclust._base.matrix import to_matrix, transposed, with_values
-from docclust._base.sums import row_totals, scaled_rows
+from docclust._base.sums import row_totals, scaled_rows, scaled_terms
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels
 from docclust._core.ranking import Accumulator
 from docclust._core.rows import Rows
 from docclust.search.borrowing import Loan
-from docclust.search.largest import scaled_terms
 from docclust.text.analyzer import Reader
 from docclust.text.counter import TermCounter
 from docclust.text.weighter import TermWeighter

@@ -1,23 +1,15 @@
-"""Sparse matrices of positive values, cut down to each row's largest entries. Rows come out unsorted."""
+"""Products of sparse matrices of positive values, cut to each row's largest entries, in no order."""
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, with_values
+from docclust._base.matrix import offsets_of
 from docclust._base.sums import row_totals
 from docclust._base.threads import Runner
-from docclust._base.types import Array
-from docclust._core.ranking import Accumulator, keep_largest
+from docclust._core.ranking import Accumulator
 from docclust._core.rows import Rows
 
 # Multiply-adds in one block of a product.
 _BLOCK_WORK = 1 << 22
-
-
-def largest(rows: Rows, limit: int, runner: Runner) -> Rows:
-    offsets = offsets_of(np.minimum(np.diff(rows.offsets), limit))
-    values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
-    runner.over(rows.offsets, lambda start, stop: keep_largest(rows, offsets, start, stop, values, terms))
-    return Rows(values, terms, offsets, rows.n_terms)
 
 
 def largest_of_product(left: Rows, right: Rows, limit: int, runner: Runner) -> Rows:
@@ -33,8 +25,3 @@ def largest_of_product(left: Rows, right: Rows, limit: int, runner: Runner) -> R
     runner.over(offsets_of(work), multiply, max(_BLOCK_WORK, right.n_terms))
     found = terms >= 0
     return Rows(values[found], terms[found], offsets_of(found.sum(axis=1)), right.n_terms)
-
-
-def scaled_terms(rows: Rows, factors: Array) -> Rows:
-    """Each column of sparse rows times its factor."""
-    return with_values(rows, rows.values * factors.astype(np.float32)[rows.terms])

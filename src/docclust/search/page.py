@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from docclust._base.matrix import take_terms, unit_rows
+from docclust._base.sums import scaled_terms
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust._core import counting
@@ -17,7 +18,6 @@ from docclust._core.page_features import CONTENT, IGNORED, QUERY, list_features,
 from docclust._core.rows import Rows
 from docclust._core.strings import Strings, pack, text_lengths
 from docclust.labeling.glossary import make_glossary
-from docclust.search.largest import scaled_terms
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.cleaning import Cleaner
 from docclust.text.corpus import Corpus, Encoder

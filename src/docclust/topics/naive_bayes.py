@@ -9,12 +9,11 @@ import numpy as np
 
 from docclust._base.matrix import with_values
 from docclust._base.parameters import check_choice, check_flag, check_number
-from docclust._base.table import lane_table, new_lines
+from docclust._base.table import lane_sums, lane_table, new_lines
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, is_ordered
 from docclust._core.rows import Rows
-from docclust._core.sums import add_to_lanes
 from docclust._core.table import Table
 from docclust.metrics.fold_in import check_total
 from docclust.similarity.assignment import Scorer
@@ -132,9 +131,7 @@ class NaiveBayes(TableEstimator):
             known = [] if afresh else [self.classes_]
             classes = _union([present, *known, *([] if declared is None else [_as_targets(list(declared))])])
             labels = np.searchsorted(classes, present)[labels]
-            rows, table = self._damped(rows), new_lines(rows.n_terms, len(classes))
-            for block in blocks(rows.offsets, 1 << 24):
-                add_to_lanes(rows, labels.astype(np.int32), self.damp, *block, table)
+            table = lane_sums(self._damped(rows), labels, len(classes), unit=self.damp)
         counts = table.T[: len(classes)]
         sizes = np.bincount(labels, minlength=len(classes))
         if not afresh:

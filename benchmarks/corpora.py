@@ -50,9 +50,10 @@ class Corpora:
         for doc in range(n_documents):
             turn, at = divmod(doc, len(texts))
             first, second = texts[at], texts[(at + 7919 * turn) % len(texts)]
-            cut = first.find(" ", 3 * len(first) // 4)
-            text = f"{first[:cut]} {second[3 * len(second) // 4 :].partition(' ')[2]}" if turn else first
-            yield text[:n_characters]
+            cut, end = 3 * len(first) // 4, second[3 * len(second) // 4 :]
+            if not name.startswith("zh"):  # whole words
+                cut, end = first.find(" ", cut), " " + end.partition(" ")[2]
+            yield (first[:cut] + end if turn else first)[:n_characters]
 
 
 def _full_text(record):

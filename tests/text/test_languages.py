@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-import docclust
 from docclust.text import TermCounter
 from docclust.text.documents import as_documents, spread
-from docclust.text.languages import detect_languages, has_english
+from docclust.text.languages import detect_languages
 from docclust.text.stop_words import function_words, languages
 from tests.data import planted_texts
 
@@ -64,36 +63,6 @@ def test_english_stays_english(texts):
 def test_the_scanner_finds_each_listed_word_whole(language):
     counter = TermCounter(language).fit([*function_words(language).tolist(), "zebra"])
     assert list(counter.get_feature_names_out()) == ["zebra"]
-
-
-WARS = [f"The war in {place} is over, and they have won it" for place in ("Gaul", "Troy", "Peru", "Mali")]
-DOGS = [f"Die Dogge war nicht in dem {place}, weil sie krank ist" for place in ("Haus", "Hof", "Wald", "Zoo")]
-
-
-@pytest.mark.parametrize("form", [str, lambda text: text.lower().replace(",", "").split()])
-def test_in_a_mix_only_english_documents_keep_a_homograph(form):
-    wars, dogs = docclust.describe(list(map(form, WARS + DOGS)), [0] * 4 + [1] * 4, clean=False)
-    assert "war" in wars.terms
-    assert not {"war", "die"} & set(" ".join(dogs.terms + dogs.frequent_terms + dogs.phrases).lower().split())
-
-
-def test_homographs_are_told_apart_after_every_step(tmp_path):
-    result = docclust.cluster(WARS + DOGS, 2, clean=False)
-    result.save(tmp_path / "mix", documents=False)
-    wars = int(result.labels[0])
-    for model in (result, result.add(WARS), docclust.load(tmp_path / "mix")):
-        assert model.predict(["this is the war", "das war es", "war"]).tolist() == [wars, -1, -1]
-    assert result.rename({wars: "war"})[wars].coverage == 1
-
-
-def test_a_homograph_that_the_user_stops_goes_everywhere():
-    result = docclust.cluster(WARS + DOGS, 2, clean=False, stop_words=["War"])
-    assert result.predict(["this is the war"]).tolist() == [-1]
-
-
-def test_words_that_english_shares_do_not_make_a_text_english():
-    assert not has_english(as_documents(["Was will er also in Wien?", *DOGS]))
-    assert has_english(as_documents(WARS[:1] + DOGS))
 
 
 def test_samples_follow_no_period():

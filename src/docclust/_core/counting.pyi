@@ -6,7 +6,6 @@ from docclust._core.lexicon import Lexicon
 _Ids = NDArray[np.int32]
 _Offsets = NDArray[np.int64]
 
-def drop_homographs(votes: NDArray[np.int8], n_homographs: int, tokens: _Ids, offsets: _Offsets) -> None: ...
 def translate(new_ids: _Ids, tokens: _Ids, offsets: _Offsets) -> None: ...
 def ngrams(
     terms: Lexicon, tokens: _Ids, offsets: _Offsets, shortest: int, longest: int

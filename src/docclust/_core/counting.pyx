@@ -1,28 +1,11 @@
 """From each document's sequence of ids to its counts."""
 
-from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
 from docclust._core.lexicon cimport SHORT, Lexicon, intern_key, key_of
 
 import numpy as np
-
-
-def drop_homographs(const int8_t[::1] votes, Py_ssize_t n_homographs, int32_t[::1] tokens,
-                    const int64_t[::1] offsets):
-    """In each document whose votes do not add up to more than 0, turn the homographs into word 0.
-
-    The first words are stop words, each with its vote, and the next `n_homographs` are the homographs.
-    """
-    cdef Py_ssize_t doc, at, total, first = votes.shape[0], last = first + n_homographs
-    with nogil:
-        for doc in range(offsets.shape[0] - 1):
-            total = 0
-            for at in range(offsets[doc], offsets[doc + 1]):
-                total += votes[min(tokens[at], first - 1)] * (tokens[at] < first)
-            if total <= 0:
-                for at in range(offsets[doc], offsets[doc + 1]):
-                    tokens[at] *= (tokens[at] < first) | (tokens[at] >= last)
 
 
 def translate(const int32_t[::1] new_ids, int32_t[::1] tokens, int64_t[::1] offsets):

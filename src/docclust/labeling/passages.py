@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.types import Positions
+from docclust._base.matrix import offsets_of
+from docclust._base.types import Labels, Positions
 from docclust._core.glossary import Glossary
 from docclust._core.lexicon import Lexicon
 from docclust._core.strings import Strings, pack
 from docclust._core.wording import Passages
-from docclust.text.analyzer import Reader
+from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.corpus import Encoder
 
 # Only the start of a text is read. A stem that is not met stays a stem, so for these it is a longer one.
@@ -24,42 +25,41 @@ def read_passages(documents: list[Any], encoder: Encoder, glossary: Glossary) ->
         return Passages(
             pack([]), np.empty(0, np.int32), np.zeros(1, np.int64), np.empty((0, 2), np.int64), glossary
         )
-    analyzer = encoder.analyzer()
+    analyzer, columns_of = encoder.analyzer(), encoder.counter._vocabulary.columns_of
     limit = _CHARACTERS if analyzer.stemmer is None else _CHARACTERS_FOR_STEMS
     if isinstance(documents[0], str):
         texts = pack([text[:limit] for text in documents])
         texts = analyzer.clean(texts) if analyzer.clean else texts
-        if analyzer.tokenizer is not None:
-            documents = [list(analyzer.tokenizer(text)) for text in texts.tolist()]
-    if isinstance(documents[0], str):
-        reader = Reader(analyzer, int(texts.offsets[-1]))
-        words, offsets, spans = reader.scan(texts, with_spans=True)
-    else:
-        documents = [tokens[: limit // _CHARACTERS_PER_TOKEN] for tokens in documents]
-        texts = pack([token + " " for token in chain.from_iterable(documents)])
-        spans = np.column_stack([texts.offsets[:-1], texts.offsets[1:] - 1])
-        reader = Reader(analyzer, int(texts.offsets[-1]))
-        words, offsets = reader.number(documents)
-    reader.drop_homographs(words, offsets)
-    # The last entry answers for the stop words, whose term is -1.
-    columns = np.append(encoder.counter._vocabulary.columns_of(reader.terms.strings()), np.int32(-1))
-    return Passages(texts, columns.take(reader.term_of_word.take(words)), offsets, spans, glossary)
+        if analyzer.tokenizer is None:
+            terms, tokens, offsets, spans = _scan(texts, analyzer)
+            columns = np.append(columns_of(terms), np.int32(-1)).take(tokens)
+            return Passages(texts, columns, offsets, spans, glossary)
+        documents = [list(analyzer.tokenizer(text)) for text in texts.tolist()]
+    documents = [tokens[: limit // _CHARACTERS_PER_TOKEN] for tokens in documents]
+    words = list(chain.from_iterable(documents))
+    texts = pack([word + " " for word in words])
+    spans = np.column_stack([texts.offsets[:-1], texts.offsets[1:] - 1])
+    offsets = offsets_of(np.fromiter(map(len, documents), np.int64))
+    return Passages(texts, columns_of(pack(analyzer.stem(words))), offsets, spans, glossary)
 
 
 def terms_in(texts: list[str], encoder: Encoder, terms: Strings) -> Positions:
     """The positions among `terms`, which are folded, of those that these few texts hold."""
-    words = list(chain.from_iterable(terms_of_each(texts, encoder)))
+    found, tokens, _, _ = _scan(pack(texts), encoder.analyzer())
+    words = found.take(tokens[tokens >= 0]).tolist()
     lexicon = Lexicon()
     lexicon.ids(pack(words + [word + "s" for word in words]), add=True)
     return np.flatnonzero(lexicon.ids(terms) >= 0)
 
 
 def terms_of_each(texts: list[str], encoder: Encoder) -> list[list[str]]:
-    """The terms that each of these few texts holds, whether or not they were counted.
-
-    A name is too short to show its language, so it keeps its homographs.
-    """
-    reader = Reader(encoder.analyzer(), sum(map(len, texts)))
-    words, offsets, _ = reader.scan(pack(texts))
-    found, tokens = reader.terms.strings(), reader.term_of_word.take(words)
+    """The terms that each of these few texts holds, whether or not they were counted."""
+    found, tokens, offsets, _ = _scan(pack(texts), encoder.analyzer())
     return [found.take(own[own >= 0]).tolist() for own in np.split(tokens, offsets[1:-1])]
+
+
+def _scan(texts: Strings, analyzer: Analyzer) -> tuple[Strings, Labels, Positions, Positions]:
+    """Return (terms, each token's place among them or -1, offsets per text, byte spans)."""
+    reader = Reader(analyzer, int(texts.offsets[-1]))
+    words, offsets, spans = reader.scan(texts, with_spans=True)
+    return reader.terms.strings(), reader.term_of_word.take(words), offsets, spans

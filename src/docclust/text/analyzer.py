@@ -17,11 +17,10 @@ from docclust._core.rows import Rows
 from docclust._core.scanner import Scanner
 from docclust._core.strings import Strings, pack
 from docclust.text import characters
-from docclust.text.stop_words import MixedStopWords, StopWords, as_mixed, packed_stop_words
+from docclust.text.stop_words import StopWords, packed_stop_words
 
 Tokenizer: TypeAlias = Callable[[str], Iterable[str]]
 Stemmer: TypeAlias = str | Callable[[str], str]
-Clean: TypeAlias = Callable[[Strings], Strings] | None
 
 # Counts are written into slabs of this many entries: large enough for huge pages, which fault in far faster.
 _SLAB = 1 << 21
@@ -36,7 +35,7 @@ class Analyzer:
         ngram_range: tuple[int, int] = (1, 1),
         stemmer: Stemmer | None = None,
         tokenizer: Tokenizer | None = None,
-        clean: Clean = None,
+        clean: Callable[[Strings], Strings] | None = None,
     ) -> None:
         if not isinstance(ngram_range, tuple | list) or len(ngram_range) != 2:
             raise TypeError(f"ngram_range must be a pair such as (1, 2); got {ngram_range!r}.")
@@ -44,12 +43,7 @@ class Analyzer:
         self.longest = check_int("ngram_range[1]", ngram_range[1], self.shortest, 2**31)
         if tokenizer is not None and not callable(tokenizer):
             raise TypeError(f"tokenizer must be a function from a text to its tokens; got {tokenizer!r}.")
-        # `votes` has an entry for each of `stop_words` where there are homographs.
-        self.homographs, self.votes = pack([]), np.zeros(0, np.int8)
-        if mixed := as_mixed(stop_words):
-            self.stop_words, self.votes, self.homographs = _ballot(mixed)
-        else:
-            self.stop_words = packed_stop_words(stop_words)
+        self.stop_words = packed_stop_words(stop_words)
         self.tokenizer, self.clean = tokenizer, clean
         self.stemmer = _stem_function(stemmer)
         self._stemming = threading.Lock()
@@ -62,16 +56,6 @@ class Analyzer:
         if not all(isinstance(stem, str) for stem in stems):
             raise TypeError("stemmer must return a str for each word.")
         return stems
-
-
-def _ballot(mixed: MixedStopWords) -> tuple[Strings, Array, Strings]:
-    """Return (stop words, the vote of each for English, homographs), with no word twice."""
-    english, foreign = set(mixed.english), set(mixed.foreign)
-    words = sorted(english | foreign)
-    if not words:
-        raise ValueError("stop_words has homographs, but no word that tells the languages apart.")
-    votes = np.array([(word in english) - (word in foreign) for word in words], np.int8)
-    return pack(words), votes, pack(sorted(set(mixed.homographs).difference(words)))
 
 
 def _prefix(word: str) -> str:
@@ -111,11 +95,10 @@ class Reader:
         expected = min(int(30 * n_characters**0.5), n_characters // 8, 120_000)
         self.words = Lexicon(len(analyzer.stop_words) + expected, checkpoint)
         self.words.ids(analyzer.stop_words, add=True)
-        n_stop_words = self._n_resolved = len(self.words)
-        self.words.ids(analyzer.homographs, add=True)
+        self._n_stop_words = self._n_resolved = len(self.words)
         self.terms = self.words if analyzer.stemmer is None else Lexicon(expected, checkpoint)
         self._scanner = Scanner(self.words, characters.TABLE, characters.look_up)
-        self.term_of_word: Labels = np.full(n_stop_words, -1, np.int32)
+        self.term_of_word: Labels = np.full(self._n_stop_words, -1, np.int32)
         self._tallies = np.zeros((0, 2), np.int32)
         self._slab_size = min(_SLAB, n_characters // 2)
         self._free_values, self._free_terms = np.empty(0, np.float32), np.empty(0, np.int32)
@@ -131,26 +114,16 @@ class Reader:
         self._resolve(loose)
         return tokens, offsets, spans
 
-    def number(self, documents: list[list[str]]) -> tuple[Labels, Positions]:
-        """What `scan` gives for texts, for lists of ready tokens, which have no spans."""
-        tokens = self.words.ids(pack(list(chain.from_iterable(documents))), add=True)
-        self._resolve(np.empty(0, np.int64))
-        return tokens, offsets_of(np.fromiter(map(len, documents), np.int64))
-
-    def drop_homographs(self, words: Labels, offsets: Positions) -> None:
-        """Turn them into stop words, in place, in the documents that are not in English."""
-        if n_homographs := len(self._analyzer.homographs):
-            counting.drop_homographs(self._analyzer.votes, n_homographs, words, offsets)
-
     def count(self, documents: list[Any], tokenized: bool) -> Rows:
         """The documents' counts, with terms in order of first use."""
         analyzer = self._analyzer
         if tokenized:
-            tokens, offsets = self.number(documents)
+            tokens = self.words.ids(pack(list(chain.from_iterable(documents))), add=True)
+            offsets = offsets_of(np.fromiter(map(len, documents), np.int64))
+            self._resolve(np.empty(0, np.int64))
         else:
             texts = pack(documents)
             tokens, offsets, _ = self.scan(analyzer.clean(texts) if analyzer.clean else texts)
-        self.drop_homographs(tokens, offsets)
         counting.translate(self.term_of_word, tokens, offsets)
         if analyzer.longest > 1:
             tokens, offsets = counting.ngrams(

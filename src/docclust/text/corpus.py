@@ -18,9 +18,9 @@ from docclust._core.strings import Strings, pack
 from docclust.text.analyzer import Analyzer
 from docclust.text.cleaning import Cleaner, learn_cleaner
 from docclust.text.counter import TermCounter
-from docclust.text.documents import Batch, Documents, as_documents, as_tokens, batches
-from docclust.text.languages import detect_languages, has_english
-from docclust.text.stop_words import StopWords, function_words, mix_stop_words, packed_stop_words
+from docclust.text.documents import Documents, as_documents, as_tokens, batches
+from docclust.text.languages import detect_languages
+from docclust.text.stop_words import StopWords, function_words, packed_stop_words
 
 # Most languages spread a word over many more forms than these do, and are stemmed.
 _FEW_FORMS = {"english", "chinese", "japanese", "thai", "vietnamese"}
@@ -94,16 +94,16 @@ def read_corpus(
         if not batch.documents:
             raise ValueError("There are no documents.")
         if vectorizer is None:
-            counter = _default_counter(batch, extra_stop_words, min_df)
+            counter = _default_counter(detect_languages(batch), min_df)
         elif isinstance(vectorizer, TermCounter):
             counter = type(vectorizer)(**vectorizer.get_params())
-            if extra_stop_words:
-                counter.stop_words = packed_stop_words(counter.stop_words).tolist() + extra_stop_words
         else:
             raise TypeError(
                 f"vectorizer must be a docclust Vectorizer or TermCounter; got {type(vectorizer).__name__}. "
                 "With another library's, pass its matrix as documents and its feature names as terms."
             )
+        if extra_stop_words:
+            counter.stop_words = packed_stop_words(counter.stop_words).tolist() + extra_stop_words
         cleaner = learn_cleaner(batch, runner) if clean and not batch.tokenized else None
         counts = counter._learn([batch], runner, report, cleaner)
         names = None if counter.n_features else counter._vocabulary.terms
@@ -141,12 +141,8 @@ def _from_matrix(counts: Rows, terms: Iterable[str] | None) -> Corpus:
     return Corpus(counts, Encoder(counts.n_terms, names))
 
 
-def _default_counter(batch: Batch, extra_stop_words: list[str], min_df: int) -> TermCounter:
-    english, *others = languages = detect_languages(batch)
-    if not (others or extra_stop_words):
-        return TermCounter(english, min_df=min_df)
-    foreign = [word for language in others for word in function_words(language).tolist()]
-    stop_words: Any = mix_stop_words(foreign, extra_stop_words)
-    if not (stop_words.homographs and has_english(batch)):
-        stop_words = function_words(english).tolist() + foreign + extra_stop_words
+def _default_counter(languages: list[str], min_df: int) -> TermCounter:
+    if len(languages) == 1:
+        return TermCounter(languages[0], min_df=min_df)
+    stop_words = [word for language in languages for word in function_words(language).tolist()]
     return TermCounter(stop_words, min_df=min_df, stemmer=None if set(languages) <= _FEW_FORMS else "prefix")

@@ -1,7 +1,7 @@
 """Text to counts."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -16,11 +16,13 @@ from docclust._base.types import Array, Labels, Matrix
 from docclust._base.validation import MAX_IDS, as_rows
 from docclust._core.rows import Rows
 from docclust._core.strings import Strings, in_order, murmur3, pack
-from docclust.text.analyzer import Analyzer, Clean, Stemmer, Tokenizer
+from docclust.text.analyzer import Analyzer, Stemmer, Tokenizer
 from docclust.text.documents import Batch, Documents, batches
 from docclust.text.stop_words import StopWords
 from docclust.text.tally import Tally
 from docclust.text.vocabulary import Vocabulary, concatenate
+
+Clean = Callable[[Strings], Strings] | None
 
 
 class TermCounter(Estimator):

@@ -1,6 +1,7 @@
 """Which languages' function words a collection uses."""
 
 import functools
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from docclust._core.scanner import Scanner
 from docclust._core.strings import pack
 from docclust.text import characters
 from docclust.text.documents import Batch, spread
-from docclust.text.stop_words import function_words, homographs, languages
+from docclust.text.stop_words import function_words, languages
 
 _MOST_DOCUMENTS = 192
 _CHARACTERS = 160
@@ -64,16 +65,6 @@ def detect_languages(batch: Batch) -> list[str]:
     return found
 
 
-def has_english(batch: Batch) -> bool:
-    """Whether English accounts for the share of the sample that any other language must."""
-    index = _index()
-    words, docs, sizes = _sample_words(batch, index.words)
-    # Other languages have "in" and "was" too, so only the words that are English's alone count.
-    own = index.english[words] & (index.lists[words].sum(axis=1) == 1)
-    votes = np.bincount(docs, own - index.evidence[words], len(sizes))
-    return bool(np.count_nonzero(votes > 1) >= _SHARE * np.count_nonzero(sizes) > 0)
-
-
 def _sample_words(batch: Batch, known: Lexicon) -> tuple[Array, Array, Array]:
     """Return (each word's id in `known` or -1, its sampled document, the number of words in each)."""
     n_documents = len(batch.documents)
@@ -96,5 +87,5 @@ def _index() -> _Index:
     english = lists[:, languages().index("english")].copy()
     evidence = np.array([2 - word.isascii() for word in words.strings().tolist()] + [0])
     evidence[english] = 0
-    evidence[words.ids(pack(list(homographs())))] = 0
+    evidence[words.ids(pack(Path(__file__).with_name("homographs.txt").read_text("utf-8").split()))] = 0
     return _Index(words, lists, english, evidence)

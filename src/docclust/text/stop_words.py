@@ -3,26 +3,13 @@
 import functools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from docclust._core.strings import Strings, pack
 from docclust.text.characters import fold
 from docclust.text.documents import as_tokens
 
 StopWords: TypeAlias = str | Iterable[str] | None
-
-
-class MixedStopWords(NamedTuple):
-    """The stop words of a collection in English and other languages. A saved file holds a plain tuple.
-
-    A word that is only in `english` speaks for English, one that is only in `foreign` against it. The
-    `homographs`, which are on neither list, are left out of all but the documents that English wins.
-    """
-
-    english: list[str]
-    foreign: list[str]
-    homographs: list[str]
-
 
 _FOLDER = Path(__file__).with_name("function_words")
 
@@ -40,26 +27,6 @@ def function_words(language: str) -> Strings:
             f"stop_words must be a list of words, None or one of {', '.join(languages())}; got {language!r}."
         )
     return pack(fold((_FOLDER / f"{language}.txt").read_text("utf-8")).split())
-
-
-@functools.cache
-def homographs() -> frozenset[str]:
-    """The function words of other languages that English text may hold, such as "war" and "son"."""
-    return frozenset(_FOLDER.with_name("homographs.txt").read_text("utf-8").split())
-
-
-def mix_stop_words(foreign: list[str], extra: list[str]) -> MixedStopWords:
-    """English's words beside other languages'. The user's `extra` ones go everywhere, and have no say."""
-    english = function_words("english").tolist() + extra
-    shared = homographs().intersection(foreign).difference(english)
-    return MixedStopWords(english, [word for word in foreign if word not in shared] + extra, sorted(shared))
-
-
-def as_mixed(stop_words: Any) -> MixedStopWords | None:
-    """The validated lists, if the parameter is three of them."""
-    if isinstance(stop_words, tuple) and [type(part) for part in stop_words] == [list] * 3:
-        return MixedStopWords(*(as_tokens(part, "stop_words") for part in stop_words))
-    return None
 
 
 def packed_stop_words(stop_words: StopWords) -> Strings:

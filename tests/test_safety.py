@@ -42,10 +42,10 @@ def interrupt_at(step, patch):
     """Raise KeyboardInterrupt in place of that task of a Runner. Return the counter of tasks."""
     steps, run = itertools.count(), Runner._unless_cancelled
 
-    def interrupting(self, task, item):
+    def interrupting(self, task, *arguments):
         if next(steps) == step:
             raise KeyboardInterrupt
-        return run(self, task, item)
+        return run(self, task, *arguments)
 
     patch.setattr(Runner, "_unless_cancelled", interrupting)
     return steps
@@ -154,6 +154,7 @@ def use_two_threads():
 
 
 if __name__ == "__main__":
+    np.setbufsize(16)  # NumPy crashes if it cannot get the buffer of a mixed-type operation
     # The first thread leaves its stack behind, so the second can start with no room to run in.
     use_two_threads()
     print(outcome_with_room(0, use_two_threads))

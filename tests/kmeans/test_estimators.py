@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import is_monotonic, is_valid_linkage
 from scipy.spatial.distance import cdist
 
-from docclust import BisectingKMeans, KMeans, SphericalKMeans
+from docclust import BisectingKMeans, KMeans, SphericalKMeans, TermWeighter, Unigram, cluster
 from docclust.kmeans.seeding import SEEDINGS
 from tests.data import awkward_matrices, planted_counts, same_partition, unit
 from tests.reference import kmeans as reference
@@ -194,3 +194,25 @@ def test_lloyd_skips_centres_that_did_not_move_and_ends_the_same(estimator, monk
     assert len(skips) > 2
     monkeypatch.setattr(lloyd, "_FEW_CHANGED", 0)
     np.testing.assert_array_equal(labels, model.fit_predict(X))
+
+
+@pytest.mark.parametrize(
+    ("fit", "limit"),
+    [
+        (SphericalKMeans(43_691).fit, "43,690 unless refine=False"),
+        (KMeans(65_536, refine=False).fit, "65,535"),
+        (BisectingKMeans(65_536).fit, "65,535"),
+        (lambda X: cluster(X, 65_536), "65,535"),
+    ],
+)
+def test_too_many_clusters_are_refused_before_any_search(fit, limit):
+    with pytest.raises(ValueError, match=f"too many; the limit is {limit}"):
+        fit(np.ones((66_000, 2)))
+
+
+def test_a_matrix_too_wide_for_a_tally_is_refused(monkeypatch):
+    monkeypatch.setattr("docclust._base.memory.machine_bytes", lambda: 10**9)
+    X = scipy.sparse.eye_array(4, 2**31 - 1, format="coo")
+    for call in (KMeans(2).fit, Unigram().fit, TermWeighter().fit):
+        with pytest.raises(MemoryError, match="2,147,483,647 terms"):
+            call(X)

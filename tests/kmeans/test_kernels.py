@@ -139,6 +139,14 @@ def test_a_sweep_makes_each_best_move(make_table, euclidean, signed):
 
 
 @both_geometries
+def test_dense_rows_move_in_batches_as_they_would_one_by_one(euclidean):
+    X, labels = random_rows(45, 37, density=1, signed=True), np.arange(45) % 5
+    partition = new_partition(as_rows(X, RUNNER), labels, 5, RUNNER, euclidean)
+    assert partition.sweep(0, 45, np.inf, True) > 20
+    np.testing.assert_array_equal(partition.labels, reference.sweep(X, labels, euclidean))
+
+
+@both_geometries
 def test_staged_passes_reach_a_local_optimum_at_any_thread_count(euclidean, monkeypatch):
     monkeypatch.setattr("docclust.kmeans.moves._STAGE_WORK", 600)
     monkeypatch.setattr("docclust.kmeans.moves.BLOCK_WORK", 30)
@@ -166,9 +174,8 @@ def test_bisection(euclidean, n_terms, density):
         span = slice(*bounds[group : group + 2])
         expected = reference.bisect(X[members[span]], bits[span], 2, euclidean)
         assert same_partition(sides[span], expected)
-        assert worths[group].sum() == pytest.approx(
-            reference.objective(X[members[span]], expected, euclidean)
-        )
+        for worth, labels in zip(worths[group], (0 * expected, expected), strict=True):
+            assert worth == pytest.approx(reference.objective(X[members[span]], labels, euclidean))
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)

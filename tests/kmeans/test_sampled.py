@@ -78,9 +78,10 @@ def test_a_split_made_on_a_sample_places_and_counts_every_row(euclidean):
     assert counts.nnz > 2 << 17
     rng = np.random.default_rng(0)
     members = rng.permutation(20_000)
-    sides, worths = split_groups(rows_of(counts), members, np.array([0, 20_000]), rng, RUNNER, euclidean)
+    sides, whole, gain = split_groups(rows_of(counts), members, np.array([0, 20_000]), rng, RUNNER, euclidean)
     assert same_partition(sides, themes[members])
-    assert worths.sum() == pytest.approx(reference.objective(unit(counts), themes, euclidean), rel=1e-3)
+    for worth, labels in ((whole, 0 * themes), (whole + gain, themes)):
+        assert worth == pytest.approx(reference.objective(unit(counts), labels, euclidean), rel=1e-3)
 
 
 @pytest.mark.parametrize(("cautious", "left"), [(False, 1), (True, 3)])

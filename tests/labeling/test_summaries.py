@@ -106,13 +106,6 @@ def test_a_taken_name_is_not_given_in_any_order_or_case():
     assert name in ("cat, purr", "cat, meow")
 
 
-def test_avoided_words_appear_only_in_phrases():
-    texts = ["the Jaguar cars for sale", "used Jaguar cars", "jaguars in a jungle", "jungle of the jaguar"]
-    cars, cats = summaries(texts, [0, 0, 1, 1], avoid=["JAGUAR"])
-    assert cars.name.startswith("Jaguar cars")
-    assert cats.name == "jungle"
-
-
 def test_blocks_and_threads_change_nothing(monkeypatch):
     texts, themes = planted_texts(n_documents=400, n_themes=20, n_terms=400)
     whole = describe(texts, themes, n_threads=1)

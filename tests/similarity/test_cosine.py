@@ -10,6 +10,12 @@ from tests.reference.similarity import cosines
 FORMS = [np.asarray, scipy.sparse.csr_array]
 
 
+@pytest.fixture(autouse=True, params=["postings", "panels"])
+def route(request, monkeypatch):
+    """Sparse rows take each of their two routes."""
+    monkeypatch.setattr(products, "FEW_SHARED_TERMS", np.inf if request.param == "postings" else 0)
+
+
 @pytest.mark.parametrize("left", FORMS)
 @pytest.mark.parametrize("right", FORMS)
 @given(X=awkward_matrices(signed=True))

@@ -13,7 +13,7 @@ from tests.reference.similarity import check_neighbors
 @pytest.fixture(params=["postings", "tiles", "blas"])
 def form(request, monkeypatch):
     """Force a route, and give the form of matrix that takes it."""
-    monkeypatch.setattr(neighbors, "FEW_SHARED_TERMS", np.inf if request.param == "postings" else 0)
+    monkeypatch.setattr(products, "FEW_SHARED_TERMS", np.inf if request.param == "postings" else 0)
     if request.param == "blas":
         return lambda X: scipy.sparse.csr_array(X).toarray()
     return scipy.sparse.csr_array

@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse
 
+from docclust._base.memory import require_columns
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix, Positions
 from docclust._core import rows as kernels
@@ -13,13 +14,23 @@ from docclust._core.sorting import sort_rows
 def offsets_of(sizes: Array) -> Positions:
     """The running total of sizes, from 0."""
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=offsets[1:])
+    np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
     return offsets
+
+
+def plain(array: Array, dtype: type) -> Array:
+    """The array as kernels read it: of this type, contiguous and aligned. It is copied only if need be."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.aligned else array.copy()
+
+
+def row_sizes(rows: Rows) -> Positions:
+    return rows.offsets[1:] - rows.offsets[:-1]
 
 
 def dense_rows(array: Array) -> Rows:
     n_rows, n_terms = array.shape
-    values = np.require(array, np.float32, ["C", "A"]).reshape(-1)
+    values = plain(array, np.float32).reshape(-1)
     offsets = np.arange(n_rows + 1, dtype=np.int64) * n_terms
     return Rows(values, np.arange(n_terms, dtype=np.int32), offsets, n_terms, dense=True)
 
@@ -58,7 +69,7 @@ def unit_rows(rows: Rows, runner: Runner) -> Rows:
 
 def non_empty(rows: Rows) -> Positions:
     """The positions of the rows that hold something."""
-    return np.flatnonzero(to_matrix(rows).any(axis=1) if rows.dense else np.diff(rows.offsets))
+    return (kernels.any_entries(rows) if rows.dense else row_sizes(rows)).nonzero()[0]
 
 
 def take_rows(rows: Rows, docs: Array, runner: Runner) -> Rows:
@@ -89,7 +100,7 @@ def take_terms(rows: Rows, kept: Array, runner: Runner) -> Rows:
 
 def largest(rows: Rows, limit: int, runner: Runner) -> Rows:
     """Each sparse row cut to its entries of largest magnitude; the lower term wins a tie."""
-    sizes = np.diff(rows.offsets)
+    sizes = row_sizes(rows)
     limit = min(limit, int(sizes.max(initial=1)))
     offsets = offsets_of(np.minimum(sizes, limit))
     values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
@@ -116,6 +127,7 @@ def document_frequencies(rows: Rows, runner: Runner) -> Positions:
         kernels.count_terms(rows, start, stop, frequencies)
         return frequencies
 
+    require_columns(rows.n_terms, 8)
     # Each block has a tally of its own, so it must be long against the vocabulary.
     tallies = runner.over(rows.offsets, count, max(1 << 19, 16 * rows.n_terms))
     return sum(tallies[1:], tallies[0]) if tallies else np.zeros(rows.n_terms, np.int64)

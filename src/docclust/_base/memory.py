@@ -23,6 +23,11 @@ def machine_bytes() -> int:
     return min(limits)
 
 
+def require_columns(n_terms: int, n_bytes_each: int) -> None:
+    """For work that keeps a tally by term, however few entries the matrix has."""
+    require_memory(n_bytes_each * n_terms, f"A tally of {n_terms:,} terms", "Leave out the unused columns.")
+
+
 def require_memory(n_bytes: int, job: str, instead: str) -> None:
     """Raise MemoryError if `job` needs more than there is; `instead` is a sentence that says what fits."""
     if n_bytes > machine_bytes():

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, sort_entries, to_matrix, with_values
-from docclust._base.memory import require_memory
+from docclust._base.matrix import offsets_of, row_sizes, sort_entries, to_matrix, with_values
+from docclust._base.memory import require_columns, require_memory
 from docclust._base.threads import BLOCK_ENTRIES, Runner
 from docclust._base.types import Array, Floats, Positions
 from docclust._core.rows import Rows
@@ -31,6 +31,7 @@ def cluster_sums(
     With `presence`, the values are the numbers of members that hold each term. With `unit`, each row
     is scaled to length 1 first.
     """
+    require_columns(rows.n_terms, 9)
     members, bounds = group_members(labels, n_clusters)
     parts = runner.over(
         group_work(rows, members, bounds),
@@ -53,13 +54,14 @@ def dense_centers(centers: Rows) -> Floats:
 def row_totals(rows: Rows, values: Array) -> Array:
     """For each row, the sum of the `values` that lie beside its entries."""
     totals = np.zeros(rows.n_rows)
-    filled = np.flatnonzero(np.diff(rows.offsets))
+    filled = np.flatnonzero(row_sizes(rows))
     totals[filled] = np.add.reduceat(values, rows.offsets[filled], dtype=np.float64)
     return totals
 
 
 def term_totals(rows: Rows) -> Array:
     """The sum of all the rows, in double precision."""
+    require_columns(rows.n_terms, 8)
     totals = np.zeros(rows.n_terms)
     add_up(rows, totals)
     return totals
@@ -67,7 +69,7 @@ def term_totals(rows: Rows) -> Array:
 
 def scaled_rows(rows: Rows, factors: Array) -> Rows:
     """Each row times its factor."""
-    return with_values(rows, rows.values * np.repeat(factors.astype(np.float32), np.diff(rows.offsets)))
+    return with_values(rows, rows.values * np.repeat(factors.astype(np.float32), row_sizes(rows)))
 
 
 def scaled_terms(rows: Rows, factors: Array) -> Rows:

@@ -33,16 +33,19 @@ def new_lines(n_terms: int, n_clusters: int) -> Floats:
     return memory[skip : skip + size].reshape(-1, width_of(n_clusters))
 
 
+def check_capacity(n_clusters: int, limit: int = MAX_CLUSTERS, advice: str = "") -> int:
+    if n_clusters > limit:
+        raise ValueError(f"{n_clusters:,} clusters are too many; the limit is {limit:,}{advice}.")
+    return n_clusters
+
+
 def new_table(rows: Rows, n_clusters: int, runner: Runner) -> Table:
     """An empty table with room for each of the rows to be added once.
 
     A table too large for the cache gives lines only to the terms whose postings would be slower. Its memory
     is then at most a constant times the rows' own.
     """
-    if n_clusters > MAX_CLUSTERS:
-        raise ValueError(
-            f"{n_clusters:,} clusters are too many for one table; the limit is {MAX_CLUSTERS:,}."
-        )
+    check_capacity(n_clusters)
     n_terms, width = rows.n_terms, width_of(n_clusters)
     if rows.dense or n_terms * width <= (1 << 24 if width <= 64 else 1 << 20):
         return Table(new_lines(n_terms, n_clusters), n_terms, n_clusters)
@@ -61,8 +64,8 @@ def lanes(values: Array) -> Floats:
 
 def table_blocks(rows: Rows, width: int, passes: int = 1) -> list[tuple[int, int]]:
     """Ranges of rows that each take about the same, bounded time against a table of this width."""
-    work = rows.offsets + ROW_ENTRIES * np.arange(rows.n_rows + 1)
-    return blocks(work, BLOCK_CELLS / ((width + ENTRY_LANES) * passes))
+    size = BLOCK_CELLS / ((width + ENTRY_LANES) * passes)
+    return blocks(rows.offsets + np.arange(0, ROW_ENTRIES * (rows.n_rows + 1), ROW_ENTRIES), size)
 
 
 def lane_sums(rows: Rows, labels: Array, n_clusters: int, *, unit: bool = False) -> Floats:

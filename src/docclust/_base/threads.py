@@ -31,7 +31,7 @@ def default_threads() -> int:
 
 def blocks(offsets: Array, size: float = BLOCK_ENTRIES) -> list[tuple[int, int]]:
     """Cut rows into ranges of about `size` work each; `offsets` is the running total of work."""
-    n_rows, total = len(offsets) - 1, int(offsets[-1] - offsets[0])
+    n_rows, total = len(offsets) - 1, offsets.item(-1) - offsets.item(0)
     if total <= size:
         return [(0, n_rows)] if n_rows else []
     count = min(int(-(-total // size)), n_rows)
@@ -51,11 +51,16 @@ class Runner:
     """
 
     def __init__(self, n_threads: int | None = None) -> None:
-        self.n_threads = default_threads() if n_threads is None else check_int("n_threads", n_threads, 1)
+        self._n_threads = 0 if n_threads is None else check_int("n_threads", n_threads, 1)
         self._workers: list[threading.Thread] = []
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._errors: list[BaseException] = []
         self._busy = False
+
+    @property
+    def n_threads(self) -> int:
+        self._n_threads = self._n_threads or default_threads()  # small calls never ask
+        return self._n_threads
 
     def __enter__(self) -> Self:
         return self
@@ -72,7 +77,7 @@ class Runner:
 
         A task may call `map` again: that one runs inline, and stops early if the outer one has failed.
         """
-        if self._busy or self.n_threads == 1 or len(items) < 2:
+        if len(items) < 2 or self._busy or self.n_threads == 1:
             return [self._unless_cancelled(task, item) for item in items]
         results: list[Any] = [None] * len(items)
         waiting = list(range(len(items)))[::-1]
@@ -102,11 +107,19 @@ class Runner:
         self, offsets: Array, task: Callable[[int, int], Result], size: float = BLOCK_ENTRIES
     ) -> list[Result]:
         """Return `task(start, stop)` for each of `blocks(offsets, size)`, in order."""
-        return self.map(lambda block: task(*block), blocks(offsets, size))
+        ranges = blocks(offsets, size)
+        return (
+            self.in_order(task, ranges) if len(ranges) < 2 else self.map(lambda block: task(*block), ranges)
+        )
 
     def in_order(self, task: Callable[[int, int], Result], ranges: Sequence[tuple[int, int]]) -> list[Result]:
         """Return `task(start, stop)` for each range, one after another on this thread."""
-        return [self._unless_cancelled(lambda block: task(*block), block) for block in ranges]
+        return [self._unless_cancelled(task, *block) for block in ranges]
+
+    def check(self) -> None:
+        """End the calling task if another has failed or been interrupted."""
+        if self._errors:
+            raise _Cancelled
 
     def _start_workers(self, wanted: int) -> int:
         """Return how many of them there are: fewer, if the system has no room for another thread."""
@@ -120,10 +133,9 @@ class Runner:
             self._workers.append(worker)
         return wanted
 
-    def _unless_cancelled(self, task: Callable[[Item], Result], item: Item) -> Result:
-        if self._errors:
-            raise _Cancelled
-        return task(item)
+    def _unless_cancelled(self, task: Callable[..., Result], *arguments: object) -> Result:
+        self.check()
+        return task(*arguments)
 
     def _serve(self) -> None:
         while job := self._jobs.get():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from docclust._base.matrix import dense_rows, sort_entries, to_matrix
+from docclust._base.matrix import dense_rows, plain, sort_entries, to_matrix
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
 from docclust._core.rows import Rows, inspect
@@ -115,9 +115,8 @@ def _sparse_rows(X: Matrix, name: str) -> Rows:
         X = scipy.sparse.coo_array((X.data.astype(np.float32), X.coords), shape=X.shape)
     X = X.tocsr()
     size = X.indptr[-1]
-    values = np.require(X.data[:size], np.float32, ["C", "A"])
-    terms = np.require(X.indices[:size], np.int32, ["C", "A"])
-    return Rows(values, terms, np.require(X.indptr, np.int64, ["C", "A"]), X.shape[1])
+    values, terms = plain(X.data[:size], np.float32), plain(X.indices[:size], np.int32)
+    return Rows(values, terms, plain(X.indptr, np.int64), X.shape[1])
 
 
 def _check_offsets(X: Matrix, n_major: int, name: str) -> None:
@@ -139,7 +138,7 @@ def _check_range(ids: Array, size: int, name: str) -> None:
 def _inspect(rows: Rows, runner: Runner, name: str) -> tuple[bool, bool]:
     """Raise for what cannot be mended; return whether there is (disorder, a stored zero)."""
     found = runner.over(rows.offsets, lambda start, stop: inspect(rows, start, stop), 1 << 19)
-    not_finite, out_of_range, disorder, zero = (any(block[kind] for block in found) for kind in range(4))
+    not_finite, out_of_range, disorder, zero = map(any, zip((False,) * 4, *found, strict=True))
     if out_of_range:
         _check_range(rows.terms, rows.n_terms, name)
     if not_finite:

@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -6,7 +8,7 @@ from docclust._core.table import Table
 
 _Floats = NDArray[np.float32]
 
-def best(
+def assign(
     rows: Rows,
     table: Table,
     scales: _Floats,
@@ -16,8 +18,6 @@ def best(
     start: int,
     stop: int,
     labels_out: NDArray[np.int32],
-    scores_out: _Floats,
-) -> None: ...
-def scores(
-    rows: Rows, table: Table, scales: _Floats, biases: _Floats, norm: int, start: int, stop: int
-) -> tuple[_Floats, NDArray[np.bool_]]: ...
+    best_out: _Floats,
+    keep: bool = False,
+) -> Any: ...

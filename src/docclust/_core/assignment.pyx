@@ -9,11 +9,19 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from docclust._core cimport cpu
-from docclust._core.lanes cimport dc_best, dc_rescale
+from docclust._core.lanes cimport dc_lane_of, dc_rescale, dc_top
 from docclust._core.rows cimport Row, Rows, row_of, squared_length
-from docclust._core.table cimport BATCH, Table
+from docclust._core.table cimport BATCH, Table, score
 
 import numpy as np
+
+
+cdef struct Rule:
+    const float* scales
+    const float* biases
+    int norm
+    bint lenient
+    float* spare  # one line
 
 
 cdef void _score_shrunk(Row row, double size, Table table, float* scores, float* spare) noexcept nogil:
@@ -23,74 +31,73 @@ cdef void _score_shrunk(Row row, double size, Table table, float* scores, float*
     memset(scores, 0, table.width * sizeof(float))
     for entry in range(row.size):
         value = <float>(row.values[entry] / size)
-        table.score(Row(&value, row.terms + entry, 1), spare)
+        score(table, Row(&value, row.terms + entry, 1), spare)
         for lane in range(table.width):
             scores[lane] += spare[lane]
 
 
-cdef inline bint _finish(Row row, Table table, const float* scales, const float* biases, int norm,
-                         float* scores, float* spare) noexcept nogil:
-    """Turn the row's products into scores; return whether any product is not 0."""
-    cdef Py_ssize_t at
-    cdef double size = 0
+cdef inline double _norm(Row row, int norm) noexcept nogil:
+    cdef Py_ssize_t entry
+    cdef double total = 0
     if norm == 2:
-        size = sqrt(squared_length(row))
-    elif norm == 1:
-        for at in range(row.size):
-            size += row.values[at]
-    cdef float shrink = 1
-    if size > 1e30 or 0 < size < 1e-25:
-        _score_shrunk(row, size, table, scores, spare)
-    elif size > 0:
-        shrink = <float>(1 / size)
-    return dc_rescale(cpu.avx2, scores, shrink, scales, biases, table.width)
+        return sqrt(squared_length(row))
+    if norm == 1:
+        for entry in range(row.size):
+            total += row.values[entry]
+    return total
 
 
-cdef inline Py_ssize_t _multiply(Rows rows, Table table, Py_ssize_t first, Py_ssize_t stop,
-                                 float* products_out) noexcept nogil:
-    """Write the products of one batch of rows, from `first` on; return how many it has."""
+cdef void _assign(Rows rows, Table table, Rule* rule, Py_ssize_t first, Py_ssize_t count, float* scores_out,
+                  int32_t* labels_out, float* best_out) noexcept nogil:
+    """Score one batch. Each step has a loop of its own, so that no row waits for the one before."""
     cdef int64_t docs[BATCH]
-    cdef Py_ssize_t at, count = min(stop - first, <Py_ssize_t>BATCH)
-    for at in range(count):
+    cdef float shrinks[BATCH]
+    cdef bint assigned[BATCH]
+    cdef Py_ssize_t at, width = table.width
+    cdef double size
+    cdef float top
+    cdef float* scores
+    for at in range(BATCH):
         docs[at] = first + at
-    table.score_batch(rows, docs, count, products_out)
-    return count
+    table.score_batch(rows, docs, count, scores_out)
+    for at in range(count):
+        size = _norm(row_of(rows, first + at), rule.norm)
+        if size > 1e30 or 0 < size < 1e-25:
+            _score_shrunk(row_of(rows, first + at), size, table, scores_out + at * width, rule.spare)
+            size = 1
+        shrinks[at] = <float>(1 / size) if size > 0 else 1
+    for at in range(count):
+        scores = scores_out + at * width
+        assigned[at] = dc_rescale(cpu.avx2, scores, shrinks[at], rule.scales, rule.biases, width) | rule.lenient
+    for at in range(count):
+        scores = scores_out + at * width
+        top = dc_top(cpu.avx2, scores, width)
+        labels_out[at] = <int32_t>dc_lane_of(cpu.avx2, scores, width, top) if assigned[at] else -1
+        best_out[at] = top if assigned[at] else 0
 
 
-def best(Rows rows, Table table, const float[::1] scales, const float[::1] biases, int norm, bint lenient,
-         Py_ssize_t start, Py_ssize_t stop, int32_t[::1] labels_out, float[::1] scores_out):
-    """Write the best cluster of rows [start, stop), the lowest on a tie, and its score.
+cdef cpu.void_avx2 _assign_avx2(Rows rows, Table table, Rule* rule, Py_ssize_t first, Py_ssize_t count,
+                                float* scores_out, int32_t* labels_out, float* best_out) noexcept nogil:
+    _assign(rows, table, rule, first, count, scores_out, labels_out, best_out)
 
-    Unless `lenient`, a row whose products are all 0 gets -1 and 0.
+
+def assign(Rows rows, Table table, const float[::1] scales, const float[::1] biases, int norm, bint lenient,
+           Py_ssize_t start, Py_ssize_t stop, int32_t[::1] labels_out, float[::1] best_out, bint keep=False):
+    """Write the best cluster of rows [start, stop), the lowest on a tie, and its score, from entry 0 on.
+
+    Unless `lenient`, a row whose products are all 0 gets -1 and 0. With `keep`, return every lane's score.
     """
-    cdef Py_ssize_t at, lane, doc = start
-    cdef float[:, ::1] lanes = np.empty((min(stop - start, <Py_ssize_t>BATCH) + 1, table.width), np.float32)
-    cdef float* spare = &lanes[lanes.shape[0] - 1, 0]
+    cdef Py_ssize_t count, at = 0, n_rows = stop - start
+    lines = np.empty((1 + (n_rows if keep else min(n_rows, <Py_ssize_t>BATCH)), table.width), np.float32)
+    cdef float[:, ::1] lanes = lines
+    cdef Rule rule = Rule(&scales[0], &biases[0], norm, lenient, &lanes[0, 0])
     cdef float* scores
     with nogil:
-        while doc < stop:
-            for at in range(_multiply(rows, table, doc, stop, &lanes[0, 0])):
-                scores = &lanes[at, 0]
-                if _finish(row_of(rows, doc), table, &scales[0], &biases[0], norm, scores, spare) or lenient:
-                    lane = dc_best(cpu.avx2, scores, table.width)
-                    labels_out[doc], scores_out[doc] = <int32_t>lane, scores[lane]
-                else:
-                    labels_out[doc], scores_out[doc] = -1, 0
-                doc += 1
-
-
-def scores(Rows rows, Table table, const float[::1] scales, const float[::1] biases, int norm,
-           Py_ssize_t start, Py_ssize_t stop):
-    """Return every lane's score for rows [start, stop), and whether each row has a product that is not 0."""
-    lanes, touched = np.empty((stop - start, table.width), np.float32), np.empty(stop - start, np.bool_)
-    cdef float[:, ::1] lanes_out = lanes
-    cdef unsigned char[::1] touched_out = touched.view(np.uint8)
-    cdef float[::1] spare = np.empty(table.width, np.float32)
-    cdef Py_ssize_t at = 0
-    with nogil:
-        while start + at < stop:
-            for _ in range(_multiply(rows, table, start + at, stop, &lanes_out[at, 0])):
-                touched_out[at] = _finish(row_of(rows, start + at), table, &scales[0], &biases[0], norm,
-                                          &lanes_out[at, 0], &spare[0])
-                at += 1
-    return lanes, touched
+        while at < n_rows:
+            count, scores = min(n_rows - at, <Py_ssize_t>BATCH), &lanes[1 + (at if keep else 0), 0]
+            if cpu.avx2:
+                _assign_avx2(rows, table, &rule, start + at, count, scores, &labels_out[at], &best_out[at])
+            else:
+                _assign(rows, table, &rule, start + at, count, scores, &labels_out[at], &best_out[at])
+            at += count
+    return lines[1:] if keep else None

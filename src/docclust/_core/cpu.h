@@ -17,6 +17,7 @@
 #include <intrin.h>
 #define DC_AVX2
 #define DC_AVX512
+#define DC_FLATTEN
 #define DC_INLINE static __forceinline
 #define dc_prefetch(address) ((void)(address))
 DC_INLINE int dc_lowest_bit(uint64_t bits) {
@@ -27,9 +28,17 @@ DC_INLINE int dc_lowest_bit(uint64_t bits) {
 #else
 #define DC_AVX2 __attribute__((target("avx2,fma")))
 #define DC_AVX512 __attribute__((target("avx512f")))
+#define DC_FLATTEN __attribute__((flatten))
 #define DC_INLINE static inline __attribute__((always_inline))
 #define dc_prefetch(address) __builtin_prefetch(address)
 #define dc_lowest_bit(bits) __builtin_ctzll(bits)
+#endif
+
+/* The return type of a Cython function that is compiled for AVX2, together with everything that it calls. */
+#ifdef DC_X86
+#define DC_VOID_AVX2 DC_AVX2 DC_FLATTEN void
+#else
+#define DC_VOID_AVX2 void
 #endif
 
 /* A loop that compilers vectorise unaided, compiled once for each path. */
@@ -40,6 +49,16 @@ DC_INLINE int dc_lowest_bit(uint64_t bits) {
 #else
 #define DC_BOTH(name, parameters, ...) DC_INLINE void name##_portable parameters { __VA_ARGS__ }
 #endif
+
+/* A loop over whole vectors of lanes. GCC would unroll the inner one first, and then not vectorise it. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define DC_ROLLED _Pragma("GCC unroll 1")
+#else
+#define DC_ROLLED
+#endif
+#define DC_EACH_LANE(lane, width)                            \
+    for (ptrdiff_t first_ = 0; first_ < (width); first_ += 8) \
+        DC_ROLLED for (ptrdiff_t n_ = 0, lane = first_; n_ < 8; n_++, lane++)
 
 /* Keeps GCC from vectorising across the entries of a row instead of the lanes of a line. */
 #if defined(__GNUC__) && !defined(__clang__)

@@ -2,6 +2,9 @@ from libc.stdint cimport uint64_t
 
 
 cdef extern from "cpu.h" nogil:
+    # A function with this return type is a copy, compiled for AVX2, of the loop that it calls. On short rows
+    # that is much faster than calling a vector loop for each step, and the bits are the same.
+    ctypedef void void_avx2 "DC_VOID_AVX2"
     void prefetch "dc_prefetch"(const void* address)
     int lowest_bit "dc_lowest_bit"(uint64_t bits)  # bits must not be 0
 

@@ -4,6 +4,17 @@
 #include <string.h>
 #include "cpu.h"
 
+/* This takes the path of the loop that it is inlined in. */
+DC_INLINE float dc_dot(const float *first, const float *second, ptrdiff_t size) {
+    float sums[16] = {0};
+    ptrdiff_t at = 0;
+    for (; at + 16 <= size; at += 16) DC_EACH_LANE(lane, 16) sums[lane] += first[at + lane] * second[at + lane];
+    for (; at < size; at++) sums[0] += first[at] * second[at];
+    for (int half = 8; half; half /= 2)
+        for (int lane = 0; lane < half; lane++) sums[lane] += sums[lane + half];
+    return sums[0];
+}
+
 /* scores[i][lane] = sum of values[docs[i]][term] * table[term][lane]; `width` is a multiple of 8. */
 #define DC_DENSE const float *values, const int64_t *docs, ptrdiff_t n_docs, ptrdiff_t n_terms, \
                  const float *table, ptrdiff_t width, float *scores

@@ -5,13 +5,17 @@
 #include <string.h>
 #include "cpu.h"
 
-/* The first lane whose score is the largest. */
-static inline ptrdiff_t dc_best_portable(const float *scores, ptrdiff_t width) {
-    ptrdiff_t best = 0;
+static inline float dc_top_portable(const float *scores, ptrdiff_t width) {
     float top = scores[0];
-    for (ptrdiff_t lane = 1; lane < width; lane++)
-        if (scores[lane] > top) top = scores[lane], best = lane;
-    return best;
+    for (ptrdiff_t lane = 1; lane < width; lane++) top = scores[lane] > top ? scores[lane] : top;
+    return top;
+}
+
+/* The first lane that holds `score`, or 0. */
+static inline ptrdiff_t dc_lane_of_portable(const float *scores, ptrdiff_t width, float score) {
+    for (ptrdiff_t lane = 0; lane < width; lane++)
+        if (scores[lane] == score) return lane;
+    return 0;
 }
 
 /* scores = scores * factor * scales + biases. Returns whether any score was not 0 before. */
@@ -24,15 +28,6 @@ static inline int dc_rescale_portable(DC_RESCALE) {
     }
     return touched;
 }
-
-/* How much a vector of this length grows when its square grows by 1 + 2 * dot, plus `offsets`. */
-DC_BOTH(dc_growth, (const float *__restrict dots, const float *__restrict lengths,
-                    const float *__restrict offsets, ptrdiff_t width, float *__restrict out),
-    for (ptrdiff_t lane = 0; lane < width; lane++) {
-        const float step = 1 + 2 * dots[lane], length = lengths[lane];
-        out[lane] = step / (sqrtf(fabsf(length * length + step)) + length + 1e-30f) + offsets[lane];
-    }
-)
 
 /* log2(1 + f) for f in [0, 1), to 2e-4, and exact at both ends. */
 #define DC_LOG_1 1.4380676f
@@ -52,12 +47,12 @@ DC_INLINE float dc_log2(float x) {
 
 /* Each positive lane becomes its base-2 logarithm. */
 DC_BOTH(dc_logs, (float *lanes, ptrdiff_t width),
-    for (ptrdiff_t lane = 0; lane < width; lane++) lanes[lane] = dc_log2(lanes[lane]);
+    DC_EACH_LANE(lane, width) lanes[lane] = dc_log2(lanes[lane]);
 )
 
 /* Each lane becomes 2 ** (lane - top), to 3e-4 of its size, or 0 below 2 ** -10. No lane exceeds `top`. */
 DC_BOTH(dc_powers, (float *lanes, ptrdiff_t width, float top),
-    for (ptrdiff_t lane = 0; lane < width; lane++) {
+    DC_EACH_LANE(lane, width) {
         const float drop = top - lanes[lane];
         int32_t bits, kept, whole;
         float x, power;
@@ -143,17 +138,20 @@ DC_AVX2 static inline int dc_rescale_avx2(DC_RESCALE) {
     return touched != 0;
 }
 
-DC_AVX2 static inline ptrdiff_t dc_best_avx2(const float *scores, ptrdiff_t width) {
+DC_AVX2 static inline float dc_top_avx2(const float *scores, ptrdiff_t width) {
     __m256 top = _mm256_loadu_ps(scores);
     for (ptrdiff_t at = 8; at < width; at += 8) top = _mm256_max_ps(top, _mm256_loadu_ps(scores + at));
-    top = _mm256_max_ps(top, _mm256_permute2f128_ps(top, top, 1));
-    top = _mm256_max_ps(top, _mm256_permute_ps(top, 0x4E));
-    top = _mm256_max_ps(top, _mm256_permute_ps(top, 0xB1));
+    __m128 half = _mm_max_ps(_mm256_castps256_ps128(top), _mm256_extractf128_ps(top, 1));
+    half = _mm_max_ps(half, _mm_movehl_ps(half, half));
+    return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
+}
+
+DC_AVX2 static inline ptrdiff_t dc_lane_of_avx2(const float *scores, ptrdiff_t width, float score) {
     for (ptrdiff_t first = 0; first < width; first += 64) { /* 64 lanes to a branch: it is unpredictable */
         uint64_t hits = 0;
-        for (ptrdiff_t at = first; at < width && at < first + 64; at += 8) {
-            const __m256 equal = _mm256_cmp_ps(_mm256_loadu_ps(scores + at), top, _CMP_EQ_OQ);
-            hits |= (uint64_t)_mm256_movemask_ps(equal) << (at - first);
+        for (ptrdiff_t at = (width < first + 64 ? width : first + 64) - 8; at >= first; at -= 8) {
+            const __m256 equal = _mm256_cmp_ps(_mm256_loadu_ps(scores + at), _mm256_set1_ps(score), _CMP_EQ_OQ);
+            hits = hits << 8 | (uint64_t)_mm256_movemask_ps(equal);
         }
         if (hits) return first + dc_lowest_bit(hits);
     }
@@ -161,9 +159,10 @@ DC_AVX2 static inline ptrdiff_t dc_best_avx2(const float *scores, ptrdiff_t widt
 }
 #endif
 
-#define dc_best(avx2, ...) DC_CHOOSE(avx2, dc_best, __VA_ARGS__)
+#define dc_top(avx2, ...) DC_CHOOSE(avx2, dc_top, __VA_ARGS__)
+#define dc_lane_of(avx2, ...) DC_CHOOSE(avx2, dc_lane_of, __VA_ARGS__)
+#define dc_best(avx2, scores, width) dc_lane_of(avx2, scores, width, dc_top(avx2, scores, width))
 #define dc_rescale(avx2, ...) DC_CHOOSE(avx2, dc_rescale, __VA_ARGS__)
-#define dc_growth(avx2, ...) DC_CHOOSE(avx2, dc_growth, __VA_ARGS__)
 #define dc_logs(avx2, ...) DC_CHOOSE(avx2, dc_logs, __VA_ARGS__)
 #define dc_powers(avx2, ...) DC_CHOOSE(avx2, dc_powers, __VA_ARGS__)
 #define dc_spread(avx2, ...) DC_CHOOSE(avx2, dc_spread, __VA_ARGS__)

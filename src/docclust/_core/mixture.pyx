@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, fabsf
 from libc.stdint cimport int32_t
 
 from docclust._core cimport cpu
-from docclust._core.lanes cimport dc_best, dc_lift, dc_logs, dc_powers, dc_spread
+from docclust._core.lanes cimport dc_best, dc_lift, dc_logs, dc_powers, dc_spread, dc_top
 from docclust._core.rows cimport Row, Rows, row_of
 
 import numpy as np
@@ -68,7 +68,7 @@ cdef class Mixture:
                 best = dc_best(cpu.avx2, fits, self.width)
                 total += fits[best]
                 fits[best] = -INFINITY
-                total -= fits[dc_best(cpu.avx2, fits, self.width)]
+                total -= dc_top(cpu.avx2, fits, self.width)
                 doc += step
                 count += 1
         return total / count
@@ -87,10 +87,10 @@ cdef class Mixture:
                 if self.sure[doc] and not everyone:
                     continue
                 self._fit(doc)
-                total += scores[dc_best(cpu.avx2, scores, self.width)]
+                total += dc_top(cpu.avx2, scores, self.width)
                 for lane in range(self.width):
                     scores[lane] = sharpness * scores[lane] + log_sizes[lane]
-                dc_powers(cpu.avx2, scores, self.width, scores[dc_best(cpu.avx2, scores, self.width)])
+                dc_powers(cpu.avx2, scores, self.width, dc_top(cpu.avx2, scores, self.width))
                 self._share_out(doc, scores)
         return total
 

@@ -9,14 +9,31 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from docclust._core cimport cpu
-from docclust._core.lanes cimport dc_best, dc_growth
+from docclust._core.lanes cimport dc_lane_of, dc_top
 from docclust._core.rows cimport Row, Rows, row_of, squared_length
-from docclust._core.table cimport BATCH, Table
+from docclust._core.table cimport BATCH, Table, score
 
 import numpy as np
 
+
+cdef extern from "gain_simd.h" nogil:
+    void dc_join_gains(bint euclidean, const float* dots, float row_square, const float* factors,
+                       const float* offsets, Py_ssize_t width, int own, float* gains)
+
+cdef extern from "dense_simd.h" nogil:
+    float dc_dot(const float* first, const float* second, Py_ssize_t size)
+
 # A gain must exceed this share of the scores' scale, or rounding could move a document to and fro for ever.
 cdef double ROUNDING = 1e-6
+
+
+cdef struct Sweep:
+    Py_ssize_t start, stop
+    float below
+    bint commit
+    float* gains
+    float* dots  # a line for each document of a batch
+    Py_ssize_t n_gaining
 
 
 @cython.final
@@ -73,33 +90,14 @@ cdef class Partition:
         With `commit`, each moves to its best cluster at once. Without it only margins are written, a
         negative one where a move would gain, so threads may share the work. Return how many gain.
         """
-        cdef Py_ssize_t at, doc, best, count, n_gaining = 0
-        # A move changes the sums, so then each document is scored just before its turn.
-        cdef Py_ssize_t room = 1 if commit else BATCH
-        cdef int64_t docs[BATCH]
-        cdef float[:, ::1] lanes = np.empty((room + 1, self.table.width), np.float32)
-        cdef float margin
+        cdef float[:, ::1] lanes = np.empty((BATCH + 1, self.table.width), np.float32)
+        cdef Sweep sweep = Sweep(start, stop, below, commit, &lanes[0, 0], &lanes[1, 0], 0)
         with nogil:
-            while start < stop:
-                count = 0
-                while start < stop and count < room:
-                    docs[count] = start
-                    count += (self._labels[start] >= 0) & (self._margins[start] < below)
-                    start += 1
-                if not commit:
-                    self.table.score_batch(self.rows, docs, count, &lanes[0, 0])
-                elif count:
-                    self.table.score(row_of(self.rows, docs[0]), &lanes[0, 0])
-                for at in range(count):
-                    doc = docs[at]
-                    margin = self._best_move(doc, &lanes[at, 0], &lanes[room, 0], &best)
-                    if margin < 0:
-                        n_gaining += 1
-                        if commit:
-                            self._move(doc, best)
-                            margin = -margin
-                    self._margins[doc] = margin
-        return n_gaining
+            if cpu.avx2:
+                _sweep_avx2(self, &sweep)
+            else:
+                self._sweep(&sweep)
+        return sweep.n_gaining
 
     def products(self, const int64_t[::1] members, const int64_t[::1] bounds,
                  Py_ssize_t start, Py_ssize_t stop, double[:, ::1] products_out):
@@ -117,29 +115,65 @@ cdef class Partition:
                             products_out[cluster, lane] += dots[at, lane]
                     first += count
 
-    cdef inline float _best_move(self, Py_ssize_t doc, const float* dots, float* gains,
-                                 Py_ssize_t* best_out) noexcept nogil:
-        """Return what leaving costs, less what joining the best other cluster gains."""
-        cdef Row row = row_of(self.rows, doc)
-        cdef Py_ssize_t lane, own = self._labels[doc], size = self._sizes[own]
+    cdef void _sweep(self, Sweep* sweep) noexcept nogil:
+        cdef Py_ssize_t at, count, left, doc = sweep.start
+        # Each move costs a product with every later row of its batch.
+        cdef Py_ssize_t room = 8 if sweep.commit and self.rows.dense else BATCH
+        cdef float* dots
+        cdef int64_t docs[BATCH]
+        while doc < sweep.stop:
+            count = 0
+            while doc < sweep.stop and count < room:
+                docs[count] = doc
+                count += (self._labels[doc] >= 0) & (self._margins[doc] < sweep.below)
+                doc += 1
+            if sweep.commit and not self.rows.dense:
+                for at in range(count):  # a move changes the sums, so each is scored just before its turn
+                    score(self.table, row_of(self.rows, docs[at]), sweep.dots)
+                    self._judge(docs[at], sweep.dots, sweep)
+                continue
+            self.table.score_batch(self.rows, docs, count, sweep.dots)
+            for at in range(count):
+                dots, left = sweep.dots + at * self.table.width, self._labels[docs[at]]
+                self._judge(docs[at], dots, sweep)
+                if self._labels[docs[at]] != left:
+                    self._follow(docs + at, count - at, left, dots)
+
+    cdef inline void _follow(self, const int64_t* docs, Py_ssize_t count, Py_ssize_t left,
+                             float* dots) noexcept nogil:
+        """The first of these dense rows has left a cluster: bring the scores of the others up to date."""
+        cdef Py_ssize_t at, joined = self._labels[docs[0]]
+        cdef Row moved = row_of(self.rows, docs[0])
+        cdef float product
+        for at in range(1, count):
+            product = dc_dot(moved.values, row_of(self.rows, docs[at]).values, moved.size)
+            dots[at * self.table.width + left] -= product
+            dots[at * self.table.width + joined] += product
+
+    cdef inline void _judge(self, Py_ssize_t doc, const float* dots, Sweep* sweep) noexcept nogil:
+        """The margin is what leaving costs, less what joining the best other cluster gains."""
+        cdef Py_ssize_t own = self._labels[doc], size = self._sizes[own], width = self.table.width
         cdef double cost, step, square = self._squares[own]
-        cdef float row_square
+        cdef float row_square = 1
         if size == 1:
-            return 0
+            self._margins[doc] = 0
+            return
         if self.euclidean:
-            row_square = <float>squared_length(row)
-            for lane in range(self.table.width):
-                gains[lane] = (2 * dots[lane] + row_square) * self._factors[lane] + self._offsets[lane]
+            row_square = <float>squared_length(row_of(self.rows, doc))
             cost = (2 * dots[own] - row_square - square / size) / (size - 1)
             cost += ROUNDING * (row_square + square / size / size)
         else:
-            # sqrt(q + d) - sqrt(q) is written d / (sqrt(q + d) + sqrt(q)), which does not cancel.
-            dc_growth(cpu.avx2, dots, &self._factors[0], &self._offsets[0], self.table.width, gains)
+            # sqrt(q) - sqrt(q - d) is written d / (sqrt(q - d) + sqrt(q)), which does not cancel.
             step = 2 * <double>dots[own] - 1
             cost = step / (sqrt(max(square - step, 0)) + self._factors[own] + 1e-30) + ROUNDING
-        gains[own] = -INFINITY
-        best_out[0] = dc_best(cpu.avx2, gains, self.table.width)
-        return <float>min(cost - gains[best_out[0]], 3e38)
+        dc_join_gains(self.euclidean, dots, row_square, &self._factors[0], &self._offsets[0], width, <int>own,
+                      sweep.gains)
+        cdef float gain = dc_top(cpu.avx2, sweep.gains, width), margin = <float>min(cost - gain, 3e38)
+        sweep.n_gaining += margin < 0
+        if sweep.commit and margin < 0:
+            self._move(doc, dc_lane_of(cpu.avx2, sweep.gains, width, gain))
+            margin = -margin
+        self._margins[doc] = margin
 
     cdef inline void _move(self, Py_ssize_t doc, Py_ssize_t cluster) noexcept nogil:
         if self._labels[doc] >= 0:
@@ -158,3 +192,7 @@ cdef class Partition:
             self._offsets[cluster] = -INFINITY
         else:
             self._offsets[cluster] = <float>(-square / size / (size + 1)) if self.euclidean else 0
+
+
+cdef cpu.void_avx2 _sweep_avx2(Partition partition, Sweep* sweep) noexcept nogil:
+    partition._sweep(sweep)

@@ -23,7 +23,35 @@ static inline void dc_compact_portable(DC_COMPACT) {
     for (ptrdiff_t rank = ranks[at], end = ranks[stop]; rank < end; rank++) out[rank] = values[kept[rank]];
 }
 
+/* out[column][row] = values[row][column] */
+#define DC_TRANSPOSE const float *values, ptrdiff_t height, ptrdiff_t width, ptrdiff_t stride, float *out, ptrdiff_t out_stride
+static inline void dc_transpose_portable(DC_TRANSPOSE) {
+    for (ptrdiff_t column = 0; column < width; column++)
+        for (ptrdiff_t row = 0; row < height; row++) out[column * out_stride + row] = values[row * stride + column];
+}
+
 #ifdef DC_X86
+DC_AVX2 static inline void dc_transpose_avx2(DC_TRANSPOSE) {
+    const ptrdiff_t rows = height / 8 * 8, columns = width / 4 * 4;
+    for (ptrdiff_t column = 0; column < columns; column += 4)
+        for (ptrdiff_t row = 0; row < rows; row += 8) {
+            __m256 in[4]; /* two squares of four by four, one in each half */
+            for (int i = 0; i < 4; i++) {
+                const float *line = values + (row + i) * stride + column;
+                in[i] = _mm256_insertf128_ps(_mm256_castps128_ps256(_mm_loadu_ps(line)), _mm_loadu_ps(line + 4 * stride), 1);
+            }
+            const __m256 a = _mm256_unpacklo_ps(in[0], in[1]), b = _mm256_unpacklo_ps(in[2], in[3]);
+            const __m256 c = _mm256_unpackhi_ps(in[0], in[1]), d = _mm256_unpackhi_ps(in[2], in[3]);
+            float *to = out + column * out_stride + row;
+            _mm256_storeu_ps(to, _mm256_shuffle_ps(a, b, 0x44));
+            _mm256_storeu_ps(to + out_stride, _mm256_shuffle_ps(a, b, 0xEE));
+            _mm256_storeu_ps(to + 2 * out_stride, _mm256_shuffle_ps(c, d, 0x44));
+            _mm256_storeu_ps(to + 3 * out_stride, _mm256_shuffle_ps(c, d, 0xEE));
+        }
+    dc_transpose_portable(values + rows * stride, height - rows, columns, stride, out + rows, out_stride);
+    dc_transpose_portable(values + columns, height, width - columns, stride, out + columns * out_stride, out_stride);
+}
+
 DC_AVX2 static inline ptrdiff_t dc_find_above_avx2(const float *values, ptrdiff_t at, ptrdiff_t stop, float floor) {
     const __m256 floors = _mm256_set1_ps(floor);
     for (; at + 32 <= stop; at += 32) {
@@ -86,6 +114,7 @@ DC_BOTH(dc_ward, (const float *squares, const float *inverse_sizes, ptrdiff_t si
 )
 
 #define dc_find_above(avx2, ...) DC_CHOOSE(avx2, dc_find_above, __VA_ARGS__)
+#define dc_transpose(avx2, ...) DC_CHOOSE(avx2, dc_transpose, __VA_ARGS__)
 #define dc_compact(avx2, ...) DC_CHOOSE(avx2, dc_compact, __VA_ARGS__)
 #define dc_settle(avx2, ...) DC_CHOOSE(avx2, dc_settle, __VA_ARGS__)
 #define dc_raise(avx2, ...) DC_CHOOSE(avx2, dc_raise, __VA_ARGS__)

@@ -12,3 +12,5 @@ cdef extern from "pair_simd.h" nogil:
                   int32_t doc, int32_t group, float* best, int32_t* nearest)
     void dc_ward(bint avx2, const float* squares, const float* inverse_sizes, Py_ssize_t size,
                  float square, float inverse_size, float* values)
+    void dc_transpose(bint avx2, const float* values, Py_ssize_t height, Py_ssize_t width, Py_ssize_t stride,
+                      float* out, Py_ssize_t out_stride)

@@ -5,11 +5,12 @@ A rare term is a list of postings. Documents are taken a panel at a time, so tha
 """
 
 cimport cython
+from libc.math cimport fabsf
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from docclust._core cimport cpu
-from docclust._core.pair_simd cimport dc_settle
+from docclust._core.pair_simd cimport dc_settle, dc_transpose
 from docclust._core.rows cimport Row, Rows, row_of, score_row
 
 import numpy as np
@@ -143,6 +144,27 @@ cdef class Sweep:
             cursors[entry] = posting - postings
 
 
+def scatter(Index index, Rows queries, Py_ssize_t start, Py_ssize_t stop, float[:, ::1] out):
+    """Write the cosines of queries [start, stop) into lines of zeros. The index has no frequent terms."""
+    cdef Py_ssize_t query, entry, low, high
+    cdef Row row
+    cdef const Posting* posting
+    cdef float* line
+    cdef float value, total
+    with nogil:
+        for query in range(start, stop):
+            row, line, low, high = row_of(queries, query), &out[query, 0], index.n_docs, 0
+            for entry in range(row.size):
+                posting, value = index.postings + index.starts[row.terms[entry]], row.values[entry]
+                while posting.doc != INT32_MAX:
+                    line[posting.doc] = total = line[posting.doc] + value * posting.value
+                    if fabsf(total) > <float>0.9999:  # only these may need settling
+                        low, high = min(low, posting.doc), max(high, posting.doc + 1)
+                    posting += 1
+            if low < high:
+                dc_settle(cpu.avx2, line + low, high - low, line + low)
+
+
 def place(const float[:, ::1] products, Py_ssize_t low, const int64_t[::1] firsts, const int64_t[::1] starts,
           float[::1] out):
     """Write ready products with the docs from `low` on, as `Sweep.advance` writes its own."""
@@ -156,14 +178,11 @@ def place(const float[:, ::1] products, Py_ssize_t low, const int64_t[::1] first
 
 def place_both_ways(const float[:, ::1] tile, Py_ssize_t top, Py_ssize_t left, float[:, ::1] square):
     """Write a tile at (top, left), as far right as its own last row, and mirror what is left of its first."""
-    cdef Py_ssize_t column, row, height = tile.shape[0], width = tile.shape[1]
+    cdef Py_ssize_t row, height = tile.shape[0], width = tile.shape[1]
     cdef const float* values = &tile[0, 0]
-    cdef float* out
     with nogil:
         for row in range(height):
             memcpy(&square[top + row, left], values + row * width,
                    min(width, top + height - left) * sizeof(float))
-        for column in range(min(width, top - left)):
-            out = &square[left + column, top]
-            for row in range(height):
-                out[row] = values[row * width + column]
+        dc_transpose(cpu.avx2, values, height, min(width, top - left), width, &square[left, top],
+                     square.shape[1])

@@ -31,6 +31,16 @@ static inline void dc_score_portable(DC_ROW, float *scores) {
     }
 }
 
+/* The sum of the squares, in double precision. */
+static inline double dc_squares_portable(const float *values, ptrdiff_t size) {
+    double sums[4] = {0}; /* several, so that no addition waits for the one before */
+    ptrdiff_t i = 0;
+    for (; i + 4 <= size; i += 4)
+        for (int lane = 0; lane < 4; lane++) sums[lane] += (double)values[i + lane] * values[i + lane];
+    for (; i < size; i++) sums[0] += (double)values[i] * values[i];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 /* How many of the keys are below `key`. */
 static inline int32_t dc_rank_portable(const int32_t *keys, ptrdiff_t size, int32_t key) {
     int32_t rank = 0;
@@ -59,6 +69,13 @@ DC_AVX2 DC_INLINE void dc_score_group_avx2(DC_ROW, float *scores, const int vect
             }
         }
         for (int v = 0; v < vectors; v++) sums[v] = _mm256_add_ps(sums[v], odd[v]);
+        if (size) { /* whether an entry is left is unpredictable, so the last is added anyway, perhaps times 0 */
+            const float *line = table + terms[size - 1] * width;
+            const __m256 left = _mm256_castsi256_ps(_mm256_set1_epi32(-(int)(size & 1)));
+            const __m256 value = _mm256_and_ps(_mm256_set1_ps(values[size - 1]), left);
+            for (int v = 0; v < vectors; v++) sums[v] = _mm256_fmadd_ps(value, _mm256_loadu_ps(line + 8 * v), sums[v]);
+        }
+        i = size;
     }
     for (; i < size; i++) {
         const float *line = table + terms[i] * width;
@@ -82,6 +99,25 @@ DC_AVX2 static inline void dc_score_avx2(DC_ROW, float *scores) {
     }
 }
 
+/* Up to 16 values take no loop, whose last branch would cost more than their sum. */
+DC_AVX2 static inline double dc_squares_avx2(const float *values, ptrdiff_t size) {
+    const __m128i lanes = _mm_setr_epi32(0, 1, 2, 3);
+    __m256d sums[4], wide;
+    for (int v = 0; v < 4; v++) sums[v] = _mm256_setzero_pd();
+    for (; size > 16; size -= 16, values += 16)
+        for (int v = 0; v < 4; v++) {
+            wide = _mm256_cvtps_pd(_mm_loadu_ps(values + 4 * v));
+            sums[v] = _mm256_fmadd_pd(wide, wide, sums[v]);
+        }
+    for (int v = 0; v < 4; v++) {
+        wide = _mm256_cvtps_pd(_mm_maskload_ps(values + 4 * v, _mm_cmpgt_epi32(_mm_set1_epi32((int)size - 4 * v), lanes)));
+        sums[v] = _mm256_fmadd_pd(wide, wide, sums[v]);
+    }
+    wide = _mm256_add_pd(_mm256_add_pd(sums[0], sums[1]), _mm256_add_pd(sums[2], sums[3]));
+    const __m128d half = _mm_add_pd(_mm256_castpd256_pd128(wide), _mm256_extractf128_pd(wide, 1));
+    return _mm_cvtsd_f64(_mm_add_sd(half, _mm_unpackhi_pd(half, half)));
+}
+
 DC_AVX2 static inline void dc_ranks_avx2(const int32_t *keys, ptrdiff_t size, int32_t *ranks) {
     for (ptrdiff_t at = 0; at < size; at += 32) {
         __m256i mine[4], below[4];
@@ -99,5 +135,6 @@ DC_AVX2 static inline void dc_ranks_avx2(const int32_t *keys, ptrdiff_t size, in
 #endif
 
 #define dc_score(avx2, ...) DC_CHOOSE(avx2, dc_score, __VA_ARGS__)
+#define dc_squares(avx2, ...) DC_CHOOSE(avx2, dc_squares, __VA_ARGS__)
 #define dc_ranks(avx2, ...) DC_CHOOSE(avx2, dc_ranks, __VA_ARGS__)
 #endif

@@ -1,4 +1,5 @@
 cimport cython
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from docclust._core cimport cpu
@@ -7,6 +8,7 @@ from docclust._core cimport cpu
 cdef extern from "row_simd.h" nogil:
     void dc_score(bint avx2, const float* values, const int32_t* terms, Py_ssize_t size,
                   const float* table, Py_ssize_t width, float* scores)
+    double dc_squares(bint avx2, const float* values, Py_ssize_t size)
 
 
 cdef struct Row:
@@ -31,13 +33,16 @@ cdef inline Row row_of(Rows rows, Py_ssize_t doc) noexcept nogil:
                rows._offsets[doc + 1] - first)
 
 
-cdef inline Row member_row(Rows rows, const int64_t[::1] members, Py_ssize_t at) noexcept nogil:
-    """Row members[at]. Members are scattered, so this starts loading one that comes a little later."""
-    cdef Row later = row_of(rows, members[min(at + 2, members.shape[0] - 1)])
+cdef inline void prefetch_row(Row row) noexcept nogil:
     cdef Py_ssize_t line
     for line in range(4):
-        cpu.prefetch(later.values + 16 * line)
-        cpu.prefetch(later.terms + 16 * line)
+        cpu.prefetch(row.values + 16 * line)
+        cpu.prefetch(row.terms + 16 * line)
+
+
+cdef inline Row member_row(Rows rows, const int64_t[::1] members, Py_ssize_t at) noexcept nogil:
+    """Row members[at]. Members are scattered, so this starts loading one that comes a little later."""
+    prefetch_row(row_of(rows, members[min(at + 2, members.shape[0] - 1)]))
     return row_of(rows, members[at])
 
 
@@ -47,12 +52,9 @@ cdef inline void score_row(Row row, const float* table, Py_ssize_t width, float*
 
 
 cdef inline double squared_length(Row row) noexcept nogil:
-    cdef Py_ssize_t entry, lane
-    cdef double totals[4]  # several, so that no addition waits for the one before
-    totals[0] = totals[1] = totals[2] = totals[3] = 0
-    for entry in range(row.size // 4):
-        for lane in range(4):
-            totals[lane] += <double>row.values[4 * entry + lane] * row.values[4 * entry + lane]
-    for entry in range(row.size // 4 * 4, row.size):
-        totals[0] += <double>row.values[entry] * row.values[entry]
-    return (totals[0] + totals[1]) + (totals[2] + totals[3])
+    return dc_squares(cpu.avx2, row.values, row.size)
+
+
+cdef inline double unit_scale(Row row) noexcept nogil:
+    """The factor that gives the row length 1, unless it is all zeros."""
+    return 1 / max(sqrt(squared_length(row)), 1e-300)

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.float cimport FLT_MAX
-from libc.math cimport fabsf, sqrt
+from libc.math cimport fabsf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -60,11 +60,26 @@ def inspect(Rows rows, Py_ssize_t start, Py_ssize_t stop):
     return bool(not_finite), bool(out_of_range), n_falls != 0, bool(zero)
 
 
-def measure(Rows rows, double[::1] squares_out):
-    """Write the squared length of every row."""
-    cdef Py_ssize_t doc
+def any_entries(Rows rows):
+    """Return whether each row has a value that is not 0."""
+    found = np.empty(rows.n_rows, np.bool_)
+    cdef unsigned char[::1] found_out = found.view(np.uint8)
+    cdef Py_ssize_t doc, entry
+    cdef Row row
     with nogil:
         for doc in range(rows.n_rows):
+            row, entry = row_of(rows, doc), 0
+            while entry < row.size and row.values[entry] == 0:
+                entry += 1
+            found_out[doc] = entry < row.size
+    return found
+
+
+def measure(Rows rows, Py_ssize_t start, Py_ssize_t stop, double[::1] squares_out):
+    """Write the squared length of rows [start, stop)."""
+    cdef Py_ssize_t doc
+    with nogil:
+        for doc in range(start, stop):
             squares_out[doc] = squared_length(row_of(rows, doc))
 
 
@@ -76,8 +91,7 @@ def normalize(Rows rows, Py_ssize_t start, Py_ssize_t stop, float[::1] values_ou
     with nogil:
         for doc in range(start, stop):
             row, first = row_of(rows, doc), rows._offsets[doc]
-            scale = squared_length(row)
-            scale = 1 / sqrt(scale) if scale > 0 else 0
+            scale = unit_scale(row)
             for entry in range(row.size):
                 values_out[first + entry] = <float>(row.values[entry] * scale)
 
@@ -97,13 +111,14 @@ def copy_rows(Rows rows, const int64_t[::1] docs, const int64_t[::1] offsets,
 
 def count_terms(Rows rows, Py_ssize_t start, Py_ssize_t stop, int64_t[::1] frequencies_out):
     """Add, for each term, the number of rows in [start, stop) where it is not zero."""
-    cdef Py_ssize_t doc, entry
-    cdef Row row
+    cdef Py_ssize_t entry, step = 1 if rows.dense else stop - start  # sparse rows are read as one run
+    cdef Row run
     with nogil:
-        for doc in range(start, stop):
-            row = row_of(rows, doc)
-            for entry in range(row.size):
-                frequencies_out[row.terms[entry]] += row.values[entry] != 0
+        while start < stop:
+            run = row_of(rows, start)
+            for entry in range(rows._offsets[start + step] - rows._offsets[start]):
+                frequencies_out[run.terms[entry]] += run.values[entry] != 0
+            start += step
 
 
 def count_kept(Rows rows, const int32_t[::1] new_ids, Py_ssize_t start, Py_ssize_t stop,

@@ -1,9 +1,8 @@
 """Sums of the rows of each cluster, as sparse rows."""
 
-from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
-from docclust._core.rows cimport Row, Rows, member_row, row_of, squared_length
+from docclust._core.rows cimport Row, Rows, member_row, row_of, unit_scale
 
 import numpy as np
 
@@ -37,7 +36,11 @@ def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
             for at in range(bounds[group], bounds[group + 1]):
                 row = member_row(rows, members, at)
                 if unit:
-                    scale = 1 / max(sqrt(squared_length(row)), 1e-300)
+                    scale = unit_scale(row)
+                if rows.dense and size > first and not presence:  # the first member listed every term
+                    for entry in range(row.size):
+                        totals[entry] += row.values[entry] * scale
+                    continue
                 for entry in range(row.size):
                     term = row.terms[entry]
                     terms_out[size] = term
@@ -76,6 +79,6 @@ def add_to_lanes(Rows rows, const int32_t[::1] labels, bint unit, Py_ssize_t sta
         for doc in range(start, stop):
             row, lane = row_of(rows, doc), &table[0, labels[doc]]
             if unit:
-                scale = 1 / max(sqrt(squared_length(row)), 1e-300)
+                scale = unit_scale(row)
             for entry in range(row.size):
                 lane[row.terms[entry] * width] += <float>(row.values[entry] * scale)

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 
-from docclust._core.rows cimport Row, Rows
+from docclust._core.rows cimport Row, Rows, score_row
 
 
 cdef enum:
@@ -28,7 +28,15 @@ cdef class Table:
     cdef Place* places  # NULL when every term has a line
     cdef Posting* postings
 
-    cdef void score(self, Row row, float* scores_out) noexcept nogil
+    cdef void _score_by_places(self, Row row, float* scores_out) noexcept nogil
     cdef void score_batch(self, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
                           float* scores_out) noexcept nogil
     cdef double add(self, Row row, Py_ssize_t cluster, int sign) noexcept nogil
+
+
+cdef inline void score(Table table, Row row, float* scores_out) noexcept nogil:
+    """Write the row's product with each cluster, and 0 in the spare lanes."""
+    if table.places == NULL:
+        score_row(row, table.lines, table.width, scores_out)
+    else:
+        table._score_by_places(row, scores_out)

@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 
 from docclust._core cimport cpu
-from docclust._core.rows cimport Row, Rows, row_of, score_row
+from docclust._core.rows cimport Row, Rows, row_of, score_row, unit_scale
 
 import numpy as np
 
@@ -49,30 +49,34 @@ cdef class Table:
     def __reduce__(self):
         raise TypeError("A Table is derived data; keep the rows that it was made from.")
 
-    def fill(self, Rows centers, Py_ssize_t start, Py_ssize_t stop):
-        """Add each of rows [start, stop) to the cluster of the same number, which must be empty."""
-        cdef Py_ssize_t cluster, entry
+    def fill(self, Rows centers, Py_ssize_t start, Py_ssize_t stop, bint unit=False):
+        """Add each of rows [start, stop) to the cluster of the same number, which must be empty.
+
+        With `unit`, each is scaled to length 1.
+        """
+        cdef Py_ssize_t cluster, entry, width = self.width
         cdef Row row
         cdef Place* place
+        cdef double scale
+        cdef float value
+        cdef float* lane
         with nogil:
             for cluster in range(start, stop):
-                row = row_of(centers, cluster)
+                row, lane = row_of(centers, cluster), self.lines + cluster
+                scale = unit_scale(row) if unit else 1
+                if self.places == NULL:
+                    for entry in range(row.size):
+                        lane[row.terms[entry] * width] = <float>(row.values[entry] * scale)
+                    continue
                 for entry in range(row.size):
-                    if self.places == NULL:
-                        self.lines[row.terms[entry] * self.width + cluster] = row.values[entry]
-                        continue
-                    place = self.places + row.terms[entry]
+                    place, value = self.places + row.terms[entry], <float>(row.values[entry] * scale)
                     if place.size < 0:
-                        self.lines[place.start * self.width + cluster] = row.values[entry]
-                    elif row.values[entry] != 0:
-                        self.postings[place.start + place.size] = Posting(row.values[entry], cluster, 1)
+                        lane[place.start * width] = value
+                    elif value != 0:
+                        self.postings[place.start + place.size] = Posting(value, cluster, 1)
                         place.size += 1
 
-    cdef void score(self, Row row, float* scores_out) noexcept nogil:
-        """Write the row's product with each cluster, and 0 in the spare lanes."""
-        if self.places == NULL:
-            score_row(row, self.lines, self.width, scores_out)
-            return
+    cdef void _score_by_places(self, Row row, float* scores_out) noexcept nogil:
         cdef float values[GATHERED]
         cdef int32_t lines[GATHERED]
         cdef int32_t rare[GATHERED]
@@ -104,38 +108,55 @@ cdef class Table:
     cdef void score_batch(self, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
                           float* scores_out) noexcept nogil:
         """Write the scores of each of `docs`, one line after another. They do not depend on the batch."""
-        cdef Py_ssize_t at
-        if self.places != NULL:
-            for at in range(n_docs):
-                self.score(row_of(rows, docs[at]), scores_out + at * self.width)
-        elif rows.dense:
+        if rows.dense and self.places == NULL:
             dc_score_dense(cpu.avx2, cpu.avx512, rows._values, docs, n_docs, rows.n_terms, self.lines,
                            self.width, scores_out)
+        elif cpu.avx2:
+            _score_each_avx2(self, rows, docs, n_docs, scores_out)
         else:
-            for at in range(n_docs):
-                score_row(row_of(rows, docs[at]), self.lines, self.width, scores_out + at * self.width)
+            _score_each(self, rows, docs, n_docs, scores_out)
 
     cdef double add(self, Row row, Py_ssize_t cluster, int sign) noexcept nogil:
         """Add the row to a cluster (sign 1) or take it out again (-1); return the change in |sum|²."""
-        cdef Py_ssize_t entry
-        cdef double change = 0
-        cdef float old, new
-        cdef float* cell
+        cdef Py_ssize_t entry, width = self.width
+        cdef double change = 0, other = 0  # two totals, so that no addition waits for the one before
+        cdef float* lane = self.lines + cluster
+        cdef float factor = sign
         cdef Place* place
+        if self.places == NULL:
+            for entry in range(0, row.size - 1, 2):
+                change += _raise(lane + row.terms[entry] * width, factor * row.values[entry])
+                other += _raise(lane + row.terms[entry + 1] * width, factor * row.values[entry + 1])
+            if row.size % 2:
+                change += _raise(lane + row.terms[row.size - 1] * width, factor * row.values[row.size - 1])
+            return change + other
         for entry in range(row.size):
-            if self.places == NULL:
-                cell = self.lines + row.terms[entry] * self.width + cluster
+            place = self.places + row.terms[entry]
+            if place.size < 0:
+                change += _raise(lane + place.start * width, factor * row.values[entry])
             else:
-                place = self.places + row.terms[entry]
-                if place.size >= 0:
-                    change += _post(self.postings + place.start, place, <uint16_t>cluster,
-                                    sign * row.values[entry], sign)
-                    continue
-                cell = self.lines + place.start * self.width + cluster
-            old = cell[0]
-            cell[0] = new = old + sign * row.values[entry]
-            change += (<double>new - old) * (<double>new + old)
+                change += _post(self.postings + place.start, place, <uint16_t>cluster,
+                                factor * row.values[entry], sign)
         return change
+
+
+cdef inline double _raise(float* cell, float value) noexcept nogil:
+    """Return the change in the cell's square."""
+    cdef double old = cell[0]
+    cell[0] += value
+    return (cell[0] - old) * (cell[0] + old)
+
+
+cdef void _score_each(Table table, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
+                      float* scores_out) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(n_docs):
+        score(table, row_of(rows, docs[at]), scores_out + at * table.width)
+
+
+cdef cpu.void_avx2 _score_each_avx2(Table table, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
+                                    float* scores_out) noexcept nogil:
+    _score_each(table, rows, docs, n_docs, scores_out)
 
 
 cdef inline void _add_line(const float* line, float value, Py_ssize_t width, float* scores) noexcept nogil:

@@ -14,6 +14,29 @@ cdef enum:
     TABULATED = 64
 
 
+# 1 + log(count). Below 1 the logarithm would turn negative; the count itself meets it smoothly.
+cdef inline double _damped(double count) noexcept nogil:
+    return 1 + log(count) if count > 1 else count
+
+
+cdef double DAMPED[TABULATED]
+DAMPED = [_damped(count) for count in range(TABULATED)]
+
+
+cdef inline double _weight(int curve, float count, double factor, double k1, double saturation) noexcept nogil:
+    cdef int whole
+    if curve == LOG:
+        whole = <int>min(count, <float>(TABULATED - 1))
+        return factor * (DAMPED[whole] if count == whole else _damped(count))
+    if curve == RAW:
+        return factor * count
+    if curve == SQRT:
+        return factor * sqrt(count)
+    if curve == BM25:
+        return factor * (count * (k1 + 1) / (count + saturation))
+    return log1p(count * factor) if curve == LANGUAGE_MODEL else factor
+
+
 def weigh(Rows counts, const float[::1] factors, int curve, double k1, double b, double mean_length,
           int norm, Py_ssize_t start, Py_ssize_t stop, float[::1] weights_out):
     """Write the weights of rows [start, stop), which may replace the counts.
@@ -23,10 +46,7 @@ def weigh(Rows counts, const float[::1] factors, int curve, double k1, double b,
     """
     cdef Py_ssize_t doc, entry, first, longest = 1
     cdef Row row
-    cdef double count, weight, total, saturation = 0
-    cdef double logs[TABULATED]
-    for entry in range(1, TABULATED):
-        logs[entry] = 1 + log(entry)
+    cdef double weight, total, saturation = 0
     for doc in range(start, stop):
         longest = max(longest, row_of(counts, doc).size)
     cdef double[::1] weights = np.empty(longest)
@@ -37,24 +57,15 @@ def weigh(Rows counts, const float[::1] factors, int curve, double k1, double b,
                 for entry in range(row.size):
                     total += row.values[entry]
                 saturation, total = k1 * (1 - b + b * total / mean_length), 0
-            for entry in range(row.size):
-                count, weight = row.values[entry], factors[row.terms[entry]]
-                if curve == LOG:
-                    if count < TABULATED and count == <int>count:
-                        weight *= logs[<int>count]
-                    else:
-                        # Below 1 the logarithm would turn negative; the count itself meets it smoothly.
-                        weight *= 1 + log(count) if count > 1 else count
-                elif curve == RAW:
-                    weight *= count
-                elif curve == SQRT:
-                    weight *= sqrt(count)
-                elif curve == BM25:
-                    weight *= count * (k1 + 1) / (count + saturation)
-                elif curve == LANGUAGE_MODEL:
-                    weight = log1p(count * weight)
-                weights[entry] = weight
-                total += weight * weight if norm == 2 else weight
+            if curve == LOG and norm == 2:  # the default has a loop with no other branch
+                for entry in range(row.size):
+                    weights[entry] = weight = _weight(LOG, row.values[entry], factors[row.terms[entry]], 0, 0)
+                    total += weight * weight
+            else:
+                for entry in range(row.size):
+                    weight = _weight(curve, row.values[entry], factors[row.terms[entry]], k1, saturation)
+                    weights[entry] = weight
+                    total += weight * weight if norm == 2 else weight
             total = 1 if norm == 0 or total == 0 else 1 / (sqrt(total) if norm == 2 else total)
             for entry in range(row.size):
                 weights_out[first + entry] = <float>(weights[entry] * total)

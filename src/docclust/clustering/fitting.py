@@ -7,6 +7,7 @@ import numpy as np
 
 from docclust._base.matrix import non_empty
 from docclust._base.progress import Report, silent
+from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust.clustering.rule import Rule, judged_rows
@@ -55,7 +56,7 @@ def fit(
     if not len(docs):
         return _no_clusters(features, runner)
     fewest, most = limits.cluster_range(len(docs))
-    k = min(n_clusters or fewest, len(docs))
+    k = check_capacity(min(n_clusters or fewest, len(docs)))
     if not fewest <= k <= most:
         raise ValueError(
             f"{len(docs)} documents cannot form {n_clusters or 'any number of'} clusters "

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of
+from docclust._base.matrix import offsets_of, row_sizes
 from docclust._core.rows import Rows
 
 # Enough for the largest search, which takes what it needs.
@@ -38,6 +38,6 @@ def stacked(parts: Sequence[Rows]) -> Rows:
     return Rows(
         np.concatenate([part.values for part in parts]),
         np.concatenate([part.terms for part in parts]),
-        offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+        offsets_of(np.concatenate([row_sizes(part) for part in parts])),
         parts[0].n_terms,
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from docclust._base.matrix import dense_rows, to_matrix, with_values
+from docclust._base.matrix import dense_rows, row_sizes, to_matrix, with_values
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Positions
@@ -60,5 +60,5 @@ class Means:
 def scaled_sums(rows: Rows, labels: Array, scales: Floats, runner: Runner) -> Rows:
     """The sum of each cluster times its scale, dense if the rows are."""
     sums = cluster_sums(rows, labels, len(scales), runner)
-    sums = with_values(sums, sums.values * np.repeat(scales, np.diff(sums.offsets)))
+    sums = with_values(sums, sums.values * np.repeat(scales, row_sizes(sums)))
     return dense_rows(to_matrix(sums).toarray()) if rows.dense else sums

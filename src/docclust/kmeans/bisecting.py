@@ -5,6 +5,7 @@ import numpy as np
 from docclust._base.matrix import take_rows
 from docclust._base.parameters import as_generator, check_n_clusters
 from docclust._base.progress import Progress, Report
+from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
 from docclust._base.types import Seed
 from docclust._core.rows import Rows
@@ -58,7 +59,7 @@ class BisectingKMeans(CosineClusterer):
 
     def _fit(self, given: Rows, runner: Runner, report: Report) -> None:
         rows, docs = self._prepare(given, runner)
-        k = check_n_clusters(self.n_clusters, len(docs))
+        k = check_capacity(check_n_clusters(self.n_clusters, len(docs)))
         report("Clustering", 0, 1)
         whole = np.full(rows.n_rows, -1, np.int32)
         whole[docs] = 0

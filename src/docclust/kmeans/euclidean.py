@@ -105,9 +105,10 @@ class KMeans(IterativeClusterer):
         # Distances come from products, which lose their digits far from the origin.
         self._origin: Floats = np.zeros(1, np.float32)
         if rows.dense:
-            self._origin = (
-                to_matrix(rows)[:: 1 + rows.n_rows // 1024].mean(axis=0, dtype=np.float64).astype(np.float32)
-            )
+            sample = to_matrix(rows)[:: 1 + rows.n_rows // 1024].astype(np.float64)
+            mean = sample.mean(axis=0)
+            if np.square(mean).sum() > sample.var(axis=0).sum():
+                self._origin = mean.astype(np.float32)
         return self._placed(rows), _points(rows)
 
     def _placed(self, rows: Rows) -> Rows:

@@ -15,7 +15,7 @@ from docclust.similarity.assignment import Scorer
 
 def squared_lengths(rows: Rows) -> Array:
     squares = np.empty(rows.n_rows)
-    measure(rows, squares)
+    measure(rows, 0, rows.n_rows, squares)
     return squares
 
 

@@ -14,6 +14,7 @@ from docclust._base.parameters import (
     check_number,
 )
 from docclust._base.progress import Report, silent
+from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._base.validation import as_rows
@@ -23,7 +24,7 @@ from docclust.kmeans.flat import FlatClusterer
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.lloyd import assign_all, lloyd, spread_unassigned
 from docclust.kmeans.moves import ROUGH, new_partition, relabel, settle
-from docclust.kmeans.search import refine, renumbered, search_capacity
+from docclust.kmeans.search import MAX_SEARCHED, refine, renumbered, search_capacity
 from docclust.kmeans.seeding import SEEDINGS
 
 _ROUNDS = 3
@@ -58,7 +59,9 @@ class IterativeClusterer(FlatClusterer):
         check_number("tol", self.tol, 0, 1)
         rngs = as_generator(self.random_state).spawn(check_int("n_init", self.n_init, 1))
         rows, docs = self._prepare(given, runner)
-        k = check_n_clusters(self.n_clusters, len(docs))
+        k = check_capacity(check_n_clusters(self.n_clusters, len(docs)))
+        if self.refine:
+            check_capacity(k, MAX_SEARCHED, " unless refine=False")
         seeds = self._given_seeds(rows.n_terms, k, runner)
         runs = runner.map(
             lambda rng: self._run(rows, docs, seeds, rng, runner, report if len(rngs) == 1 else silent), rngs

@@ -14,12 +14,15 @@ from docclust._core.bisection import bisect
 from docclust._core.joining import CRITERIA, join_greedily
 from docclust._core.moves import Partition
 from docclust._core.rows import Rows
+from docclust._core.table import MAX_CLUSTERS
 from docclust.kmeans.moves import relabel
 from docclust.similarity.assignment import BLOCK_WORK
 
 # Runs at most this many passes over a partition.
 Improve = Callable[[Partition, int], object]
 
+# The most clusters whose `search_capacity` fits in a table.
+MAX_SEARCHED = 2 * MAX_CLUSTERS // 3
 _GROWTH = 1.8
 _SPLIT_PASSES = 5
 _SPLIT_TOLERANCE = 0.02
@@ -37,10 +40,10 @@ def split_groups(
     rng: "np.random.Generator",
     runner: Runner,
     euclidean: bool = False,
-) -> tuple[Array, Array]:
-    """Split each group in two. Return each member's side, and each half's objective."""
+) -> tuple[Array, Array, Array]:
+    """Split each group in two. Return each member's side, each group's objective, and what its split gains."""
     sides = np.frombuffer(bytearray(rng.bytes(len(members))), np.uint8)
-    worths = np.full((len(bounds) - 1, 2), -np.inf)
+    worths = np.full((len(bounds) - 1, 2), (np.inf, 0))
     tables: list[Array] = []
 
     def split(start: int, stop: int) -> None:
@@ -64,20 +67,20 @@ def split_groups(
         tables.append(table)
 
     runner.over(group_work(rows, members, bounds), split, 1 << 16)
-    return sides.view(bool), worths
+    return sides.view(bool), worths[:, 0], worths[:, 1] - worths[:, 0]
 
 
 def split_best(partition: Partition, n_splits: int, rng: "np.random.Generator", runner: Runner) -> None:
     """Make the `n_splits` most gainful two-way splits, into empty lanes."""
-    sizes, squares = partition.sizes, partition.squares
+    sizes = partition.sizes
     members, bounds = group_members(partition.labels, len(sizes))
-    sides, worths = split_groups(partition.rows, members, bounds, rng, runner, partition.euclidean)
-    gains = worths.sum(axis=1) - (squares / np.maximum(sizes, 1) if partition.euclidean else np.sqrt(squares))
+    sides, _, gains = split_groups(partition.rows, members, bounds, rng, runner, partition.euclidean)
     chosen = np.argsort(-gains, kind="stable")[: min(n_splits, np.count_nonzero(sizes > 1))]
     new_lane = np.arange(len(sizes), dtype=np.int32)
     new_lane[chosen] = np.flatnonzero(sizes == 0)[: len(chosen)]
     labels = partition.labels.copy()
-    labels[members[sides]] = new_lane[labels[members[sides]]]
+    leaving = members.compress(sides)
+    labels[leaving] = new_lane[labels[leaving]]
     relabel(partition, labels, runner)
 
 

@@ -12,8 +12,11 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.rows import Rows
+from docclust._core.table import MAX_CLUSTERS
 from docclust.hierarchy.agglomerate import merge_rows
 from docclust.hierarchy.tree import Tree
+from docclust.kmeans.geometry import squared_lengths
+from docclust.similarity.assignment import Scorer
 
 # Buckshot's time is the square of its sample, and that of k-means++ the sample times k.
 _MAX_SAMPLE = 3000
@@ -98,22 +101,19 @@ def random_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", r
 
 def plus_plus_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:
     """Greedy k-means++ on a sample: of a few documents drawn by squared distance, keep the most useful."""
-    sample = _sample(docs, max(_MAX_SAMPLE, 3 * k), rng)
-    matrix = to_matrix(take_rows(rows, sample, runner))
-    by_term = matrix.T if rows.dense else matrix.T.tocsr()
-    squares = (matrix * matrix).sum(axis=1, dtype=np.float64)
-
-    def multiply(chosen: Matrix) -> Array:
-        return chosen @ by_term if rows.dense else (chosen @ by_term).toarray()
-
+    sample = _sample(docs, min(max(_MAX_SAMPLE, 3 * k), MAX_CLUSTERS), rng)
+    few = take_rows(rows, sample, runner)
+    scorer, squares = Scorer.linear(few, np.zeros(len(sample)), 0, runner), squared_lengths(few)
     # For a few rows, one product of all pairs costs less than a call for each seed.
-    all_pairs = multiply(matrix) if len(sample) <= 20 * k and len(sample) <= 500 else None
+    all_pairs = scorer.scores(few, runner) if len(sample) <= min(20 * k, 500) else None
     distances, labels = np.full(len(sample), np.inf), _no_groups(rows)
     odds = np.ones(len(sample))
     for group in range(k):
         running = np.cumsum(odds)
         tried = np.searchsorted(running, rng.random(2 + int(math.log(k))) * running[-1], side="right")
-        products = multiply(matrix[tried]) if all_pairs is None else all_pairs[tried]
+        products = (
+            scorer.scores(take_rows(few, tried, runner), runner) if all_pairs is None else all_pairs[tried]
+        )
         after = np.clip(squares[tried, None] + squares - 2 * products, 0, distances)
         best = after.sum(axis=1).argmin()
         distances, labels[sample[tried[best]]] = after[best], group

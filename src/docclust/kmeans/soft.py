@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from docclust._base.matrix import with_values
+from docclust._base.matrix import row_sizes, with_values
 from docclust._base.sums import row_totals, scaled_rows, term_totals
 from docclust._base.table import lane_sums
 from docclust._base.threads import Runner, blocks
@@ -60,7 +60,7 @@ def soften(
 
 def word_scorer(sums: Rows, n_entries: int, runner: Runner) -> Scorer:
     """Scores counts by their fit to clusters with these sums, nothing left out."""
-    sizes = np.diff(sums.offsets)
+    sizes = row_sizes(sums)
     background = Background.of(term_totals(sums), n_entries)
     masses = row_totals(sums, sums.values)
     scales = 1 / (_BORROWED * masses + background.floor)

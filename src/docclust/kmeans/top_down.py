@@ -34,27 +34,24 @@ def divide(
     members, bounds = group_members(labels, k)
     fresh = dict(enumerate(np.split(members, bounds[1:-1])))
     labels = labels.copy()
-    lengths = dict(enumerate(np.sqrt(squared_lengths(cluster_sums(rows, labels, k, runner))).tolist()))
-    ready: list[tuple[float, int, Positions, Array, Array]] = []
+    ready: list[tuple[float, int, Positions, Array]] = []
     pairs, gains = list[tuple[int, int]](), list[float]()
     while k < target:
         bounds = offsets_of(np.array([len(docs) for docs in fresh.values()]))
-        sides, worths = split_groups(rows, np.concatenate(list(fresh.values())), bounds, rng, runner)
+        sides, lengths, rises = split_groups(rows, np.concatenate(list(fresh.values())), bounds, rng, runner)
         for at, (cluster, docs) in enumerate(fresh.items()):
-            side, halves, least = sides[bounds[at] : bounds[at + 1]], worths[at], 1e-5 * len(docs)
-            if halves.sum() - lengths[cluster] <= least and lengths[cluster] < len(docs) - _STRAY_GAIN:
-                (side, halves), least = _strays(take_rows(rows, docs, runner), runner), _STRAY_GAIN
-            if (rise := halves.sum() - lengths[cluster]) > least:
-                heapq.heappush(ready, (-rise, cluster, docs, side, halves))
+            side, rise, least = sides[bounds[at] : bounds[at + 1]], rises[at], 1e-5 * len(docs)
+            if rise <= least and lengths[at] < len(docs) - _STRAY_GAIN:
+                (side, rise), least = _strays(take_rows(rows, docs, runner), runner), _STRAY_GAIN
+            if rise > least:
+                heapq.heappush(ready, (-rise, cluster, docs, side))
         if not ready:
             break
         # Several at a time keep the threads busy, and rarely change which splits are made in the end.
         fresh = {}
         for _ in range(min(len(ready), 1 + min(k, target - k) // 4)):
-            loss, cluster, docs, side, halves = heapq.heappop(ready)
-            first = int(side[0])
-            fresh[cluster], fresh[k] = docs[side == first], docs[side != first]
-            lengths[cluster], lengths[k] = halves[first], halves[1 - first]
+            loss, cluster, docs, side = heapq.heappop(ready)
+            fresh[cluster], fresh[k] = docs.compress(side == side[0]), docs.compress(side != side[0])
             labels[fresh[k]] = k
             pairs.append((cluster, k))
             gains.append(-loss)
@@ -62,14 +59,16 @@ def divide(
     return Division(labels, np.array(pairs, np.int64).reshape(-1, 2), np.array(gains))
 
 
-def _strays(rows: Rows, runner: Runner) -> tuple[Array, Array]:
-    """Part the rows far from the centre from those near it. Return the sides, and each half's objective.
+def _strays(rows: Rows, runner: Runner) -> tuple[Array, float]:
+    """Part the rows far from the centre from those near it. Return the sides, and what that gains.
 
     Single moves cannot do so among many copies: a copy gains next to nothing by changing sides.
     """
     similarities = similarities_to_centers(rows, np.zeros(rows.n_rows, np.int32), 1, runner)
     side = similarities < (similarities.min() + similarities.max()) / 2
-    return side, np.sqrt(squared_lengths(cluster_sums(rows, side.astype(np.int32), 2, runner)))
+    halves = np.sqrt(squared_lengths(cluster_sums(rows, side.astype(np.int32), 2, runner)))
+    # The members' cosines with their centre add up to the length of their sum.
+    return side, float(halves.sum() - similarities.sum(dtype=np.float64))
 
 
 def document_linkage(labels: Array, pairs: Array, losses: Array) -> Array:

@@ -24,7 +24,7 @@ def measure_coverages(
         lexicon.ids(pack(terms + fold(name).split(", ")), add=True)
         for name, terms in zip(names, terms_of_each(names, corpus.encoder), strict=True)
     ]
-    word_of_column = lexicon.ids(make_glossary(corpus, (), runner).terms)
+    word_of_column = lexicon.ids(make_glossary(corpus, runner).terms)
     coverages = []
     for words, docs in zip(wanted, groups, strict=True):
         rows = take_rows(corpus.counts, docs, runner)

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -86,15 +85,14 @@ def describe(
                 f"labels must have one entry for each of {counts.n_rows} documents; got {len(numbers)}."
             )
         weights = TermWeighter()._learn(counts, runner)._weigh(counts, runner)
-        clusters = summarize(corpus, weights, numbers, len(ids), runner)
-    return [replace(cluster, id=label) for cluster, label in zip(clusters, ids, strict=True)]
+        return summarize(corpus, weights, numbers, len(ids), runner, ids=ids)
 
 
 def _number_clusters(labels: Any) -> tuple[list[Any], Labels]:
     """Return the distinct labels in order, and each document's place among them, or -1."""
     if isinstance(labels, Iterator):
         labels = list(labels)
-    groups = number_groups(labels, "labels")
+    groups = number_groups(labels, "labels")[0]
     values = np.asarray(labels) if hasattr(labels, "__array__") else list(labels)
     firsts = [values[doc] for doc in np.unique(groups, return_index=True)[1].tolist()]
     found = [label.item() if isinstance(label, np.generic) else label for label in firsts]

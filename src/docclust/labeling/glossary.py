@@ -1,7 +1,6 @@
 """The terms that names are made of, and which of them are fit to be shown."""
 
 import functools
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +8,9 @@ import numpy as np
 from docclust._base.matrix import document_frequencies
 from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._core.glossary import AVOIDED, BARRED, IS_CAPITAL, IS_DIGIT, IS_PARTICLE, VAGUE, Glossary
+from docclust._core.glossary import BARRED, IS_CAPITAL, IS_DIGIT, IS_PARTICLE, VAGUE, Glossary
 from docclust._core.lexicon import Lexicon
 from docclust._core.strings import Strings, pack
-from docclust.labeling.passages import terms_in
 from docclust.text.characters import fold
 from docclust.text.corpus import Corpus, Encoder, numbered_terms
 from docclust.text.counter import TermCounter
@@ -54,7 +52,7 @@ def with_words(corpus: Corpus, runner: Runner) -> Corpus:
     return replace(corpus, counts=counts, encoder=encoder)
 
 
-def make_glossary(corpus: Corpus, avoid: Iterable[str], runner: Runner) -> Glossary:
+def make_glossary(corpus: Corpus, runner: Runner) -> Glossary:
     """`corpus` comes from `with_words`."""
     terms, counter, texts = corpus.encoder.terms, corpus.encoder.counter, corpus.texts
     assert terms is not None
@@ -63,8 +61,6 @@ def make_glossary(corpus: Corpus, avoid: Iterable[str], runner: Runner) -> Gloss
         flags = _function_flags(terms)
     else:
         terms, flags = _fold_given(terms)
-    if avoided := list(avoid):
-        flags[terms_in(avoided, corpus.encoder, terms)] |= np.uint64(AVOIDED)
     return Glossary(
         terms, flags, document_frequencies(corpus.counts, runner), corpus.counts.n_rows, _traits()
     )

@@ -33,10 +33,9 @@ def name_clusters(
     *,
     only: Sequence[int] | Array | None = None,
     taken: Iterable[str] = (),
-    avoid: Iterable[str] = (),
 ) -> list[str]:
     """Only the names that `summarize` gives."""
-    namer = Namer(corpus, labels, n_clusters, avoid, runner)
+    namer = Namer(corpus, labels, n_clusters, runner)
     return [wording.name for wording in namer.name(namer.chosen(only), taken)]
 
 
@@ -66,11 +65,9 @@ class Wording:
 class Namer:
     """One clustering of a corpus, ready to be named. Cluster c is `members[bounds[c]:bounds[c + 1]]`."""
 
-    def __init__(
-        self, corpus: Corpus, labels: Array, n_clusters: int, avoid: Iterable[str], runner: Runner
-    ) -> None:
+    def __init__(self, corpus: Corpus, labels: Array, n_clusters: int, runner: Runner) -> None:
         self.corpus, self._runner = with_words(corpus, runner), runner
-        self.glossary = make_glossary(self.corpus, avoid, runner)
+        self.glossary = make_glossary(self.corpus, runner)
         self.members, self.bounds = group_members(labels, n_clusters)
         self.sizes = self.bounds[1:] - self.bounds[:-1]
         offsets = self.corpus.counts.offsets

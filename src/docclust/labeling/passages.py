@@ -8,7 +8,6 @@ import numpy as np
 from docclust._base.matrix import offsets_of
 from docclust._base.types import Labels, Positions
 from docclust._core.glossary import Glossary
-from docclust._core.lexicon import Lexicon
 from docclust._core.strings import Strings, pack
 from docclust._core.wording import Passages
 from docclust.text.analyzer import Analyzer, Reader
@@ -41,15 +40,6 @@ def read_passages(documents: list[Any], encoder: Encoder, glossary: Glossary) ->
     spans = np.column_stack([texts.offsets[:-1], texts.offsets[1:] - 1])
     offsets = offsets_of(np.fromiter(map(len, documents), np.int64))
     return Passages(texts, columns_of(pack(analyzer.stem(words))), offsets, spans, glossary)
-
-
-def terms_in(texts: list[str], encoder: Encoder, terms: Strings) -> Positions:
-    """The positions among `terms`, which are folded, of those that these few texts hold."""
-    found, tokens, _, _ = _scan(pack(texts), encoder.analyzer())
-    words = found.take(tokens[tokens >= 0]).tolist()
-    lexicon = Lexicon()
-    lexicon.ids(pack(words + [word + "s" for word in words]), add=True)
-    return np.flatnonzero(lexicon.ids(terms) >= 0)
 
 
 def terms_of_each(texts: list[str], encoder: Encoder) -> list[list[str]]:

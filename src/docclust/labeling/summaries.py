@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import compress, islice
+from typing import Any
 
 import numpy as np
 
@@ -28,17 +29,17 @@ def summarize(
     n_clusters: int,
     runner: Runner,
     *,
+    ids: Sequence[Any] | None = None,
     similarities: Array | None = None,
     only: Sequence[int] | Array | None = None,
     taken: Iterable[str] = (),
-    avoid: Iterable[str] = (),
 ) -> list[Cluster]:
     """Return a Cluster for each of `only`, in that order; by default for all. `labels` run from -1.
 
     `weights` are unit rows in any columns. They serve only to find each document's similarity to its centre,
-    unless `similarities` has it. No name is one of `taken`, and the words of `avoid` appear only in phrases.
+    unless `similarities` has it. No name is one of `taken`. `ids` has the id to show for each label.
     """
-    namer = Namer(corpus, labels, n_clusters, avoid, runner)
+    namer = Namer(corpus, labels, n_clusters, runner)
     clusters = namer.chosen(only)
     if not len(clusters):
         return []
@@ -52,7 +53,7 @@ def summarize(
     bounds = namer.bounds.tolist()
     return [
         Cluster(
-            id=wording.cluster,
+            id=wording.cluster if ids is None else ids[wording.cluster],
             size=bounds[wording.cluster + 1] - bounds[wording.cluster],
             name=wording.name,
             terms=_shown(wording.forms[:CANDIDATES]),

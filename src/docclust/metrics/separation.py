@@ -39,8 +39,7 @@ def silhouette(X: Matrix, labels: Iterable[Hashable], *, n_threads: int | None =
     >>> silhouette([[1, 0], [2, 0], [0, 1], [0, 3]], ["a", "a", "b", "b"])
     1.0
     """
-    clusters = number_groups(labels, "labels")
-    sizes = np.bincount(clusters)
+    clusters, sizes = number_groups(labels, "labels")
     with Runner(n_threads) as runner:
         rows = unit_rows(as_rows(X, runner), runner)
         if len(clusters) != rows.n_rows:

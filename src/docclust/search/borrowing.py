@@ -12,6 +12,7 @@ from docclust._base.matrix import (
     dense_rows,
     largest,
     offsets_of,
+    row_sizes,
     to_matrix,
     transposed,
     unit_rows,
@@ -61,7 +62,7 @@ def from_topics(counts: Rows, background: Array, model: LDA, runner: Runner) -> 
     """Fits the model."""
     shares = dense_rows(model.fit_transform(to_matrix(counts)))
     # An empty document has the prior's topics, but is about none of them.
-    shares = scaled_rows(largest(shares, _TOPICS_PER_DOCUMENT, runner), np.diff(counts.offsets) > 0)
+    shares = scaled_rows(largest(shares, _TOPICS_PER_DOCUMENT, runner), row_sizes(counts) > 0)
     lent = _mix(shares, as_counts(model.components_, runner), _TERMS_PER_TOPIC, background, runner)
     return Loan(lent, np.zeros(counts.n_rows))
 
@@ -75,7 +76,7 @@ def _neighbors(counts: Rows, n_neighbors: int, runner: Runner) -> Rows:
     profiles = unit_rows(largest(weights, _allowance(_PROFILE_TERMS, counts), runner), runner)
     holders = largest(transposed(profiles), max(_allowance(_HOLDERS, counts), n_neighbors + 1), runner)
     graph = largest_of_product(profiles, holders, n_neighbors + 1, runner)
-    others = graph.terms != np.arange(graph.n_rows).repeat(np.diff(graph.offsets))
+    others = graph.terms != np.arange(graph.n_rows).repeat(row_sizes(graph))
     graph = Rows(graph.values[others], graph.terms[others], offsets_of(others)[graph.offsets], graph.n_terms)
     return largest(graph, n_neighbors, runner)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of
+from docclust._base.matrix import offsets_of, row_sizes
 from docclust._base.sums import row_totals
 from docclust._base.threads import Runner
 from docclust._core.ranking import Accumulator
@@ -21,7 +21,7 @@ def largest_of_product(left: Rows, right: Rows, limit: int, runner: Runner) -> R
     def multiply(start: int, stop: int) -> None:
         Accumulator(right, biases).best(left, lists, start, stop, False, values[start:], terms[start:])
 
-    work = row_totals(left, np.diff(right.offsets)[left.terms]).astype(np.int64) + shape[1]
+    work = row_totals(left, row_sizes(right)[left.terms]).astype(np.int64) + shape[1]
     runner.over(offsets_of(work), multiply, max(_BLOCK_WORK, right.n_terms))
     found = terms >= 0
     return Rows(values[found], terms[found], offsets_of(found.sum(axis=1)), right.n_terms)

@@ -57,7 +57,7 @@ def read_page(results: list[str], query: str, runner: Runner) -> Page:
     counting.translate(reader.term_of_word, tokens, bounds)
     counts, frequencies = _count(tokens, bounds, len(spellings))
     encoder = Encoder(len(spellings), spellings, TermCounter())
-    glossary = make_glossary(Corpus(counts, encoder, results), (), runner)
+    glossary = make_glossary(Corpus(counts, encoder, results), runner)
 
     # The query was scanned as one more text, after the results.
     asked: Array = words[offsets[-1] :]

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from docclust._base.estimator import Estimator
-from docclust._base.matrix import document_frequencies, offsets_of
+from docclust._base.matrix import document_frequencies, offsets_of, row_sizes
 from docclust._base.memory import require_memory
 from docclust._base.parameters import as_generator, check_choice, check_int, check_number
 from docclust._base.progress import Progress, Report, reporting
@@ -183,7 +183,7 @@ class Ranker(Estimator):
             return bm25_index(counts, self.k1, self.b, runner)
         # By documents, not by uses: a term's repeats within a document say little about the collection.
         background = document_frequencies(counts, runner) / len(counts.terms)
-        n_filled = int(np.count_nonzero(np.diff(counts.offsets)))
+        n_filled = int(np.count_nonzero(row_sizes(counts)))
         mu = float(self.mu or _MU_IN_MEAN_LENGTHS * counts.values.sum(dtype=np.float64) / n_filled)
         if self.method == "collection" or self.borrow == 0:
             return likelihood_index(counts, background, mu)

@@ -1,11 +1,13 @@
 """Scores documents against fixed clusters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy.sparse
 
-from docclust._base.matrix import non_empty, take_rows, unit_rows
+from docclust._base.matrix import non_empty, take_rows
 from docclust._base.memory import require_memory
 from docclust._base.parameters import check_int
 from docclust._base.table import new_table
@@ -18,13 +20,19 @@ from docclust._core.table import Table
 
 # Multiply-adds of eight lanes in one block of scoring.
 BLOCK_WORK = 1 << 19
+# This much is done before a second thread could help.
+_INLINE_WORK = 1 << 20
 # A typical document's cluster gets e ** this times the membership of its runner-up.
 _TYPICAL_LEAD = 4.0
 
 
 def scoring_work(rows: Rows, width: int) -> Array:
     """The running total of the work of scoring each row."""
-    return (rows.offsets + np.arange(0, 8 * (rows.n_rows + 1), 8)) * (1 + width // 8)
+    return _work(rows.offsets, np.arange(rows.n_rows + 1), width)
+
+
+def _work(n_entries: Any, n_rows: Any, width: int) -> Any:
+    return (n_entries + 8 * n_rows) * (1 + width // 8)
 
 
 @dataclass(frozen=True)
@@ -53,11 +61,18 @@ class Scorer:
 
     @classmethod
     def linear(
-        cls, centers: Rows, biases: Array, norm: int, runner: Runner, lenient: bool = False
+        cls,
+        centers: Rows,
+        biases: Array,
+        norm: int,
+        runner: Runner,
+        lenient: bool = False,
+        unit: bool = False,
     ) -> "Scorer":
+        """With `unit`, the centres are scaled to length 1."""
         table = new_table(centers, centers.n_rows, runner)
         runner.in_order(
-            lambda start, stop: table.fill(centers, start, stop), blocks(centers.offsets, 1 << 24)
+            lambda start, stop: table.fill(centers, start, stop, unit), blocks(centers.offsets, 1 << 24)
         )
         return cls.of_table(table, 1, biases, norm, lenient)
 
@@ -66,16 +81,17 @@ class Scorer:
         """Scores are cosines. An empty centre is never chosen."""
         biases = np.full(centers.n_rows, -np.inf)
         biases[non_empty(centers)] = 0
-        return cls.linear(unit_rows(centers, runner), biases, 2, runner)
+        return cls.linear(centers, biases, 2, runner, unit=True)
 
     def best(self, rows: Rows, runner: Runner) -> tuple[Labels, Floats]:
         """Each row's best cluster, the lowest on a tie, and its score; -1 and 0 if unassigned."""
         labels, scores = np.empty(rows.n_rows, np.int32), np.empty(rows.n_rows, np.float32)
-        rule = (self.table, self.scales, self.biases, self.norm, self.lenient)
-        runner.over(
-            self._work(rows),
-            lambda start, stop: assignment.best(rows, *rule, start, stop, labels, scores),
-            BLOCK_WORK,
+        self._over(
+            rows,
+            lambda start, stop: assignment.assign(
+                rows, *self._rule, start, stop, labels[start:], scores[start:]
+            ),
+            runner,
         )
         return labels, scores
 
@@ -86,7 +102,7 @@ class Scorer:
         def write(start: int, stop: int) -> None:
             out[start:stop] = self._block(rows, start, stop)[0]
 
-        runner.over(self._work(rows), write, BLOCK_WORK)
+        self._over(rows, write, runner)
         return out
 
     def chosen(self, rows: Rows, labels: Array, runner: Runner) -> Floats:
@@ -99,7 +115,7 @@ class Scorer:
                 own < 0, 0, self._block(rows, start, stop)[0][np.arange(len(own)), own]
             )
 
-        runner.over(self._work(rows), write, BLOCK_WORK)
+        self._over(rows, write, runner)
         return out
 
     def sharpness(self, rows: Rows, runner: Runner) -> float:
@@ -137,24 +153,31 @@ class Scorer:
                 shares = np.take_along_axis(shares, columns[start:stop], axis=1)
             out[start:stop] = shares / shares.sum(axis=1, keepdims=True, dtype=np.float64)
 
-        runner.over(self._work(rows), write, BLOCK_WORK)
+        self._over(rows, write, runner)
         if top is None:
             return out
         offsets = np.arange(0, out.size + 1, kept, dtype=np.int32 if out.size < 2**31 else np.int64)
         return scipy.sparse.csr_array((out.ravel(), columns.ravel(), offsets), shape=(rows.n_rows, k))
 
-    def _work(self, rows: Rows) -> Array:
+    def _over(self, rows: Rows, task: Callable[[int, int], object], runner: Runner) -> None:
         if rows.n_terms != self.table.n_terms:
             raise ValueError(
                 f"The documents have {rows.n_terms} columns, but the centres {self.table.n_terms}."
             )
-        return scoring_work(rows, self.table.width)
+        if _work(rows.offsets.item(-1), rows.n_rows, self.table.width) <= _INLINE_WORK:
+            runner.in_order(task, [(0, rows.n_rows)])
+        else:
+            runner.over(scoring_work(rows, self.table.width), task, BLOCK_WORK)
+
+    @property
+    def _rule(self) -> tuple[Table, Floats, Floats, int, bool]:
+        return self.table, self.scales, self.biases, self.norm, self.lenient
 
     def _block(self, rows: Rows, start: int, stop: int) -> tuple[Floats, Array]:
-        scores, touched = assignment.scores(
-            rows, self.table, self.scales, self.biases, self.norm, start, stop
-        )
-        return scores[:, : self.table.n_clusters], touched | self.lenient
+        """Every score of these rows, and whether each is assigned."""
+        labels, best = np.empty(stop - start, np.int32), np.empty(stop - start, np.float32)
+        scores = assignment.assign(rows, *self._rule, start, stop, labels, best, keep=True)
+        return scores[:, : self.table.n_clusters], labels >= 0
 
 
 def _new_output(n_rows: int, k: int) -> Floats:

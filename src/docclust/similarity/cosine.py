@@ -7,7 +7,8 @@ from docclust._base.memory import require_memory
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Matrix
 from docclust._base.validation import as_rows
-from docclust.similarity.products import Products
+from docclust._core.products import scatter
+from docclust.similarity.products import Products, query_blocks
 
 
 def cosine_similarity(X: Matrix, Y: Matrix = None, *, n_threads: int | None = None) -> Floats:
@@ -41,13 +42,19 @@ def cosine_similarity(X: Matrix, Y: Matrix = None, *, n_threads: int | None = No
             f"The similarities of {n:,} by {m:,} rows",
             "nearest_neighbors(X, Y, n_neighbors=10) keeps only the best of each row.",
         )
-        result = np.empty((n, m), np.float32)
-        if Y is None:
+        result = np.zeros((n, m), np.float32)
+        if index := products.postings():
+            runner.map(
+                lambda block: scatter(index, products.queries, block.start, block.stop, result),
+                query_blocks(n),
+            )
+        elif Y is None:
             products.fill_square(result)
-            docs = non_empty(products.queries)
-            result[docs, docs] = 1  # which rounding misses in a very long row
         else:
             products.fill(np.zeros(n, np.int64), np.arange(n, dtype=np.int64) * m, result.reshape(-1))
+        if Y is None:
+            docs = non_empty(products.queries)
+            result[docs, docs] = 1  # which rounding misses in a very long row
     return result
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from docclust._base.matrix import document_frequencies, offsets_of, sort_entries, to_matrix
+from docclust._base.matrix import offsets_of, sort_entries, to_matrix
 from docclust._base.memory import require_memory
 from docclust._base.parameters import check_int, check_number
 from docclust._base.threads import Runner
@@ -17,8 +17,6 @@ from docclust._core.rows import Rows
 from docclust.similarity.cosine import unit_products
 from docclust.similarity.products import BLOCK_QUERIES, Products, query_blocks
 
-# If a pair of rows shares fewer terms than this on average, most pairs are best never looked at.
-FEW_SHARED_TERMS = 0.25
 # Lists longer than this may stay mostly empty, so a first pass counts the matches.
 LONG_LIST = 1024
 # Stands for "above 0", well clear of the subnormal numbers that processors are slow on.
@@ -96,11 +94,9 @@ def find_neighbors(products: Products, limit: int | None, floor: float, *, other
 def _searcher(products: Products, floor: float) -> Callable[[Shortlists], object]:
     """The call that offers every match to the lists, by the cheaper route."""
     queries, targets = products.queries, products.targets
-    if floor > 0 and all(not rows.dense and rows.values.min(initial=1) > 0 for rows in (queries, targets)):
-        held = products.frequencies
-        asked = held if queries is targets else document_frequencies(queries, products.runner)
-        if (asked * held.astype(float)).sum() < FEW_SHARED_TERMS * queries.n_rows * targets.n_rows:
-            return partial(_read_postings, products, Index(targets, held, np.empty(0, np.int64)))
+    positive = not products.dense and all(rows.values.min(initial=1) > 0 for rows in {queries, targets})
+    if floor > 0 and positive and (index := products.postings()):
+        return partial(_read_postings, products, index)
     return partial(_read_half if queries is targets else _read_tiles, products)
 
 

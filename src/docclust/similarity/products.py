@@ -14,6 +14,8 @@ from docclust._core.rows import Rows
 
 # A term in this share of the rows costs less as a dense line than as postings.
 FREQUENT_SHARE = 1 / 14
+# Terms that a pair of rows shares, on average.
+FEW_SHARED_TERMS = 0.25
 # Queries that pass over a panel while it is in cache.
 BLOCK_QUERIES = 512
 # The width of a tile that BLAS computes.
@@ -40,6 +42,18 @@ class Products:
     def index(self) -> Index:
         frequent = np.flatnonzero(self.frequencies > max(1, FREQUENT_SHARE * self.targets.n_rows))
         return Index(self.targets, self.frequencies, frequent)
+
+    def postings(self) -> Index | None:
+        """An index of postings alone, if pairs of rows share so few terms that most are best never looked at."""
+        queries, targets = self.queries, self.targets
+        if queries.dense or targets.dense:
+            return None
+        asked = self.frequencies if queries is targets else document_frequencies(queries, self.runner)
+        if (
+            asked * self.frequencies.astype(float)
+        ).sum() >= FEW_SHARED_TERMS * queries.n_rows * targets.n_rows:
+            return None
+        return Index(targets, self.frequencies, np.empty(0, np.int64))
 
     def each_block(self, count: int, task: Callable[[slice], object]) -> None:
         """Run `task` on slices of `count` queries: side by side, unless BLAS brings its own threads."""

@@ -35,5 +35,9 @@ def packed_stop_words(stop_words: StopWords) -> Strings:
         return function_words(stop_words)
     if isinstance(stop_words, Iterator):
         raise TypeError("stop_words is read at every call, so it cannot be an iterator; pass a list.")
-    words = [] if stop_words is None else as_tokens(stop_words, "stop_words")
-    return pack(words + [fold(word) for word in words])
+    return _with_folded(() if stop_words is None else tuple(as_tokens(stop_words, "stop_words")))
+
+
+@functools.lru_cache(maxsize=8)
+def _with_folded(words: tuple[str, ...]) -> Strings:
+    return pack([*words, *map(fold, words)])

@@ -62,8 +62,7 @@ class Tally:
         thread = threading.get_ident()
         if thread not in self._readers:
             # One block can make a huge vocabulary grow, and only the main thread hears Ctrl-C.
-            checkpoint = partial(_stop_if_cancelled, self._runner)
-            self._readers[thread] = Reader(self._analyzer, n_characters, checkpoint)
+            self._readers[thread] = Reader(self._analyzer, n_characters, self._runner.check)
         reader = self._readers[thread]
         return _Block(reader, reader.count(batch.documents[start:stop], batch.tokenized))
 
@@ -118,8 +117,3 @@ class Tally:
         values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
         self._runner.map(write, list(blocks))
         return Rows(values, terms, offsets, n_columns)
-
-
-def _stop_if_cancelled(runner: Runner) -> None:
-    """A runner that has failed or been interrupted refuses even an empty task."""
-    runner.in_order(lambda start, stop: None, [(0, 0)])

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from docclust._base.estimator import Estimator, numbered_names
-from docclust._base.matrix import document_frequencies, to_matrix, with_values
+from docclust._base.matrix import document_frequencies, row_sizes, to_matrix, with_values
 from docclust._base.parameters import check_choice, check_number
 from docclust._base.sums import term_totals
 from docclust._base.threads import Runner
@@ -140,7 +140,7 @@ class TermWeighter(Estimator):
         """`frequencies` are the counts' document frequencies, if the caller has them."""
         self._check_parameters()
         frequencies = document_frequencies(counts, runner) if frequencies is None else frequencies
-        n_documents = int(np.count_nonzero(np.diff(counts.offsets)))
+        n_documents = int(np.count_nonzero(row_sizes(counts)))
         # Only what the scheme reads is added up.
         totals = np.zeros(0)
         if self.scheme != "tfidf":

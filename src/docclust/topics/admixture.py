@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from docclust._base.matrix import row_sizes
 from docclust._base.table import table_blocks
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Matrix
@@ -38,7 +39,7 @@ class Admixture(TopicModel):
         with Runner(self.n_threads) as runner:
             rows = self._new_counts(X, runner)
             shares, table, baselines = self._shares(rows, runner), self._table, self._baselines(rows)
-            docs = np.repeat(np.arange(rows.n_rows, dtype=np.int32), np.diff(rows.offsets))
+            docs = np.repeat(np.arange(rows.n_rows, dtype=np.int32), row_sizes(rows))
             topics, probabilities = np.empty_like(docs), np.empty_like(rows.values)
 
             def attribute(block: tuple[int, int]) -> None:

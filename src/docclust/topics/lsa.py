@@ -1,5 +1,6 @@
 """Latent semantic analysis."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -122,10 +123,10 @@ class LSA(Decomposition):
             for iteration in range(n_iter):
                 grown = back(there(basis, image), spare)
                 grown -= np.float32(shift) * basis
-                least = _orthonormalize(grown[:, :size], basis[:, :size])
+                gram = _orthonormalize(grown[:, :size], basis[:, :size])
                 # Taking off half of the smallest eigenvalue in the basis shrinks all those below it.
-                if iteration and least > shift:
-                    shift = (shift + least) / 2
+                if 0 < iteration < n_iter - 1:
+                    shift = max(shift, (shift + math.sqrt(max(np.linalg.eigvalsh(gram)[0], 0))) / 2)
                 report("components", iteration + 1, n_iter)
         _whiten(basis[:, :size], spare[:, :size])
         image = there(spare, image)[:, :size]
@@ -156,13 +157,13 @@ def _gram(vectors: Floats) -> Array:
     return np.asarray(sum(part.T @ part for part in parts))
 
 
-def _orthonormalize(vectors: Floats, basis_out: Floats) -> float:
-    """Cholesky QR of the columns. Return their least singular value."""
+def _orthonormalize(vectors: Floats, basis_out: Floats) -> Array:
+    """Cholesky QR of the columns. Return their Gram matrix."""
     gram = _gram(vectors)
     # The ridge lets columns be dependent: those come out as short leftovers of rounding.
     lower = np.linalg.cholesky(gram + np.diag(1e-12 * gram.diagonal() + 1e-30))
     np.matmul(vectors, np.linalg.inv(lower).T.astype(np.float32), out=basis_out)
-    return float(np.sqrt(max(np.linalg.eigvalsh(gram)[0], 0)))
+    return gram
 
 
 def _whiten(vectors: Floats, basis_out: Floats) -> None:

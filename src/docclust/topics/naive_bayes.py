@@ -9,7 +9,7 @@ import numpy as np
 
 from docclust._base.matrix import with_values
 from docclust._base.parameters import check_choice, check_flag, check_number
-from docclust._base.table import lane_sums, lane_table, new_lines
+from docclust._base.table import lane_sums, lane_table
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, is_ordered
@@ -22,7 +22,7 @@ from docclust.topics.multinomial import posteriors
 from docclust.topics.products import product
 
 DEFAULT_ALPHAS = {"multinomial": 0.01, "complement": 0.1}
-BLOCK_CELLS = 1 << 18
+BLOCK_CELLS = 1 << 19
 
 
 class NaiveBayes(TableEstimator):
@@ -152,29 +152,28 @@ class NaiveBayes(TableEstimator):
 
     def _make_table(self) -> Floats:
         """The evidence of each term for each class."""
-        counts, alpha, complement = self._counts().T, self._alpha(), self.kind == "complement"
-        table, k = new_lines(*counts.shape), counts.shape[1]
-        if counts.strides != table.strides:  # as after loading; sums must round as they did in the fit
-            counts = lane_table(counts.T)[:, :k]
-        in_all, sizes = (
-            counts @ np.ones(k, np.float32),
-            (np.ones(len(counts), np.float32) @ counts).astype(np.float64),
-        )
+        counts, alpha, complement = self._counts(), self._alpha(), self.kind == "complement"
+        table, k = lane_table(counts), len(counts)
+        in_all = table @ np.ones(table.shape[1], np.float32)
+        sizes = (np.ones(len(table), np.float32) @ table)[:k].astype(np.float64)
         sizes = sizes.sum() - sizes if complement else sizes
-        factors = (1 / (sizes + alpha * max(int(np.count_nonzero(in_all)), 1))).astype(np.float32)
+        # The spare lanes are worked on too, which is far faster than stepping over them.
+        factors = np.ones(table.shape[1], np.float32)
+        factors[:k] = 1 / (sizes + alpha * max(int(np.count_nonzero(in_all)), 1))
 
         def fill(block: tuple[int, int]) -> None:
-            at = slice(*block)
-            logs = np.maximum(in_all[at, None] - counts[at], 0) + alpha if complement else counts[at] + alpha
-            logs *= factors
-            np.multiply(
-                np.log(logs, out=logs),
-                np.sign(in_all[at, None]) * (-1 if complement else 1),
-                out=table[at, :k],
-            )
+            lines, totals = table[slice(*block)], in_all[slice(*block)]
+            if complement:
+                np.maximum(totals[:, None] - lines, 0, out=lines)
+            lines += alpha
+            lines *= factors
+            np.log(lines, out=lines)
+            if complement:
+                np.negative(lines, out=lines)
+            lines[totals == 0] = 0
 
         with Runner(self.n_threads) as runner:
-            runner.map(fill, blocks(np.arange(len(counts) + 1), BLOCK_CELLS / k))
+            runner.map(fill, blocks(np.arange(len(table) + 1) * table.shape[1], BLOCK_CELLS))
         return table
 
     def _counts(self) -> Array:

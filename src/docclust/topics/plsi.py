@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from docclust._base.matrix import row_sizes
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, Report, reporting
 from docclust._base.table import lanes
@@ -120,7 +121,7 @@ def _climb(
 ) -> tuple[int, list[float]]:
     """Run EM, and leave `terms` at the best point measured. Return (iterations, objectives)."""
     by_doc = None if odds is None else odds[docs.rows.terms]
-    by_term = None if odds is None else np.repeat(odds, np.diff(terms.rows.offsets))
+    by_term = None if odds is None else np.repeat(odds, row_sizes(terms.rows))
     trace, words = lanes(np.full(docs.n_topics, TRACE)), docs.lengths.sum()
     docs.weights /= docs.weights.sum(axis=1, keepdims=True)
     objectives: list[float] = []

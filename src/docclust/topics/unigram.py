@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from docclust._base.matrix import row_sizes
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
 from docclust._base.sums import term_totals
@@ -115,7 +116,7 @@ class UnigramMixture(TopicModel):
     def predict(self, X: Matrix) -> Labels:
         """Each document's likeliest topic; the lowest wins a tie, and an empty document gets -1."""
         probabilities, rows = self._posteriors(X)
-        return np.where(np.diff(rows.offsets), probabilities.argmax(axis=1), -1).astype(np.int32)
+        return np.where(row_sizes(rows), probabilities.argmax(axis=1), -1).astype(np.int32)
 
     def fit_predict(self, X: Matrix, y: object = None) -> Labels:
         """Fit, and return `predict(X)`."""

@@ -164,14 +164,18 @@ cdef class Scanner:
         self.n_waiting = 0
         return 0
 
-    cdef int _emit(self, Word* word, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
-        cdef Slot key = key_of(self.words, word.text, word.size)
+    cdef inline int _emit(self, Word* word, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
+        return self._emit_bytes(word.text, word.size, word.loose, start, end)
+
+    cdef int _emit_bytes(self, const uint8_t* word, Py_ssize_t size, bint loose, Py_ssize_t start,
+                         Py_ssize_t end) except -1 nogil:
+        cdef Slot key = key_of(self.words, word, size)
         cdef int32_t word_id
-        if word.size <= SHORT and not word.loose:
-            self._queue(key, word.size, start, end, True)
+        if size <= SHORT and not loose:
+            self._queue(key, size, start, end, True)
         else:
-            word_id = self.tokens[self.n_tokens] = intern_key(self.words, key, word.text, word.size)
-            if word.loose and word_id >= self.n_known:
+            word_id = self.tokens[self.n_tokens] = intern_key(self.words, key, word, size)
+            if loose and word_id >= self.n_known:
                 self.loose[word_id - self.n_known] = 1
             self._advance(start, end, True)
         if self.n_waiting >= BATCH:
@@ -202,6 +206,8 @@ cdef class Scanner:
 
     cdef int _scan_run(self, Py_ssize_t at, Py_ssize_t stop) except -1 nogil:
         cdef Character character
+        if _is_folded_word(self.text + at, stop - at, &self.table[0]):
+            return self._emit_bytes(self.text + at, stop - at, False, at, stop)
         while at < stop:
             self._read(at, stop, &character)
             if character.kind == LETTER:
@@ -290,6 +296,19 @@ cdef class Scanner:
         if n_read == 1:
             self._emit(&pair, start, at)
         return at
+
+
+cdef inline bint _is_folded_word(const uint8_t* text, Py_ssize_t size, const uint64_t* table) noexcept nogil:
+    """Whether these are known two-byte letters that fold to themselves, as most Russian or Arabic words are."""
+    cdef Py_ssize_t at
+    cdef uint64_t pair, wrong = 0
+    if size % 2 or not 4 <= size <= MAX_WORD or text[0] >> 5 != 6:
+        return False
+    for at in range(0, size, 2):
+        pair = text[at] | text[at + 1] << 8
+        wrong |= table[(pair & 31) << 6 | pair >> 8 & 63] ^ (<uint64_t>LETTER << 56 | 2ULL << 48 | pair)
+        wrong |= pair & 0xE0 ^ 0xC0
+    return wrong == 0
 
 
 cdef inline Py_ssize_t _take_letters(const uint8_t* text, Py_ssize_t at, Py_ssize_t stop,

@@ -11,7 +11,6 @@ import numpy as np
 from docclust._base.matrix import (
     dense_rows,
     largest,
-    offsets_of,
     row_sizes,
     to_matrix,
     transposed,
@@ -77,7 +76,8 @@ def _neighbors(counts: Rows, n_neighbors: int, runner: Runner) -> Rows:
     holders = largest(transposed(profiles), max(_allowance(_HOLDERS, counts), n_neighbors + 1), runner)
     graph = largest_of_product(profiles, holders, n_neighbors + 1, runner)
     others = graph.terms != np.arange(graph.n_rows).repeat(row_sizes(graph))
-    graph = Rows(graph.values[others], graph.terms[others], offsets_of(others)[graph.offsets], graph.n_terms)
+    offsets = graph.offsets - np.flatnonzero(~others).searchsorted(graph.offsets)
+    graph = Rows(graph.values[others], graph.terms[others], offsets, graph.n_terms)
     return largest(graph, n_neighbors, runner)
 
 

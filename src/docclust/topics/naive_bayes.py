@@ -19,7 +19,6 @@ from docclust.metrics.fold_in import check_total
 from docclust.similarity.assignment import Scorer
 from docclust.topics.model import TableEstimator
 from docclust.topics.multinomial import posteriors
-from docclust.topics.products import product
 
 DEFAULT_ALPHAS = {"multinomial": 0.01, "complement": 0.1}
 BLOCK_CELLS = 1 << 19
@@ -104,7 +103,9 @@ class NaiveBayes(TableEstimator):
 
     def predict_proba(self, X: Matrix) -> Floats:
         """The probability of each class, of shape (n_documents, n_classes); rows sum to 1."""
-        return posteriors(self._scores(X))[0]
+        with Runner(self.n_threads) as runner:
+            rows = self._damped(self._new_counts(X, runner))
+            return posteriors(rows, self._table, self._log_priors(self.class_count_), runner)[0]
 
     def score(self, X: Matrix, y: Any) -> float:
         """The share of the documents that `predict` gets right."""
@@ -143,12 +144,6 @@ class NaiveBayes(TableEstimator):
             self.classes_, self.class_count_, self.feature_count_ = classes, sizes, counts
             self.n_features_in_ = rows.n_terms
             return self._ready()
-
-    def _scores(self, X: Matrix) -> Array:
-        with Runner(self.n_threads) as runner:
-            rows = self._damped(self._new_counts(X, runner))
-            priors = self._log_priors(self.class_count_)
-            return product(rows, self._table, runner)[:, : len(priors)] + priors
 
     def _make_table(self) -> Floats:
         """The evidence of each term for each class."""

@@ -8,7 +8,7 @@ from docclust._base.progress import Progress, reporting
 from docclust._base.sums import term_totals
 from docclust._base.table import lane_table
 from docclust._base.threads import Runner
-from docclust._base.types import Array, Floats, Labels, Matrix, Seed
+from docclust._base.types import Floats, Labels, Matrix, Seed
 from docclust._core.rows import Rows
 from docclust.metrics.fold_in import LEAST_PROBABILITY
 from docclust.topics.model import TopicModel, by_falling_size, check_n_components
@@ -129,7 +129,7 @@ class UnigramMixture(TopicModel):
         with Runner(self.n_threads) as runner:
             rows = self._new_counts(X, runner)
             shares = self._fitted("shares_", len(self.components_))
-            return _expect(rows, self._table, shares, runner)[0], rows
+            return posteriors(rows, self._table, np.log(shares), runner)[0], rows
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
         k, rng = check_n_components(self.n_components, rows, 5), as_generator(self.random_state)
@@ -143,7 +143,7 @@ class UnigramMixture(TopicModel):
                 topics = counts + np.float32(smoothing)
                 topics /= topics.sum(axis=0, dtype=np.float64).astype(np.float32)
                 logs = np.log(topics, out=terms.weights)
-                memberships, evidence = _expect(rows, logs, shares, runner)
+                memberships, evidence = posteriors(rows, logs, np.log(shares), runner, docs.weights[:, :k])
                 log_prior = smoothing * logs[:, :k].sum(dtype=np.float64) + np.log(shares).sum()
                 objective = (evidence[filled].sum() + log_prior) / words
                 report("mixture", iteration, None)
@@ -153,14 +153,10 @@ class UnigramMixture(TopicModel):
                 best_topics, best_shares = topics, shares
                 if objective - objectives[-2] < tol:
                     break
-                docs.weights[:, :k] = memberships
                 product(terms.rows, docs.weights, runner, out=counts)
+                sizes = np.einsum("dk,d->k", memberships, filled, dtype=np.float64)
                 # One more document for each topic, so that none is ever ruled out.
-                shares = (memberships[filled].sum(axis=0, dtype=np.float64) + 1) / (filled.sum() + k)
+                shares = (sizes + 1) / (np.count_nonzero(filled) + k)
         order, self.shares_ = by_falling_size(best_shares)
         self.components_ = distributions(best_topics, k)[order]
         self.objectives_, self.n_iter_ = np.array(objectives[1:]), iteration
-
-
-def _expect(rows: Rows, logs: Floats, shares: Array, runner: Runner) -> tuple[Floats, Array]:
-    return posteriors(product(rows, logs, runner)[:, : len(shares)] + np.log(shares))

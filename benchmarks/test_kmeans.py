@@ -43,7 +43,7 @@ def test_many_clusters(race, corpora, threads):
     race("KMeans, seeding and 15 Lloyd passes, k=500, 20ng", functions, target=10, quality=inertia_of(X))
 
 
-@pytest.mark.against("faiss", "superkmeans", "scikit-learn")
+@pytest.mark.against("faiss", "superkmeans", "superkmeans, all rows", "scikit-learn")
 def test_dense(race, corpora, threads):
     import faiss
     from superkmeans import SuperKMeans
@@ -55,14 +55,17 @@ def test_dense(race, corpora, threads):
         model.train(X)
         return model.assign(X)[1]
 
-    def with_superkmeans():
-        model = SuperKMeans(100, X.shape[1], n_threads=threads)
+    def with_superkmeans(**options):
+        model = SuperKMeans(100, X.shape[1], n_threads=threads, **options)
         return model.assign_training_points(X, model.train(X))
 
     functions = {
         "docclust": lambda: docclust.KMeans(100).fit_predict(X),
         "faiss": with_faiss,
         "superkmeans": with_superkmeans,
+        "superkmeans, all rows": lambda: with_superkmeans(
+            sampling_fraction=1.0, max_points_per_cluster=len(X), iters=25
+        ),
         "scikit-learn": lambda: sklearn.cluster.KMeans(100, random_state=0).fit_predict(X),
     }
     race(f"KMeans, k=100, dense {len(X):,} x 256", functions, target=2, quality=inertia_of(X))

@@ -22,6 +22,13 @@ X = TfidfVectorizer(stop_words="english", min_df=2, dtype=numpy.float32).fit_tra
 print(numpy.bincount(KMeans(20, random_state=0).fit_predict(X)))
 """
 
+PREDICTING_SCRIPT = """
+import sys, pickle, pandas
+table = pandas.read_csv(sys.argv[2])
+table["label"] = pickle.load(open(sys.argv[1], "rb")).predict(table["text"].fillna(""))
+table.to_csv(sys.argv[3])
+"""
+
 
 def python(*arguments):
     return lambda: subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
@@ -109,6 +116,36 @@ def test_scatter_growth(race, corpora, side, size):
     race(f"gather and scatter, {size:,} documents", {side: step}, target=1, per=1 if ours else 1 / 5)
 
 
+def write_csv(folder, texts):
+    with (folder / "texts.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("id", "text"), *enumerate(texts)])
+    return folder / "texts.csv"
+
+
+def save_model(side, texts, path, documents=False):
+    if side == "docclust":
+        docclust.cluster(texts, 20).save(path, documents=documents)
+    else:
+        pipeline = make_pipeline(TfidfVectorizer(**peers.TEXT), KMeans(20, random_state=0))
+        path.write_bytes(pickle.dumps(pipeline.fit(texts)))
+
+
+@pytest.mark.against("pandas + scikit-learn")
+@pytest.mark.parametrize("size", [100, 10_000, pytest.param(1_000_000, marks=pytest.mark.large)])
+def test_predict_command(race, corpora, side, tmp_path, size):
+    files = tmp_path / "model", write_csv(tmp_path, corpora.stream("biomedical", size))
+    save_model(side, corpora.texts("biomedical"), files[0])
+    functions = {
+        "docclust": python("-m", "docclust", "predict", *files, "-o", tmp_path / "out.csv"),
+        "pandas + scikit-learn": python("-c", PREDICTING_SCRIPT, *files, tmp_path / "out.csv"),
+    }
+    race(f"docclust predict, whole process, {size:,} of biomedical", functions, target=2)
+
+
+def test_demo(race):
+    race("docclust demo, whole process", {"docclust": python("-m", "docclust", "demo")})
+
+
 @pytest.mark.against("pandas + scikit-learn")
 @pytest.mark.parametrize(
     ("name", "size", "target"),
@@ -120,9 +157,7 @@ def test_scatter_growth(race, corpora, side, size):
     ],
 )
 def test_command_line(race, corpora, tmp_path, name, size, target):
-    path = tmp_path / "texts.csv"
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("id", "text"), *enumerate(corpora.stream(name, size))])
+    path = write_csv(tmp_path, corpora.stream(name, size))
     functions = {
         "docclust": python("-m", "docclust", "cluster", path, "-k", 20),
         "pandas + scikit-learn": python("-c", SCRIPT, path),
@@ -136,12 +171,7 @@ def test_command_line(race, corpora, tmp_path, name, size, target):
 )
 def test_predict(race, corpora, side, tmp_path, loading, documents, target):
     texts, path = corpora.texts("20ng"), tmp_path / "model"
-    if side == "docclust":
-        docclust.cluster(texts, 20).save(path, documents=documents)
-    else:
-        path.write_bytes(
-            pickle.dumps(make_pipeline(TfidfVectorizer(**peers.TEXT), KMeans(20, random_state=0)).fit(texts))
-        )
+    save_model(side, texts, path, documents)
 
     def load():
         return docclust.load(path) if side == "docclust" else pickle.loads(path.read_bytes())

@@ -116,6 +116,23 @@ def test_footers(corpora, record, gap):
     record("NMI on stackoverflow with footers on 40% of the titles", row)
 
 
+@pytest.mark.parametrize("name", ["20ng", "bbc", "agnews_test", "zh_thucnews"])
+def test_reposts(corpora, record, name):
+    """Each document gets a number of copies from Zipf's law, about three on average and at most 200."""
+    texts, truth = corpora.load(name)
+    n, k = len(texts), int(truth.max()) + 1
+    copies = np.minimum(np.random.default_rng(0).zipf(2, n) - 1, 200)
+    reposted = texts + [texts[doc] for doc in np.repeat(np.arange(n), copies)]
+    row = {"set": name}
+    for column, find in {
+        "as it is": lambda seed: docclust.cluster(texts, k, random_state=seed).labels,
+        "with copies": lambda seed: docclust.cluster(reposted, k, random_state=seed).labels[:n],
+        "scikit-learn with copies": lambda seed: peers.main_job(reposted, k, seed, name)[:n],
+    }.items():
+        row[column] = mean_nmi(truth, [find(seed) for seed in SEEDS])
+    record("NMI with repeated documents", row)
+
+
 @pytest.mark.real
 @pytest.mark.parametrize("name", ["tweet", "stackoverflow", "searchsnippets", "biomedical", "agnews_test"])
 def test_embeddings(corpora, record, request, name):

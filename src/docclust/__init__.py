@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from docclust.text import TermCounter, TermWeighter, Vectorizer
     from docclust.topics import CTM, LDA, LSA, PLSI, NaiveBayes, Unigram, UnigramMixture
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CTM",
     "LDA",

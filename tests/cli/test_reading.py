@@ -74,7 +74,7 @@ def test_a_table_reads_the_same_however_it_was_saved(load, monkeypatch, form, la
 
 @given(st.lists(st.lists(st.text('a,"\n\r é\0', max_size=4), min_size=2, max_size=2), min_size=1))
 def test_arrow_reads_whatever_a_writer_writes(rows):
-    assert delimited._regular_rows(as_csv(rows).encode(), ",", 2) == rows
+    assert delimited._regular_rows(as_csv(rows).encode(), ",", 2) == list(map(tuple, rows))
 
 
 @pytest.mark.parametrize("large", [False, True])

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docclust import TermCounter, Vectorizer, cluster, load
+from docclust.metrics import nmi
 from tests.data import D, awkward_matrices, planted_counts, planted_texts, same_partition, word
 
 TEXTS, THEMES = planted_texts()
@@ -217,3 +218,13 @@ def test_the_tree_has_themes_above_and_subtopics_below():
         assert same_partition(result.tree.cut(finer), np.arange(120) % 4)
         assert same_partition(result.tree.cut(coarser), np.arange(120) % 2)
         assert result.tree.names(result.tree.nodes(k)) == [one.name for one in result]
+
+
+def test_much_repeated_documents_take_no_cluster_unless_they_fill_one():
+    texts, themes = planted_texts(n_documents=600, n_themes=4, n_terms=2000, length=40, noise=0.5)
+    reposts = np.concatenate([np.arange(600), np.repeat(np.arange(12), 100)])
+    for k in (4, None):
+        labels = cluster([texts[doc] for doc in reposts], k).labels
+        assert nmi(themes, labels[:600]) > 0.9
+    labels = cluster(texts + ["out of office until monday"] * 600, 5).labels
+    assert nmi([*themes, *[4] * 600], labels) > 0.9

@@ -68,7 +68,8 @@ cdef void _assign(Rows rows, Table table, Rule* rule, Py_ssize_t first, Py_ssize
         shrinks[at] = <float>(1 / size) if size > 0 else 1
     for at in range(count):
         scores = scores_out + at * width
-        assigned[at] = dc_rescale(cpu.avx2, scores, shrinks[at], rule.scales, rule.biases, width) | rule.lenient
+        assigned[at] = rule.lenient | dc_rescale(cpu.avx2, scores, shrinks[at], rule.scales, rule.biases,
+                                                 width)
     for at in range(count):
         scores = scores_out + at * width
         top = dc_top(cpu.avx2, scores, width)

@@ -299,7 +299,7 @@ cdef class Scanner:
 
 
 cdef inline bint _is_folded_word(const uint8_t* text, Py_ssize_t size, const uint64_t* table) noexcept nogil:
-    """Whether these are known two-byte letters that fold to themselves, as most Russian or Arabic words are."""
+    """Whether these are known two-byte letters that fold to themselves, like most Russian words."""
     cdef Py_ssize_t at
     cdef uint64_t pair, wrong = 0
     if size % 2 or not 4 <= size <= MAX_WORD or text[0] >> 5 != 6:

@@ -23,7 +23,8 @@ cdef double DAMPED[TABULATED]
 DAMPED = [_damped(count) for count in range(TABULATED)]
 
 
-cdef inline double _weight(int curve, float count, double factor, double k1, double saturation) noexcept nogil:
+cdef inline double _weight(int curve, float count, double factor, double k1,
+                           double saturation) noexcept nogil:
     cdef int whole
     if curve == LOG:
         whole = <int>min(count, <float>(TABULATED - 1))

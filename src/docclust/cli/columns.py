@@ -75,7 +75,11 @@ def text_columns(sheet: Sheet, options: Options) -> list[str]:
 
 def texts_of(sheet: Sheet, names: list[str]) -> list[str]:
     """A document for each row: its cells in these columns, a line each."""
-    columns = [map(_document, sheet.columns[name]) for name in names]
+    columns = [
+        [cell if isinstance(cell, str) else _document(cell) for cell in sheet.columns[name]] for name in names
+    ]
+    if len(columns) == 1:
+        return columns[0]
     return ["\n".join(filter(None, cells)) for cells in zip(*columns, strict=True)]
 
 

@@ -97,7 +97,7 @@ def _as_utf8(data: bytes, file: TextIO) -> bytes:
     return file.read().encode()
 
 
-def _regular_rows(data: bytes, delimiter: str, width: int) -> list[list[str]] | None:
+def _regular_rows(data: bytes, delimiter: str, width: int) -> list[tuple[str, ...]] | None:
     """What `_any_rows` gives, if every row has this width and every quote is in its place; else None."""
     if not _quotes_in_place(data, delimiter):
         return None
@@ -112,7 +112,7 @@ def _regular_rows(data: bytes, delimiter: str, width: int) -> list[list[str]] | 
         )
     except arrow.ArrowInvalid:
         return None
-    return list(map(list, zip(*(column.to_pylist() for column in table.columns), strict=True)))
+    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
 
 
 def _quotes_in_place(data: bytes, delimiter: str) -> bool:

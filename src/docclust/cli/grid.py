@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from docclust.cli.columns import is_text_name
@@ -15,14 +16,19 @@ _HEAD_ROWS = 50
 _LONGEST_NAME, _MOST_WORDS_IN_NAME = 40, 4
 
 
-def sheet_of(grid: list[list[Any]], options: Options, delimiter: str | None = None) -> Sheet:
+def sheet_of(grid: Sequence[Sequence[Any]], options: Options, delimiter: str | None = None) -> Sheet:
     """Leave out blank rows and those above the header. `delimiter` is what cut the cells, if anything did."""
-    numbers = [number for number, row in enumerate(grid, 1) if _extent(row)]
+    # Nearly always the last cell shows that a row is not blank, which saves a call.
+    numbers = [
+        number
+        for number, row in enumerate(grid, 1)
+        if (row and type(row[-1]) is str and row[-1].strip()) or _extent(row)
+    ]
     rows = [grid[number - 1] for number in numbers]
     if not rows:
         return Sheet({})
     notes = [f"skipped {counted(len(grid) - len(rows), 'blank row')}"] * (len(rows) < len(grid))
-    header: list[Any] = []
+    header: Sequence[Any] = []
     if options.header:
         at = _header_row(rows[:_HEAD_ROWS], options)
         header, rows, numbers = rows[at], rows[at + 1 :], numbers[at + 1 :]
@@ -47,7 +53,7 @@ def sheet_of(grid: list[list[Any]], options: Options, delimiter: str | None = No
     return Sheet(dict(zip(distinct(names), columns, strict=True)), notes, untyped=bool(delimiter))
 
 
-def is_header(row: list[Any], options: Options) -> bool:
+def is_header(row: Sequence[Any], options: Options) -> bool:
     """Whether the row holds the text column's name. A usual name counts only among other names."""
     cells = list(map(as_text, row))
     return any(is_text_name(cell, options) for cell in cells) and (
@@ -59,7 +65,7 @@ def could_be_name(cell: str) -> bool:
     return len(cell) <= _LONGEST_NAME and not NUMBER.fullmatch(cell)
 
 
-def _header_row(rows: list[list[Any]], options: Options) -> int:
+def _header_row(rows: list[Sequence[Any]], options: Options) -> int:
     extents = list(map(_extent, rows))
     count, width = max((count, extent) for extent, count in Counter(extents).items())
     named = [at for at, row in enumerate(rows) if is_header(row, options)]
@@ -89,7 +95,7 @@ def _is_statement(cell: str) -> bool:
     return is_long and not cell.rstrip().endswith(("?", ":", "？"))
 
 
-def _extent(row: list[Any]) -> int:
+def _extent(row: Sequence[Any]) -> int:
     """The number of cells up to the last one that is filled."""
     extent = len(row)
     while extent and not as_text(row[extent - 1]).strip():

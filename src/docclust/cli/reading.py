@@ -61,7 +61,7 @@ def _open_text(data: bytes, options: Options) -> TextIO | None:
     """The text of the bytes, or None if they are not text."""
     if not (encoding := options.encoding):
         # chardet takes a text with many terminal escapes for binary data.
-        plain = _TERMINAL_ESCAPE.sub(b"  ", data)
+        plain = _TERMINAL_ESCAPE.sub(b"  ", data) if b"\x1b" in data else data
         detect = import_extra("chardet", "cli").detect
         encoding = detect(plain, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
     return io.TextIOWrapper(io.BytesIO(data), encoding, newline="") if encoding else None

@@ -7,11 +7,12 @@ import math
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, compress, count
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 from docclust._base.files import atomic_write
@@ -21,6 +22,7 @@ from docclust.cli.sheet import Sheet, as_text, distinct
 from docclust.cli.workbook import write_workbook
 from docclust.views.table import printable
 
+_BLOCK_ROWS = 4096
 _FORMULA = re.compile(r"\s*[-+=@＝＋－＠]")
 # Leading zeros and more digits than a double holds mark a code, not a quantity.
 _QUANTITY = re.compile(r"(?=.{1,15}\Z)-?(0|[1-9][0-9]*)(\.[0-9]+)?")
@@ -58,7 +60,7 @@ def write(sheet: Sheet, target: str) -> None:
     if target == "-":
         if sys.stdout.isatty():
             csv.writer(sys.stdout, lineterminator="\n").writerows(
-                [printable(_inert(cell)) for cell in row] for row in chain([sheet.columns], sheet.rows())
+                map(printable, row) for row in chain.from_iterable(_inert_rows(sheet))
             )
         else:
             _write_delimited(sheet, sys.stdout.buffer, ",", "utf-8")
@@ -89,16 +91,32 @@ def _typed(cells: list[Any]) -> list[Any]:
     return cells
 
 
-def _inert(cell: Any) -> str:
-    """A spreadsheet takes what follows an apostrophe as text."""
-    text = as_text(cell)
-    return f"'{text}" if _FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+def _inert(cells: list[Any]) -> list[str]:
+    """The cells as text. A spreadsheet takes what follows an apostrophe as text too."""
+    kinds = set(map(type, cells))
+    if kinds == {int} or (kinds == {float} and all(map(math.isfinite, cells))):
+        return list(map(repr, cells))
+    texts = cells.copy() if kinds == {str} else list(map(as_text, cells))
+    for at in compress(count(), map(_FORMULA.match, texts)):
+        if not NUMBER.fullmatch(texts[at]):
+            texts[at] = f"'{texts[at]}"
+    return texts
+
+
+def _inert_rows(sheet: Sheet) -> Iterator[Iterable[Sequence[str]]]:
+    """The header, then the rows, a block at a time."""
+    yield [_inert(list(sheet.columns))]
+    for at in range(0, len(sheet), _BLOCK_ROWS):
+        yield zip(*(_inert(cells[at : at + _BLOCK_ROWS]) for cells in sheet.columns.values()), strict=True)
 
 
 def _write_delimited(sheet: Sheet, file: BinaryIO, delimiter: str, encoding: str = "utf-8-sig") -> None:
     # Without a byte-order mark, Excel reads a file in the system's code page.
-    writer = csv.writer(codecs.getwriter(encoding)(file, "backslashreplace"), delimiter=delimiter)
-    writer.writerows(map(_inert, row) for row in chain([sheet.columns], sheet.rows()))
+    encoded = codecs.getwriter(encoding)(file, "backslashreplace")
+    for rows in _inert_rows(sheet):
+        lines: list[str] = []
+        csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter).writerows(rows)
+        encoded.write("".join(lines))
 
 
 def _write_json(sheet: Sheet, file: BinaryIO, start: bytes, between: bytes, end: bytes) -> None:

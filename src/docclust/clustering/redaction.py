@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, row_sizes
+from docclust._base.matrix import offsets_of
 from docclust._base.types import Positions
 from docclust._core.strings import Strings
 from docclust.clustering.model import Model
@@ -29,5 +29,5 @@ def redacted_model(model: Model) -> Model:
 
 def _only(terms: Strings, kept: Positions) -> Strings:
     taken, sizes = terms.take(kept), np.zeros(len(terms), np.int64)
-    sizes[kept] = row_sizes(taken)
+    sizes[kept] = np.diff(taken.offsets)
     return Strings(taken.data, offsets_of(sizes))

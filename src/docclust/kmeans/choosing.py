@@ -13,7 +13,7 @@ from docclust._base.types import Array, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.moves import Partition
 from docclust._core.rows import Rows
-from docclust.kmeans.features import Features, sample_documents
+from docclust.kmeans.features import Features
 from docclust.kmeans.moves import new_partition
 from docclust.kmeans.recipe import rough_passes
 from docclust.kmeans.search import grow, join_down, renumbered, search_capacity
@@ -108,8 +108,7 @@ def choose_k(
 
 def choose(rows: Rows, fewest: int, limit: int, rng: "np.random.Generator", runner: Runner) -> ChosenK:
     """`choose_k` on unit rows, of which at least `fewest` are non-empty."""
-    docs = sample_documents(rows, max(fewest, limit // 20), rng)
-    rows = Features(rows).take(docs, runner).compacted(runner).weights
+    rows = Features(rows).sample(max(fewest, limit // 20), rng, runner)[1].weights
     embedded = rows.dense or rows.values.min() < 0
 
     def graph(rows: Rows) -> Rows:

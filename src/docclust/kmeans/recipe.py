@@ -104,12 +104,12 @@ def _on_sample(
     runner: Runner,
     find: Callable[["_Search", Array], Found],
 ) -> Found:
-    docs = sample_documents(features.weights, k, rng)
     merit, labels = 0.0, np.full(features.weights.n_rows, -1, np.int32)
+    docs, sample = features.sample(k, rng, runner)
     if k == 1:
         labels[docs] = 0
     else:
-        merit, labels[docs] = find(_Search(features.take(docs, runner).compacted(runner), k, runner), docs)
+        merit, labels[docs] = find(_Search(sample, k, runner), docs)
     return Found(merit, labels)
 
 

@@ -41,7 +41,7 @@ def split_groups(
     runner: Runner,
     euclidean: bool = False,
 ) -> tuple[Array, Array, Array]:
-    """Split each group in two. Return each member's side, each group's objective, and what its split gains."""
+    """Split each group in two. Return each member's side, and each group's objective and gain."""
     sides = np.frombuffer(bytearray(rng.bytes(len(members))), np.uint8)
     worths = np.full((len(bounds) - 1, 2), (np.inf, 0))
     tables: list[Array] = []

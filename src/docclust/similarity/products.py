@@ -44,7 +44,7 @@ class Products:
         return Index(self.targets, self.frequencies, frequent)
 
     def postings(self) -> Index | None:
-        """An index of postings alone, if pairs of rows share so few terms that most are best never looked at."""
+        """An index of postings alone, if rows share so few terms that most pairs are best skipped."""
         queries, targets = self.queries, self.targets
         if queries.dense or targets.dense:
             return None

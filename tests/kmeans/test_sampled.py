@@ -12,6 +12,7 @@ from docclust.kmeans.features import Features, sample_documents
 from docclust.kmeans.moves import new_partition
 from docclust.kmeans.recipe import best_of, find_clusters, one_attempt
 from docclust.kmeans.search import join_down, split_groups
+from docclust.kmeans.top_down import divide
 from tests.data import planted_counts, same_partition, unit
 from tests.reference import kmeans as reference
 
@@ -99,3 +100,15 @@ def test_k_is_chosen_for_more_embeddings_than_landmarks(form):
     assert (chosen.n_clusters, chosen.has_structure) == (6, True)
     assert not choose_k(form(noise)).has_structure
     assert not choose_k(form(-np.ones((600, 4)))).has_structure
+
+
+@pytest.mark.parametrize("n_copies", [20_000, 300_000])
+@pytest.mark.parametrize("n_strays", [0, 3])
+def test_many_copies_are_never_split_and_always_lose_their_strays(n_copies, n_strays):
+    kinds = np.hstack([np.tile([2, 3, 4, 4, 1, 1, 4], (4, 1)), 6 * np.eye(4)[:, 1:]])
+    copied = np.concatenate([np.zeros(n_copies, int), 1 + np.arange(n_strays)])
+    rows, whole = rows_of(scipy.sparse.csr_array(kinds)[copied]), np.zeros(len(copied), np.int32)
+    labels, _, gains = divide(rows, whole, 1, 6, np.random.default_rng(0), RUNNER)
+    assert same_partition(labels, copied)
+    expected = len(copied) - np.linalg.norm(np.bincount(copied, minlength=4) @ unit(kinds))
+    assert gains.sum() == pytest.approx(expected, abs=1e-3)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from docclust._base.matrix import offsets_of, take_rows
-from docclust._base.sums import cluster_sums, group_members
+from docclust._base.sums import cluster_sums, group_members, term_totals
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.rows import Rows
@@ -41,7 +41,9 @@ def divide(
         sides, lengths, rises = split_groups(rows, np.concatenate(list(fresh.values())), bounds, rng, runner)
         for at, (cluster, docs) in enumerate(fresh.items()):
             side, rise, least = sides[bounds[at] : bounds[at + 1]], rises[at], 1e-5 * len(docs)
-            if rise <= least and lengths[at] < len(docs) - _STRAY_GAIN:
+            if in_doubt := _may_be_rounding(rise, lengths[at], len(docs)):
+                rise = _gain(take_rows(rows, docs, runner), side, runner)
+            if rise <= least and (in_doubt or lengths[at] < len(docs) - _STRAY_GAIN):
                 (side, rise), least = _strays(take_rows(rows, docs, runner), runner), _STRAY_GAIN
             if rise > least:
                 heapq.heappush(ready, (-rise, cluster, docs, side))
@@ -66,9 +68,18 @@ def _strays(rows: Rows, runner: Runner) -> tuple[Array, float]:
     """
     similarities = similarities_to_centers(rows, np.zeros(rows.n_rows, np.int32), 1, runner)
     side = similarities < (similarities.min() + similarities.max()) / 2
-    halves = np.sqrt(squared_lengths(cluster_sums(rows, side.astype(np.int32), 2, runner)))
-    # The members' cosines with their centre add up to the length of their sum.
-    return side, float(halves.sum() - similarities.sum(dtype=np.float64))
+    return side, _gain(rows, side, runner)
+
+
+def _may_be_rounding(rise: float, length: float, size: int) -> bool:
+    """A split is measured in single precision, whose errors add up over many rows that are mostly copies."""
+    return length > 0.9 * size and 1e-7 * size**2 > max(rise, _STRAY_GAIN / 10)
+
+
+def _gain(rows: Rows, side: Array, runner: Runner) -> float:
+    """What parting the two sides adds to the objective, in double precision."""
+    halves = cluster_sums(rows, side.astype(np.int32), 2, runner)
+    return float(np.sqrt(squared_lengths(halves)).sum() - np.sqrt(np.square(term_totals(halves)).sum()))
 
 
 def document_linkage(labels: Array, pairs: Array, losses: Array) -> Array:

@@ -216,3 +216,11 @@ def test_a_matrix_too_wide_for_a_tally_is_refused(monkeypatch):
     for call in (KMeans(2).fit, Unigram().fit, TermWeighter().fit):
         with pytest.raises(MemoryError, match="2,147,483,647 terms"):
             call(X)
+
+
+def test_one_wild_row_does_not_hide_that_the_rest_lie_far_from_the_origin():
+    corners = np.arange(1000) % 4
+    X = [40, -74] + 0.02 * np.column_stack(np.divmod(corners, 2))
+    X += np.random.default_rng(0).normal(0, 0.002, X.shape)
+    X[0] = 3000
+    assert same_partition(KMeans(5).fit(X).labels_[1:], corners[1:])

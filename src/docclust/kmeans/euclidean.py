@@ -107,7 +107,8 @@ class KMeans(IterativeClusterer):
         if rows.dense:
             sample = to_matrix(rows)[:: 1 + rows.n_rows // 1024].astype(np.float64)
             mean = sample.mean(axis=0)
-            if np.square(mean).sum() > sample.var(axis=0).sum():
+            # The median, since one wild row would make any offset look small against the variance.
+            if np.square(mean).sum() > np.median(np.square(sample - mean).sum(axis=1)):
                 self._origin = mean.astype(np.float32)
         return self._placed(rows), _points(rows)
 

@@ -75,3 +75,10 @@ def test_same_bytes_at_any_thread_count():
         results.append(dense(sums).tobytes())
     assert results[0] == results[1]
     np.testing.assert_allclose(dense(sums)[4], unit(counts[themes == 4]).sum(axis=0), rtol=1e-5)
+
+
+@given(awkward_matrices(signed=True), st.integers(1, 10))
+def test_largest_goes_by_magnitude_and_then_by_term(X, limit):
+    ranks = np.argsort(-np.abs(X), axis=1, kind="stable").argsort(axis=1)
+    found = matrix.largest(as_rows(scipy.sparse.csr_array(X), INLINE), limit, INLINE)
+    np.testing.assert_array_equal(dense(found), np.where(ranks < limit, X, 0))

@@ -141,3 +141,10 @@ def test_terms_must_be_in_the_order_of_the_columns():
             as_terms(terms, 2)
     with pytest.raises(ValueError, match="1 names, but the matrix has 2 columns"):
         as_terms(["a"], 2)
+
+
+@pytest.mark.parametrize("n_empty", [0, 1, 2])
+def test_a_fall_between_rows_does_not_excuse_one_inside_a_row(n_empty):
+    offsets = [0, *[1] * (1 + n_empty), 3]
+    matrix = scipy.sparse.csr_array(([1.0, 2.0, 3.0], [3, 2, 0], offsets), shape=(2 + n_empty, 4))
+    assert_canonical(matrix, matrix.toarray())

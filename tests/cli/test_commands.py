@@ -255,3 +255,12 @@ def test_the_demo_corpus_is_distinct_prose_with_subjects():
     assert not any(">>>" in text or "---" in text or "`" in text for text in texts)
     modules = [title.rpartition(".")[0] for title in titles]
     assert docclust.metrics.nmi(modules, docclust.cluster(texts, 12).labels) > 0.4
+
+
+def test_csv_is_written_alike_in_every_block_and_leaves_the_sheet_alone(monkeypatch):
+    monkeypatch.setattr("docclust.cli.writing._BLOCK_ROWS", 2)
+    texts = ["a", "=b", "-1", "c,d", " @e"]
+    write(Sheet({"=text": texts, "number": [-1, 2, 0.5, float("nan"), -1e-7]}), "out.csv")
+    lines = ["'=text,number", "a,-1", "'=b,2", "-1,0.5", '"c,d",', "' @e,-1e-07", ""]
+    assert Path("out.csv").read_bytes() == "\r\n".join(lines).encode("utf-8-sig")
+    assert texts[1] == "=b"

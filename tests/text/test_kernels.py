@@ -139,3 +139,8 @@ def test_spans_give_the_written_form(vector_path):
     _, _, spans = Reader(Analyzer(), 0).scan(texts, with_spans=True)
     written = [texts.data[start:end].tobytes().decode() for start, end in spans]
     assert written == ["Café", "NASA", "猫喜", "喜欢", "C++"]
+
+
+def test_words_of_two_byte_letters_read_the_same_once_their_letters_are_known(vector_path):
+    texts = ["кошка", "Кошка", "кошкА", "ёжик", "λόγος", "кот«кит", "котik", "кот猫猫", "שלום"] * 2
+    assert scanned(texts) == list(map(reference.words, texts))

@@ -83,3 +83,10 @@ def test_priors_by_name_and_a_score_of_nothing_are_refused():
         NaiveBayes(priors={0: 0.5, 1: 0.5}).fit(np.eye(2), [0, 1])
     with pytest.raises(ValueError, match="nothing to score"):
         NaiveBayes().fit(np.eye(2), [0, 1]).score(np.empty((0, 2)), [])
+
+
+def test_probabilities_are_the_same_in_many_blocks(monkeypatch):
+    model = NaiveBayes(n_threads=3).fit(X, THEMES)
+    whole = model.predict_proba(X)
+    monkeypatch.setattr("docclust._base.table.BLOCK_CELLS", 10_000)
+    np.testing.assert_array_equal(model.predict_proba(X), whole)

@@ -60,6 +60,12 @@ def widened(rows: Rows, n_terms: int) -> Rows:
     return Rows(rows.values, rows.terms, rows.offsets, n_terms)
 
 
+def squared_lengths(rows: Rows) -> Array:
+    squares = np.empty(rows.n_rows)
+    kernels.measure(rows, squares)
+    return squares
+
+
 def unit_rows(rows: Rows, runner: Runner) -> Rows:
     """The rows scaled to length 1; empty ones stay empty."""
     values = np.empty_like(rows.values)
@@ -70,6 +76,13 @@ def unit_rows(rows: Rows, runner: Runner) -> Rows:
 def non_empty(rows: Rows) -> Positions:
     """The positions of the rows that hold something."""
     return (kernels.any_entries(rows) if rows.dense else row_sizes(rows)).nonzero()[0]
+
+
+def row_range(rows: Rows, start: int, stop: int) -> Rows:
+    """Sparse rows [start, stop), on the same entries."""
+    offsets = rows.offsets[start : stop + 1]
+    entries = slice(offsets[0], offsets[-1])
+    return Rows(rows.values[entries], rows.terms[entries], offsets - offsets[0], rows.n_terms)
 
 
 def take_rows(rows: Rows, docs: Array, runner: Runner) -> Rows:

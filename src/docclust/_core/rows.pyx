@@ -75,11 +75,11 @@ def any_entries(Rows rows):
     return found
 
 
-def measure(Rows rows, Py_ssize_t start, Py_ssize_t stop, double[::1] squares_out):
-    """Write the squared length of rows [start, stop)."""
+def measure(Rows rows, double[::1] squares_out):
+    """Write the squared length of every row."""
     cdef Py_ssize_t doc
     with nogil:
-        for doc in range(start, stop):
+        for doc in range(rows.n_rows):
             squares_out[doc] = squared_length(row_of(rows, doc))
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import non_empty, to_matrix
+from docclust._base.matrix import non_empty, squared_lengths, to_matrix
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
@@ -12,7 +12,6 @@ from docclust._core.rows import Rows
 from docclust.clustering.rule import Rule, judged_rows
 from docclust.kmeans.choosing import choose
 from docclust.kmeans.features import Features
-from docclust.kmeans.geometry import squared_lengths
 from docclust.kmeans.recipe import find_clusters
 from docclust.kmeans.search import renumbered
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of
+from docclust._base.matrix import offsets_of, squared_lengths
 from docclust._base.parameters import as_generator, check_flag, check_int
 from docclust._base.threads import Runner
 from docclust._base.types import Seed
@@ -26,7 +26,6 @@ from docclust.distributed.graph import (
 from docclust.distributed.result import DistributedClustering
 from docclust.distributed.sampling import quotas, sample_size
 from docclust.kmeans.closing import warn_if_fewer
-from docclust.kmeans.geometry import squared_lengths
 from docclust.kmeans.recipe import MAX_SOFT_CLUSTERS
 from docclust.text.stop_words import StopWords, packed_stop_words
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import dense_rows, non_empty, to_matrix
+from docclust._base.matrix import dense_rows, non_empty, squared_lengths, to_matrix
 from docclust._base.progress import Progress
 from docclust._base.sums import dense_centers
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
 from docclust._core.rows import Rows
-from docclust.kmeans.geometry import Geometry, squared_lengths
+from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.iterative import IterativeClusterer
 from docclust.kmeans.lloyd import assign_docs
 

@@ -4,19 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docclust._base.matrix import largest, unit_rows
+from docclust._base.matrix import largest, squared_lengths, unit_rows
 from docclust._base.sums import cluster_sums, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array
 from docclust._core.moves import Partition
-from docclust._core.rows import Rows, measure
+from docclust._core.rows import Rows
 from docclust.similarity.assignment import Scorer
-
-
-def squared_lengths(rows: Rows) -> Array:
-    squares = np.empty(rows.n_rows)
-    measure(rows, 0, rows.n_rows, squares)
-    return squares
 
 
 @dataclass(frozen=True)

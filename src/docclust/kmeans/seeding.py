@@ -5,7 +5,14 @@ import math
 import numpy as np
 import scipy.sparse
 
-from docclust._base.matrix import document_frequencies, non_empty, take_rows, to_matrix, unit_rows
+from docclust._base.matrix import (
+    document_frequencies,
+    non_empty,
+    squared_lengths,
+    take_rows,
+    to_matrix,
+    unit_rows,
+)
 from docclust._base.parameters import as_generator, check_int, check_n_clusters, check_number
 from docclust._base.sums import cluster_sums, dense_centers
 from docclust._base.threads import Runner
@@ -15,7 +22,6 @@ from docclust._core.rows import Rows
 from docclust._core.table import MAX_CLUSTERS
 from docclust.hierarchy.agglomerate import merge_rows
 from docclust.hierarchy.tree import Tree
-from docclust.kmeans.geometry import squared_lengths
 from docclust.similarity.assignment import Scorer
 
 # Buckshot's time is the square of its sample, and that of k-means++ the sample times k.

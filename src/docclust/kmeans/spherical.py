@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from docclust._base.matrix import non_empty, to_matrix, unit_rows, widened
+from docclust._base.matrix import non_empty, squared_lengths, to_matrix, unit_rows, widened
 from docclust._base.parameters import check_int, check_number
 from docclust._base.progress import Progress
 from docclust._base.sums import cluster_sums, dense_centers, scaled_rows
@@ -13,7 +13,7 @@ from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.rows import Rows
 from docclust.kmeans.flat import FlatClusterer
-from docclust.kmeans.geometry import Geometry, squared_lengths
+from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.iterative import IterativeClusterer
 from docclust.kmeans.lloyd import spread_unassigned
 from docclust.similarity.assignment import as_cosines

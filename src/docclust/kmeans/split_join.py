@@ -5,14 +5,21 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from docclust._base.matrix import largest, non_empty, take_rows, to_matrix, unit_rows, with_values
+from docclust._base.matrix import (
+    largest,
+    non_empty,
+    squared_lengths,
+    take_rows,
+    to_matrix,
+    unit_rows,
+    with_values,
+)
 from docclust._base.parameters import as_generator, check_choice, check_int
 from docclust._base.sums import cluster_sums, group_members
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix, Seed
 from docclust._base.validation import as_labels, as_rows
 from docclust._core.rows import Rows
-from docclust.kmeans.geometry import squared_lengths
 from docclust.kmeans.seeding import buckshot_groups
 from docclust.similarity.assignment import nearest_centers
 

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, take_rows
+from docclust._base.matrix import offsets_of, squared_lengths, take_rows
 from docclust._base.sums import cluster_sums, group_members, term_totals
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.rows import Rows
 from docclust.hierarchy.agglomerate import with_leaves_on_top
-from docclust.kmeans.geometry import squared_lengths
 from docclust.kmeans.search import split_groups
 from docclust.labeling.summaries import similarities_to_centers
 

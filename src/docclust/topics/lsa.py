@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from docclust._base.matrix import to_matrix, transposed, with_values
+from docclust._base.matrix import squared_lengths, to_matrix, with_values
 from docclust._base.memory import require_memory
 from docclust._base.parameters import as_generator, check_int
 from docclust._base.progress import Progress, reporting
@@ -15,7 +15,7 @@ from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.rows import Rows
 from docclust.topics.model import Decomposition, check_n_components
-from docclust.topics.products import product
+from docclust.topics.products import product, transposed_product
 
 # The basis has at least this many more directions than were asked for.
 OVERSAMPLING = 10
@@ -137,7 +137,7 @@ class LSA(Decomposition):
         by_lane = (image if on_docs else spare[:, :size]) @ (rotation * factors).astype(np.float32)
         by_lane *= np.where(by_lane.max(axis=0) < -by_lane.min(axis=0), -1, 1).astype(np.float32)
         self.components_, self.singular_values_ = by_lane.T, values * peak
-        self.shares_ = values**2 / np.square(rows.values).sum(dtype=np.float64)
+        self.shares_ = values**2 / squared_lengths(rows).sum()
 
 
 def _multiplier(
@@ -147,8 +147,9 @@ def _multiplier(
     if rows.dense:
         matrix = to_matrix(rows).T if transpose else to_matrix(rows)
         return lambda table, out: np.matmul(matrix, table, out=out)
-    sparse = transposed(rows) if transpose else rows
-    return lambda table, out: product(sparse, table, runner, out)
+    if transpose:
+        return transposed_product(rows, runner)
+    return lambda table, out: product(rows, table, runner, out)
 
 
 def _gram(vectors: Floats) -> Array:

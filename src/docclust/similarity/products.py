@@ -49,11 +49,10 @@ class Products:
         if queries.dense or targets.dense:
             return None
         asked = self.frequencies if queries is targets else document_frequencies(queries, self.runner)
-        if (
-            asked * self.frequencies.astype(float)
-        ).sum() >= FEW_SHARED_TERMS * queries.n_rows * targets.n_rows:
-            return None
-        return Index(targets, self.frequencies, np.empty(0, np.int64))
+        n_shared = (asked * self.frequencies.astype(float)).sum()
+        if n_shared < FEW_SHARED_TERMS * queries.n_rows * targets.n_rows:
+            return Index(targets, self.frequencies, np.empty(0, np.int64))
+        return None
 
     def each_block(self, count: int, task: Callable[[slice], object]) -> None:
         """Run `task` on slices of `count` queries: side by side, unless BLAS brings its own threads."""

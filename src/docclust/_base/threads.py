@@ -107,10 +107,7 @@ class Runner:
         self, offsets: Array, task: Callable[[int, int], Result], size: float = BLOCK_ENTRIES
     ) -> list[Result]:
         """Return `task(start, stop)` for each of `blocks(offsets, size)`, in order."""
-        ranges = blocks(offsets, size)
-        return (
-            self.in_order(task, ranges) if len(ranges) < 2 else self.map(lambda block: task(*block), ranges)
-        )
+        return self.map(lambda block: task(*block), blocks(offsets, size))
 
     def in_order(self, task: Callable[[int, int], Result], ranges: Sequence[tuple[int, int]]) -> list[Result]:
         """Return `task(start, stop)` for each range, one after another on this thread."""

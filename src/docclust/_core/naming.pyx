@@ -9,13 +9,11 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcmp, memset
 
 from docclust._core.glossary cimport (
-    AVOIDED_BIT,
     MAX_RUN,
     MAX_WORDS,
     N_CANDIDATES,
     Glossary,
     Spelling,
-    has_flag,
     is_feeble,
     spelling_of,
     spread,
@@ -165,7 +163,7 @@ cdef void _measure(Glossary glossary, const Sample* sample, const uint8_t* track
     option.bonus += PHRASE_BONUS * share * inside / sample.size - WORD_COST * (option.n_words - 1)
     for at in range(option.n_terms):
         term = option.terms[at]
-        if term == candidate or has_flag(glossary, term, AVOIDED_BIT):
+        if term == candidate:
             continue
         holders = sample.holders[tracks[term]]
         for limb in range(sample.n_limbs):

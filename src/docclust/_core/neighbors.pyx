@@ -9,7 +9,7 @@ from docclust._core cimport cpu
 from docclust._core.pair_simd cimport dc_find_above, dc_raise, dc_settled
 from docclust._core.products cimport Index, Posting
 from docclust._core.rows cimport Row, Rows, row_of
-from docclust._core.top cimport id_of, key_of, replace_worst, value_of
+from docclust._core.top cimport id_of, key_of, offer, value_of
 
 import numpy as np
 
@@ -27,14 +27,11 @@ cdef struct Shortlist:
 
 
 cdef inline void _offer(Shortlist* best, float similarity, int32_t doc) noexcept nogil:
-    cdef uint64_t key = key_of(similarity, doc)
     if doc == best.barred or similarity < best.floor:
         return
     best.n_offered += 1
-    if best.room and key > best.keys[0]:
-        replace_worst(best.keys, best.room, key)
-        if best.keys[0]:
-            best.floor = value_of(best.keys[0])
+    if best.room:
+        offer(best.keys, best.room, key_of(similarity, doc), &best.floor)
 
 
 cdef inline float _bar(Shortlist* best, Py_ssize_t first_doc) noexcept nogil:

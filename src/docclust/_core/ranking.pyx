@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
 from docclust._core.rows cimport Row, Rows, row_of
-from docclust._core.top cimport id_of, key_of, replace_worst, sort_best_first, value_of
+from docclust._core.top cimport id_of, key_of, offer, sort_best_first, value_of
 
 import numpy as np
 
@@ -25,11 +25,7 @@ cdef struct Heap:
 
 
 cdef inline void _offer(Heap* heap, float value, int32_t column) noexcept nogil:
-    cdef uint64_t key = key_of(value, column)
-    if key > heap.keys[0]:
-        replace_worst(heap.keys, heap.size, key)
-        if heap.keys[0]:
-            heap.floor = value_of(heap.keys[0])
+    offer(heap.keys, heap.size, key_of(value, column), &heap.floor)
 
 
 @cython.final

@@ -8,7 +8,6 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from docclust._core.cpu cimport lowest_bit
 from docclust._core.glossary cimport (
-    AVOIDED_BIT,
     BARRED_BIT,
     N_CANDIDATES,
     N_FREQUENT,
@@ -138,8 +137,6 @@ cdef void _rank(Glossary glossary, const Tally* tallies, const int32_t* met, Py_
             continue
         inside, frequency = tallies[term].inside, glossary._frequencies[term]
         _offer(&frequent, term, tallies[term].uses)
-        if has_flag(glossary, term, AVOIDED_BIT):
-            continue
         if _admits(&heavy, inside * most_rarity):
             _offer(&heavy, term, inside * log(1 + n / frequency))
         # Recall times what precision gains over chance. The small parts order ties by use.

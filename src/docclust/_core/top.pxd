@@ -36,6 +36,14 @@ cdef inline void replace_worst(uint64_t* keys, Py_ssize_t size, uint64_t key) no
     keys[at] = key
 
 
+cdef inline void offer(uint64_t* keys, Py_ssize_t size, uint64_t key, float* floor) noexcept nogil:
+    """Keep the key if it beats the worst. Once no place is free, `floor` is the worst value kept."""
+    if key > keys[0]:
+        replace_worst(keys, size, key)
+        if keys[0]:
+            floor[0] = value_of(keys[0])
+
+
 cdef inline void sort_best_first(uint64_t* keys, Py_ssize_t size) noexcept nogil:
     cdef uint64_t key
     while size > 1:

@@ -5,7 +5,8 @@ from collections import OrderedDict
 
 import numpy as np
 
-from docclust._base.matrix import row_sizes, take_rows, with_values
+from docclust._base.matrix import take_rows
+from docclust._base.sums import scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Positions
 from docclust._core.rows import Rows
@@ -126,7 +127,7 @@ class _Queue:
             members, runner = np.flatnonzero(self.homes == slot), self.parts.runner
             mean = take_rows(self.parts.products.targets, members, runner)
             if len(members) > 1:
-                weighted = with_values(mean, mean.values * self.parts.sizes[members].repeat(row_sizes(mean)))
+                weighted = scaled_rows(mean, self.parts.sizes[members])
                 scale = np.array([1 / self.sizes[slot]], np.float32)
                 mean = scaled_sums(weighted, np.zeros_like(members), scale, runner)
             self.rows[slot] = self.parts.products.with_row(mean)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from docclust._base.matrix import dense_rows, row_sizes, to_matrix, with_values
-from docclust._base.sums import cluster_sums
+from docclust._base.matrix import dense_rows, to_matrix
+from docclust._base.sums import cluster_sums, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Positions
 from docclust._core.nearest_cluster import search_tile, squared_lengths, to_ward
@@ -59,6 +59,5 @@ class Means:
 
 def scaled_sums(rows: Rows, labels: Array, scales: Floats, runner: Runner) -> Rows:
     """The sum of each cluster times its scale, dense if the rows are."""
-    sums = cluster_sums(rows, labels, len(scales), runner)
-    sums = with_values(sums, sums.values * np.repeat(scales, row_sizes(sums)))
+    sums = scaled_rows(cluster_sums(rows, labels, len(scales), runner), scales)
     return dense_rows(to_matrix(sums).toarray()) if rows.dense else sums

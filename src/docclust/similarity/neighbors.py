@@ -94,8 +94,9 @@ def find_neighbors(products: Products, limit: int | None, floor: float, *, other
 def _searcher(products: Products, floor: float) -> Callable[[Shortlists], object]:
     """The call that offers every match to the lists, by the cheaper route."""
     queries, targets = products.queries, products.targets
-    positive = not products.dense and all(rows.values.min(initial=1) > 0 for rows in {queries, targets})
-    if floor > 0 and positive and (index := products.postings()):
+    sparse = not (queries.dense or targets.dense)
+    positive = floor > 0 and sparse and all(rows.values.min(initial=1) > 0 for rows in {queries, targets})
+    if positive and (index := products.postings()):
         return partial(_read_postings, products, index)
     return partial(_read_half if queries is targets else _read_tiles, products)
 

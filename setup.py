@@ -15,6 +15,7 @@ CHECKED = os.environ.get("DOCCLUST_CHECKED") == "1"
 # A change of directives does not make Cython translate again, so the two builds share no files.
 BUILD = "build/checked" if CHECKED else "build/release"
 CORE = Path("src/docclust/_core")
+HEADERS = CORE / "simd"
 # Cython's memoryview support is compiled once, into this module, instead of into every kernel.
 SHARED = "docclust._core._cyutility"
 # The compiler may not fuse or reorder arithmetic: a result must not depend on how a loop was inlined.
@@ -37,8 +38,8 @@ def extension(name: str, source: Path) -> Extension:
     return Extension(
         name,
         [source.as_posix()],
-        include_dirs=[CORE.as_posix()],
-        depends=[header.as_posix() for header in sorted(CORE.glob("*.h"))],
+        include_dirs=[HEADERS.as_posix()],
+        depends=[header.as_posix() for header in sorted(HEADERS.glob("*.h"))],
         libraries=[] if WINDOWS else ["m"],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
@@ -46,7 +47,10 @@ def extension(name: str, source: Path) -> Extension:
     )
 
 
-kernels = [extension(f"docclust._core.{source.stem}", source) for source in sorted(CORE.glob("*.pyx"))]
+kernels = [
+    extension(f"docclust._core.{source.parent.name}.{source.stem}", source)
+    for source in sorted(CORE.glob("*/*.pyx"))
+]
 setup(
     ext_modules=cythonize(
         [*kernels, extension(SHARED, CORE / "_cyutility.c")],

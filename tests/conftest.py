@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from docclust._core.cpu import PATHS, use_at_most
+from docclust._core.simd.cpu import PATHS, use_at_most
 
 settings.register_profile(
     "docclust",

@@ -15,8 +15,8 @@ import pytest
 import docclust
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
-from docclust._core.joining import join_greedily
-from docclust._core.strings import Strings, in_order
+from docclust._core.hierarchy.merging import join_greedily
+from docclust._core.text.strings import Strings, in_order
 from docclust.kmeans import search
 from docclust.kmeans.moves import new_partition
 from tests.data import planted_counts, planted_texts
@@ -71,10 +71,10 @@ def test_the_products_of_one_huge_cluster_come_in_pieces_with_the_same_bytes(mon
     with Runner(1) as runner:
         labels = (np.arange(len(TEXTS)) < 5).astype(np.int32)
         partition = new_partition(as_rows(COUNTS, runner), labels, 2, runner)
-        whole = search.sum_products(partition, runner)
+        whole = search.center_products(partition, runner)
         monkeypatch.setattr(search, "BLOCK_WORK", 5)
         steps = interrupt_at(None, monkeypatch)
-        assert search.sum_products(partition, runner).tobytes() == whole.tobytes()
+        assert search.center_products(partition, runner).tobytes() == whole.tobytes()
     assert next(steps) > 20
 
 

@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docclust._base import matrix
-from docclust._base.sums import cluster_sums, group_members
+from docclust._base.labels import group_members
+from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from tests.data import awkward_matrices, planted_counts, unit
 
 INLINE = Runner(1)
@@ -27,14 +28,14 @@ def test_whole_matrix_passes(form, X):
     np.testing.assert_array_equal(matrix.non_empty(rows), np.flatnonzero(X.any(axis=1)))
     np.testing.assert_array_equal(dense(matrix.take_rows(rows, docs, INLINE)), X[docs])
     np.testing.assert_array_equal(matrix.document_frequencies(rows, INLINE), (X != 0).sum(axis=0))
-    hashes = matrix.fingerprints(rows, INLINE)
+    hashes = matrix.row_hashes(rows, INLINE)
     np.testing.assert_array_equal(hashes[:, None] == hashes, (X[:, None] == X).all(axis=2))
 
 
 @given(awkward_matrices())
 def test_take_terms(X):
     kept = np.arange(X.shape[1])[::-2]
-    taken = matrix.take_terms(as_rows(scipy.sparse.csr_array(X), INLINE), kept, INLINE)
+    taken = matrix.take_columns(as_rows(scipy.sparse.csr_array(X), INLINE), kept, INLINE)
     np.testing.assert_array_equal(dense(taken), X[:, kept])
 
 
@@ -44,9 +45,9 @@ def test_sorting_is_stable_at_every_row_size(vector_path, n_terms):
     terms = np.random.default_rng(0).integers(n_terms, size=offsets[-1], dtype=np.int32)
     order = np.lexsort([terms, np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))])
     rows = Rows(np.arange(len(terms), dtype=np.float32), terms.copy(), offsets, n_terms)
-    matrix.sort_entries(rows, INLINE)
-    np.testing.assert_array_equal(rows.values, order)
-    np.testing.assert_array_equal(rows.terms, terms[order])
+    matrix.sort_indices(rows, INLINE)
+    np.testing.assert_array_equal(rows.data, order)
+    np.testing.assert_array_equal(rows.indices, terms[order])
 
 
 @FORMS
@@ -56,7 +57,7 @@ def test_cluster_sums(form, X, data, presence):
     sums = cluster_sums(as_rows(form(X), INLINE), labels, 4, INLINE, presence=presence)
     expected = [(X != 0 if presence else X)[labels == cluster].sum(axis=0) for cluster in range(4)]
     np.testing.assert_array_equal(dense(sums), expected)
-    assert sums.values.all()
+    assert sums.data.all()
     assert matrix.to_matrix(sums).has_canonical_format
 
 
@@ -80,5 +81,5 @@ def test_same_bytes_at_any_thread_count():
 @given(awkward_matrices(signed=True), st.integers(1, 10))
 def test_largest_goes_by_magnitude_and_then_by_term(X, limit):
     ranks = np.argsort(-np.abs(X), axis=1, kind="stable").argsort(axis=1)
-    found = matrix.largest(as_rows(scipy.sparse.csr_array(X), INLINE), limit, INLINE)
+    found = matrix.top_entries(as_rows(scipy.sparse.csr_array(X), INLINE), limit, INLINE)
     np.testing.assert_array_equal(dense(found), np.where(ranks < limit, X, 0))

@@ -16,9 +16,9 @@ def assert_canonical(matrix, expected):
     rows = as_rows(matrix, Runner(1))
     expected = scipy.sparse.csr_array(expected)
     for found, wanted, dtype in (
-        (rows.values, expected.data, np.float32),
-        (rows.terms, expected.indices, np.int32),
-        (rows.offsets, expected.indptr, np.int64),
+        (rows.data, expected.data, np.float32),
+        (rows.indices, expected.indices, np.int32),
+        (rows.indptr, expected.indptr, np.int64),
     ):
         np.testing.assert_array_equal(found, wanted.astype(dtype), strict=True)
 

@@ -58,7 +58,7 @@ def test_cosines_are_those_of_the_centres():
     result = cluster(TEXTS, 3)
     with Runner() as runner:
         weights = presenting.to_matrix(result._state.features(runner).weights)
-        found = presenting.center_cosines(result._model, [2, 0], runner)
+        found = presenting.cosines_between_centers(result._model, [2, 0], runner)
     centers = unit([weights[result[id].indices].sum(axis=0) for id in (2, 0)])
     np.testing.assert_allclose(found, centers @ centers.T, atol=1e-5)
 

@@ -55,8 +55,8 @@ def test_the_vocabulary_and_weights_are_the_local_ones(route):
         cluster(dask.bag.from_sequence(texts, 100), 4).model._model,
         docclust.cluster(texts, 4)._model,
     )
-    assert ours.encoder.terms.tolist() == local.encoder.terms.tolist()
-    assert "zebra" in ours.encoder.terms.tolist()
+    assert ours.featurizer.terms.tolist() == local.featurizer.terms.tolist()
+    assert "zebra" in ours.featurizer.terms.tolist()
     assert np.array_equal(ours.space.weighter.idf_, local.space.weighter.idf_)
 
 
@@ -94,8 +94,8 @@ def test_cleaning_and_stop_words_reach_every_partition():
     texts = dask.bag.from_sequence([f"{text} acme\nSent from my portable telephone" for text in TEXTS], 100)
     cleaned, raw = cluster(texts, 4).model, cluster(texts, 4, clean=False, stop_words=["acme"]).model
     assert cleaned.removed.line_counts[0] == 900
-    assert "telephone" not in cleaned._model.encoder.terms.tolist()
-    assert {"telephone", "acme"} & set(raw._model.encoder.terms.tolist()) == {"telephone"}
+    assert "telephone" not in cleaned._model.featurizer.terms.tolist()
+    assert {"telephone", "acme"} & set(raw._model.featurizer.terms.tolist()) == {"telephone"}
 
 
 @pytest.mark.parametrize(

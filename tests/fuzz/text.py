@@ -3,8 +3,8 @@
 from collections import Counter
 
 from docclust._base.threads import Runner
-from docclust._core.cpu import PATHS, use_at_most
-from docclust._core.strings import pack
+from docclust._core.simd.cpu import PATHS, use_at_most
+from docclust._core.text.strings import pack
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.cleaning import learn_cleaner
 from docclust.text.documents import as_documents
@@ -46,9 +46,9 @@ def collection(rng):
 def counted(texts, ngram_range=(1, 1)):
     reader = Reader(Analyzer(None, ngram_range), sum(map(len, texts)))
     rows = reader.count(texts, False)
-    names = reader.terms.strings().take(rows.terms.astype("int64")).tolist()
-    entries = list(zip(names, rows.values.tolist(), strict=True))
-    return [Counter(dict(entries[rows.offsets[doc] : rows.offsets[doc + 1]])) for doc in range(len(texts))]
+    names = reader.terms.strings().take(rows.indices.astype("int64")).tolist()
+    entries = list(zip(names, rows.data.tolist(), strict=True))
+    return [Counter(dict(entries[rows.indptr[doc] : rows.indptr[doc + 1]])) for doc in range(len(texts))]
 
 
 def scanned(texts):

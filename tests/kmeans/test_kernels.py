@@ -5,18 +5,20 @@ import pytest
 import scipy.sparse
 
 from docclust._base.matrix import document_frequencies, to_matrix, unit_rows
+from docclust._base.padded import aligned_zeros, term_major_sums
 from docclust._base.sums import cluster_sums
-from docclust._base.table import lane_sums, new_lines, new_table
+from docclust._base.table import new_table
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
-from docclust._core.bisection import bisect
-from docclust._core.joining import CRITERIA
-from docclust._core.mixture import Mixture
-from docclust._core.moves import Partition
-from docclust._core.sums import add_to_lanes
-from docclust._core.table import Table
+from docclust._core.hierarchy.merging import CRITERIA
+from docclust._core.kmeans.bisection import bisect
+from docclust._core.kmeans.hartigan import Partition
+from docclust._core.kmeans.mixture import Mixture
+from docclust._core.sparse.center_table import Table
+from docclust._core.sparse.sums import add_to_lanes
+from docclust.hierarchy.greedy import greedy_merges
 from docclust.kmeans.moves import new_partition, relabel, settle
-from docclust.kmeans.search import join_order, sum_products
+from docclust.kmeans.search import center_products
 from docclust.similarity.assignment import Scorer
 from tests.data import same_partition, unit
 from tests.reference import kmeans as reference
@@ -30,11 +32,11 @@ RUNNER = Runner(1)
 def make_table(request):
     def make(rows, k):
         if request.param == "lines":
-            return Table(new_lines(rows.n_terms, k), rows.n_terms, k)
+            return Table(aligned_zeros(rows.n_columns, k), rows.n_columns, k)
         room = document_frequencies(rows, RUNNER)
         if request.param == "mixed":
             room[::2] = -1
-        return Table(new_lines(int((room < 0).sum()), k), rows.n_terms, k, room)
+        return Table(aligned_zeros(int((room < 0).sum()), k), rows.n_columns, k, room)
 
     return make
 
@@ -67,7 +69,7 @@ def test_scores_and_best(make_table, k, norm):
     scales, biases = np.linspace(1, 2, k), np.linspace(0.01, 0, k)
     table = make_table(sparse_rows(centers), k)
     table.fill(sparse_rows(centers), 0, k)
-    scorer = Scorer.of_table(table, scales, biases, norm)
+    scorer = Scorer.of_table(table, scales, biases, ("none", "l1", "l2")[norm])
     expected = reference.scores(X, centers, scales, biases, norm)
     for rows in (sparse_rows(X), as_rows(X, RUNNER)):
         np.testing.assert_allclose(scorer.scores(rows, RUNNER), expected, atol=1e-5)
@@ -79,23 +81,23 @@ def test_scores_and_best(make_table, k, norm):
 @pytest.mark.parametrize("k", [1, 9, 17, 32, 56, 64, 100, 130])
 def test_a_dense_row_scores_the_same_wherever_it_falls(dense_path, k):
     X, centers = random_rows(75, 37, density=1, signed=True), random_rows(k, 37, 1, 1, signed=True)
-    scorer = Scorer.linear(as_rows(centers, RUNNER), np.zeros(k), 0, RUNNER)
+    scorer = Scorer.linear(as_rows(centers, RUNNER), np.zeros(k), "none", RUNNER)
     scores = scorer.scores(as_rows(X, RUNNER), RUNNER)
     np.testing.assert_allclose(scores, X @ centers.T, atol=1e-6)
     for start, stop in ((0, 1), (3, 8), (7, 75)):
         assert (scorer.scores(as_rows(X[start:stop], RUNNER), RUNNER) == scores[start:stop]).all()
-    backwards = Scorer.linear(as_rows(centers[::-1], RUNNER), np.zeros(k), 0, RUNNER)
+    backwards = Scorer.linear(as_rows(centers[::-1], RUNNER), np.zeros(k), "none", RUNNER)
     assert (backwards.scores(as_rows(X, RUNNER), RUNNER)[:, ::-1] == scores).all()
 
 
 def test_a_value_that_underflowed_overwrites_no_other_posting(make_table):
     rows = unit_rows(sparse_rows([[0, 0, 1, 0], [0, 1e-30, 0, 1e30], [0, 0, 0, 1]]), RUNNER)
-    assert 0 in rows.values
+    assert 0 in rows.data
     filled, partition = make_table(rows, 3), Partition(rows, make_table(rows, 3), False)
     filled.fill(rows, 0, 3)
     relabel(partition, np.arange(3), RUNNER)
     for table in (filled, partition.table):
-        scores = Scorer.of_table(table, 1, np.zeros(3), 0).scores(rows, RUNNER)
+        scores = Scorer.of_table(table, 1, np.zeros(3), "none").scores(rows, RUNNER)
         assert scores.tolist() == [[1, 0, 0], [0, 1, 1], [0, 1, 1]]
 
 
@@ -104,7 +106,7 @@ def test_a_wide_table_keeps_rare_terms_as_postings(monkeypatch):
     rows = sparse_rows(scipy.sparse.eye_array(2000))
     assert new_table(rows, 2000, RUNNER).width == 2000
     with pytest.raises(MemoryError, match=r"16,000,000 bytes.*fewer clusters"):
-        new_lines(2000, 2000)
+        aligned_zeros(2000, 2000)
     with pytest.raises(ValueError, match="limit is 65,535"):
         new_table(rows, 70_000, RUNNER)
 
@@ -120,7 +122,7 @@ def test_sums_follow_relabelling(make_table, euclidean):
         sums = reference.sums(X, labels, 11)
         np.testing.assert_array_equal(partition.sizes, np.bincount(labels + 1, minlength=12)[1:])
         np.testing.assert_allclose(partition.squares, (sums**2).sum(axis=1), atol=1e-4)
-        np.testing.assert_allclose(sum_products(partition, RUNNER), sums @ sums.T, atol=1e-4)
+        np.testing.assert_allclose(center_products(partition, RUNNER), sums @ sums.T, atol=1e-4)
         assert partition.objective() == pytest.approx(reference.objective(X, labels, euclidean), abs=1e-4)
 
 
@@ -166,7 +168,7 @@ def test_bisection(euclidean, n_terms, density):
     X, rng = random_rows(25, n_terms, density=density), np.random.default_rng(0)
     members, bounds = rng.permutation(25), np.array([0, 12, 13, 13, 15, 25])
     bits, worths = rng.integers(256, size=25, dtype=np.uint8), np.full((5, 2), -1.0)
-    sides, table = bits.copy(), new_lines(n_terms, 8)
+    sides, table = bits.copy(), aligned_zeros(n_terms, 8)
     bisect(sparse_rows(X), members, bounds, euclidean, 2, 0, table, 0, 5, sides, worths)
     assert not table.any()
     assert (worths[1:3] == -1).all()
@@ -183,7 +185,7 @@ def test_bisection(euclidean, n_terms, density):
 def test_joining(criterion, seed):
     sizes = np.random.default_rng(seed).integers(0, 6, 16)
     sums = random_rows(16, 12, seed, signed=seed == 2) * sizes[:, None]
-    pairs, appeals = join_order(sums @ sums.T, sizes, criterion, 1)
+    pairs, appeals = greedy_merges(sums @ sums.T, sizes, criterion, 1)
     expected = reference.join_greedily(sums @ sums.T, sizes, criterion, np.count_nonzero(sizes) - 1)
     assert pairs.tolist() == expected[0]
     np.testing.assert_allclose(appeals, expected[1], atol=1e-9)
@@ -193,7 +195,7 @@ def test_the_lowest_pair_wins_a_tie():
     rng = np.random.default_rng(0)
     for _ in range(40):
         sums, sizes = rng.integers(2, size=(9, 3)).astype(float), np.ones(9)
-        pairs, _ = join_order(sums @ sums.T, sizes, "affinity", 1)
+        pairs, _ = greedy_merges(sums @ sums.T, sizes, "affinity", 1)
         assert pairs.tolist() == reference.join_greedily(sums @ sums.T, sizes, "affinity", 8)[0]
 
 
@@ -202,7 +204,9 @@ def test_mixture(k):
     X, labels = random_rows(33, 25), (np.arange(33) % k).astype(np.int32)
     background = X.sum(axis=0) / X.sum()
     rarities, model = (1 / background).astype(np.float32), (background, 2.0, 1.5)
-    mixture = Mixture(sparse_rows(X), labels, k, lane_sums(sparse_rows(X), labels, k), rarities, 2.0, 1.5)
+    mixture = Mixture(
+        sparse_rows(X), labels, k, term_major_sums(sparse_rows(X), labels, k), rarities, 2.0, 1.5
+    )
     shares = np.eye(k)[labels]
     fits = np.sort([reference.mixture_fits(X, shares, doc, *model) for doc in range(0, 33, 2)])
     assert mixture.mean_lead(2) == pytest.approx((fits[:, -1] - fits[:, -2]).mean(), abs=1e-3)
@@ -216,7 +220,9 @@ def test_mixture(k):
 def test_a_sweep_may_skip_exactly_the_documents_that_were_sure():
     X = unit(np.vstack([np.repeat(np.eye(2), 10, axis=0), [1, 1]]))
     labels, rarities = np.repeat([0, 1, 0], [10, 10, 1]).astype(np.int32), np.full(2, 2, np.float32)
-    mixture = Mixture(sparse_rows(X), labels, 2, lane_sums(sparse_rows(X), labels, 2), rarities, 1.0, 0.1)
+    mixture = Mixture(
+        sparse_rows(X), labels, 2, term_major_sums(sparse_rows(X), labels, 2), rarities, 1.0, 0.1
+    )
     assert mixture.sweep(50, 0, 20, everyone=False) > 0  # nobody is sure at first
     mixture.sweep(50, 20, 21)
     # With next to no sharpness, whoever is visited is shared out by size alone.
@@ -230,7 +236,7 @@ def test_a_sweep_may_skip_exactly_the_documents_that_were_sure():
 @pytest.mark.parametrize("scaled", [False, True])
 def test_sums_of_rows_as_they_are_or_at_length_one(scaled):
     X = random_rows(30, 12, signed=True) * np.arange(30)[:, None]  # the first is empty
-    labels, table = np.arange(30, dtype=np.int32) % 9, new_lines(12, 10)
+    labels, table = np.arange(30, dtype=np.int32) % 9, aligned_zeros(12, 10)
     expected = reference.sums(unit(X) if scaled else X, labels, 10)
     for rows in (sparse_rows(X), as_rows(X, RUNNER)):
         sums = cluster_sums(rows, labels, 10, RUNNER, unit=scaled)

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from docclust._base.matrix import largest, to_matrix
+from docclust._base.matrix import to_matrix, top_entries
 from docclust._base.threads import Runner
 from docclust._base.validation import as_counts
-from docclust._core.page_features import CONTENT, QUERY, list_features, number_stems
-from docclust._core.page_groups import choose_groups, marking_words, ties
-from docclust._core.ranking import Accumulator
-from docclust._core.strings import pack
+from docclust._core.search.page_features import CONTENT, QUERY, list_features, number_stems
+from docclust._core.search.page_groups import choose_groups, marking_words, ties
+from docclust._core.search.ranking import Accumulator
+from docclust._core.text.strings import pack
 from docclust.search.largest import largest_of_product
 from docclust.search.page import read_page
 from tests.reference import search as reference
@@ -39,7 +39,7 @@ def test_accumulator_finds_the_best_columns_in_order(density, n):
 def test_largest_entries_of_rows_and_of_products():
     (left, left_rows), (right, right_rows) = whole_numbers(3, (30, 20), 0.2), whole_numbers(4, (20, 90), 0.1)
     for whole, cut in [
-        (left, largest(left_rows, 4, RUNNER)),
+        (left, top_entries(left_rows, 4, RUNNER)),
         (left @ right, largest_of_product(left_rows, right_rows, 4, RUNNER)),
     ]:
         kept = np.argsort(np.argsort(-whole, axis=1, kind="stable"), axis=1) < 4

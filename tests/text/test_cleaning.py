@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docclust._base.threads import Runner
-from docclust._core.repeats import Eraser, edge_words, hash_lines
-from docclust._core.strings import pack
+from docclust._core.text.boilerplate import Eraser, edge_words, hash_lines
+from docclust._core.text.strings import pack
 from docclust.text.cleaning import Cleaner, Removed, learn_cleaner
 from docclust.text.documents import as_documents
 from tests.data import planted_texts, word

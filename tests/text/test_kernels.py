@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from sklearn.utils import murmurhash3_32
 
 from docclust._base.threads import Runner, _Cancelled
-from docclust._core.lexicon import Lexicon
-from docclust._core.spacing import with_plain_spacing
-from docclust._core.strings import Strings, in_order, murmur3, pack
+from docclust._core.labeling.spacing import with_plain_spacing
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.strings import Strings, in_order, murmur3, pack
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.documents import batches
 from docclust.text.tally import Tally
@@ -66,7 +66,7 @@ def test_lexicon_is_a_dict(added, asked):
 
 @given(ANY_STRINGS)
 def test_a_sort_in_piles_gives_the_same_order(texts):
-    with mock.patch("docclust._core.strings.LONGEST_SORT", 0):
+    with mock.patch("docclust._core.text.strings.LONGEST_SORT", 0):
         assert [texts[at] for at in in_order(pack(texts), np.arange(len(texts)))] == sorted(texts)
 
 

@@ -3,12 +3,12 @@ import pytest
 import scipy.special
 
 from docclust._base.matrix import transposed
-from docclust._base.sums import row_totals
-from docclust._base.table import lane_table, lanes
+from docclust._base.padded import padded, term_major
+from docclust._base.sums import row_sums
 from docclust._base.threads import Runner
 from docclust._base.validation import as_counts
-from docclust._core import admixture
-from docclust._core.logistic_normal import climb
+from docclust._core.topics import admixture
+from docclust._core.topics.logistic_normal import climb
 from docclust.topics.products import product
 from tests.reference.topics import fold_in_row, logistic_normal_mode, share_row
 
@@ -38,21 +38,21 @@ def test_step(vector_path, n_topics, kind):
     if kind == "background":
         weights /= weights.sum(axis=1, keepdims=True)
 
-    own_table, count_table, evidence = lane_table(own.T), lane_table(last.T), np.empty_like(rows.values)
+    own_table, count_table, evidence = term_major(own.T), term_major(last.T), np.empty_like(rows.data)
     totals = admixture.step(
         rows,
-        lane_table(other.T),
-        lanes(scale),
-        lane_table(priors.T),
-        None if floors is None else lane_table(floors.T),
-        None if baselines is None else baselines[rows.terms],
+        term_major(other.T),
+        padded(scale),
+        term_major(priors.T),
+        None if floors is None else term_major(floors.T),
+        None if baselines is None else baselines[rows.indices],
         0.5,
         kind == "background",
         *(0, len(X), own_table, count_table, evidence),
     )
-    np.testing.assert_allclose(count_table, lane_table(counts.T), rtol=1e-4)
-    np.testing.assert_allclose(own_table, lane_table(weights.T), rtol=1e-4)
-    np.testing.assert_allclose(totals, lanes(weights.sum(axis=0)), rtol=1e-4)
+    np.testing.assert_allclose(count_table, term_major(counts.T), rtol=1e-4)
+    np.testing.assert_allclose(own_table, term_major(weights.T), rtol=1e-4)
+    np.testing.assert_allclose(totals, padded(weights.sum(axis=0)), rtol=1e-4)
     np.testing.assert_allclose(evidence, np.concatenate([each for _, each in shared]), rtol=1e-4)
 
 
@@ -60,12 +60,12 @@ def test_step(vector_path, n_topics, kind):
 @pytest.mark.parametrize("collapsed", [False, True])
 def test_fold_in_and_word_probabilities(vector_path, n_topics, collapsed):
     X, rows, own, topics, rng = example(n_topics)
-    prior, table, ones = rng.uniform(0.1, 1, n_topics), lane_table(topics.T), lanes(np.ones(n_topics))
+    prior, table, ones = rng.uniform(0.1, 1, n_topics), term_major(topics.T), padded(np.ones(n_topics))
     expected = np.array([fold_in_row(row, topics, prior, collapsed, 4) for row in X])
-    shares, probabilities = lane_table(own.T), np.empty_like(rows.values)
-    admixture.fold_in(rows, table, ones, lanes(prior), None, collapsed, 4, 0, 0, len(X), shares)
+    shares, probabilities = term_major(own.T), np.empty_like(rows.data)
+    admixture.fold_in(rows, table, ones, padded(prior), None, collapsed, 4, 0, 0, len(X), shares)
     admixture.word_probabilities(rows, table, ones, shares, 0, len(X), probabilities)
-    np.testing.assert_allclose(shares, lane_table(expected.T), rtol=1e-4)
+    np.testing.assert_allclose(shares, term_major(expected.T), rtol=1e-4)
     np.testing.assert_allclose(probabilities, (expected @ topics.T)[X > 0], rtol=1e-4)
 
 
@@ -73,18 +73,18 @@ def test_products(vector_path):
     X, rows, own, other, _ = example(20)
     for sparse, dense, table in [(rows, X, other), (transposed(rows), X.T, own)]:
         np.testing.assert_allclose(
-            product(sparse, lane_table(table.T), Runner(1))[:, :20], dense @ table, 1e-5
+            product(sparse, term_major(table.T), Runner(1))[:, :20], dense @ table, 1e-5
         )
-        np.testing.assert_array_equal(row_totals(sparse, sparse.values), dense.sum(axis=1))
+        np.testing.assert_array_equal(row_sums(sparse, sparse.data), dense.sum(axis=1))
 
 
 def test_climb_reaches_the_mode(vector_path):
     rng = np.random.default_rng(0)
     counts, mean = rng.poisson([[0], [0.5], [3], [40]], (4, 5)), rng.normal(size=5)
     precision = np.linalg.inv(np.cov(rng.normal(size=(5, 12))))
-    logits, shares = lane_table(np.zeros((5, 4))), lane_table(np.full((5, 4), 0.2))
+    logits, shares = term_major(np.zeros((5, 4))), term_major(np.full((5, 4), 0.2))
     for _ in range(60):
-        climb(lane_table(counts.T), mean.astype(np.float32), lane_table(precision), 0, 4, logits, shares)
+        climb(term_major(counts.T), mean.astype(np.float32), term_major(precision), 0, 4, logits, shares)
     modes = np.array([logistic_normal_mode(row, mean, precision) for row in counts])
     np.testing.assert_allclose(logits[:, :5], modes, atol=1e-3)
     np.testing.assert_allclose(shares[:, :5], scipy.special.softmax(modes, axis=1), atol=1e-3)

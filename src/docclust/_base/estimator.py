@@ -14,7 +14,7 @@ from docclust._base.format.models import save_model
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
 from docclust._base.validation import as_rows
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 
 Value = TypeVar("Value")
 
@@ -112,9 +112,9 @@ class Estimator:
             raise error(f"This {type(self).__name__} is not fitted yet; call fit first.")
 
     def _check_width(self, rows: Rows) -> Rows:
-        if rows.n_terms != self.n_features_in_:
+        if rows.n_columns != self.n_features_in_:
             raise ValueError(
-                f"X has {rows.n_terms} features, but {type(self).__name__} is expecting "
+                f"X has {rows.n_columns} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input. Use the vectorizer that it was fitted with."
             )
         return rows

@@ -6,9 +6,9 @@ import scipy.sparse
 from docclust._base.memory import require_columns
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix, Positions
-from docclust._core import rows as kernels
-from docclust._core.rows import Rows
-from docclust._core.sorting import sort_rows
+from docclust._core.sparse import rows as kernels
+from docclust._core.sparse.rows import Rows
+from docclust._core.sparse.sorting import sort_rows
 
 
 def offsets_of(sizes: Array) -> Positions:
@@ -18,34 +18,34 @@ def offsets_of(sizes: Array) -> Positions:
     return offsets
 
 
-def plain(array: Array, dtype: type) -> Array:
+def as_contiguous(array: Array, dtype: type) -> Array:
     """The array as kernels read it: of this type, contiguous and aligned. It is copied only if need be."""
     array = np.ascontiguousarray(array, dtype)
     return array if array.flags.aligned else array.copy()
 
 
-def row_sizes(rows: Rows) -> Positions:
-    return rows.offsets[1:] - rows.offsets[:-1]
+def row_nnz(rows: Rows) -> Positions:
+    return rows.indptr[1:] - rows.indptr[:-1]
 
 
 def dense_rows(array: Array) -> Rows:
     n_rows, n_terms = array.shape
-    values = plain(array, np.float32).reshape(-1)
+    values = as_contiguous(array, np.float32).reshape(-1)
     offsets = np.arange(n_rows + 1, dtype=np.int64) * n_terms
     return Rows(values, np.arange(n_terms, dtype=np.int32), offsets, n_terms, dense=True)
 
 
 def to_matrix(rows: Rows) -> Matrix:
     """A NumPy array or a `csr_array` on the same values, with int32 indices where they fit."""
-    shape = (rows.n_rows, rows.n_terms)
+    shape = (rows.n_rows, rows.n_columns)
     if rows.dense:
-        return rows.values.reshape(shape)
-    offsets = rows.offsets.astype(np.int32) if rows.offsets[-1] < 2**31 else rows.offsets
-    return scipy.sparse.csr_array((rows.values, rows.terms, offsets), shape=shape)
+        return rows.data.reshape(shape)
+    offsets = rows.indptr.astype(np.int32) if rows.indptr[-1] < 2**31 else rows.indptr
+    return scipy.sparse.csr_array((rows.data, rows.indices, offsets), shape=shape)
 
 
-def with_values(rows: Rows, values: Array) -> Rows:
-    return Rows(values, rows.terms, rows.offsets, rows.n_terms, rows.dense)
+def with_data(rows: Rows, values: Array) -> Rows:
+    return Rows(values, rows.indices, rows.indptr, rows.n_columns, rows.dense)
 
 
 def transposed(rows: Rows) -> Rows:
@@ -57,10 +57,10 @@ def transposed(rows: Rows) -> Rows:
 
 def widened(rows: Rows, n_terms: int) -> Rows:
     """Sparse rows with empty columns added."""
-    return Rows(rows.values, rows.terms, rows.offsets, n_terms)
+    return Rows(rows.data, rows.indices, rows.indptr, n_terms)
 
 
-def squared_lengths(rows: Rows) -> Array:
+def squared_norms(rows: Rows) -> Array:
     squares = np.empty(rows.n_rows)
     kernels.measure(rows, squares)
     return squares
@@ -68,67 +68,67 @@ def squared_lengths(rows: Rows) -> Array:
 
 def unit_rows(rows: Rows, runner: Runner) -> Rows:
     """The rows scaled to length 1; empty ones stay empty."""
-    values = np.empty_like(rows.values)
-    runner.over(rows.offsets, lambda start, stop: kernels.normalize(rows, start, stop, values))
-    return with_values(rows, values)
+    values = np.empty_like(rows.data)
+    runner.over(rows.indptr, lambda start, stop: kernels.normalize(rows, start, stop, values))
+    return with_data(rows, values)
 
 
 def non_empty(rows: Rows) -> Positions:
     """The positions of the rows that hold something."""
-    return (kernels.any_entries(rows) if rows.dense else row_sizes(rows)).nonzero()[0]
+    return (kernels.any_entries(rows) if rows.dense else row_nnz(rows)).nonzero()[0]
 
 
 def row_range(rows: Rows, start: int, stop: int) -> Rows:
     """Sparse rows [start, stop), on the same entries."""
-    offsets = rows.offsets[start : stop + 1]
+    offsets = rows.indptr[start : stop + 1]
     entries = slice(offsets[0], offsets[-1])
-    return Rows(rows.values[entries], rows.terms[entries], offsets - offsets[0], rows.n_terms)
+    return Rows(rows.data[entries], rows.indices[entries], offsets - offsets[0], rows.n_columns)
 
 
 def take_rows(rows: Rows, docs: Array, runner: Runner) -> Rows:
     if rows.dense:
         return dense_rows(to_matrix(rows)[docs])
     docs = np.ascontiguousarray(docs, np.int64)
-    offsets = offsets_of(rows.offsets[docs + 1] - rows.offsets[docs])
+    offsets = offsets_of(rows.indptr[docs + 1] - rows.indptr[docs])
     values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
     runner.over(
         offsets, lambda start, stop: kernels.copy_rows(rows, docs, offsets, start, stop, values, terms)
     )
-    return Rows(values, terms, offsets, rows.n_terms)
+    return Rows(values, terms, offsets, rows.n_columns)
 
 
-def take_terms(rows: Rows, kept: Array, runner: Runner) -> Rows:
+def take_columns(rows: Rows, kept: Array, runner: Runner) -> Rows:
     """Sparse rows in which term `kept[i]` has become term i, and the others are gone."""
-    new_ids: Labels = np.full(rows.n_terms, -1, np.int32)
+    new_ids: Labels = np.full(rows.n_columns, -1, np.int32)
     new_ids[kept] = np.arange(len(kept), dtype=np.int32)
     sizes = np.empty(rows.n_rows, np.int64)
-    runner.over(rows.offsets, lambda start, stop: kernels.count_kept(rows, new_ids, start, stop, sizes))
+    runner.over(rows.indptr, lambda start, stop: kernels.count_kept(rows, new_ids, start, stop, sizes))
     offsets = offsets_of(sizes)
     values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
     runner.over(
-        rows.offsets, lambda start, stop: kernels.renumber(rows, new_ids, offsets, start, stop, values, terms)
+        rows.indptr, lambda start, stop: kernels.renumber(rows, new_ids, offsets, start, stop, values, terms)
     )
     return Rows(values, terms, offsets, len(kept))
 
 
-def largest(rows: Rows, limit: int, runner: Runner) -> Rows:
+def top_entries(rows: Rows, limit: int, runner: Runner) -> Rows:
     """Each sparse row cut to its entries of largest magnitude; the lower term wins a tie."""
-    sizes = row_sizes(rows)
+    sizes = row_nnz(rows)
     limit = min(limit, int(sizes.max(initial=1)))
     offsets = offsets_of(np.minimum(sizes, limit))
     values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
     runner.over(
-        rows.offsets,
+        rows.indptr,
         lambda start, stop: kernels.keep_largest(rows, limit, offsets, start, stop, values, terms),
     )
-    return Rows(values, terms, offsets, rows.n_terms)
+    return Rows(values, terms, offsets, rows.n_columns)
 
 
-def sort_entries(rows: Rows, runner: Runner) -> None:
+def sort_indices(rows: Rows, runner: Runner) -> None:
     """Put each row in term order, in place."""
     runner.over(
-        rows.offsets,
-        lambda start, stop: sort_rows(rows.offsets, rows.n_terms, start, stop, rows.values, rows.terms),
+        rows.indptr,
+        lambda start, stop: sort_rows(rows.indptr, rows.n_columns, start, stop, rows.data, rows.indices),
     )
 
 
@@ -136,18 +136,18 @@ def document_frequencies(rows: Rows, runner: Runner) -> Positions:
     """For each term, the number of rows that hold it."""
 
     def count(start: int, stop: int) -> Positions:
-        frequencies = np.zeros(rows.n_terms, np.int64)
+        frequencies = np.zeros(rows.n_columns, np.int64)
         kernels.count_terms(rows, start, stop, frequencies)
         return frequencies
 
-    require_columns(rows.n_terms, 8)
+    require_columns(rows.n_columns, 8)
     # Each block has a tally of its own, so it must be long against the vocabulary.
-    tallies = runner.over(rows.offsets, count, max(1 << 19, 16 * rows.n_terms))
-    return sum(tallies[1:], tallies[0]) if tallies else np.zeros(rows.n_terms, np.int64)
+    tallies = runner.over(rows.indptr, count, max(1 << 19, 16 * rows.n_columns))
+    return sum(tallies[1:], tallies[0]) if tallies else np.zeros(rows.n_columns, np.int64)
 
 
-def fingerprints(rows: Rows, runner: Runner) -> Array:
+def row_hashes(rows: Rows, runner: Runner) -> Array:
     """A 64-bit hash of each row, equal for equal rows."""
     hashes = np.empty(rows.n_rows, np.uint64)
-    runner.over(rows.offsets, lambda start, stop: kernels.fingerprint(rows, start, stop, hashes))
+    runner.over(rows.indptr, lambda start, stop: kernels.fingerprint(rows, start, stop, hashes))
     return hashes

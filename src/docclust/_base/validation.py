@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from docclust._base.matrix import dense_rows, plain, sort_entries, to_matrix
+from docclust._base.matrix import as_contiguous, dense_rows, sort_indices, to_matrix
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
-from docclust._core.rows import Rows, inspect
+from docclust._core.sparse.rows import Rows, inspect
 
 MAX_IDS = 2**31 - 1
 
@@ -25,11 +25,11 @@ def as_rows(X: Matrix, runner: Runner, name: str = "X", *, allow_empty: bool = F
     disorder, zero = _inspect(rows, runner, name)
     if not sparse or not (disorder or zero):
         return rows
-    rows = Rows(rows.values.copy(), rows.terms.copy(), rows.offsets, rows.n_terms)
-    sort_entries(rows, runner)
+    rows = Rows(rows.data.copy(), rows.indices.copy(), rows.indptr, rows.n_columns)
+    sort_indices(rows, runner)
     if not any(_inspect(rows, runner, name)):
         return rows
-    matrix = to_matrix(Rows(rows.values, rows.terms, rows.offsets.copy(), rows.n_terms))
+    matrix = to_matrix(Rows(rows.data, rows.indices, rows.indptr.copy(), rows.n_columns))
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return as_rows(matrix, runner, name, allow_empty=allow_empty)
@@ -38,7 +38,7 @@ def as_rows(X: Matrix, runner: Runner, name: str = "X", *, allow_empty: bool = F
 def as_counts(X: Matrix, runner: Runner, name: str = "X", *, allow_empty: bool = False) -> Rows:
     """Like `as_rows`, for term counts: the result is sparse and has no negative value."""
     rows = as_rows(X, runner, name, allow_empty=allow_empty)
-    if rows.values.min(initial=0) < 0:
+    if rows.data.min(initial=0) < 0:
         raise ValueError(f"Negative values in data: {name} must hold term counts, which are 0 or more.")
     return _sparse_rows(scipy.sparse.csr_array(to_matrix(rows)), name) if rows.dense else rows
 
@@ -115,8 +115,8 @@ def _sparse_rows(X: Matrix, name: str) -> Rows:
         X = scipy.sparse.coo_array((X.data.astype(np.float32), X.coords), shape=X.shape)
     X = X.tocsr()
     size = X.indptr[-1]
-    values, terms = plain(X.data[:size], np.float32), plain(X.indices[:size], np.int32)
-    return Rows(values, terms, plain(X.indptr, np.int64), X.shape[1])
+    values, terms = as_contiguous(X.data[:size], np.float32), as_contiguous(X.indices[:size], np.int32)
+    return Rows(values, terms, as_contiguous(X.indptr, np.int64), X.shape[1])
 
 
 def _check_offsets(X: Matrix, n_major: int, name: str) -> None:
@@ -137,11 +137,11 @@ def _check_range(ids: Array, size: int, name: str) -> None:
 
 def _inspect(rows: Rows, runner: Runner, name: str) -> tuple[bool, bool]:
     """Raise for what cannot be mended; return whether there is (disorder, a stored zero)."""
-    found = runner.over(rows.offsets, lambda start, stop: inspect(rows, start, stop), 1 << 19)
+    found = runner.over(rows.indptr, lambda start, stop: inspect(rows, start, stop), 1 << 19)
     not_finite, out_of_range, disorder, zero = map(any, zip((False,) * 4, *found, strict=True))
     if out_of_range:
-        _check_range(rows.terms, rows.n_terms, name)
+        _check_range(rows.indices, rows.n_columns, name)
     if not_finite:
-        row = np.searchsorted(rows.offsets, np.argmin(np.isfinite(rows.values)), side="right") - 1
+        row = np.searchsorted(rows.indptr, np.argmin(np.isfinite(rows.data)), side="right") - 1
         raise ValueError(f"{name} contains NaN, infinity or a value too large for float32, in row {row}.")
     return disorder, zero

@@ -36,17 +36,21 @@ class Collection:
         self, documents: Documents, titles: Documents | None, vectors: Matrix, runner: Runner
     ) -> "Collection":
         """With more documents at the end. All texts are counted again: a word held once may now be shared."""
-        old, encoder = self.corpus, self.corpus.encoder
+        old, featurizer = self.corpus, self.corpus.featurizer
         if (vectors is None) != (self.vectors is None):
             raise ValueError(
                 "The new documents must come with vectors if, and only if, the earlier ones did."
             )
         if old.texts is None:
-            counts = scipy.sparse.vstack([to_matrix(old.counts), to_matrix(encoder.count(documents, runner))])
-            corpus = Corpus(as_counts(counts, runner), encoder)
+            counts = scipy.sparse.vstack(
+                [to_matrix(old.counts), to_matrix(featurizer.count(documents, runner))]
+            )
+            corpus = Corpus(as_counts(counts, runner), featurizer)
         else:
             texts = old.texts + as_documents(documents).documents
-            corpus = read_corpus(texts, runner, clean=encoder.cleaner is not None, vectorizer=encoder.counter)
+            corpus = read_corpus(
+                texts, runner, clean=featurizer.cleaner is not None, vectorizer=featurizer.counter
+            )
         n_old = len(self.indices)
         n_new = corpus.counts.n_rows - n_old
         if titles is not None or old.titles is not None:

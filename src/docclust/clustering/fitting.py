@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from docclust._base.labels import compact_labels
 from docclust._base.matrix import non_empty
 from docclust._base.progress import Report, silent
 from docclust._base.table import check_capacity
@@ -16,9 +17,8 @@ from docclust.kmeans.closing import close
 from docclust.kmeans.features import Features
 from docclust.kmeans.lloyd import spread_unassigned
 from docclust.kmeans.recipe import find_clusters
-from docclust.kmeans.search import renumbered
 from docclust.kmeans.sizes import assign_within
-from docclust.labeling.summaries import similarities_to_centers
+from docclust.similarity.centers import similarities_to_centers
 
 _MOST_CHOSEN = 100
 
@@ -80,7 +80,7 @@ def fit(
         return 1 - 1e-6 - similarities_to_centers(features.weights, labels, int(labels.max()) + 1, runner)
 
     if (labels[docs] < 0).any():  # only a sample was searched
-        labels = renumbered(spread_unassigned(assign(labels, k)[1], docs, np.arange(k)))[0]
+        labels = compact_labels(spread_unassigned(assign(labels, k)[1], docs, np.arange(k)))[0]
     rule, labels, _ = close(rows, labels, assign, misfits, runner, k)
     if limits != Limits():
         rule, labels = _within(features, labels, docs, limits, n_clusters, runner)

@@ -117,11 +117,11 @@ def cluster(
 
 def _require_words(corpus: Corpus, runner: Runner) -> None:
     """Words that no two documents share give an answer, all -1. No words at all are a mistake."""
-    counts, counter = corpus.counts, corpus.encoder.counter
-    if not len(counts.values) and counter is not None and corpus.texts is not None:
+    counts, counter = corpus.counts, corpus.featurizer.counter
+    if not len(counts.data) and counter is not None and corpus.texts is not None:
         every_word = type(counter)(**counter.get_params()).set_params(min_df=1)
         counts = read_corpus(corpus.texts, runner, clean=False, vectorizer=every_word).counts
-    if not len(counts.values):
+    if not len(counts.data):
         raise ValueError(
             f"There is nothing to cluster: all {counts.n_rows} documents are empty or only stop words."
         )

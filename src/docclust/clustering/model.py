@@ -6,26 +6,26 @@ import numpy as np
 
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.clustering.rule import Rule, judged_rows
 from docclust.clustering.space import Space, as_vectors
 from docclust.clustering.state import State
 from docclust.kmeans.features import Features
 from docclust.similarity.assignment import as_cosines
-from docclust.text.corpus import Encoder
 from docclust.text.documents import Documents
+from docclust.text.featurizer import Featurizer
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """Clusters are known here by their place, 0 to k - 1. `centers` gives cosines; `rule` gives labels."""
 
-    encoder: Encoder
+    featurizer: Featurizer
     space: Space
     rule: Rule
     centers: Rule
     sizes: Array
-    sharpness: float
+    inverse_temperature: float
     next_id: int
 
     @classmethod
@@ -35,9 +35,17 @@ class Model:
         centers = Rule.of(Features(features.weights), places, len(sizes), runner)
         if rule is None:
             rule = Rule.of(features, places, len(sizes), runner) if state.space.by_usage else centers
-        sharpness = rule.scorer(runner).sharpness(judged_rows(features), runner) if len(sizes) else 1.0
+        inverse_temperature = (
+            rule.scorer(runner).inverse_temperature(judged_rows(features), runner) if len(sizes) else 1.0
+        )
         return cls(
-            state.collection.corpus.encoder, state.space, rule, centers, sizes, sharpness, state.next_id
+            state.collection.corpus.featurizer,
+            state.space,
+            rule,
+            centers,
+            sizes,
+            inverse_temperature,
+            state.next_id,
         )
 
     def read(self, documents: Documents, vectors: Matrix, runner: Runner) -> tuple[Rows, Floats | None]:
@@ -48,7 +56,7 @@ class Model:
                 if vectors is None
                 else "The fit used no vectors, so new documents cannot have any."
             )
-        counts = self.encoder.count(documents, runner)
+        counts = self.featurizer.count(documents, runner)
         if self.space.mean is None:
             return counts, None
         return counts, as_vectors(vectors, counts.n_rows, runner, len(self.space.mean))
@@ -68,7 +76,7 @@ class Model:
         if not len(self.sizes):
             raise ValueError("There are no clusters to be a member of: no two documents share a term.")
         rows = self._judged(counts, vectors, runner)
-        return self.rule.scorer(runner).memberships(rows, self.sharpness, self.sizes, top, runner)
+        return self.rule.scorer(runner).memberships(rows, self.inverse_temperature, self.sizes, top, runner)
 
     def _judged(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Rows:
         if self.space.by_usage:

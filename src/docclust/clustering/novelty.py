@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import non_empty, squared_lengths, to_matrix
+from docclust._base.labels import compact_labels
+from docclust._base.matrix import non_empty, squared_norms, to_matrix
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.clustering.rule import Rule, judged_rows
 from docclust.kmeans.choosing import choose
 from docclust.kmeans.features import Features
 from docclust.kmeans.recipe import find_clusters
-from docclust.kmeans.search import renumbered
 
 # A group is a new theme if it is hardly more akin to any cluster than a typical one is to its nearest.
 # That bar is held between these two; two draws from one theme have kinship 1.
@@ -46,7 +46,7 @@ def place_added(features: Features, old: Labels, rng: "np.random.Generator", run
     if labels.max() >= 0:
         rule = Rule.of(features, labels, int(labels.max()) + 1, runner)
         labels[open_docs] = rule.scorer(runner).best(judged_rows(added), runner)[0]
-    return renumbered(labels)[0]
+    return compact_labels(labels)[0]
 
 
 def _is_unrelated(added: Rows, groups: Labels, rows: Rows, labels: Labels, runner: Runner) -> Array:
@@ -72,7 +72,7 @@ class _Profile(NamedTuple):
 def _profile(rows: Rows, labels: Labels, runner: Runner) -> _Profile:
     sizes = np.bincount(labels + 1)[1:]
     sums = cluster_sums(rows, labels, len(sizes), runner)
-    within = (squared_lengths(sums) - sizes) / np.maximum(sizes * (sizes - 1), 1)
+    within = (squared_norms(sums) - sizes) / np.maximum(sizes * (sizes - 1), 1)
     return _Profile(to_matrix(sums), np.maximum(sizes, 1), np.where(sizes > 1, np.maximum(within, 1e-12), 1))
 
 

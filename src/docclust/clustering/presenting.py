@@ -9,7 +9,7 @@ from docclust._base.matrix import take_rows, to_matrix, unit_rows
 from docclust._base.parameters import as_generator
 from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._core.strings import pack
+from docclust._core.text.strings import pack
 from docclust.clustering.collection import Collection
 from docclust.clustering.fitting import fit
 from docclust.clustering.model import Model
@@ -80,7 +80,7 @@ def excerpts_of(collection: Collection, positions: Sequence[int]) -> list[Excerp
     """The start of each document on one line, without what cleaning takes out, unless that is all of it."""
     documents = [document_at(collection, position) for position in positions]
     heads = [document.text[:_HEAD] for document in documents]
-    cleaner = collection.corpus.encoder.cleaner
+    cleaner = collection.corpus.featurizer.cleaner
     cleaned = cleaner(pack(heads)).tolist() if cleaner and heads else heads
     return [
         Excerpt(document.position, _one_line(document.title), _one_line(clean) or _one_line(head))
@@ -99,15 +99,15 @@ def text_of(corpus: Corpus, doc: int) -> str:
     if corpus.texts is not None:
         text = corpus.texts[doc]
         return text if isinstance(text, str) else " ".join(text)
-    counts, names = corpus.counts, corpus.encoder.terms
-    start, stop = counts.offsets[doc : doc + 2]
-    values = counts.values[start:stop]
+    counts, names = corpus.counts, corpus.featurizer.terms
+    start, stop = counts.indptr[doc : doc + 2]
+    values = counts.data[start:stop]
     order = np.argsort(-values, kind="stable")[: np.count_nonzero(values)]
-    terms = order if counts.dense else counts.terms[start:stop][order]
+    terms = order if counts.dense else counts.indices[start:stop][order]
     return ", ".join(numbered_terms(terms) if names is None else names.take(terms).tolist())
 
 
-def center_cosines(model: Model, places: Sequence[int], runner: Runner) -> Array:
+def cosines_between_centers(model: Model, places: Sequence[int], runner: Runner) -> Array:
     """The cosine of each pair of these clusters' centres."""
     sums = take_rows(model.centers.sums, np.array(places, np.int64), runner)
     centers = to_matrix(unit_rows(sums, runner))

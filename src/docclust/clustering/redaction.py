@@ -7,7 +7,7 @@ import numpy as np
 
 from docclust._base.matrix import offsets_of
 from docclust._base.types import Positions
-from docclust._core.strings import Strings
+from docclust._core.text.strings import Strings
 from docclust.clustering.model import Model
 from docclust.labeling.cluster import Cluster
 from docclust.text.vocabulary import Vocabulary
@@ -19,12 +19,14 @@ def redacted_cluster(cluster: Cluster) -> Cluster:
 
 def redacted_model(model: Model) -> Model:
     """One that predicts alike. A word that only one document held has no weight, so its column is blanked."""
-    counter, cleaner, shared = model.encoder.counter, model.encoder.cleaner, model.space.shared
+    counter, cleaner, shared = model.featurizer.counter, model.featurizer.cleaner, model.space.shared
     if counter is not None and shared is not None and len(counter._vocabulary) and counter.vocabulary is None:
         counter = copy.copy(counter)
         counter._vocabulary = Vocabulary(_only(counter._vocabulary.terms, shared))
-    encoder = replace(model.encoder, terms=None, counter=counter, cleaner=cleaner and cleaner.without_text())
-    return replace(model, encoder=encoder)
+    featurizer = replace(
+        model.featurizer, terms=None, counter=counter, cleaner=cleaner and cleaner.without_text()
+    )
+    return replace(model, featurizer=featurizer)
 
 
 def _only(terms: Strings, kept: Positions) -> Strings:

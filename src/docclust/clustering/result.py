@@ -62,7 +62,7 @@ class Clustering:
         self._ids = np.array([cluster.id for cluster in clusters] + [-1], np.int32)
         self._n_threads = state.settings.n_threads if state else None
         self.choice: ChosenK | None = state.choice if state else None
-        cleaner = (state.collection.corpus.encoder if state else self._model.encoder).cleaner
+        cleaner = (state.collection.corpus.featurizer if state else self._model.featurizer).cleaner
         self.removed: Removed | None = cleaner.removed if cleaner else None
 
     @cached_property
@@ -142,7 +142,7 @@ class Clustering:
             summary = presenting.summary_of(
                 self.clusters, self._kept_state, runner, n_cards=n_clusters, lines=False, subtopics=False
             )
-            return draw_clusters(summary, presenting.center_cosines(self._model, places, runner))
+            return draw_clusters(summary, presenting.cosines_between_centers(self._model, places, runner))
 
     def _repr_html_(self) -> str | None:
         """None makes a notebook show the text table."""

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from docclust._base.matrix import row_sizes, take_rows
+from docclust._base.matrix import row_nnz, take_rows
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.kmeans.features import Features
 from docclust.kmeans.soft import word_scorer
 from docclust.similarity.assignment import Scorer
@@ -29,7 +29,7 @@ class Rule:
     def of(cls, features: Features, labels: Labels, n_clusters: int, runner: Runner) -> "Rule":
         if features.usage is None:
             return cls(cluster_sums(features.weights, labels, n_clusters, runner))
-        n_entries = int(row_sizes(features.usage)[labels >= 0].sum())
+        n_entries = int(row_nnz(features.usage)[labels >= 0].sum())
         return cls(cluster_sums(features.usage, labels, n_clusters, runner, unit=True), n_entries)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -9,14 +9,14 @@ from docclust._base.matrix import (
     dense_rows,
     document_frequencies,
     non_empty,
-    take_terms,
+    take_columns,
     to_matrix,
     unit_rows,
 )
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Matrix, Positions
 from docclust._base.validation import as_rows
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.kmeans.features import Features
 from docclust.text.corpus import Corpus
 from docclust.text.vectorizer import Vectorizer
@@ -32,9 +32,9 @@ def as_vectors(vectors: Matrix, n_documents: int, runner: Runner, width: int | N
         raise ValueError(
             f"vectors has {rows.n_rows} rows, but there are {n_documents} documents; pass one for each."
         )
-    if width not in (None, rows.n_terms):
+    if width not in (None, rows.n_columns):
         raise ValueError(
-            f"vectors has {rows.n_terms} columns, but the fit had {width}; use the same encoder."
+            f"vectors has {rows.n_columns} columns, but the fit had {width}; use the same featurizer."
         )
     return to_matrix(unit_rows(rows, runner))
 
@@ -58,11 +58,11 @@ class Space:
     def learn(
         cls, corpus: Corpus, vectors: Floats | None, word_weight: float, runner: Runner
     ) -> tuple["Space", Features]:
-        counts, counter = corpus.counts, corpus.encoder.counter
+        counts, counter = corpus.counts, corpus.featurizer.counter
         frequencies = document_frequencies(counts, runner)
         shared = None if frequencies.min(initial=2) > 1 else np.flatnonzero(frequencies > 1)
         if shared is not None:
-            counts, frequencies = take_terms(counts, shared, runner), frequencies[shared]
+            counts, frequencies = take_columns(counts, shared, runner), frequencies[shared]
         # Squaring the IDF lets a theme's own words outweigh those that all writing shares.
         weighter = TermWeighter(idf_power=2)
         if isinstance(counter, Vectorizer):
@@ -77,7 +77,7 @@ class Space:
         return self._features(self.narrowed(counts, runner), vectors, runner)
 
     def narrowed(self, counts: Rows, runner: Runner) -> Rows:
-        return counts if self.shared is None else take_terms(counts, self.shared, runner)
+        return counts if self.shared is None else take_columns(counts, self.shared, runner)
 
     def _features(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Features:
         if vectors is None or self.mean is None:
@@ -87,7 +87,7 @@ class Space:
         centered = unit_rows(
             dense_rows(np.where(vectors.any(axis=1, keepdims=True), vectors - self.mean, 0)), runner
         )
-        if not self.word_weight or not counts.n_terms:
+        if not self.word_weight or not counts.n_columns:
             return Features(centered)
         words = to_matrix(self.weighter._weigh(counts, runner)) * np.float32(self.word_weight)
         both = scipy.sparse.hstack([_as_sparse(centered), words], format="csr")
@@ -95,7 +95,7 @@ class Space:
 
 
 def _as_sparse(rows: Rows) -> Matrix:
-    return to_matrix(Rows(rows.values, np.tile(rows.terms, rows.n_rows), rows.offsets, rows.n_terms))
+    return to_matrix(Rows(rows.data, np.tile(rows.indices, rows.n_rows), rows.indptr, rows.n_columns))
 
 
 def _mean_to_remove(vectors: Floats) -> Floats:

@@ -5,22 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from docclust._base.labels import by_falling_size, group_members, match_clusters
 from docclust._base.parameters import as_generator, check_int
 from docclust._base.progress import Report, silent
-from docclust._base.sums import group_members
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.clustering.collection import Collection
 from docclust.clustering.fitting import Limits, fit
 from docclust.clustering.novelty import place_added
 from docclust.clustering.space import Space
 from docclust.clustering.state import Settings, State
-from docclust.kmeans.closing import match_clusters, warn_if_fewer
-from docclust.kmeans.top_down import by_falling_size
+from docclust.kmeans.closing import warn_if_fewer
 from docclust.labeling.cluster import Cluster
 from docclust.labeling.coverage import measure_coverages
-from docclust.labeling.summaries import similarities_to_centers, summarize
+from docclust.labeling.summaries import summarize
+from docclust.similarity.centers import similarities_to_centers
 
 Step = tuple[list[Cluster], State]
 

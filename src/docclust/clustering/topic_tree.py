@@ -6,10 +6,11 @@ import numpy as np
 
 from docclust._base.threads import Runner
 from docclust._base.types import Labels, Positions
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
+from docclust.hierarchy.greedy import greedy_merges
 from docclust.hierarchy.tree import Tree
 from docclust.kmeans.moves import new_partition
-from docclust.kmeans.search import join_order, sum_products
+from docclust.kmeans.search import center_products
 from docclust.kmeans.top_down import divide, document_linkage
 from docclust.labeling.cluster import Cluster
 from docclust.labeling.names import name_clusters
@@ -47,7 +48,7 @@ def topic_tree(weights: Rows, namer: NodeNamer, rng: "np.random.Generator", runn
     if k == 0:
         return Tree(document_linkage(places, np.zeros((0, 2), int), np.zeros(0)), namer, places < 0)
     partition = new_partition(weights, places, k, runner)
-    joins, changes = join_order(sum_products(partition, runner), partition.sizes, "spherical", 1)
+    joins, changes = greedy_merges(center_products(partition, runner), partition.sizes, "spherical", 1)
     leaves, splits, gains = divide(weights, places, k, max(_SUBTOPICS * k, 64), rng, runner)
     linkage = document_linkage(
         leaves, np.concatenate([splits[::-1], joins]), np.append(gains[::-1], -changes)

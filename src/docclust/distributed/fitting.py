@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from docclust._base.labels import compact_labels
 from docclust._base.matrix import non_empty
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.clustering.fitting import fit
 from docclust.clustering.rule import Rule, judged_rows
 from docclust.distributed.reading import Block, Columns
@@ -18,7 +19,6 @@ from docclust.distributed.sampling import stacked
 from docclust.kmeans.features import Features
 from docclust.kmeans.lloyd import spread_unassigned
 from docclust.kmeans.recipe import Found, best_of, one_attempt
-from docclust.kmeans.search import renumbered
 from docclust.labeling.cluster import Cluster
 from docclust.labeling.summaries import summarize
 from docclust.text.corpus import Corpus
@@ -32,7 +32,7 @@ class Totals:
     sizes: Array
 
     def __sizeof__(self) -> int:
-        return 8 * len(self.rule.sums.values)
+        return 8 * len(self.rule.sums.data)
 
 
 def join_sample(parts: Sequence[Rows], _: Runner) -> Rows:
@@ -48,7 +48,7 @@ def search(sample: Rows, columns: Columns, k: int, seed: int, attempt: int, runn
 
 
 def best_rule(sample: Rows, columns: Columns, searches: list[Found], runner: Runner) -> Rule:
-    labels, k = renumbered(best_of(searches).labels)
+    labels, k = compact_labels(best_of(searches).labels)
     return Rule.of(columns.space.features(sample, None, runner), labels, k, runner)
 
 
@@ -97,7 +97,7 @@ def merge_totals(parts: Sequence[Totals], runner: Runner) -> Totals:
 def final_rule(sample: Rows, columns: Columns, totals: Totals, k: int, seed: int, runner: Runner) -> Rule:
     """The collection's rule, unless it leaves a cluster with no member of the sample to be named by."""
     places = _places(sample, totals.rule, runner)
-    if renumbered(places)[1] == len(totals.sizes):
+    if compact_labels(places)[1] == len(totals.sizes):
         return totals.rule
     features = columns.space.features(sample, None, runner)
     return fit(features, k, np.random.default_rng(seed), runner, start=places).rule
@@ -106,18 +106,18 @@ def final_rule(sample: Rows, columns: Columns, totals: Totals, k: int, seed: int
 def name(
     sample: Rows, drawn: list[tuple[Positions, list[Any]]], columns: Columns, rule: Rule, runner: Runner
 ) -> tuple[list[Cluster], float]:
-    """Return what the sample says about each cluster, and the sharpness of memberships."""
+    """Return what the sample says about each cluster, and the inverse_temperature of memberships."""
     if not (k := rule.sums.n_rows):
         return [], 1.0
     features = columns.space.features(sample, None, runner)
-    corpus = Corpus(sample, columns.encoder, [text for _, texts in drawn for text in texts])
+    corpus = Corpus(sample, columns.featurizer, [text for _, texts in drawn for text in texts])
     clusters = summarize(corpus, features.weights, _places(judged_rows(features), rule, runner), k, runner)
     positions = np.concatenate([positions for positions, _ in drawn])
     named = [
         replace(cluster, indices=np.empty(0, np.int64), central=positions[cluster.central].tolist())
         for cluster in clusters
     ]
-    return named, rule.scorer(runner).sharpness(judged_rows(features), runner)
+    return named, rule.scorer(runner).inverse_temperature(judged_rows(features), runner)
 
 
 def renumber(places: Labels, ids: Labels, _: Runner) -> Labels:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, squared_lengths
+from docclust._base.matrix import offsets_of, squared_norms
 from docclust._base.parameters import as_generator, check_flag, check_int
 from docclust._base.threads import Runner
 from docclust._base.types import Seed
-from docclust._core.table import MAX_CLUSTERS
+from docclust._core.sparse.center_table import MAX_CLUSTERS
 from docclust.clustering.model import Model
 from docclust.clustering.result import Clustering
 from docclust.distributed import fitting, reading
@@ -157,20 +157,20 @@ def _finish(counted: _Counted, rule: Lazy, n_clusters: int) -> DistributedCluste
         task(fitting.sum_weights, block, own, counted.columns, rule)
         for block, own in zip(counted.blocks, places, strict=True)
     ]
-    (named, sharpness), totals, columns, rule = compute(
+    (named, inverse_temperature), totals, columns, rule = compute(
         naming, merged(fitting.merge_totals, parts), counted.columns, rule
     )
     k, sizes, order = len(named), totals.sizes, np.argsort(-totals.sizes, kind="stable")
     warn_if_fewer(k, n_clusters, "share no term with any other" if k == 0 else "are alike or empty")
     # The mean cosine of unit rows with their sum is its length over their number.
-    cohesions = np.minimum(np.sqrt(squared_lengths(totals.rule.sums)) / sizes, 1)
+    cohesions = np.minimum(np.sqrt(squared_norms(totals.rule.sums)) / sizes, 1)
     clusters = [
         replace(named[place], id=id, size=int(sizes[place]), cohesion=float(cohesions[place]))
         for id, place in enumerate(order.tolist())
     ]
     with Runner() as runner:
         rule, centers = rule.in_order(order, runner), totals.rule.in_order(order, runner)
-    model = Model(columns.encoder, columns.space, rule, centers, sizes[order], sharpness, k)
+    model = Model(columns.featurizer, columns.space, rule, centers, sizes[order], inverse_temperature, k)
     ids = constant(np.append(np.argsort(order), -1).astype(np.int32))
     labels = label_array([task(fitting.renumber, own, ids) for own in places], counted.sizes)
     return DistributedClustering(Clustering(clusters, None, model), labels)

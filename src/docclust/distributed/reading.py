@@ -8,19 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import document_frequencies, non_empty, take_rows, take_terms, widened
+from docclust._base.matrix import document_frequencies, non_empty, take_columns, take_rows, widened
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Positions
-from docclust._core.lexicon import Lexicon
-from docclust._core.markup import KINDS
-from docclust._core.rows import Rows
-from docclust._core.strings import Strings, in_order, pack
+from docclust._core.sparse.rows import Rows
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.markup import KINDS
+from docclust._core.text.strings import Strings, in_order, pack
 from docclust.clustering.space import Space
 from docclust.distributed.sampling import excerpt, sample_size
 from docclust.text.cleaning import Cleaner
-from docclust.text.corpus import Encoder, read_corpus
+from docclust.text.corpus import read_corpus
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents, spread
+from docclust.text.featurizer import Featurizer
 from docclust.text.vocabulary import Vocabulary
 
 _PROBE_DOCUMENTS, _PROBE_CHARACTERS = 1 << 12, 1 << 21
@@ -32,7 +33,7 @@ _RESERVE = 2
 class Conventions:
     """How texts are cleaned, counted and weighed, as learned from `n_documents` of them."""
 
-    encoder: Encoder
+    featurizer: Featurizer
     space: Space
     n_documents: int
 
@@ -59,7 +60,7 @@ class Block:
 
     def __sizeof__(self) -> int:
         """Dask places tasks, and spills to disk, by this."""
-        return 8 * len(self.counts.values) + 16 * self.counts.n_rows + sum(map(len, self.reserve))
+        return 8 * len(self.counts.data) + 16 * self.counts.n_rows + sum(map(len, self.reserve))
 
 
 def probe(partition: Documents, n_probes: int, _: Runner) -> list[Any]:
@@ -77,26 +78,26 @@ def learn_conventions(
     if not (texts := list(chain.from_iterable(probes))):
         return None
     corpus = read_corpus(texts, runner, stop_words=stop_words, clean=clean)
-    return Conventions(corpus.encoder, Space.learn(corpus, None, 0.0, runner)[0], len(texts))
+    return Conventions(corpus.featurizer, Space.learn(corpus, None, 0.0, runner)[0], len(texts))
 
 
 def count(
     partition: Documents, conventions: Conventions, k: int, n_partitions: int, seed: list[int], runner: Runner
 ) -> Block:
     """Count under a vocabulary of the partition's own, since a word held once here may recur elsewhere."""
-    batch, encoder = as_documents(partition, "a partition of texts"), conventions.encoder
-    assert encoder.counter is not None
-    counter = TermCounter(**encoder.counter.get_params()).set_params(min_df=1)
-    counts = counter._learn([batch], runner, clean=encoder.cleaner)
+    batch, featurizer = as_documents(partition, "a partition of texts"), conventions.featurizer
+    assert featurizer.counter is not None
+    counter = TermCounter(**featurizer.counter.get_params()).set_params(min_df=1)
+    counts = counter._learn([batch], runner, clean=featurizer.cleaner)
     shuffled = np.random.default_rng(seed).permutation(non_empty(counts))
-    n_kept = 1 + _RESERVE * sample_size(k, len(shuffled), len(counts.values)) // n_partitions
+    n_kept = 1 + _RESERVE * sample_size(k, len(shuffled), len(counts.data)) // n_partitions
     reserve = [excerpt(batch.documents[doc]) for doc in shuffled[:n_kept].tolist()]
     return Block(counts, counter._vocabulary.terms, shuffled, reserve)
 
 
 def measure(block: Block, _: Runner) -> tuple[int, int, int, int]:
     """Return the numbers of (documents, non-empty ones, entries, texts in reserve)."""
-    return block.counts.n_rows, len(block.shuffled), len(block.counts.values), len(block.reserve)
+    return block.counts.n_rows, len(block.shuffled), len(block.counts.data), len(block.reserve)
 
 
 def list_terms(block: Block, runner: Runner) -> Terms:
@@ -117,7 +118,7 @@ def merge_terms(parts: Sequence[Terms], _: Runner) -> Terms:
 class Columns:
     """The terms that two or more documents of the collection hold, and their weights."""
 
-    encoder: Encoder
+    featurizer: Featurizer
     vocabulary: Vocabulary
     space: Space
 
@@ -127,7 +128,7 @@ def choose_columns(
 ) -> Columns:
     shared = in_order(found.terms, np.flatnonzero(found.frequencies > 1))
     vocabulary = Vocabulary(found.terms.take(shared) if len(shared) else pack([]))
-    counter, cleaner = copy.copy(conventions.encoder.counter), conventions.encoder.cleaner
+    counter, cleaner = copy.copy(conventions.featurizer.counter), conventions.featurizer.cleaner
     assert counter is not None
     counter._vocabulary, counter.n_documents_ = vocabulary, n_documents
     if cleaner is not None and n_documents > conventions.n_documents:
@@ -136,7 +137,7 @@ def choose_columns(
     weighter = copy.copy(conventions.space.weighter)._learn(no_rows, runner)
     weighter.document_frequencies_, weighter.n_documents_ = found.frequencies[shared], n_non_empty
     space = replace(conventions.space, shared=None, weighter=weighter)
-    return Columns(Encoder(len(shared), vocabulary.terms, counter, cleaner), vocabulary, space)
+    return Columns(Featurizer(len(shared), vocabulary.terms, counter, cleaner), vocabulary, space)
 
 
 def _scaled_up(cleaner: Cleaner, scale: float) -> Cleaner:
@@ -154,7 +155,7 @@ def recount(block: Block, columns: Columns, runner: Runner) -> Block:
     # A term that the partition lacks is taken from one more, empty column. The last slot answers for -1.
     sources = np.full(len(columns.vocabulary) + 1, n_own)
     sources[columns.vocabulary.columns_of(block.terms)] = np.arange(n_own)
-    counts = take_terms(widened(block.counts, n_own + 1), sources[:-1], runner)
+    counts = take_columns(widened(block.counts, n_own + 1), sources[:-1], runner)
     return Block(counts, None, block.shuffled, [])
 
 

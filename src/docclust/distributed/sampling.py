@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, row_sizes
-from docclust._core.rows import Rows
+from docclust._base.matrix import offsets_of, row_nnz
+from docclust._core.sparse.rows import Rows
 
 # Enough for the largest search, which takes what it needs.
 _ENTRIES, _DOCUMENT_COST = 3_000_000, 8
@@ -36,8 +36,8 @@ def excerpt(document: Any) -> Any:
 def stacked(parts: Sequence[Rows]) -> Rows:
     """Sparse rows in the same columns, one part under another."""
     return Rows(
-        np.concatenate([part.values for part in parts]),
-        np.concatenate([part.terms for part in parts]),
-        offsets_of(np.concatenate([row_sizes(part) for part in parts])),
-        parts[0].n_terms,
+        np.concatenate([part.data for part in parts]),
+        np.concatenate([part.indices for part in parts]),
+        offsets_of(np.concatenate([row_nnz(part) for part in parts])),
+        parts[0].n_columns,
     )

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from docclust._base.matrix import fingerprints, non_empty, take_rows, unit_rows
+from docclust._base.matrix import non_empty, row_hashes, take_rows, unit_rows
 from docclust._base.memory import machine_bytes
 from docclust._base.parameters import check_choice, check_flag, check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Matrix, Positions
 from docclust._base.validation import as_rows
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.distances import heights_of_distances, triangle_of_distances
 from docclust.hierarchy.matrix_free import merge_without_matrix
 from docclust.hierarchy.means import Means
@@ -122,12 +122,12 @@ def _merge_copies(rows: Rows, merges: Merges, runner: Runner) -> Positions:
     docs = np.arange(rows.n_rows)
     if rows.n_rows <= FEW_CLUSTERS:
         return docs
-    _, firsts, kinds = np.unique(fingerprints(rows, runner), return_index=True, return_inverse=True)
+    _, firsts, kinds = np.unique(row_hashes(rows, runner), return_index=True, return_inverse=True)
     if len(firsts) > (1 - MANY_COPIES) * rows.n_rows:
         return docs
     homes = firsts[kinds]
     originals = take_rows(rows, homes, runner)
-    if not (np.array_equal(originals.values, rows.values) and np.array_equal(originals.terms, rows.terms)):
+    if not (np.array_equal(originals.data, rows.data) and np.array_equal(originals.indices, rows.indices)):
         return docs  # different rows have one fingerprint
     copies = np.flatnonzero(homes != docs)
     merges.record(np.column_stack([copies, homes[copies]]), np.ones(len(copies), np.float32))

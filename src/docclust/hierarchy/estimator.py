@@ -83,7 +83,7 @@ class AgglomerativeClustering(Clusterer):
             self.n_clusters_ = int(self.labels_.max()) + 1
             sums = cluster_sums(rows, self.labels_, self.n_clusters_, runner)
             self.cluster_centers_ = to_matrix(unit_rows(sums, runner))
-            self.n_features_in_ = rows.n_terms
+            self.n_features_in_ = rows.n_columns
         return self
 
     def predict(self, X: Matrix) -> Labels:

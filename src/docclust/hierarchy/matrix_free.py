@@ -9,7 +9,7 @@ from docclust._base.matrix import take_rows
 from docclust._base.sums import scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Positions
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.means import Means, scaled_sums
 from docclust.hierarchy.merges import REDUCIBLE, Merges
 

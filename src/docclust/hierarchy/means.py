@@ -6,8 +6,8 @@ from docclust._base.matrix import dense_rows, to_matrix
 from docclust._base.sums import cluster_sums, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Positions
-from docclust._core.nearest_cluster import search_tile, squared_lengths, to_ward
-from docclust._core.rows import Rows
+from docclust._core.hierarchy.nearest_cluster import search_tile, squared_lengths, to_ward
+from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.merges import Merges
 from docclust.hierarchy.pair_matrix import Triangle
 from docclust.similarity.products import Products

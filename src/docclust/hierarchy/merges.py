@@ -3,7 +3,7 @@
 import numpy as np
 
 from docclust._base.types import Array, Positions
-from docclust._core.forest import cap_by_children, number_merges
+from docclust._core.hierarchy.forest import cap_by_children, number_merges
 
 # In the order of the kernels' `Method`.
 METHODS = ("single", "complete", "average", "ward", "group_average", "centroid")

@@ -9,7 +9,7 @@ import scipy.sparse
 from docclust._base.matrix import to_matrix
 from docclust._base.types import Array, Matrix, Positions
 from docclust._base.validation import as_terms
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 
 NAME_TERMS = 4
 
@@ -24,7 +24,7 @@ class TermNamer:
     @classmethod
     def of(cls, rows: Rows, terms: Any) -> Self:
         """From unit rows, and a name for each of their columns."""
-        return cls(scipy.sparse.csr_array(to_matrix(rows), copy=True), as_terms(terms, rows.n_terms))
+        return cls(scipy.sparse.csr_array(to_matrix(rows), copy=True), as_terms(terms, rows.n_columns))
 
     def __call__(self, groups: list[Positions]) -> list[str]:
         totals = self.weights.sum(axis=0)

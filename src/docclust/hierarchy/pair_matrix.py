@@ -11,9 +11,9 @@ from docclust._base.matrix import offsets_of
 from docclust._base.memory import require_memory
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Positions
-from docclust._core.merge_queue import MergeQueue
-from docclust._core.merge_rounds import Round, largest_entries, pair_off
-from docclust._core.nearest_cluster import search_triangle
+from docclust._core.hierarchy.merge_queue import MergeQueue
+from docclust._core.hierarchy.merge_rounds import Round, largest_entries, pair_off
+from docclust._core.hierarchy.nearest_cluster import search_triangle
 from docclust.hierarchy.merges import REDUCIBLE, Merges
 from docclust.hierarchy.spanning import merge_spanning
 from docclust.similarity.products import Products

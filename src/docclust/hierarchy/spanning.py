@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from docclust._base.types import Floats, Labels, Positions
-from docclust._core.forest import join_groups
+from docclust._core.hierarchy.forest import join_groups
 from docclust.hierarchy.merges import Merges
 
 # search(groups, docs, best, nearest) writes, at least for `docs`, the nearest document in another group.

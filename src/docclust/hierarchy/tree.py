@@ -12,7 +12,7 @@ from docclust._base.parameters import check_int, check_n_clusters, check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix, Positions
 from docclust._base.validation import as_rows
-from docclust._core.forest import lay_out
+from docclust._core.hierarchy.forest import lay_out
 from docclust.hierarchy.naming import TermNamer
 from docclust.views.dendrogram import Branch, draw_dendrogram, outline
 

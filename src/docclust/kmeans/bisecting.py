@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from docclust._base.labels import by_falling_size, match_clusters
 from docclust._base.matrix import take_rows
 from docclust._base.parameters import as_generator, check_n_clusters
 from docclust._base.progress import Progress, Report
 from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
 from docclust._base.types import Seed
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.tree import Tree
-from docclust.kmeans.closing import match_clusters
 from docclust.kmeans.spherical import CosineClusterer
-from docclust.kmeans.top_down import by_falling_size, divide, document_linkage
+from docclust.kmeans.top_down import divide, document_linkage
 
 
 class BisectingKMeans(CosineClusterer):

@@ -6,17 +6,18 @@ from functools import partial
 import numpy as np
 import scipy.sparse
 
+from docclust._base.labels import compact_labels
 from docclust._base.matrix import dense_rows, non_empty, take_rows, to_matrix, unit_rows
 from docclust._base.parameters import as_generator, check_int, check_n_clusters
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Matrix, Seed
 from docclust._base.validation import as_rows
-from docclust._core.moves import Partition
-from docclust._core.rows import Rows
+from docclust._core.kmeans.hartigan import Partition
+from docclust._core.sparse.rows import Rows
 from docclust.kmeans.features import Features
 from docclust.kmeans.moves import new_partition
 from docclust.kmeans.recipe import rough_passes
-from docclust.kmeans.search import grow, join_down, renumbered, search_capacity
+from docclust.kmeans.search import grow, join_down, search_capacity
 from docclust.similarity.assignment import Scorer
 from docclust.similarity.neighbors import find_neighbors
 from docclust.similarity.products import Products
@@ -109,7 +110,7 @@ def choose_k(
 def choose(rows: Rows, fewest: int, limit: int, rng: "np.random.Generator", runner: Runner) -> ChosenK:
     """`choose_k` on unit rows, of which at least `fewest` are non-empty."""
     rows = Features(rows).sample(max(fewest, limit // 20), rng, runner)[1].weights
-    embedded = rows.dense or rows.values.min() < 0
+    embedded = rows.dense or rows.data.min() < 0
 
     def graph(rows: Rows) -> Rows:
         return _by_landmarks(rows, rng, runner) if embedded else rows
@@ -140,7 +141,7 @@ def _curve(
     while k > fewest:
         k = join_down(partition, max(k - max(k // 8, 1), fewest), runner, cautious=True)
         if partition.table.width > search_capacity(k) + 8:
-            partition = new_partition(rows, renumbered(partition.labels)[0], k, runner)
+            partition = new_partition(rows, compact_labels(partition.labels)[0], k, runner)
         rough_passes(runner, partition, 1)
         curve[k] = max(_modularity(partition, runner), curve.get(k, -np.inf))
     return curve
@@ -158,7 +159,7 @@ def _grown(
 def _modularity(partition: Partition, runner: Runner) -> float:
     """Each document has one vote, which it shares among the others by similarity."""
     rows, labels, k = partition.rows, partition.labels, len(partition.sizes)
-    votes = Scorer.of_table(partition.table, 1, np.zeros(k), 0).scores(rows, runner)
+    votes = Scorer.of_table(partition.table, 1, np.zeros(k), "none").scores(rows, runner)
     own = np.arange(rows.n_rows), labels
     votes[own] -= 1  # its similarity to itself is no evidence
     weights = 1 / np.maximum(np.einsum("dc->d", votes), 1e-3)
@@ -187,9 +188,9 @@ def _shuffled(rows: Rows, rng: "np.random.Generator", runner: Runner) -> Rows:
     """Rows of the same sizes and columns of the same totals, with no tie between them."""
     if rows.dense:
         return unit_rows(dense_rows(rng.permuted(to_matrix(rows), axis=0)), runner)
-    order = rng.permutation(len(rows.values))
+    order = rng.permutation(len(rows.data))
     matrix = scipy.sparse.csr_array(
-        (rows.values[order], rows.terms[order], rows.offsets), (rows.n_rows, rows.n_terms)
+        (rows.data[order], rows.indices[order], rows.indptr), (rows.n_rows, rows.n_columns)
     )
     shuffled = unit_rows(as_rows(matrix, runner), runner)
     return take_rows(shuffled, non_empty(shuffled), runner)  # signed values can cancel

@@ -5,12 +5,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from docclust._base.matrix import fingerprints
+from docclust._base.labels import compact_labels
+from docclust._base.matrix import row_hashes
 from docclust._base.parameters import warn
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
-from docclust._core.rows import Rows
-from docclust.kmeans.search import renumbered
+from docclust._core.sparse.rows import Rows
 
 Model = TypeVar("Model")
 _ATTEMPTS = 4
@@ -38,8 +38,8 @@ def close(
             break
         attempt += 1
         if attempt < _ATTEMPTS:
-            labels = _reseed(labels, empty, misfits(labels, scores), fingerprints(rows, runner))
-        labels, k = renumbered(labels)
+            labels = _reseed(labels, empty, misfits(labels, scores), row_hashes(rows, runner))
+        labels, k = compact_labels(labels)
     return model, labels, scores
 
 
@@ -59,16 +59,3 @@ def _reseed(labels: Labels, empty: Array, misfits: Array, hashes: Array) -> Labe
             n_kinds[homes[kind] + 1] -= 1
             homes[kind] = free.pop()
     return homes[kinds]
-
-
-def match_clusters(labels: Labels, earlier: Labels) -> Labels:
-    """For each cluster, the earlier one that shares the most documents with it and is not taken, or -1."""
-    both, n_earlier = (labels >= 0) & (earlier >= 0), max(int(earlier.max()), 0) + 1
-    cells, shared = np.unique(labels[both].astype(np.int64) * n_earlier + earlier[both], return_counts=True)
-    matches, taken = np.full(labels.max() + 1, -1, np.int32), set()
-    for cell in cells[np.argsort(-shared, kind="stable")].tolist():
-        cluster, match = divmod(cell, n_earlier)
-        if matches[cluster] < 0 and match not in taken:
-            matches[cluster] = match
-            taken.add(match)
-    return matches

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import dense_rows, non_empty, squared_lengths, to_matrix
+from docclust._base.matrix import dense_rows, non_empty, squared_norms, to_matrix
 from docclust._base.progress import Progress
-from docclust._base.sums import dense_centers
+from docclust._base.sums import to_dense
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.iterative import IterativeClusterer
 from docclust.kmeans.lloyd import assign_docs
@@ -78,7 +78,7 @@ class KMeans(IterativeClusterer):
     @property
     def cluster_centers_(self) -> Floats:
         self._check_fitted()
-        return self._cached("centers", lambda: dense_centers(self._centers) + self._origin)
+        return self._cached("centers", lambda: to_dense(self._centers) + self._origin)
 
     def transform(self, X: Matrix) -> Floats:
         """Return each row's distance to each centre, as an array of shape (n, n_clusters)."""
@@ -86,7 +86,7 @@ class KMeans(IterativeClusterer):
             rows = self._placed(self._new_rows(X, runner))
             distances = self._scorer(runner).scores(rows, runner)
         distances *= -2
-        distances += squared_lengths(rows).astype(np.float32)[:, None]
+        distances += squared_norms(rows).astype(np.float32)[:, None]
         return np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
 
     def score(self, X: Matrix, y: object = None) -> float:
@@ -100,7 +100,7 @@ class KMeans(IterativeClusterer):
 
     def _prepare(self, rows: Rows, runner: Runner) -> tuple[Rows, Array]:
         # The first entries nearly always settle it, which saves a pass.
-        if _magnitude(rows.values[:1024]) < _SMALLEST and 0 < _magnitude(rows.values) < _SMALLEST:
+        if _magnitude(rows.data[:1024]) < _SMALLEST and 0 < _magnitude(rows.data) < _SMALLEST:
             raise ValueError(f"X holds no value beyond {_SMALLEST:g}, so its squares vanish; scale it up.")
         # Distances come from products, which lose their digits far from the origin.
         self._origin: Floats = np.zeros(1, np.float32)
@@ -113,13 +113,13 @@ class KMeans(IterativeClusterer):
         return self._placed(rows), _points(rows)
 
     def _placed(self, rows: Rows) -> Rows:
-        if _magnitude(rows.values) > _LARGEST:
+        if _magnitude(rows.data) > _LARGEST:
             raise ValueError(
                 f"X holds a value beyond {_LARGEST:g}, whose square is too large; scale it down."
             )
         if not self._origin.any():
             return rows
-        return dense_rows((to_matrix(rows) if rows.dense else dense_centers(rows)) - self._origin)
+        return dense_rows((to_matrix(rows) if rows.dense else to_dense(rows)) - self._origin)
 
     def _assign(self, rows: Rows, runner: Runner) -> tuple[Labels, Array]:
         return assign_docs(self._placed(rows), self._scorer(runner), _points(rows), runner)
@@ -138,4 +138,4 @@ def _points(rows: Rows) -> Array:
 
 
 def _inertia(rows: Rows, labels: Labels, scores: Array) -> float:
-    return float(np.maximum(squared_lengths(rows) - 2 * scores, 0)[labels >= 0].sum())
+    return float(np.maximum(squared_norms(rows) - 2 * scores, 0)[labels >= 0].sum())

@@ -7,15 +7,15 @@ import numpy as np
 
 from docclust._base.matrix import (
     document_frequencies,
-    fingerprints,
     non_empty,
+    row_hashes,
+    take_columns,
     take_rows,
-    take_terms,
-    with_values,
+    with_data,
 )
 from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 
 # A search reads k log2(k) times this many entries, within the bounds, and at least the documents below.
 _ENTRIES_PER_CLUSTER, _FEWEST_ENTRIES, _MOST_ENTRIES = 20_000, 480_000, 2_400_000
@@ -39,9 +39,7 @@ class Features:
         if len(docs) == self.weights.n_rows:
             return self
         weights = take_rows(self.weights, docs, runner)
-        return Features(
-            weights, self.usage and with_values(weights, take_rows(self.usage, docs, runner).values)
-        )
+        return Features(weights, self.usage and with_data(weights, take_rows(self.usage, docs, runner).data))
 
     def sample(self, k: int, rng: "np.random.Generator", runner: Runner) -> tuple[Array, "Features"]:
         """The documents that a search for k clusters reads, ascending, and their rows."""
@@ -52,13 +50,13 @@ class Features:
 
     def _compacted(self, runner: Runner) -> "Features":
         """Without unused columns, if there are enough to make the tables much smaller."""
-        if self.weights.dense or self.weights.n_terms < 1 << 12:
+        if self.weights.dense or self.weights.n_columns < 1 << 12:
             return self
         used = np.flatnonzero(document_frequencies(self.weights, runner))
-        if len(used) > 0.7 * self.weights.n_terms:
+        if len(used) > 0.7 * self.weights.n_columns:
             return self
-        weights = take_terms(self.weights, used, runner)
-        return Features(weights, self.usage and with_values(weights, self.usage.values))
+        weights = take_columns(self.weights, used, runner)
+        return Features(weights, self.usage and with_data(weights, self.usage.data))
 
 
 def sample_documents(rows: Rows, k: int, rng: "np.random.Generator", share: float = 1) -> Array:
@@ -66,7 +64,7 @@ def sample_documents(rows: Rows, k: int, rng: "np.random.Generator", share: floa
     docs = non_empty(rows)
     entries = share * min(max(_ENTRIES_PER_CLUSTER * k * math.log2(k), _FEWEST_ENTRIES), _MOST_ENTRIES)
     # Each document costs as much again as a few entries.
-    size = max(int(entries / (len(rows.values) / len(docs) + 8)), _DOCUMENTS_PER_CLUSTER * k, 2000)
+    size = max(int(entries / (len(rows.data) / len(docs) + 8)), _DOCUMENTS_PER_CLUSTER * k, 2000)
     return docs if 1.2 * size >= len(docs) else np.sort(rng.choice(docs, size, replace=False))
 
 
@@ -79,7 +77,7 @@ def _without_copies(rows: Rows, k: int, runner: Runner) -> Array:
     n, fewest = rows.n_rows, _DOCUMENTS_PER_CLUSTER * k
     if n <= fewest:
         return np.arange(n)
-    hashes = fingerprints(rows, runner)
+    hashes = row_hashes(rows, runner)
     counts = np.unique(hashes, return_counts=True)[1]
     if len(counts) < fewest or (counts * (counts - 1)).sum() < _FEW_COPIES * n:
         return np.arange(n)

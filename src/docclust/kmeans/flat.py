@@ -7,7 +7,7 @@ from docclust._base.progress import Progress, Report, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
 from docclust._base.validation import as_rows
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.kmeans.closing import close, warn_if_fewer
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.lloyd import assign_docs
@@ -83,5 +83,5 @@ class FlatClusterer(Clusterer):
         )
         warn_if_fewer(self._centers.n_rows, self.n_clusters)
         self._cached("scorer", lambda: scorer)
-        self.n_features_in_ = rows.n_terms
+        self.n_features_in_ = rows.n_columns
         self._record(rows, scores, runner)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docclust._base.matrix import largest, squared_lengths, unit_rows
+from docclust._base.matrix import squared_norms, top_entries, unit_rows
 from docclust._base.sums import cluster_sums, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._core.moves import Partition
-from docclust._core.rows import Rows
+from docclust._core.kmeans.hartigan import Partition
+from docclust._core.sparse.rows import Rows
 from docclust.similarity.assignment import Scorer
 
 
@@ -38,11 +38,13 @@ class Geometry:
             closeness = Scorer.cosine(sums, runner).chosen(rows, labels, runner)
             kept = _ranks_within(labels, closeness) < (1 - self.trim) * np.bincount(labels + 1)[labels + 1]
             sums = cluster_sums(rows, np.where(kept, labels, -1), k, runner)
-        return unit_rows(sums if self.max_terms is None else largest(sums, self.max_terms, runner), runner)
+        return unit_rows(
+            sums if self.max_terms is None else top_entries(sums, self.max_terms, runner), runner
+        )
 
     def scorer(self, centers: Rows, runner: Runner) -> Scorer:
         if self.euclidean:
-            return Scorer.linear(centers, -squared_lengths(centers) / 2, 0, runner, lenient=True)
+            return Scorer.linear(centers, -squared_norms(centers) / 2, "none", runner, assign_all=True)
         return Scorer.cosine(centers, runner)
 
     def live_scorer(self, partition: Partition) -> Scorer:
@@ -51,13 +53,13 @@ class Geometry:
         barred = np.where(partition.sizes, 0, -np.inf)
         if self.euclidean:
             return Scorer.of_table(
-                partition.table, 1 / sizes, barred - squares / sizes**2 / 2, 0, lenient=True
+                partition.table, 1 / sizes, barred - squares / sizes**2 / 2, "none", assign_all=True
             )
-        return Scorer.of_table(partition.table, 1 / np.sqrt(np.maximum(squares, 1e-30)), barred, 0)
+        return Scorer.of_table(partition.table, 1 / np.sqrt(np.maximum(squares, 1e-30)), barred, "none")
 
     def misfits(self, rows: Rows, scores: Array) -> Array:
         """How far each row is from the centre that gave it this score; 0 within rounding."""
-        squares = squared_lengths(rows) if self.euclidean else 1
+        squares = squared_norms(rows) if self.euclidean else 1
         distances = squares - 2 * scores if self.euclidean else 1 - scores
         return np.where(distances > 1e-6 * squares, distances, 0)
 

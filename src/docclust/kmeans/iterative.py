@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from docclust._base.labels import compact_labels
 from docclust._base.matrix import take_rows, to_matrix
 from docclust._base.parameters import (
     as_generator,
@@ -18,13 +19,13 @@ from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._base.validation import as_rows
-from docclust._core.moves import Partition
-from docclust._core.rows import Rows
+from docclust._core.kmeans.hartigan import Partition
+from docclust._core.sparse.rows import Rows
 from docclust.kmeans.flat import FlatClusterer
 from docclust.kmeans.geometry import Geometry
-from docclust.kmeans.lloyd import assign_all, lloyd, spread_unassigned
+from docclust.kmeans.lloyd import assign_and_relocate, lloyd, spread_unassigned
 from docclust.kmeans.moves import ROUGH, new_partition, relabel, settle
-from docclust.kmeans.search import MAX_SEARCHED, refine, renumbered, search_capacity
+from docclust.kmeans.search import MAX_SEARCHED, refine, search_capacity
 from docclust.kmeans.seeding import SEEDINGS
 
 _ROUNDS = 3
@@ -62,7 +63,7 @@ class IterativeClusterer(FlatClusterer):
         k = check_capacity(check_n_clusters(self.n_clusters, len(docs)))
         if self.refine:
             check_capacity(k, MAX_SEARCHED, " unless refine=False")
-        seeds = self._given_seeds(rows.n_terms, k, runner)
+        seeds = self._given_seeds(rows.n_columns, k, runner)
         runs = runner.map(
             lambda rng: self._run(rows, docs, seeds, rng, runner, report if len(rngs) == 1 else silent), rngs
         )
@@ -76,7 +77,7 @@ class IterativeClusterer(FlatClusterer):
             check_choice("init", self.init, SEEDINGS)
             return None
         seeds = as_rows(self.init, runner, "init")
-        if (seeds.n_rows, seeds.n_terms) != (k, n_terms):
+        if (seeds.n_rows, seeds.n_columns) != (k, n_terms):
             raise ValueError(
                 f"init must have shape {(k, n_terms)}, a row per cluster; got {to_matrix(seeds).shape}."
             )
@@ -95,7 +96,7 @@ class IterativeClusterer(FlatClusterer):
         report("Clustering", 0, _ROUNDS + 2)
         searching = self.refine and k > 1
         entries = max(_ENTRIES_PER_CLUSTER * k, _FEWEST_ENTRIES)
-        size = max(entries * len(docs) // (len(rows.values) + 8 * len(docs)), _ROWS_PER_CLUSTER * k)
+        size = max(entries * len(docs) // (len(rows.data) + 8 * len(docs)), _ROWS_PER_CLUSTER * k)
         if searching and 1.5 * size < len(docs):
             sample = take_rows(rows, np.sort(rng.choice(docs, size, replace=False)), runner)
             labels = self._iterate(sample, np.arange(size), seeds, True, ROUGH, rng, runner, report).labels
@@ -117,7 +118,9 @@ class IterativeClusterer(FlatClusterer):
         if seeds is None:
             groups = SEEDINGS[self.init](rows, docs, k, rng, runner)
             seeds = Geometry(geometry.euclidean).centers(rows, groups, k, runner)
-        labels = assign_all(rows, geometry.scorer(seeds, runner), geometry, docs, np.arange(k), runner)
+        labels = assign_and_relocate(
+            rows, geometry.scorer(seeds, runner), geometry, docs, np.arange(k), runner
+        )
         partition = new_partition(
             rows, labels, search_capacity(k) if searching else k, runner, geometry.euclidean
         )
@@ -139,7 +142,7 @@ class IterativeClusterer(FlatClusterer):
                 report("Clustering", 1 + n_rounds, _ROUNDS + 2)
                 before = partition.objective()
                 refine(partition, k, 1, improve, rng, runner)
-                if partition.objective() < (1 + _WORTH_A_ROUND) * before and len(rows.values) > _FEW_ENTRIES:
+                if partition.objective() < (1 + _WORTH_A_ROUND) * before and len(rows.data) > _FEW_ENTRIES:
                     break
         n_passes += improve(partition, self.max_iter - n_passes, tol)
-        return _Run(partition.objective(), renumbered(partition.labels)[0], n_passes)
+        return _Run(partition.objective(), compact_labels(partition.labels)[0], n_passes)

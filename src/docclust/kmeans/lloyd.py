@@ -5,8 +5,8 @@ import numpy as np
 from docclust._base.matrix import take_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
-from docclust._core.moves import Partition
-from docclust._core.rows import Rows
+from docclust._core.kmeans.hartigan import Partition
+from docclust._core.sparse.rows import Rows
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.moves import relabel
 from docclust.similarity.assignment import Scorer
@@ -61,7 +61,7 @@ def _reassign(
     )
 
 
-def assign_all(
+def assign_and_relocate(
     rows: Rows, scorer: Scorer, geometry: Geometry, docs: Array, clusters: Array, runner: Runner
 ) -> Labels:
     """Assign `docs`. Each of `clusters` that would be left empty takes a document far from its centre."""

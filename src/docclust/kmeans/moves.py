@@ -5,8 +5,8 @@ import numpy as np
 from docclust._base.table import new_table
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array
-from docclust._core.moves import Partition
-from docclust._core.rows import Rows
+from docclust._core.kmeans.hartigan import Partition
+from docclust._core.sparse.rows import Rows
 from docclust.similarity.assignment import BLOCK_WORK, scoring_work
 
 # A pass of less work than this is one sequential sweep. A longer one is cut into stages of this much.
@@ -30,7 +30,7 @@ def new_partition(
 def relabel(partition: Partition, labels: Array, runner: Runner) -> int:
     """Move the documents whose label differs; return how many."""
     labels = np.ascontiguousarray(labels, np.int32)
-    ranges = blocks(partition.rows.offsets, 1 << 23)
+    ranges = blocks(partition.rows.indptr, 1 << 23)
     return sum(runner.in_order(lambda start, stop: partition.relabel(labels, start, stop), ranges))
 
 

@@ -12,26 +12,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import unit_rows, with_values
-from docclust._base.sums import term_totals
-from docclust._base.table import width_of
+from docclust._base.labels import compact_labels
+from docclust._base.matrix import unit_rows, with_data
+from docclust._base.padded import padded_width
+from docclust._base.sums import column_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
-from docclust._core.moves import Partition
+from docclust._core.kmeans.hartigan import Partition
+from docclust.hierarchy.greedy import greedy_merges, merged_labels
 from docclust.kmeans.features import Features, sample_documents
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.lloyd import spread_unassigned
 from docclust.kmeans.moves import ROUGH, new_partition, settle
-from docclust.kmeans.search import (
-    after_joins,
-    grow,
-    join_down,
-    join_order,
-    refine,
-    renumbered,
-    search_capacity,
-    sum_products,
-)
+from docclust.kmeans.search import center_products, grow, join_down, refine, search_capacity
 from docclust.kmeans.soft import Background, soften
 
 # The mixture has a dense table and a share per document and cluster, so it is for this many at most.
@@ -127,11 +120,13 @@ class _Search:
         if features.usage is not None and k <= MAX_SOFT_CLUSTERS:
             self.usage = unit_rows(features.usage, runner)
             self.features = Features(features.weights, self.usage)
-            self.background = Background.of(term_totals(self.usage), len(self.usage.values))
+            self.background = Background.of(column_sums(self.usage), len(self.usage.data))
 
     def n_attempts(self) -> int:
         rows, k = self.features.weights, self.k
-        work = (len(rows.values) + _DOCUMENT_WORK * rows.n_rows) * (1 + width_of(k) // 32) * math.log2(k) / 4
+        work = (
+            (len(rows.data) + _DOCUMENT_WORK * rows.n_rows) * (1 + padded_width(k) // 32) * math.log2(k) / 4
+        )
         if k > MAX_SOFT_CLUSTERS or work < _TINY_WORK:
             return 1
         return min(2 * max(int(_SEARCH_WORK / (work + _SEARCH_WORK / 8)), 1), len(_STARTS))
@@ -151,7 +146,7 @@ class _Search:
             n_rounds += 1
         few = coarse.weights
         if start.mild and coarse.usage is not None:
-            few = unit_rows(with_values(few, np.sqrt(few.values * coarse.usage.values)), runner)
+            few = unit_rows(with_data(few, np.sqrt(few.data * coarse.usage.data)), runner)
         labels = np.zeros(few.n_rows) if start.top_down else rng.permutation(few.n_rows) % count
         partition = new_partition(few, labels, search_capacity(count) if n_rounds else count, runner)
         grow(partition, count, self.improve, rng, runner)
@@ -172,7 +167,7 @@ class _Search:
 
     def resume(self, labels: Labels, rng: "np.random.Generator") -> Found:
         """From earlier clusters, which keep their meaning; documents that fitted none start as one more."""
-        labels, count = renumbered(np.where(labels < 0, labels.max() + 1, labels))
+        labels, count = compact_labels(np.where(labels < 0, labels.max() + 1, labels))
         partition = new_partition(self.features.weights, labels, max(count, self.k), self.runner)
         join_down(partition, self.k, self.runner)
         grow(partition, self.k, self.improve, rng, self.runner)
@@ -192,8 +187,8 @@ class _Search:
             labels = Geometry().live_scorer(partition).best(rows, runner)[0]
             labels = spread_unassigned(labels, np.arange(rows.n_rows), live)
             live = np.unique(labels)
-        products = sum_products(partition, runner)[np.ix_(live, live)] if len(live) > self.k else None
-        return renumbered(labels)[0], partition.objective(), products
+        products = center_products(partition, runner)[np.ix_(live, live)] if len(live) > self.k else None
+        return compact_labels(labels)[0], partition.objective(), products
 
     def _finish(self, labels: Labels, objective: float, products: Array | None) -> Found:
         count = int(labels.max()) + 1
@@ -205,8 +200,8 @@ class _Search:
             # Parts of one theme have many documents that are torn between them; two themes have few.
             overlaps = soften(self.usage, self.background, labels, count, 2, self.runner, False)[0].overlaps()
             overlaps += 1e-3 / len(labels) * products  # where none is torn, the cosines decide
-            pairs, _ = join_order(overlaps, overlaps.sum(axis=1) + 1e-3, "affinity", self.k)
-            labels, count = renumbered(after_joins(pairs, count)[labels])
+            pairs, _ = greedy_merges(overlaps, overlaps.sum(axis=1) + 1e-3, "affinity", self.k)
+            labels, count = compact_labels(merged_labels(pairs, count)[labels])
         mixture, fit = soften(self.usage, self.background, labels, count, _SOFT_PASSES, self.runner)
         return Found(fit, _with_every_cluster(mixture.shares, labels, count))
 

@@ -5,16 +5,17 @@ from collections.abc import Callable
 
 import numpy as np
 
+from docclust._base.labels import group_members
 from docclust._base.memory import require_memory
-from docclust._base.sums import group_members, group_work
-from docclust._base.table import LANES, new_lines
+from docclust._base.padded import LANES, aligned_zeros
+from docclust._base.sums import group_work
 from docclust._base.threads import Runner, blocks
-from docclust._base.types import Array, Labels, Positions
-from docclust._core.bisection import bisect
-from docclust._core.joining import CRITERIA, join_greedily
-from docclust._core.moves import Partition
-from docclust._core.rows import Rows
-from docclust._core.table import MAX_CLUSTERS
+from docclust._base.types import Array, Positions
+from docclust._core.kmeans.bisection import bisect
+from docclust._core.kmeans.hartigan import Partition
+from docclust._core.sparse.center_table import MAX_CLUSTERS
+from docclust._core.sparse.rows import Rows
+from docclust.hierarchy.greedy import greedy_merges, merged_labels
 from docclust.kmeans.moves import relabel
 from docclust.similarity.assignment import BLOCK_WORK
 
@@ -50,7 +51,7 @@ def split_groups(
         try:
             table = tables.pop()
         except IndexError:
-            table = new_lines(rows.n_terms, LANES)
+            table = aligned_zeros(rows.n_columns, LANES)
         bisect(
             rows,
             members,
@@ -84,7 +85,7 @@ def split_best(partition: Partition, n_splits: int, rng: "np.random.Generator", 
     relabel(partition, labels, runner)
 
 
-def sum_products(partition: Partition, runner: Runner) -> Array:
+def center_products(partition: Partition, runner: Runner) -> Array:
     """The products between the clusters' sums."""
     k = len(partition.sizes)
     require_memory(8 * k * k, f"Comparing {k:,} clusters", "Ask for fewer, or pass refine=False.")
@@ -106,31 +107,17 @@ def sum_products(partition: Partition, runner: Runner) -> Array:
     return products
 
 
-def join_order(products: Array, sizes: Array, criterion: str, n_clusters: int) -> tuple[Array, Array]:
-    """Return the (pairs, appeals) of the joins that leave `n_clusters`. `products` is overwritten."""
-    n_joins = max(int(np.count_nonzero(sizes)) - n_clusters, 0)
-    return join_greedily(products, sizes.astype(np.float64), CRITERIA.index(criterion), n_joins)
-
-
-def after_joins(pairs: Array, n_groups: int) -> Labels:
-    """For each group, the one that has absorbed it. One more entry maps -1 to itself."""
-    owners = [*range(n_groups), -1]
-    for kept, absorbed in pairs[::-1].tolist():
-        owners[absorbed] = owners[kept]
-    return np.array(owners, np.int32)
-
-
 def join_down(partition: Partition, n_clusters: int, runner: Runner, *, cautious: bool = False) -> int:
     """Join the clusters that lose the least until `n_clusters` are left; return how many are.
 
     If `cautious`, stop before a join that loses twice as much as the one before it.
     """
     criterion = "euclidean" if partition.euclidean else "spherical"
-    pairs, changes = join_order(sum_products(partition, runner), partition.sizes, criterion, n_clusters)
+    pairs, changes = greedy_merges(center_products(partition, runner), partition.sizes, criterion, n_clusters)
     if cautious and len(jumps := np.flatnonzero(changes[1:] < 2 * changes[:-1] - 1e-3)):
         pairs = pairs[: jumps[0] + 1]
     # The largest part of each union stays where it is.
-    owners, by_size = after_joins(pairs, len(partition.sizes)), np.argsort(partition.sizes, kind="stable")
+    owners, by_size = merged_labels(pairs, len(partition.sizes)), np.argsort(partition.sizes, kind="stable")
     homes = owners.copy()
     homes[owners[by_size]] = by_size
     relabel(partition, homes[owners][partition.labels], runner)
@@ -165,9 +152,3 @@ def grow(
         wanted = min(math.ceil(count * (n_clusters / count) ** (1 / n_steps) - 1e-9), n_clusters)
         split_best(partition, max(wanted - count, 1), rng, runner)
         improve(partition, 1)
-
-
-def renumbered(labels: Array) -> tuple[Labels, int]:
-    """The labels without gaps, in the same order, and how many there are. -1 stays."""
-    used = np.bincount(labels + 1)[1:] > 0
-    return np.append(np.cumsum(used) - 1, -1).astype(np.int32)[labels], int(used.sum())

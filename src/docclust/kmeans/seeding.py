@@ -8,18 +8,18 @@ import scipy.sparse
 from docclust._base.matrix import (
     document_frequencies,
     non_empty,
-    squared_lengths,
+    squared_norms,
     take_rows,
     to_matrix,
     unit_rows,
 )
 from docclust._base.parameters import as_generator, check_int, check_n_clusters, check_number
-from docclust._base.sums import cluster_sums, dense_centers
+from docclust._base.sums import cluster_sums, to_dense
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
 from docclust._base.validation import as_rows
-from docclust._core.rows import Rows
-from docclust._core.table import MAX_CLUSTERS
+from docclust._core.sparse.center_table import MAX_CLUSTERS
+from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.agglomerate import merge_rows
 from docclust.hierarchy.tree import Tree
 from docclust.similarity.assignment import Scorer
@@ -92,10 +92,10 @@ def _sort_keys(rows: Rows, key_rank: int, runner: Runner) -> Array:
         return to_matrix(rows).argmax(axis=1)
     ranks = np.argsort(np.argsort(-document_frequencies(rows, runner), kind="stable")).astype(np.int32)
     ranked = scipy.sparse.csr_array(
-        (rows.values.copy(), ranks[rows.terms], rows.offsets), (rows.n_rows, rows.n_terms)
+        (rows.data.copy(), ranks[rows.indices], rows.indptr), (rows.n_rows, rows.n_columns)
     )
     ranked.sort_indices()
-    return np.append(ranked.indices, 0)[np.minimum(rows.offsets[:-1] + key_rank, rows.offsets[1:]) - 1]
+    return np.append(ranked.indices, 0)[np.minimum(rows.indptr[:-1] + key_rank, rows.indptr[1:]) - 1]
 
 
 def random_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:
@@ -109,7 +109,7 @@ def plus_plus_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator"
     """Greedy k-means++ on a sample: of a few documents drawn by squared distance, keep the most useful."""
     sample = _sample(docs, min(max(_MAX_SAMPLE, 3 * k), MAX_CLUSTERS), rng)
     few = take_rows(rows, sample, runner)
-    scorer, squares = Scorer.linear(few, np.zeros(len(sample)), 0, runner), squared_lengths(few)
+    scorer, squares = Scorer.linear(few, np.zeros(len(sample)), "none", runner), squared_norms(few)
     # For a few rows, one product of all pairs costs less than a call for each seed.
     all_pairs = scorer.scores(few, runner) if len(sample) <= min(20 * k, 500) else None
     distances, labels = np.full(len(sample), np.inf), _no_groups(rows)
@@ -137,7 +137,7 @@ SEEDINGS = {
 
 
 def _centroids(rows: Rows, labels: Labels, k: int, runner: Runner) -> Floats:
-    return dense_centers(unit_rows(cluster_sums(rows, labels, k, runner), runner))
+    return to_dense(unit_rows(cluster_sums(rows, labels, k, runner), runner))
 
 
 def buckshot(X: Matrix, k: int, *, random_state: Seed = 0, n_threads: int | None = None) -> Floats:

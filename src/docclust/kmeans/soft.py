@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from docclust._base.matrix import row_sizes, with_values
-from docclust._base.sums import row_totals, scaled_rows, term_totals
-from docclust._base.table import lane_sums
+from docclust._base.matrix import row_nnz, with_data
+from docclust._base.padded import term_major_sums
+from docclust._base.sums import column_sums, row_sums, scaled_rows
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Labels
-from docclust._core.mixture import Mixture
-from docclust._core.rows import Rows
+from docclust._core.kmeans.mixture import Mixture
+from docclust._core.sparse.rows import Rows
 from docclust.similarity.assignment import Scorer, scoring_work
 
 # A cluster borrows this many times its own mass from the collection, so common words tell little.
@@ -47,26 +47,26 @@ def soften(
     judged: bool = True,
 ) -> tuple[Mixture, float]:
     """Run the mixture from these labels, two or more. Return it, and if `judged` the mean best fit."""
-    lines = lane_sums(usage, labels, n_clusters)
+    lines = term_major_sums(usage, labels, n_clusters)
     mixture = Mixture(usage, labels, n_clusters, lines, background.rarities, _BORROWED, background.floor)
-    sharpness = _TYPICAL_LEAD / max(mixture.mean_lead(1 + usage.n_rows // 512), 1e-3)
+    inverse_temperature = _TYPICAL_LEAD / max(mixture.mean_lead(1 + usage.n_rows // 512), 1e-3)
     ranges = blocks(scoring_work(usage, lines.shape[1]), 1 << 25)
     for n_done in range(n_passes):
         # The fit is only complete after a pass over everyone.
-        sweep = partial(mixture.sweep, sharpness, everyone=judged and n_done == n_passes - 1)
+        sweep = partial(mixture.sweep, inverse_temperature, everyone=judged and n_done == n_passes - 1)
         total = sum(runner.in_order(sweep, ranges))
     return mixture, total / usage.n_rows
 
 
 def word_scorer(sums: Rows, n_entries: int, runner: Runner) -> Scorer:
     """Scores counts by their fit to clusters with these sums, nothing left out."""
-    sizes = row_sizes(sums)
-    background = Background.of(term_totals(sums), n_entries)
-    masses = row_totals(sums, sums.values)
+    sizes = row_nnz(sums)
+    background = Background.of(column_sums(sums), n_entries)
+    masses = row_sums(sums, sums.data)
     scales = 1 / (_BORROWED * masses + background.floor)
-    lifts = scaled_rows(sums, scales).values
-    lifts *= background.rarities.take(sums.terms)
+    lifts = scaled_rows(sums, scales).data
+    lifts *= background.rarities.take(sums.indices)
     np.log2(np.add(lifts, 1, out=lifts), out=lifts)
     return Scorer.linear(
-        with_values(sums, lifts), np.where(sizes, -np.log2(1 + masses * scales), -np.inf), 1, runner
+        with_data(sums, lifts), np.where(sizes, -np.log2(1 + masses * scales), -np.inf), "l1", runner
     )

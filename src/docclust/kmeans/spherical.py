@@ -4,14 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from docclust._base.matrix import non_empty, squared_lengths, to_matrix, unit_rows, widened
+from docclust._base.matrix import non_empty, squared_norms, to_matrix, unit_rows, widened
 from docclust._base.parameters import check_int, check_number
 from docclust._base.progress import Progress
-from docclust._base.sums import cluster_sums, dense_centers, scaled_rows
+from docclust._base.sums import cluster_sums, scaled_rows, to_dense
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_rows
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.kmeans.flat import FlatClusterer
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.iterative import IterativeClusterer
@@ -25,7 +25,7 @@ class CosineClusterer(FlatClusterer):
     @property
     def cluster_centers_(self) -> Floats:
         self._check_fitted()
-        return self._cached("centers", lambda: dense_centers(self._centers))
+        return self._cached("centers", lambda: to_dense(self._centers))
 
     def transform(self, X: Matrix) -> Floats:
         """Return each row's cosine with each centre, as an array of shape (n, n_clusters)."""
@@ -150,17 +150,17 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
             raise ValueError("partial_fit keeps only sums, so it cannot be used with trim or max_terms.")
         with Runner(self.n_threads) as runner, self._refitting():
             given = as_rows(X, runner)
-            if given.n_terms < self.n_features_in_:
+            if given.n_columns < self.n_features_in_:
                 self._check_width(given)
             rows, docs = self._prepare(given, runner)
-            centers, k = widened(self._centers, rows.n_terms), self._centers.n_rows
+            centers, k = widened(self._centers, rows.n_columns), self._centers.n_rows
             labels = Geometry().scorer(centers, runner).best(rows, runner)[0]
             labels = spread_unassigned(labels, docs, np.argsort(self._sizes, kind="stable"))
             earlier = scaled_rows(centers, self._lengths)
             sums = as_rows(to_matrix(earlier) + to_matrix(cluster_sums(rows, labels, k, runner)), runner)
-            self._centers, self._lengths = unit_rows(sums, runner), np.sqrt(squared_lengths(sums))
+            self._centers, self._lengths = unit_rows(sums, runner), np.sqrt(squared_norms(sums))
             self._sizes = self._sizes + np.bincount(labels + 1, minlength=k + 1)[1:]
-            self.n_features_in_, self.objective_ = rows.n_terms, float(self._lengths.sum())
+            self.n_features_in_, self.objective_ = rows.n_columns, float(self._lengths.sum())
             self.labels_ = self._assign(given, runner)[0]
         return self
 
@@ -170,7 +170,7 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
         self._sizes = np.bincount(self.labels_ + 1, minlength=k + 1)[1:]
         # A cluster's members' cosines add up to the length of its sum.
         self._lengths = np.bincount(self.labels_ + 1, scores, k + 1)[1:]
-        self._sharpness = self._scorer(runner).sharpness(rows, runner)
+        self._sharpness = self._scorer(runner).inverse_temperature(rows, runner)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags

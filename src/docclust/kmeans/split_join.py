@@ -5,21 +5,22 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from docclust._base.labels import group_members
 from docclust._base.matrix import (
-    largest,
     non_empty,
-    squared_lengths,
+    squared_norms,
     take_rows,
     to_matrix,
+    top_entries,
     unit_rows,
-    with_values,
+    with_data,
 )
 from docclust._base.parameters import as_generator, check_choice, check_int
-from docclust._base.sums import cluster_sums, group_members
+from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix, Seed
 from docclust._base.validation import as_labels, as_rows
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.kmeans.seeding import buckshot_groups
 from docclust.similarity.assignment import nearest_centers
 
@@ -73,7 +74,7 @@ def split(
     with Runner(n_threads) as runner:
         rows, result, ids, places = _read(X, labels, runner)
         members, bounds = group_members(places, len(ids))
-        sizes, squares = np.diff(bounds), squared_lengths(cluster_sums(rows, places, len(ids), runner))
+        sizes, squares = np.diff(bounds), squared_norms(cluster_sums(rows, places, len(ids), runner))
         scores = np.sqrt(squares) / sizes
         divisible = scores < 1 - 1e-6
         if coherence == "pairs":
@@ -123,8 +124,8 @@ def join(
     threshold = check_int("threshold", threshold, 0, n_terms - 1)
     with Runner(n_threads) as runner:
         rows, result, ids, places = _read(X, labels, runner)
-        typical = largest(cluster_sums(rows, places, len(ids), runner), n_terms, runner)
-    marks = to_matrix(with_values(typical, np.ones_like(typical.values)))
+        typical = top_entries(cluster_sums(rows, places, len(ids), runner), n_terms, runner)
+    marks = to_matrix(with_data(typical, np.ones_like(typical.data)))
     _, unions = connected_components(scipy.sparse.csr_array(marks @ marks.T > threshold), directed=False)
     lowest = ids[np.unique(unions, return_index=True)[1]][unions]
     known = np.isin(result, ids)

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, squared_lengths, take_rows
-from docclust._base.sums import cluster_sums, group_members, term_totals
+from docclust._base.labels import group_members
+from docclust._base.matrix import offsets_of, squared_norms, take_rows
+from docclust._base.sums import cluster_sums, column_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.agglomerate import with_leaves_on_top
 from docclust.kmeans.search import split_groups
-from docclust.labeling.summaries import similarities_to_centers
+from docclust.similarity.centers import similarities_to_centers
 
 # Parting strays from copies must gain this much, which is well above rounding.
 _STRAY_GAIN = 0.1
@@ -78,7 +79,7 @@ def _may_be_rounding(rise: float, length: float, size: int) -> bool:
 def _gain(rows: Rows, side: Array, runner: Runner) -> float:
     """What parting the two sides adds to the objective, in double precision."""
     halves = cluster_sums(rows, side.astype(np.int32), 2, runner)
-    return float(np.sqrt(squared_lengths(halves)).sum() - np.sqrt(np.square(term_totals(halves)).sum()))
+    return float(np.sqrt(squared_norms(halves)).sum() - np.sqrt(np.square(column_sums(halves)).sum()))
 
 
 def document_linkage(labels: Array, pairs: Array, losses: Array) -> Array:
@@ -108,9 +109,3 @@ def document_linkage(labels: Array, pairs: Array, losses: Array) -> Array:
         counts[kept] += counts[absorbed]
     matrix = np.concatenate([chains, np.reshape(merges, (-1, 4))])
     return with_leaves_on_top(matrix, docs, len(labels), 0)
-
-
-def by_falling_size(labels: Labels, n_clusters: int) -> Positions:
-    """The clusters in the order in which a tree numbers them: by falling size, then by first document."""
-    members, bounds = group_members(labels, n_clusters)
-    return np.lexsort((np.append(members, 0)[bounds[:-1]], -np.diff(bounds)))

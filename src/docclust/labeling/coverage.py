@@ -3,11 +3,11 @@
 import numpy as np
 
 from docclust._base.matrix import take_rows
-from docclust._base.sums import row_totals
+from docclust._base.sums import row_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Positions
-from docclust._core.lexicon import Lexicon
-from docclust._core.strings import pack
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.strings import pack
 from docclust.labeling.glossary import make_glossary, with_words
 from docclust.labeling.passages import terms_of_each
 from docclust.text.characters import fold
@@ -22,12 +22,12 @@ def measure_coverages(
     # A user's own term may be several words, or one that the scanner would cut, so whole parts count too.
     wanted = [
         lexicon.ids(pack(terms + fold(name).split(", ")), add=True)
-        for name, terms in zip(names, terms_of_each(names, corpus.encoder), strict=True)
+        for name, terms in zip(names, terms_of_each(names, corpus.featurizer), strict=True)
     ]
     word_of_column = lexicon.ids(make_glossary(corpus, runner).terms)
     coverages = []
     for words, docs in zip(wanted, groups, strict=True):
         rows = take_rows(corpus.counts, docs, runner)
-        hits = row_totals(rows, np.isin(word_of_column[rows.terms], words))
+        hits = row_sums(rows, np.isin(word_of_column[rows.indices], words))
         coverages.append(float(np.mean(hits > 0)))
     return coverages

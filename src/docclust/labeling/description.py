@@ -15,7 +15,7 @@ from docclust.text.corpus import read_corpus
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, is_missing
 from docclust.text.stop_words import StopWords
-from docclust.text.weighter import TermWeighter
+from docclust.text.weighter import TermWeighter, weighted
 
 # Beyond this many documents, a word that only one of them holds is not worth a column.
 _KEEP_EVERY_WORD = 5_000
@@ -84,7 +84,7 @@ def describe(
             raise ValueError(
                 f"labels must have one entry for each of {counts.n_rows} documents; got {len(numbers)}."
             )
-        weights = TermWeighter()._learn(counts, runner)._weigh(counts, runner)
+        weights = weighted(TermWeighter(), counts, runner)
         return summarize(corpus, weights, numbers, len(ids), runner, ids=ids)
 
 

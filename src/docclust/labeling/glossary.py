@@ -8,13 +8,14 @@ import numpy as np
 from docclust._base.matrix import document_frequencies
 from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._core.glossary import BARRED, IS_CAPITAL, IS_DIGIT, IS_PARTICLE, VAGUE, Glossary
-from docclust._core.lexicon import Lexicon
-from docclust._core.strings import Strings, pack
+from docclust._core.labeling.glossary import BARRED, IS_CAPITAL, IS_DIGIT, IS_PARTICLE, VAGUE, Glossary
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.strings import Strings, pack
 from docclust.text.characters import fold
-from docclust.text.corpus import Corpus, Encoder, numbered_terms
+from docclust.text.corpus import Corpus, numbered_terms
 from docclust.text.counter import TermCounter
 from docclust.text.documents import as_documents
+from docclust.text.featurizer import Featurizer
 from docclust.text.stop_words import function_words, languages
 
 # Up to this many documents, words that only one of them holds are needed to fill names.
@@ -37,24 +38,23 @@ def with_words(corpus: Corpus, runner: Runner) -> Corpus:
 
     Texts are counted again if columns are hashed or n-grams, or if `min_df` left a tiny collection bare.
     """
-    encoder, counter = corpus.encoder, corpus.encoder.counter
+    featurizer, counter = corpus.featurizer, corpus.featurizer.counter
     if counter is None or corpus.texts is None:
-        if encoder.terms is not None:
+        if featurizer.terms is not None:
             return corpus
-        numbered = pack(numbered_terms(range(encoder.n_terms)))
-        return replace(corpus, encoder=replace(encoder, terms=numbered))
+        numbered = pack(numbered_terms(range(featurizer.n_terms)))
+        return replace(corpus, featurizer=replace(featurizer, terms=numbered))
     bare = len(corpus.texts) <= _TINY and counter.min_df != 1 and counter.vocabulary is None
-    if not (bare or encoder.terms is None or counter.ngram_range[1] > 1):
+    if not (bare or featurizer.terms is None or counter.ngram_range[1] > 1):
         return corpus
     words = TermCounter(counter.stop_words, stemmer=counter.stemmer, tokenizer=counter.tokenizer)
-    counts = words._learn([as_documents(corpus.texts)], runner, clean=encoder.cleaner)
-    encoder = Encoder(counts.n_terms, words._vocabulary.terms, words, encoder.cleaner)
-    return replace(corpus, counts=counts, encoder=encoder)
+    featurizer, counts = Featurizer.learn(words, [as_documents(corpus.texts)], runner, featurizer.cleaner)
+    return replace(corpus, counts=counts, featurizer=featurizer)
 
 
 def make_glossary(corpus: Corpus, runner: Runner) -> Glossary:
     """`corpus` comes from `with_words`."""
-    terms, counter, texts = corpus.encoder.terms, corpus.encoder.counter, corpus.texts
+    terms, counter, texts = corpus.featurizer.terms, corpus.featurizer.counter, corpus.texts
     assert terms is not None
     scanned = counter and counter.tokenizer is None and counter.vocabulary is None
     if scanned and texts and isinstance(texts[0], str):

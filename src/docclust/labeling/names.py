@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from docclust._base.labels import group_members
 from docclust._base.matrix import offsets_of
-from docclust._base.sums import group_members
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Positions
-from docclust._core.glossary import CANDIDATES, LISTED
-from docclust._core.naming import choose_names
-from docclust._core.shortlists import choose_readings, shortlist
+from docclust._core.labeling.glossary import CANDIDATES, LISTED
+from docclust._core.labeling.naming import choose_names
+from docclust._core.labeling.shortlists import choose_readings, shortlist
 from docclust.labeling.glossary import make_glossary, with_words
 from docclust.labeling.passages import read_passages
 from docclust.text.corpus import Corpus
@@ -70,7 +70,7 @@ class Namer:
         self.glossary = make_glossary(self.corpus, runner)
         self.members, self.bounds = group_members(labels, n_clusters)
         self.sizes = self.bounds[1:] - self.bounds[:-1]
-        offsets = self.corpus.counts.offsets
+        offsets = self.corpus.counts.indptr
         entries = np.bincount(labels + 1, offsets[1:] - offsets[:-1], n_clusters + 1)[1:].astype(np.int64)
         self._work = entries + _READING * np.minimum(entries, _READ_ENTRIES) + _CLUSTER_WORK
 
@@ -79,7 +79,7 @@ class Namer:
 
     def blocks(self, clusters: Positions) -> list[Positions]:
         """Cut the clusters into tasks. Each has its own tallies, so must be long against the vocabulary."""
-        size = max(_BLOCK_WORK, self.corpus.counts.n_terms)
+        size = max(_BLOCK_WORK, self.corpus.counts.n_columns)
         return [clusters[start:stop] for start, stop in blocks(offsets_of(self._work[clusters]), size)]
 
     def shortlist(self, clusters: Positions) -> tuple[Array, Array, Array]:
@@ -100,14 +100,14 @@ class Namer:
         return wordings
 
     def _word(self, clusters: Positions) -> list[Wording]:
-        counts, texts, spellings = self.corpus.counts, self.corpus.texts, self.corpus.encoder.terms
+        counts, texts, spellings = self.corpus.counts, self.corpus.texts, self.corpus.featurizer.terms
         assert spellings is not None
         listed, inside, barred = self.shortlist(clusters)
         documents, text_bounds = [], np.zeros(len(clusters) + 1, np.int64)
-        if texts is not None and self.corpus.encoder.counter is not None:
+        if texts is not None and self.corpus.featurizer.counter is not None:
             docs, text_bounds = choose_readings(counts, self.members, self.bounds, clusters, listed)
             documents = [texts[doc] for doc in docs.tolist()]
-        passages = read_passages(documents, self.corpus.encoder, self.glossary)
+        passages = read_passages(documents, self.corpus.featurizer, self.glossary)
         sizes, incidental = self.sizes[clusters], np.zeros(inside.shape, np.uint8)
         forms, phrases, runs, shares = passages.study(
             text_bounds, sizes, listed, barred, spellings, incidental

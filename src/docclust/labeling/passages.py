@@ -7,24 +7,24 @@ import numpy as np
 
 from docclust._base.matrix import offsets_of
 from docclust._base.types import Labels, Positions
-from docclust._core.glossary import Glossary
-from docclust._core.strings import Strings, pack
-from docclust._core.wording import Passages
+from docclust._core.labeling.glossary import Glossary
+from docclust._core.labeling.wording import Passages
+from docclust._core.text.strings import Strings, pack
 from docclust.text.analyzer import Analyzer, Reader
-from docclust.text.corpus import Encoder
+from docclust.text.featurizer import Featurizer
 
 # Only the start of a text is read. A stem that is not met stays a stem, so for these it is a longer one.
 _CHARACTERS, _CHARACTERS_FOR_STEMS = 2_000, 30_000
 _CHARACTERS_PER_TOKEN = 6
 
 
-def read_passages(documents: list[Any], encoder: Encoder, glossary: Glossary) -> Passages:
+def read_passages(documents: list[Any], featurizer: Featurizer, glossary: Glossary) -> Passages:
     """`documents` are all texts, or all lists of tokens."""
-    if not documents or encoder.counter is None:
+    if not documents or featurizer.counter is None:
         return Passages(
             pack([]), np.empty(0, np.int32), np.zeros(1, np.int64), np.empty((0, 2), np.int64), glossary
         )
-    analyzer, columns_of = encoder.analyzer(), encoder.counter._vocabulary.columns_of
+    analyzer, columns_of = featurizer.analyzer(), featurizer.vocabulary.columns_of
     limit = _CHARACTERS if analyzer.stemmer is None else _CHARACTERS_FOR_STEMS
     if isinstance(documents[0], str):
         texts = pack([text[:limit] for text in documents])
@@ -42,9 +42,9 @@ def read_passages(documents: list[Any], encoder: Encoder, glossary: Glossary) ->
     return Passages(texts, columns_of(pack(analyzer.stem(words))), offsets, spans, glossary)
 
 
-def terms_of_each(texts: list[str], encoder: Encoder) -> list[list[str]]:
+def terms_of_each(texts: list[str], featurizer: Featurizer) -> list[list[str]]:
     """The terms that each of these few texts holds, whether or not they were counted."""
-    found, tokens, offsets, _ = _scan(pack(texts), encoder.analyzer())
+    found, tokens, offsets, _ = _scan(pack(texts), featurizer.analyzer())
     return [found.take(own[own >= 0]).tolist() for own in np.split(tokens, offsets[1:-1])]
 
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.sums import group_members, group_work
-from docclust._base.threads import BLOCK_ENTRIES, Runner
+from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Positions
-from docclust._core.centrality import center_similarities, central_members
-from docclust._core.glossary import CANDIDATES, FREQUENT
-from docclust._core.rows import Rows
+from docclust._core.labeling.centrality import central_members
+from docclust._core.labeling.glossary import CANDIDATES, FREQUENT
+from docclust._core.sparse.rows import Rows
 from docclust.labeling.cluster import Cluster
 from docclust.labeling.names import Namer, Wording
 from docclust.labeling.titles import titles_of
+from docclust.similarity.centers import similarities_to_centers
 from docclust.text.corpus import Corpus
 
 _SHOWN = 10
@@ -68,20 +68,6 @@ def summarize(
         )
         for at, wording in enumerate(wordings)
     ]
-
-
-def similarities_to_centers(weights: Rows, labels: Array, n_clusters: int, runner: Runner) -> Floats:
-    """The cosine of each unit row with the sum of its cluster; 0 for -1."""
-    members, bounds = group_members(labels, n_clusters)
-    similarities = np.zeros(weights.n_rows, np.float32)
-    runner.over(
-        group_work(weights, members, bounds),
-        lambda start, stop: center_similarities(
-            weights, members, bounds, np.arange(start, stop), similarities
-        ),
-        max(BLOCK_ENTRIES, weights.n_terms),
-    )
-    return similarities
 
 
 def _centrality(

@@ -2,7 +2,7 @@
 
 import re
 
-from docclust._core.strings import pack
+from docclust._core.text.strings import pack
 from docclust.text.corpus import Corpus
 
 _LONGEST, _SHORTEST_SENTENCE = 80, 20
@@ -21,8 +21,8 @@ def titles_of(corpus: Corpus, docs: list[int]) -> list[str]:
         heads = [corpus.texts[docs[at]][:_HEAD] for at in untitled]
         if not isinstance(heads[0], str):
             heads = [" ".join(tokens) for tokens in heads]
-        elif corpus.encoder.cleaner is not None:
-            heads = corpus.encoder.cleaner(pack(heads)).tolist()
+        elif corpus.featurizer.cleaner is not None:
+            heads = corpus.featurizer.cleaner(pack(heads)).tolist()
         for at, head in zip(untitled, heads, strict=True):
             titles[at] = _opening(head)
     return [_shortened(title) for title in titles]

@@ -21,7 +21,7 @@ from docclust._base.format.kinds import (
     require,
 )
 from docclust._base.format.records import Later, Record, Values
-from docclust._base.sums import group_members
+from docclust._base.labels import group_members
 from docclust._base.types import Labels
 from docclust.clustering.collection import Collection
 from docclust.clustering.model import Model
@@ -88,7 +88,7 @@ _SPACE = Shared(
 
 def _finish_rule(values: Values, source: Reader) -> None:
     sums = values["sums"]
-    usable = not values["n_entries"] or (len(sums.values) and sums.values.min() > 0)
+    usable = not values["n_entries"] or (len(sums.data) and sums.data.min() > 0)
     require(usable, "must have positive sums of usage")
 
 
@@ -99,14 +99,15 @@ _CENTERS = Shared("rule", Record(Rule, {"sums": Later(_SUMS), "n_entries": Scala
 _MODEL = Record(
     Model,
     {
-        "encoder": ENCODER,
+        "featurizer": ENCODER,
         "space": _SPACE,
         "rule": _RULE,
         "centers": _CENTERS,
         "sizes": counts("k"),
-        "sharpness": AMOUNT,
+        "inverse_temperature": AMOUNT,
         "next_id": _ID,
     },
+    saved_as={"featurizer": "encoder", "inverse_temperature": "sharpness"},
 )
 _COLLECTION = Record(
     Collection,
@@ -163,7 +164,7 @@ def _finish_clustering(values: Values, source: Reader) -> None:
     require(np.array_equal(found, central), "has a central document outside its collection")
     require(
         state.space is model.space
-        and own.corpus.encoder is model.encoder
+        and own.corpus.featurizer is model.featurizer
         and state.next_id == model.next_id
         and (own.vectors is None) == (model.space.mean is None),
         "has documents that do not belong to its model",

@@ -18,8 +18,9 @@ from docclust._base.format.kinds import (
 )
 from docclust._base.format.records import Fitted, Later, OneOf, Record, Values
 from docclust.text.cleaning import Cleaner, Removed
-from docclust.text.corpus import Corpus, Encoder
+from docclust.text.corpus import Corpus
 from docclust.text.counter import TermCounter
+from docclust.text.featurizer import Featurizer
 from docclust.text.vectorizer import Vectorizer
 from docclust.text.vocabulary import Vocabulary
 from docclust.text.weighter import TermWeighter
@@ -82,7 +83,7 @@ def _finish_encoder(values: Values, source: Reader) -> None:
 ENCODER = Shared(
     "encoder",
     Record(
-        Encoder,
+        Featurizer,
         {
             "n_terms": size_of("n_terms"),
             "counter": Maybe(OneOf(COUNTERS)),
@@ -95,17 +96,18 @@ ENCODER = Shared(
 
 
 def _finish_corpus(values: Values, source: Reader) -> None:
-    alike = (values["texts"] is None) == (values["encoder"].counter is None)
+    alike = (values["texts"] is None) == (values["featurizer"].counter is None)
     require(alike, "must have both texts and a counter, or neither")
 
 
 CORPUS = Record(
     Corpus,
     {
-        "encoder": ENCODER,
+        "featurizer": ENCODER,
         "counts": Later(Matrix("n_documents", "n_terms", positive=True)),
         "texts": Maybe(Later(Texts("n_documents"))),
         "titles": Maybe(Later(Packed("n_documents", listed=True))),
     },
     finish=_finish_corpus,
+    saved_as={"featurizer": "encoder"},
 )

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from docclust._base.table import lane_table, lanes, new_lines, table_blocks
+from docclust._base.padded import aligned_zeros, padded, table_blocks, term_major
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats
-from docclust._core import admixture
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
+from docclust._core.topics import admixture
 
 MAX_STEPS = 50
 TOLERANCE = 1e-3
@@ -17,8 +17,8 @@ MAX_WORDS = 1e12
 
 
 def check_total(rows: Rows) -> Rows:
-    if rows.values.max(initial=0) * float(len(rows.values)) > MAX_WORDS:
-        total = rows.values.sum(dtype=np.float64)
+    if rows.data.max(initial=0) * float(len(rows.data)) > MAX_WORDS:
+        total = rows.data.sum(dtype=np.float64)
         if total > MAX_WORDS:
             raise ValueError(f"X holds {total:.3g} words, and the limit is {MAX_WORDS:.0e}; scale it down.")
     return rows
@@ -26,7 +26,7 @@ def check_total(rows: Rows) -> Rows:
 
 def topic_table(topics: Array) -> Floats:
     """The table of a topics-by-terms array of probabilities."""
-    return lane_table(np.maximum(topics, LEAST_PROBABILITY))
+    return term_major(np.maximum(topics, LEAST_PROBABILITY))
 
 
 def fold_in(
@@ -39,7 +39,7 @@ def fold_in(
     collapsed: bool = False,
 ) -> Floats:
     """A table of shares: each document's expected words by topic, plus `prior`, summing to 1."""
-    shares, scale, prior = new_lines(rows.n_rows, len(prior)), lanes(np.ones(len(prior))), lanes(prior)
+    shares, scale, prior = aligned_zeros(rows.n_rows, len(prior)), padded(np.ones(len(prior))), padded(prior)
     runner.map(
         lambda block: admixture.fold_in(
             rows, table, scale, prior, baselines, collapsed, MAX_STEPS, TOLERANCE, *block, shares

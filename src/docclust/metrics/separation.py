@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from docclust._base.matrix import non_empty, take_rows, unit_rows
+from docclust._base.padded import term_major
 from docclust._base.sums import cluster_sums
-from docclust._base.table import lane_table
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_rows
-from docclust._core.rows import Rows
-from docclust._core.table_product import multiply
+from docclust._core.sparse.rows import Rows
+from docclust._core.sparse.table_product import multiply
 from docclust.metrics.groups import number_groups
 
 # Clusters are scored this many at a time, so memory does not grow with their number.
@@ -72,8 +72,8 @@ def _mean_similarities(rows: Rows, clusters: Array, sizes: Array, runner: Runner
             means[inside, lanes[inside]] = -np.inf
             np.maximum(nearest[start:stop], means.max(axis=1), out=nearest[start:stop])
 
-        runner.over(rows.offsets + np.arange(rows.n_rows + 1), block)
+        runner.over(rows.indptr + np.arange(rows.n_rows + 1), block)
 
     for group in np.array_split(np.arange(len(sizes)), -(-len(sizes) // CLUSTERS_PER_PASS)):
-        score(group, lane_table(take_rows(sums, group, runner)))
+        score(group, term_major(take_rows(sums, group, runner)))
     return own, nearest

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from docclust._base.matrix import take_terms, to_matrix, with_values
+from docclust._base.matrix import take_columns, to_matrix, with_data
 from docclust._base.memory import require_memory
+from docclust._base.padded import padded, table_blocks
 from docclust._base.parameters import as_generator, check_int, check_number
-from docclust._base.table import lanes, table_blocks
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Matrix, Positions, Seed
 from docclust._base.validation import as_counts
-from docclust._core.admixture import word_probabilities
+from docclust._core.topics.admixture import word_probabilities
 from docclust.metrics.fold_in import check_total, fold_in, topic_table
 
 # What `coherence` holds at once for each ordered pair of a topic's top terms.
@@ -49,7 +49,7 @@ def perplexity(
     prior = check_number("prior", prior, 1e-6, 1e6)
     with Runner(n_threads) as runner:
         rows = check_total(as_counts(X, runner))
-        weights = _as_topics(topics, rows.n_terms)
+        weights = _as_topics(topics, rows.n_columns)
         if weights.min() < 0 or not weights.any(axis=1).all():
             raise ValueError(
                 "Perplexity needs probabilities, but a topic has negative weights or only zeros."
@@ -57,16 +57,16 @@ def perplexity(
         weights = weights / weights.sum(axis=1, keepdims=True)
         if background := getattr(topics, "background_share_", 0):
             weights = (1 - background) * weights + background * topics.background_
-        table, ones = topic_table(weights), lanes(np.ones(len(weights)))
+        table, ones = topic_table(weights), padded(np.ones(len(weights)))
 
         rng = as_generator(random_state)
-        fractions, wholes = np.modf(rows.values)
+        fractions, wholes = np.modf(rows.data)
         held = rng.binomial(wholes.astype(np.int64), 0.5) + fractions * rng.integers(2, size=len(wholes))
         if not held.any():
             raise ValueError("X has too few words: none fell in the half that is to be predicted.")
-        seen = with_values(rows, (rows.values - held).astype(np.float32))
+        seen = with_data(rows, (rows.data - held).astype(np.float32))
         shares = fold_in(seen, table, np.full(len(weights), prior), runner)
-        probabilities = np.empty_like(rows.values)
+        probabilities = np.empty_like(rows.data)
         runner.map(
             lambda block: word_probabilities(rows, table, ones, shares, *block, probabilities),
             table_blocks(rows, len(ones)),
@@ -101,13 +101,13 @@ def coherence(
     """
     with Runner(n_threads) as runner:
         rows = as_counts(X, runner)
-        if rows.n_terms < 2:
+        if rows.n_columns < 2:
             raise ValueError("Coherence scores pairs of terms, and X has only one term.")
-        tops = top_columns(_as_topics(topics, rows.n_terms), check_int("n_terms", n_terms, 2))
+        tops = top_columns(_as_topics(topics, rows.n_columns), check_int("n_terms", n_terms, 2))
         size = tops.shape[1]
         require_memory(_BYTES_PER_PAIR * size**2, f"Pairing {size:,} terms of a topic", "Lower n_terms.")
         used = np.unique(tops)
-        presence = to_matrix(take_terms(rows, used, runner)).sign().T.tocsr().astype(np.float64)
+        presence = to_matrix(take_columns(rows, used, runner)).sign().T.tocsr().astype(np.float64)
     first, second = np.triu_indices(size, 1)
     scores = np.empty(len(tops))
     for topic, top in enumerate(np.searchsorted(used, tops)):

@@ -10,20 +10,20 @@ import numpy as np
 
 from docclust._base.matrix import (
     dense_rows,
-    largest,
-    row_sizes,
+    row_nnz,
     to_matrix,
+    top_entries,
     transposed,
     unit_rows,
-    with_values,
+    with_data,
 )
-from docclust._base.sums import row_totals, scaled_rows, scaled_terms
+from docclust._base.sums import row_sums, scaled_columns, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array
 from docclust._base.validation import as_counts
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.search.largest import largest_of_product
-from docclust.text.weighter import TermWeighter
+from docclust.text.weighter import TermWeighter, apply_weighter, fit_weighter
 from docclust.topics.lda import LDA
 
 # Each of these is (the fewest, the most) in a row. Collections of up to _SMALL documents get the most, and
@@ -46,12 +46,12 @@ class Loan(NamedTuple):
 def from_clusters(counts: Rows, background: Array, n_neighbors: int, runner: Runner) -> Loan:
     """A document's cluster is its nearest neighbours, each weighted by its squared cosine."""
     graph = _neighbors(counts, n_neighbors, runner)
-    weights = with_values(graph, graph.values**2)
+    weights = with_data(graph, graph.data**2)
     # The document counts as its nearest neighbour does, so a near-copy cannot outrank it for its own words.
-    nearest = largest(weights, 1, runner)
-    own = row_totals(nearest, nearest.values)
+    nearest = top_entries(weights, 1, runner)
+    own = row_sums(nearest, nearest.data)
     # The 1 stays with the collection, so distant neighbours lend little.
-    scales = 1 / (1 + own + row_totals(weights, weights.values))
+    scales = 1 / (1 + own + row_sums(weights, weights.data))
     n_lent = _allowance(_LENT_TERMS, counts)
     lent = _mix(scaled_rows(weights, scales), _distributions(counts), n_lent, background, runner)
     return Loan(lent, own * scales)
@@ -61,35 +61,37 @@ def from_topics(counts: Rows, background: Array, model: LDA, runner: Runner) -> 
     """Fits the model."""
     shares = dense_rows(model.fit_transform(to_matrix(counts)))
     # An empty document has the prior's topics, but is about none of them.
-    shares = scaled_rows(largest(shares, _TOPICS_PER_DOCUMENT, runner), row_sizes(counts) > 0)
+    shares = scaled_rows(top_entries(shares, _TOPICS_PER_DOCUMENT, runner), row_nnz(counts) > 0)
     lent = _mix(shares, as_counts(model.components_, runner), _TERMS_PER_TOPIC, background, runner)
     return Loan(lent, np.zeros(counts.n_rows))
 
 
 def _neighbors(counts: Rows, n_neighbors: int, runner: Runner) -> Rows:
     """Cosines by each document's heaviest terms and each term's heaviest documents, in linear time."""
-    weighter = TermWeighter(norm=None)._learn(counts, runner)
+    weighter = fit_weighter(TermWeighter(norm=None), counts, runner)
     # A term of one document finds no other, so it must not crowd out one that does.
     shared = np.where(weighter.document_frequencies_ > 1, 1, 1e-3)
-    weights = scaled_terms(weighter._weigh(counts, runner), shared)
-    profiles = unit_rows(largest(weights, _allowance(_PROFILE_TERMS, counts), runner), runner)
-    holders = largest(transposed(profiles), max(_allowance(_HOLDERS, counts), n_neighbors + 1), runner)
+    weights = scaled_columns(apply_weighter(weighter, counts, runner), shared)
+    profiles = unit_rows(top_entries(weights, _allowance(_PROFILE_TERMS, counts), runner), runner)
+    holders = top_entries(transposed(profiles), max(_allowance(_HOLDERS, counts), n_neighbors + 1), runner)
     graph = largest_of_product(profiles, holders, n_neighbors + 1, runner)
-    others = graph.terms != np.arange(graph.n_rows).repeat(row_sizes(graph))
-    offsets = graph.offsets - np.flatnonzero(~others).searchsorted(graph.offsets)
-    graph = Rows(graph.values[others], graph.terms[others], offsets, graph.n_terms)
-    return largest(graph, n_neighbors, runner)
+    others = graph.indices != np.arange(graph.n_rows).repeat(row_nnz(graph))
+    offsets = graph.indptr - np.flatnonzero(~others).searchsorted(graph.indptr)
+    graph = Rows(graph.data[others], graph.indices[others], offsets, graph.n_columns)
+    return top_entries(graph, n_neighbors, runner)
 
 
 def _mix(shares: Rows, lenders: Rows, n_lent: int, background: Array, runner: Runner) -> Rows:
     # In these units a probability is the number of standard deviations that it adds to the term's count.
     spread = np.sqrt(background)
-    lent = largest(scaled_terms(lenders, 1 / spread), n_lent, runner)
-    return scaled_terms(largest_of_product(shares, lent, _allowance(_BORROWED_TERMS, shares), runner), spread)
+    lent = top_entries(scaled_columns(lenders, 1 / spread), n_lent, runner)
+    return scaled_columns(
+        largest_of_product(shares, lent, _allowance(_BORROWED_TERMS, shares), runner), spread
+    )
 
 
 def _distributions(rows: Rows) -> Rows:
-    return scaled_rows(rows, 1 / np.maximum(row_totals(rows, rows.values), 1e-30))
+    return scaled_rows(rows, 1 / np.maximum(row_sums(rows, rows.data), 1e-30))
 
 
 def _allowance(bounds: tuple[int, int], documents: Rows) -> int:

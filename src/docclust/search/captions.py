@@ -4,8 +4,8 @@ import numpy as np
 
 from docclust._base.matrix import offsets_of
 from docclust._base.types import Positions
-from docclust._core.page_groups import marking_words
-from docclust._core.wording import Passages
+from docclust._core.labeling.wording import Passages
+from docclust._core.search.page_groups import marking_words
 from docclust.labeling.names import UNNAMED
 from docclust.search.page import Page
 

@@ -6,12 +6,12 @@ largest groups are kept, and every result then moves to the one that it is most 
 
 import numpy as np
 
-from docclust._base.matrix import document_frequencies, take_rows, take_terms
+from docclust._base.matrix import document_frequencies, take_columns, take_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Labels, Positions
-from docclust._core.page_groups import choose_groups, ties
-from docclust._core.rows import Rows
-from docclust.kmeans.search import after_joins, join_order
+from docclust._core.search.page_groups import choose_groups, ties
+from docclust._core.sparse.rows import Rows
+from docclust.hierarchy.greedy import greedy_merges, merged_labels
 from docclust.text.documents import spread
 
 # Linkage takes quadratic time, so it sees a sample: this many results, or more for many groups.
@@ -46,7 +46,7 @@ def find_groups(features: Rows, max_groups: int, runner: Runner) -> tuple[Labels
 def _compact(features: Rows, sample: Positions, runner: Runner) -> Rows:
     """The sampled rows, with only the terms that tie two of them."""
     rows = take_rows(features, sample, runner)
-    return take_terms(rows, np.flatnonzero(document_frequencies(rows, runner) > 1), runner)
+    return take_columns(rows, np.flatnonzero(document_frequencies(rows, runner) > 1), runner)
 
 
 def _link(rows: Rows) -> tuple[Labels, float, float]:
@@ -55,5 +55,5 @@ def _link(rows: Rows) -> tuple[Labels, float, float]:
     similarities = ties(rows, np.arange(n, dtype=np.int32), n).astype(np.float64)
     typical = float(similarities.sum()) / n**2
     chance = typical * max(_LEAST_CHANCE, np.count_nonzero(similarities > 0) / n**2)
-    pairs, means = join_order(similarities, np.ones(n), "affinity", 1)
-    return after_joins(pairs[: np.count_nonzero(means > typical)], n)[:n], typical, float(chance)
+    pairs, means = greedy_merges(similarities, np.ones(n), "affinity", 1)
+    return merged_labels(pairs[: np.count_nonzero(means > typical)], n)[:n], typical, float(chance)

@@ -7,22 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import take_terms, unit_rows
-from docclust._base.sums import scaled_terms
+from docclust._base.matrix import take_columns, unit_rows
+from docclust._base.sums import scaled_columns
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
-from docclust._core import counting
-from docclust._core.glossary import AVOIDED, VAGUE, Glossary
-from docclust._core.lexicon import Lexicon
-from docclust._core.page_features import CONTENT, IGNORED, QUERY, list_features, number_stems
-from docclust._core.rows import Rows
-from docclust._core.strings import Strings, pack, text_lengths
+from docclust._core.labeling.glossary import AVOIDED, VAGUE, Glossary
+from docclust._core.search.page_features import CONTENT, IGNORED, QUERY, list_features, number_stems
+from docclust._core.sparse.rows import Rows
+from docclust._core.text import counting
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.strings import Strings, pack, text_lengths
 from docclust.labeling.glossary import make_glossary
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.cleaning import Cleaner
-from docclust.text.corpus import Corpus, Encoder
+from docclust.text.corpus import Corpus
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Batch
+from docclust.text.featurizer import Featurizer
 from docclust.text.languages import detect_languages
 from docclust.text.stop_words import function_words
 from docclust.text.vocabulary import concatenate
@@ -56,8 +57,8 @@ def read_page(results: list[str], query: str, runner: Runner) -> Page:
     tokens, bounds = tokens[: offsets[-1]], offsets.copy()
     counting.translate(reader.term_of_word, tokens, bounds)
     counts, frequencies = _count(tokens, bounds, len(spellings))
-    encoder = Encoder(len(spellings), spellings, TermCounter())
-    glossary = make_glossary(Corpus(counts, encoder, results), runner)
+    featurizer = Featurizer(len(spellings), spellings, TermCounter())
+    glossary = make_glossary(Corpus(counts, featurizer, results), runner)
 
     # The query was scanned as one more text, after the results.
     asked: Array = words[offsets[-1] :]
@@ -91,7 +92,7 @@ def _count(tokens: Labels, offsets: Positions, n_terms: int) -> tuple[Rows, Arra
 def _weigh(counts: Rows, frequencies: Array, runner: Runner) -> Rows:
     shared = np.flatnonzero(frequencies > 1)
     factors = np.log((counts.n_rows + 1) / frequencies[shared]) ** _IDF_POWER
-    return unit_rows(scaled_terms(take_terms(counts, shared, runner), factors), runner)
+    return unit_rows(scaled_columns(take_columns(counts, shared, runner), factors), runner)
 
 
 @functools.lru_cache(maxsize=64)

@@ -5,18 +5,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from docclust._base.estimator import Estimator
-from docclust._base.matrix import document_frequencies, offsets_of, row_sizes
+from docclust._base.matrix import document_frequencies, offsets_of, row_nnz
 from docclust._base.memory import require_memory
 from docclust._base.parameters import as_generator, check_choice, check_int, check_number
 from docclust._base.progress import Progress, Report, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Seed
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.search.borrowing import from_clusters, from_topics
 from docclust.search.index import Index, Searcher, bm25_index, likelihood_index
 from docclust.text.analyzer import Stemmer
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents, batches
+from docclust.text.featurizer import Featurizer
 from docclust.text.stop_words import StopWords
 from docclust.topics.lda import LDA
 
@@ -109,10 +110,10 @@ class Ranker(Estimator):
         self._check_parameters()
         with self._refitting(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
             self._counter = TermCounter(self.stop_words, stemmer=self.stemmer)
-            counts = self._counter._learn(batches(texts, "texts"), runner, report)
+            _, counts = Featurizer.learn(self._counter, batches(texts, "texts"), runner, report=report)
             if counts.n_rows == 0:
                 raise ValueError("There are no documents to search.")
-            if counts.n_terms == 0:
+            if counts.n_columns == 0:
                 raise ValueError(f"The {counts.n_rows} documents are empty or hold only stop words.")
             self._postings, self._biases = self._index(counts, runner, report)
             self.n_documents_ = counts.n_rows
@@ -163,7 +164,8 @@ class Ranker(Estimator):
         try:
             searcher = idle.pop()
         except IndexError:
-            searcher = Searcher(self._counter, Index(self._postings, self._biases))
+            featurizer = Featurizer(self._postings.n_rows, None, self._counter)
+            searcher = Searcher(featurizer, Index(self._postings, self._biases))
         searcher.search(queries, tokenized, scores_out, docs_out)
         idle.append(searcher)  # not after a failure, which may have left it halfway
 
@@ -182,9 +184,9 @@ class Ranker(Estimator):
         if self.method == "bm25":
             return bm25_index(counts, self.k1, self.b, runner)
         # By documents, not by uses: a term's repeats within a document say little about the collection.
-        background = document_frequencies(counts, runner) / len(counts.terms)
-        n_filled = int(np.count_nonzero(row_sizes(counts)))
-        mu = float(self.mu or _MU_IN_MEAN_LENGTHS * counts.values.sum(dtype=np.float64) / n_filled)
+        background = document_frequencies(counts, runner) / len(counts.indices)
+        n_filled = int(np.count_nonzero(row_nnz(counts)))
+        mu = float(self.mu or _MU_IN_MEAN_LENGTHS * counts.data.sum(dtype=np.float64) / n_filled)
         if self.method == "collection" or self.borrow == 0:
             return likelihood_index(counts, background, mu)
         if self.method == "clusters":

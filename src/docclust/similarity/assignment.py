@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -14,9 +14,12 @@ from docclust._base.table import new_table
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Labels, Matrix
 from docclust._base.validation import as_rows
-from docclust._core import assignment
-from docclust._core.rows import Rows
-from docclust._core.table import Table
+from docclust._core.sparse import assignment
+from docclust._core.sparse.center_table import Table
+from docclust._core.sparse.rows import Rows
+
+Norm: TypeAlias = Literal["none", "l1", "l2"]
+NORMS = ("none", "l1", "l2")
 
 # Multiply-adds of eight lanes in one block of scoring.
 BLOCK_WORK = 1 << 19
@@ -28,7 +31,7 @@ _TYPICAL_LEAD = 4.0
 
 def scoring_work(rows: Rows, width: int) -> Array:
     """The running total of the work of scoring each row."""
-    return _work(rows.offsets, np.arange(rows.n_rows + 1), width)
+    return _work(rows.indptr, np.arange(rows.n_rows + 1), width)
 
 
 def _work(n_entries: Any, n_rows: Any, width: int) -> Any:
@@ -39,49 +42,49 @@ def _work(n_entries: Any, n_rows: Any, width: int) -> Any:
 class Scorer:
     """A row's score for a cluster is (row . cluster) / norm(row) * scale + bias.
 
-    `norm` is 0 for none, 1 for the row's sum, 2 for its length. A row that shares no term with any cluster
-    is unassigned, unless the scorer is `lenient`.
+    `norm` is "none", "l1" for the sum of the row, or "l2". A row that shares no term with any cluster
+    is unassigned, unless the scorer is `assign_all`.
     """
 
     table: Table
     scales: Floats
     biases: Floats
-    norm: int
-    lenient: bool = False
+    norm: Norm
+    assign_all: bool = False
 
     @classmethod
     def of_table(
-        cls, table: Table, scales: Array | float, biases: Array, norm: int, lenient: bool = False
+        cls, table: Table, scales: Array | float, biases: Array, norm: Norm, assign_all: bool = False
     ) -> "Scorer":
         """`scales` and `biases` are by cluster; a bias of minus infinity bars its cluster."""
         lanes = np.zeros((2, table.width), np.float32)
         lanes[0, : table.n_clusters], lanes[1, : table.n_clusters] = scales, biases
         lanes[1, table.n_clusters :] = -np.inf
-        return cls(table, lanes[0], lanes[1], norm, lenient)
+        return cls(table, lanes[0], lanes[1], norm, assign_all)
 
     @classmethod
     def linear(
         cls,
         centers: Rows,
         biases: Array,
-        norm: int,
+        norm: Norm,
         runner: Runner,
-        lenient: bool = False,
+        assign_all: bool = False,
         unit: bool = False,
     ) -> "Scorer":
         """With `unit`, the centres are scaled to length 1."""
         table = new_table(centers, centers.n_rows, runner)
         runner.in_order(
-            lambda start, stop: table.fill(centers, start, stop, unit), blocks(centers.offsets, 1 << 24)
+            lambda start, stop: table.fill(centers, start, stop, unit), blocks(centers.indptr, 1 << 24)
         )
-        return cls.of_table(table, 1, biases, norm, lenient)
+        return cls.of_table(table, 1, biases, norm, assign_all)
 
     @classmethod
     def cosine(cls, centers: Rows, runner: Runner) -> "Scorer":
         """Scores are cosines. An empty centre is never chosen."""
         biases = np.full(centers.n_rows, -np.inf)
         biases[non_empty(centers)] = 0
-        return cls.linear(centers, biases, 2, runner, unit=True)
+        return cls.linear(centers, biases, "l2", runner, unit=True)
 
     def best(self, rows: Rows, runner: Runner) -> tuple[Labels, Floats]:
         """Each row's best cluster, the lowest on a tie, and its score; -1 and 0 if unassigned."""
@@ -118,7 +121,7 @@ class Scorer:
         self._over(rows, write, runner)
         return out
 
-    def sharpness(self, rows: Rows, runner: Runner) -> float:
+    def inverse_temperature(self, rows: Rows, runner: Runner) -> float:
         """The factor from scores to log memberships that suits these rows, judged by a few of them."""
         rows = take_rows(rows, np.arange(0, rows.n_rows, 1 + rows.n_rows // 256), runner)
         scores, assigned = self._block(rows, 0, rows.n_rows)
@@ -129,7 +132,7 @@ class Scorer:
         return _TYPICAL_LEAD / lead if 1e-30 < lead < np.inf else 1.0
 
     def memberships(
-        self, rows: Rows, sharpness: float, sizes: Array, top: int | None, runner: Runner
+        self, rows: Rows, inverse_temperature: float, sizes: Array, top: int | None, runner: Runner
     ) -> Matrix:
         """The softmax of the scores; for an unassigned row, the clusters' shares of `sizes`.
 
@@ -144,7 +147,7 @@ class Scorer:
             scores, assigned = self._block(rows, start, stop)
             scores[~assigned] = 0  # every lane may be barred
             best = scores.argmax(axis=1)[:, None]
-            shares = np.exp(sharpness * (scores - np.take_along_axis(scores, best, axis=1)))
+            shares = np.exp(inverse_temperature * (scores - np.take_along_axis(scores, best, axis=1)))
             # Rounding must not let another cluster draw level with the label.
             np.put_along_axis(shares, best, 1 + 1e-6, axis=1)
             shares[~assigned] = sizes if sizes.any() else 1
@@ -160,18 +163,18 @@ class Scorer:
         return scipy.sparse.csr_array((out.ravel(), columns.ravel(), offsets), shape=(rows.n_rows, k))
 
     def _over(self, rows: Rows, task: Callable[[int, int], object], runner: Runner) -> None:
-        if rows.n_terms != self.table.n_terms:
+        if rows.n_columns != self.table.n_terms:
             raise ValueError(
-                f"The documents have {rows.n_terms} columns, but the centres {self.table.n_terms}."
+                f"The documents have {rows.n_columns} columns, but the centres {self.table.n_terms}."
             )
-        if _work(rows.offsets.item(-1), rows.n_rows, self.table.width) <= _INLINE_WORK:
+        if _work(rows.indptr.item(-1), rows.n_rows, self.table.width) <= _INLINE_WORK:
             runner.in_order(task, [(0, rows.n_rows)])
         else:
             runner.over(scoring_work(rows, self.table.width), task, BLOCK_WORK)
 
     @property
     def _rule(self) -> tuple[Table, Floats, Floats, int, bool]:
-        return self.table, self.scales, self.biases, self.norm, self.lenient
+        return self.table, self.scales, self.biases, NORMS.index(self.norm), self.assign_all
 
     def _block(self, rows: Rows, start: int, stop: int) -> tuple[Floats, Array]:
         """Every score of these rows, and whether each is assigned."""

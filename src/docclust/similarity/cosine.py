@@ -7,7 +7,7 @@ from docclust._base.memory import require_memory
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Matrix
 from docclust._base.validation import as_rows
-from docclust._core.products import scatter
+from docclust._core.similarity.products import scatter
 from docclust.similarity.products import Products, query_blocks
 
 
@@ -62,8 +62,8 @@ def unit_products(X: Matrix, Y: Matrix, runner: Runner) -> Products:
     """Validate two matrices, or X alone, and scale their rows to length 1."""
     queries = unit_rows(as_rows(X, runner, allow_empty=True), runner)
     targets = queries if Y is None else unit_rows(as_rows(Y, runner, "Y", allow_empty=True), runner)
-    if queries.n_terms != targets.n_terms:
+    if queries.n_columns != targets.n_columns:
         raise ValueError(
-            f"X has {queries.n_terms} columns and Y has {targets.n_terms}; make both with one vectorizer."
+            f"X has {queries.n_columns} columns and Y has {targets.n_columns}; make both with one vectorizer."
         )
     return Products(queries, targets, runner)

@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, sort_entries, to_matrix
+from docclust._base.matrix import offsets_of, sort_indices, to_matrix
 from docclust._base.memory import require_memory
 from docclust._base.parameters import check_int, check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Matrix
-from docclust._core.neighbors import Shortlists, commonest_terms
-from docclust._core.products import Index
-from docclust._core.rows import Rows
+from docclust._core.similarity.neighbors import Shortlists, commonest_terms
+from docclust._core.similarity.products import Index
+from docclust._core.sparse.rows import Rows
 from docclust.similarity.cosine import unit_products
 from docclust.similarity.products import BLOCK_QUERIES, Products, query_blocks
 
@@ -82,9 +82,9 @@ def find_neighbors(products: Products, limit: int | None, floor: float, *, other
     offsets = offsets_of(np.minimum(room, shortlists.counts()))
     graph = Rows(np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32), offsets, m)
     runner.over(
-        offsets, lambda start, stop: shortlists.write(offsets, start, stop, graph.values, graph.terms)
+        offsets, lambda start, stop: shortlists.write(offsets, start, stop, graph.data, graph.indices)
     )
-    sort_entries(graph, runner)
+    sort_indices(graph, runner)
     matrix = to_matrix(graph)
     if floor < 0:
         matrix.eliminate_zeros()
@@ -95,7 +95,7 @@ def _searcher(products: Products, floor: float) -> Callable[[Shortlists], object
     """The call that offers every match to the lists, by the cheaper route."""
     queries, targets = products.queries, products.targets
     sparse = not (queries.dense or targets.dense)
-    positive = floor > 0 and sparse and all(rows.values.min(initial=1) > 0 for rows in {queries, targets})
+    positive = floor > 0 and sparse and all(rows.data.min(initial=1) > 0 for rows in {queries, targets})
     if positive and (index := products.postings()):
         return partial(_read_postings, products, index)
     return partial(_read_half if queries is targets else _read_tiles, products)

@@ -9,8 +9,8 @@ import numpy as np
 from docclust._base.matrix import document_frequencies, to_matrix
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Positions
-from docclust._core.products import Index, Sweep, place, place_both_ways
-from docclust._core.rows import Rows
+from docclust._core.similarity.products import Index, Sweep, place, place_both_ways
+from docclust._core.sparse.rows import Rows
 
 # A term in this share of the rows costs less as a dense line than as postings.
 FREQUENT_SHARE = 1 / 14
@@ -125,12 +125,12 @@ def query_blocks(count: int) -> list[slice]:
 
 def _without_unused_terms(queries: Rows, targets: Rows) -> tuple[Rows, Rows]:
     """Renumber the terms if most are unused, so that no cost grows with the width of the matrix."""
-    terms = targets.terms if queries is targets else np.concatenate([targets.terms, queries.terms])
-    if targets.n_terms <= 4 * len(terms):
+    terms = targets.indices if queries is targets else np.concatenate([targets.indices, queries.indices])
+    if targets.n_columns <= 4 * len(terms):
         return queries, targets
     used, inverse = np.unique(terms, return_inverse=True)
     ids = inverse.astype(np.int32)
     return (
-        Rows(queries.values, ids[len(ids) - len(queries.terms) :], queries.offsets, len(used)),
-        Rows(targets.values, ids[: len(targets.terms)], targets.offsets, len(used)),
+        Rows(queries.data, ids[len(ids) - len(queries.indices) :], queries.indptr, len(used)),
+        Rows(targets.data, ids[: len(targets.indices)], targets.indptr, len(used)),
     )

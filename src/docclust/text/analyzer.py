@@ -11,11 +11,11 @@ from docclust._base.extras import import_extra
 from docclust._base.matrix import offsets_of
 from docclust._base.parameters import check_int
 from docclust._base.types import Array, Labels, Positions
-from docclust._core import counting
-from docclust._core.lexicon import Lexicon
-from docclust._core.rows import Rows
-from docclust._core.scanner import Scanner
-from docclust._core.strings import Strings, pack
+from docclust._core.sparse.rows import Rows
+from docclust._core.text import counting
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.scanner import Scanner
+from docclust._core.text.strings import Strings, pack
 from docclust.text import characters
 from docclust.text.stop_words import StopWords, packed_stop_words
 

@@ -11,11 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import document_frequencies, to_matrix, unit_rows, with_values
+from docclust._base.matrix import document_frequencies, to_matrix, unit_rows, with_data
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Positions
-from docclust._core.repeats import GAP_WORDS, SEED_WORDS, Eraser, edge_words, hash_lines, next_key, seed_keys
-from docclust._core.strings import Strings
+from docclust._core.text.boilerplate import (
+    GAP_WORDS,
+    SEED_WORDS,
+    Eraser,
+    edge_words,
+    hash_lines,
+    next_key,
+    seed_keys,
+)
+from docclust._core.text.strings import Strings
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.characters import is_unspaced
 from docclust.text.documents import spread
@@ -210,9 +218,9 @@ class _Comparison:
         counts = Reader(Analyzer("english"), sum(map(len, starts))).count(starts, False)
         rarity = 1 + np.log(len(starts) / np.maximum(document_frequencies(counts, runner), 1))
         self._rows = to_matrix(
-            unit_rows(with_values(counts, rarity[counts.terms].astype(np.float32)), runner)
+            unit_rows(with_data(counts, rarity[counts.indices].astype(np.float32)), runner)
         )
-        self._filled = np.diff(counts.offsets) > 0
+        self._filled = np.diff(counts.indptr) > 0
         self._usual, _ = self._mean_cosine(self._filled)
 
     def are_alike(self, docs: Positions) -> bool:

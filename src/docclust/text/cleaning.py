@@ -8,10 +8,10 @@ import numpy as np
 
 from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._core.lexicon import Lexicon
-from docclust._core.markup import KINDS, strip_markup
-from docclust._core.repeats import Eraser
-from docclust._core.strings import Strings, pack
+from docclust._core.text.boilerplate import Eraser
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.markup import KINDS, strip_markup
+from docclust._core.text.strings import Strings, pack
 from docclust.text.boilerplate import find_boilerplate, keys_of
 from docclust.text.documents import Batch, spread
 

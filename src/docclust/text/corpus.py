@@ -4,21 +4,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-import scipy.sparse
-
 from docclust._base.matrix import take_rows
 from docclust._base.parameters import check_flag
 from docclust._base.progress import Report, silent
 from docclust._base.threads import Runner
 from docclust._base.types import Array
 from docclust._base.validation import as_counts, as_terms
-from docclust._core.rows import Rows
-from docclust._core.strings import Strings, pack
-from docclust.text.analyzer import Analyzer
-from docclust.text.cleaning import Cleaner, learn_cleaner
+from docclust._core.sparse.rows import Rows
+from docclust._core.text.strings import pack
+from docclust.text.cleaning import learn_cleaner
 from docclust.text.counter import TermCounter
-from docclust.text.documents import Documents, as_documents, as_tokens, batches
+from docclust.text.documents import Documents, as_documents, as_tokens
+from docclust.text.featurizer import Featurizer, is_matrix
 from docclust.text.languages import detect_languages
 from docclust.text.stop_words import StopWords, function_words, packed_stop_words
 
@@ -27,36 +24,11 @@ _FEW_FORMS = {"english", "chinese", "japanese", "thai", "vietnamese"}
 
 
 @dataclass(frozen=True)
-class Encoder:
-    """Counts new documents as the collection was counted. It has no counter if that came as a matrix."""
-
-    n_terms: int
-    terms: Strings | None
-    counter: TermCounter | None = None
-    cleaner: Cleaner | None = None
-
-    def analyzer(self) -> Analyzer:
-        return self.counter._analyzer(self.cleaner) if self.counter else Analyzer()
-
-    def count(self, documents: Documents, runner: Runner) -> Rows:
-        if _is_matrix(documents):
-            counts = as_counts(documents, runner, "documents", allow_empty=True)
-            if counts.n_terms != self.n_terms:
-                raise ValueError(f"documents has {counts.n_terms} columns, but the fit had {self.n_terms}.")
-            return counts
-        if self.counter is None:
-            raise TypeError(
-                "The fit was on a count matrix, so new documents must be one with the same columns."
-            )
-        return self.counter._count(batches(documents), runner, clean=self.cleaner)
-
-
-@dataclass(frozen=True)
 class Corpus:
     """`texts` holds one text, or one list of ready tokens, per row of `counts`; a matrix has none."""
 
     counts: Rows
-    encoder: Encoder
+    featurizer: Featurizer
     texts: list[Any] | None = None
     titles: list[str] | None = None
 
@@ -83,7 +55,7 @@ def read_corpus(
     """Validate and count the input of `cluster` or `describe`. `min_df` is for the default vectorizer."""
     check_flag("clean", clean)
     extra_stop_words = packed_stop_words(stop_words).tolist()
-    if _is_matrix(documents):
+    if is_matrix(documents):
         if vectorizer is not None or extra_stop_words:
             raise ValueError("vectorizer and stop_words apply to texts, but documents is already a matrix.")
         corpus = _from_matrix(as_counts(documents, runner, "documents"), terms)
@@ -105,9 +77,8 @@ def read_corpus(
         if extra_stop_words:
             counter.stop_words = packed_stop_words(counter.stop_words).tolist() + extra_stop_words
         cleaner = learn_cleaner(batch, runner) if clean and not batch.tokenized else None
-        counts = counter._learn([batch], runner, report, cleaner)
-        names = None if counter.n_features else counter._vocabulary.terms
-        corpus = Corpus(counts, Encoder(counts.n_terms, names, counter, cleaner), batch.documents)
+        featurizer, counts = Featurizer.learn(counter, [batch], runner, cleaner, report)
+        corpus = Corpus(counts, featurizer, batch.documents)
     return replace(corpus, titles=as_titles(titles, corpus.counts.n_rows))
 
 
@@ -127,18 +98,13 @@ def numbered_terms(columns: Iterable[int]) -> list[str]:
     return [f"term{column}" for column in columns]
 
 
-def _is_matrix(documents: Any) -> bool:
-    dense = isinstance(documents, np.ndarray) and documents.ndim == 2 and documents.dtype.kind in "biuf"
-    return dense or scipy.sparse.issparse(documents)
-
-
 def _from_matrix(counts: Rows, terms: Iterable[str] | None) -> Corpus:
     if terms is None:
-        return Corpus(counts, Encoder(counts.n_terms, None))
+        return Corpus(counts, Featurizer(counts.n_columns, None))
     terms = list(terms) if isinstance(terms, Iterator) else terms
     as_tokens(terms, "terms")  # `as_terms` would turn a stray number into a name
-    names = pack(as_terms(terms, counts.n_terms))
-    return Corpus(counts, Encoder(counts.n_terms, names))
+    names = pack(as_terms(terms, counts.n_columns))
+    return Corpus(counts, Featurizer(counts.n_columns, names))
 
 
 def _default_counter(languages: list[str], min_df: int) -> TermCounter:

@@ -14,8 +14,8 @@ from docclust._base.progress import Progress, Report, reporting, silent
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
 from docclust._base.validation import MAX_IDS, as_rows
-from docclust._core.rows import Rows
-from docclust._core.strings import Strings, in_order, murmur3, pack
+from docclust._core.sparse.rows import Rows
+from docclust._core.text.strings import Strings, in_order, murmur3, pack
 from docclust.text.analyzer import Analyzer, Stemmer, Tokenizer
 from docclust.text.documents import Batch, Documents, batches
 from docclust.text.stop_words import StopWords
@@ -111,7 +111,7 @@ class TermCounter(Estimator):
             counts = self._learn(batches(documents), runner, report)
             if counts.n_rows == 0:
                 raise ValueError("There are no documents.")
-            if counts.n_terms == 0:
+            if counts.n_columns == 0:
                 raise ValueError(
                     f"No term is left in the {counts.n_rows} documents: they are empty, hold only stop "
                     f"words, or have no term between min_df={self.min_df} and max_df={self.max_df}."

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse
 
 from docclust._base.types import Positions
-from docclust._core.strings import text_lengths
+from docclust._core.text.strings import text_lengths
 
 # An iterable or a column whose items are texts, lists of ready tokens, or missing values.
 Documents: TypeAlias = Iterable[Any]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from docclust._base.types import Array
-from docclust._core.lexicon import Lexicon
-from docclust._core.scanner import Scanner
-from docclust._core.strings import pack
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.scanner import Scanner
+from docclust._core.text.strings import pack
 from docclust.text import characters
 from docclust.text.documents import Batch, spread
 from docclust.text.stop_words import function_words, languages

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-from docclust._core.strings import Strings, pack
+from docclust._core.text.strings import Strings, pack
 from docclust.text.characters import fold
 from docclust.text.documents import as_tokens
 

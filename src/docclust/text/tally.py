@@ -11,9 +11,9 @@ from docclust._base.matrix import offsets_of
 from docclust._base.progress import Report, silent
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
-from docclust._core.rows import Rows, count_kept, renumber
-from docclust._core.sorting import sort_rows
-from docclust._core.strings import Strings, pack
+from docclust._core.sparse.rows import Rows, count_kept, renumber
+from docclust._core.sparse.sorting import sort_rows
+from docclust._core.text.strings import Strings, pack
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.documents import Batch, as_tokens, token_batch
 
@@ -85,7 +85,7 @@ class Tally:
         """How often each of the merged terms occurs."""
         totals = np.zeros(n_terms)
         for reader, counts in self._blocks:
-            np.add.at(totals, self._merged_ids[reader][counts.terms], counts.values.astype(np.float64))
+            np.add.at(totals, self._merged_ids[reader][counts.indices], counts.data.astype(np.float64))
         return totals
 
     def matrix_of_merged(self, columns: Labels, n_columns: int) -> Rows:

@@ -8,7 +8,7 @@ import numpy as np
 from docclust._base.progress import Progress, Report, silent
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Matrix
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.text.analyzer import Stemmer, Tokenizer
 from docclust.text.counter import Clean, TermCounter
 from docclust.text.documents import Batch, Documents
@@ -104,7 +104,7 @@ class Vectorizer(TermCounter):
     ) -> Rows:
         counts = super()._learn(batches, runner, report, clean, resume=resume)
         self._weighter = copy.copy(self._weighter)._learn(counts, runner, resume=resume)
-        self._weighter.document_frequencies_[counts.n_terms - len(self._late) :] += self._late
+        self._weighter.document_frequencies_[counts.n_columns - len(self._late) :] += self._late
         return counts
 
     def _finish(self, counts: Rows, runner: Runner) -> Rows:

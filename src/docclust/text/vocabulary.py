@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from docclust._base.types import Labels
-from docclust._core.lexicon import Lexicon
-from docclust._core.strings import Strings, pack
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.strings import Strings, pack
 from docclust.text.characters import fold
 from docclust.text.documents import as_tokens
 

@@ -5,14 +5,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from docclust._base.estimator import Estimator, numbered_names
-from docclust._base.matrix import document_frequencies, row_sizes, to_matrix, with_values
+from docclust._base.matrix import document_frequencies, row_nnz, to_matrix, with_data
 from docclust._base.parameters import check_choice, check_number
-from docclust._base.sums import term_totals
+from docclust._base.sums import column_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts
-from docclust._core.rows import Rows
-from docclust._core.weighting import CURVES, weigh
+from docclust._core.sparse.rows import Rows
+from docclust._core.text.weighting import CURVES, weigh
 
 _NORMS = (None, "l1", "l2")
 
@@ -87,7 +87,7 @@ class TermWeighter(Estimator):
         """Learn from one more batch. It may have gained columns, as `TermCounter.partial_fit` adds them."""
         with Runner(self.n_threads) as runner:
             counts = as_counts(X, runner)
-            if self.__sklearn_is_fitted__() and counts.n_terms < self.n_features_in_:
+            if self.__sklearn_is_fitted__() and counts.n_columns < self.n_features_in_:
                 self._check_width(counts)
             self._learn(counts, runner, resume=True)
         return self
@@ -122,7 +122,7 @@ class TermWeighter(Estimator):
         n, frequencies = self.n_documents_, self.document_frequencies_
         if self.scheme == "bm25":
             return np.log1p(np.maximum(n - frequencies + 0.5, 0.5) / (frequencies + 0.5))
-        return 1 + np.log(np.maximum((1 + n) / (1 + frequencies), 1))
+        return smoothed_idf(frequencies, n)
 
     def _check_parameters(self) -> None:
         check_choice("scheme", self.scheme, ("tfidf", "bm25", "language-model"))
@@ -140,11 +140,11 @@ class TermWeighter(Estimator):
         """`frequencies` are the counts' document frequencies, if the caller has them."""
         self._check_parameters()
         frequencies = document_frequencies(counts, runner) if frequencies is None else frequencies
-        n_documents = int(np.count_nonzero(row_sizes(counts)))
+        n_documents = int(np.count_nonzero(row_nnz(counts)))
         # Only what the scheme reads is added up.
         totals = np.zeros(0)
         if self.scheme != "tfidf":
-            totals = term_totals(counts)
+            totals = column_sums(counts)
         if resume and self.__sklearn_is_fitted__():
             if (len(totals) > 0) != (len(self._totals) > 0) and self.n_features_in_:
                 raise ValueError(f"scheme was changed to {self.scheme!r} after the fit; fit again.")
@@ -154,7 +154,7 @@ class TermWeighter(Estimator):
         self.document_frequencies_: Array = frequencies
         self.n_documents_: int = n_documents
         self._totals: Array = totals
-        self.n_features_in_ = counts.n_terms
+        self.n_features_in_ = counts.n_columns
         self._derived = {}
         return self
 
@@ -176,20 +176,42 @@ class TermWeighter(Estimator):
         factors, mean_length = self._cached(
             f"factors {self.scheme} {self.idf_power} {self.mu}", self._factors
         )
-        if len(factors) != counts.n_terms:
-            raise ValueError(f"The weights are for {len(factors)} terms, but there are {counts.n_terms}.")
+        if len(factors) != counts.n_columns:
+            raise ValueError(f"The weights are for {len(factors)} terms, but there are {counts.n_columns}.")
         curve = CURVES.index(self.tf if self.scheme == "tfidf" else self.scheme)
         norm = _NORMS.index(self.norm)
-        weights = counts.values if in_place else np.empty_like(counts.values)
+        weights = counts.data if in_place else np.empty_like(counts.data)
         runner.over(
-            counts.offsets,
+            counts.indptr,
             lambda start, stop: weigh(
                 counts, factors, curve, self.k1, self.b, mean_length, norm, start, stop, weights
             ),
         )
-        return with_values(counts, weights)
+        return with_data(counts, weights)
+
+
+def fit_weighter(
+    weighter: TermWeighter, counts: Rows, runner: Runner, frequencies: Array | None = None
+) -> TermWeighter:
+    """`fit` on validated counts. `frequencies` are their document frequencies, if the caller has them."""
+    return weighter._learn(counts, runner, frequencies)
+
+
+def apply_weighter(weighter: TermWeighter, counts: Rows, runner: Runner) -> Rows:
+    """`transform` on validated counts."""
+    return weighter._weigh(counts, runner)
+
+
+def weighted(weighter: TermWeighter, counts: Rows, runner: Runner) -> Rows:
+    """`fit_transform` on validated counts."""
+    return weighter._learn(counts, runner)._weigh(counts, runner)
+
+
+def smoothed_idf(frequencies: Array, n_documents: int) -> Array:
+    """The inverse document frequency, as if one more document held every term."""
+    return 1 + np.log(np.maximum((1 + n_documents) / (1 + frequencies), 1))
 
 
 def _own_matrix(weights: Rows) -> Matrix:
     """The indices are the input's until copied, and the user may go on to change either matrix."""
-    return to_matrix(Rows(weights.values, weights.terms.copy(), weights.offsets.copy(), weights.n_terms))
+    return to_matrix(Rows(weights.data, weights.indices.copy(), weights.indptr.copy(), weights.n_columns))

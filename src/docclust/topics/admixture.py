@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.matrix import row_sizes
-from docclust._base.table import table_blocks
+from docclust._base.matrix import row_nnz
+from docclust._base.padded import table_blocks
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Matrix
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.topics.model import TopicModel
 
 
@@ -39,18 +39,18 @@ class Admixture(TopicModel):
         with Runner(self.n_threads) as runner:
             rows = self._new_counts(X, runner)
             shares, table, baselines = self._shares(rows, runner), self._table, self._baselines(rows)
-            docs = np.repeat(np.arange(rows.n_rows, dtype=np.int32), row_sizes(rows))
-            topics, probabilities = np.empty_like(docs), np.empty_like(rows.values)
+            docs = np.repeat(np.arange(rows.n_rows, dtype=np.int32), row_nnz(rows))
+            topics, probabilities = np.empty_like(docs), np.empty_like(rows.data)
 
             def attribute(block: tuple[int, int]) -> None:
-                at = slice(*rows.offsets[list(block)])
-                joint = shares[docs[at]] * table[rows.terms[at]]
+                at = slice(*rows.indptr[list(block)])
+                joint = shares[docs[at]] * table[rows.indices[at]]
                 best, outside = joint.max(axis=1), 0 if baselines is None else baselines[at]
                 topics[at] = np.where(outside > best, -1, joint.argmax(axis=1))
                 probabilities[at] = np.maximum(best, outside) / (joint.sum(axis=1) + outside)
 
             runner.map(attribute, table_blocks(rows, table.shape[1]))
-        return WordTopics(docs, rows.terms.copy(), topics, probabilities)
+        return WordTopics(docs, rows.indices.copy(), topics, probabilities)
 
     def _shares(self, rows: Rows, runner: Runner) -> Floats:
         """A table of topic shares, with a line for each row."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from docclust._base.padded import padded
 from docclust._base.progress import Report
-from docclust._base.table import lanes
 from docclust._base.types import Array, Floats
 from docclust.topics.sides import Side
 
@@ -32,11 +32,11 @@ class Priors:
 
     @property
     def doc_line(self) -> Floats:
-        return lanes(self.doc)
+        return padded(self.doc)
 
     @property
     def term_line(self) -> Floats:
-        return lanes(np.full(len(self.doc), self.term))
+        return padded(np.full(len(self.doc), self.term))
 
 
 def infer(

@@ -3,16 +3,16 @@
 import numpy as np
 
 from docclust._base.memory import require_memory
+from docclust._base.padded import padded
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
-from docclust._base.table import lanes
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Seed
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.topics.admixture import Admixture
 from docclust.topics.collapsed import infer
 from docclust.topics.logistic_normal import LogisticNormal, plainest_covariance
-from docclust.topics.model import by_falling_size, check_n_components
+from docclust.topics.model import by_falling_share, check_n_components
 from docclust.topics.sides import Side, distributions
 from docclust.topics.start import start
 
@@ -95,7 +95,7 @@ class CTM(Admixture):
                 if prior.learn() < tol:
                     break
         terms.restart(term_prior)
-        order, self.shares_ = by_falling_size(terms.topic_sizes())
+        order, self.shares_ = by_falling_share(terms.topic_sizes())
         self.components_, self.n_iter_ = distributions(terms.weights, k)[order], iteration
         self.mean_ = prior.mean[order]
         self.covariance_ = plainest_covariance(prior.covariance[order][:, order])
@@ -109,5 +109,5 @@ class CTM(Admixture):
             Side(rows, k, runner), self._fitted("mean_", k), self._fitted("covariance_", k, k)
         )
         for _ in range(TRANSFORM_STEPS):
-            prior.climb(self._table, lanes(np.ones(k)))
+            prior.climb(self._table, padded(np.ones(k)))
         return prior.shares[: rows.n_rows]

@@ -5,17 +5,17 @@ from typing import Self
 import numpy as np
 
 from docclust._base.matrix import transposed
+from docclust._base.padded import padded
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
-from docclust._base.table import lanes
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_terms
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.metrics.fold_in import fold_in
 from docclust.topics.admixture import Admixture
 from docclust.topics.collapsed import PRIOR_RANGE, Priors, infer, learn_term_prior, sample_rows
-from docclust.topics.model import Terms, by_falling_size, check_n_components
+from docclust.topics.model import Terms, by_falling_share, check_n_components
 from docclust.topics.sides import Side, distributions
 from docclust.topics.start import start
 
@@ -103,8 +103,8 @@ class LDA(Admixture):
         with self._refitting(), Runner(self.n_threads) as runner:
             rows = self._new_counts(X, runner)
             if terms is not None:
-                self.terms_ = as_terms(terms, rows.n_terms)
-            if len(rows.values):
+                self.terms_ = as_terms(terms, rows.n_columns)
+            if len(rows.data):
                 self._update(rows, table, runner)
             return self._ready()
 
@@ -121,7 +121,7 @@ class LDA(Admixture):
                 priors.term, priors.learn_term = term_prior, False
             self.n_iter_ = infer(docs, terms, priors, max_iter, tol, rng, report)
         self.n_words_ = self.n_words_kept_ = float(docs.lengths.sum())
-        order, self.shares_ = by_falling_size(terms.topic_sizes())
+        order, self.shares_ = by_falling_share(terms.topic_sizes())
         terms.restart(priors.term_line)
         self.components_ = distributions(terms.weights, k)[order]
         self.doc_topic_prior_: Array = priors.doc[order]
@@ -134,8 +134,8 @@ class LDA(Admixture):
         docs, terms = Side(rows, k, runner), Side(transposed(rows), k, runner)
         words = float(docs.lengths.sum())
         fade = self.n_words_ / (self.n_words_ + words)
-        sizes = self._fitted("shares_", k) * self.n_words_kept_ + priors.term * rows.n_terms
-        earlier = np.maximum(table * lanes(sizes) - priors.term_line, 0) * np.float32(fade)
+        sizes = self._fitted("shares_", k) * self.n_words_kept_ + priors.term * rows.n_columns
+        earlier = np.maximum(table * padded(sizes) - priors.term_line, 0) * np.float32(fade)
         rng = as_generator(self.random_state)
         with reporting(self.progress) as report:
             self.n_iter_ += infer(docs, terms, priors, BATCH_ITERATIONS, 0, rng, report, earlier=earlier)

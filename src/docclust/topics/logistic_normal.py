@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from docclust._base.table import BLOCK_CELLS, lane_table, lanes, new_lines
+from docclust._base.padded import BLOCK_CELLS, aligned_zeros, padded, term_major
 from docclust._base.threads import blocks
 from docclust._base.types import Array, Floats
-from docclust._core.logistic_normal import climb
+from docclust._core.topics.logistic_normal import climb
 from docclust.topics.sides import Side
 
 # A posterior covariance costs n_topics^3, so their mean is taken over a sample that this much work allows.
@@ -23,9 +23,9 @@ class LogisticNormal:
     def __init__(self, docs: Side, mean: Array, covariance: Array) -> None:
         self.docs, self.mean, self.covariance = docs, mean, covariance
         self.precision = np.linalg.inv(covariance)
-        self.logits, self.shares = (new_lines(docs.rows.n_rows, docs.n_topics) for _ in range(2))
+        self.logits, self.shares = (aligned_zeros(docs.rows.n_rows, docs.n_topics) for _ in range(2))
         weights = np.exp(mean - mean.max()) + 1e-10
-        self.logits[:], self.shares[:] = lanes(mean), lanes(weights / weights.sum())
+        self.logits[:], self.shares[:] = padded(mean), padded(weights / weights.sum())
         self._blocks = blocks(np.arange(docs.rows.n_rows + 1), BLOCK_CELLS / (docs.n_topics + 16) ** 2)
 
     @classmethod
@@ -43,7 +43,7 @@ class LogisticNormal:
     def climb(self, topics: Floats, scale: Floats) -> None:
         """Share each document's words among the topics, then move its logits toward their mode."""
         docs, mean = self.docs, self.mean.astype(np.float32)
-        precision = lane_table(self.precision)
+        precision = term_major(self.precision)
         docs.weights[:] = self.shares
         docs.step(topics, scale, np.zeros_like(scale))
         docs.runner.map(

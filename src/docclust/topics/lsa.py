@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from docclust._base.matrix import squared_lengths, to_matrix, with_values
+from docclust._base.matrix import squared_norms, to_matrix, with_data
 from docclust._base.memory import require_memory
+from docclust._base.padded import aligned_zeros, padded_width, term_major
 from docclust._base.parameters import as_generator, check_int
 from docclust._base.progress import Progress, reporting
-from docclust._base.table import lane_table, new_lines, width_of
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_rows
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.topics.model import Decomposition, check_n_components
 from docclust.topics.products import product, transposed_product
 
@@ -86,39 +86,41 @@ class LSA(Decomposition):
         components = self._components()
         with Runner(self.n_threads) as runner:
             rows = as_rows(X, runner, allow_empty=True)
-        if rows.n_terms != len(components):
-            raise ValueError(f"X has {rows.n_terms} columns, but this LSA has {len(components)} components.")
+        if rows.n_columns != len(components):
+            raise ValueError(
+                f"X has {rows.n_columns} columns, but this LSA has {len(components)} components."
+            )
         job = f"An array of {rows.n_rows:,} documents by {self.n_features_in_:,} terms"
         require_memory(4 * rows.n_rows * self.n_features_in_, job, "Pass fewer documents at a time.")
         return np.asarray(to_matrix(rows) @ components)
 
     def _make_table(self) -> Floats:
-        return lane_table(self._components())
+        return term_major(self._components())
 
     def _training_rows(self, X: Matrix, runner: Runner) -> Rows:
         return as_rows(X, runner)
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
         k, n_iter = check_n_components(self.n_components, rows, 3), check_int("n_iter", self.n_iter, 1)
-        short = min(rows.n_rows, rows.n_terms)
+        short = min(rows.n_rows, rows.n_columns)
         if k > short:
             raise ValueError(
                 f"n_components={k} exceeds the smaller side of X (n_samples={rows.n_rows}, "
-                f"n_features={rows.n_terms}); ask for at most {short}."
+                f"n_features={rows.n_columns}); ask for at most {short}."
             )
         # Scaled so that the squares of its singular values stay within float32.
-        peak = float(max(rows.values.max(initial=0), -rows.values.min(initial=0)))
+        peak = float(max(rows.data.max(initial=0), -rows.data.min(initial=0)))
         if not peak:
             raise ValueError("Every document is empty, so there are no components to learn.")
-        rows = with_values(rows, rows.values / np.float32(peak))
+        rows = with_data(rows, rows.data / np.float32(peak))
         by_doc, by_term = _multiplier(rows, runner), _multiplier(rows, runner, transpose=True)
         # The basis lives on the shorter side, where making it orthonormal is cheap.
-        on_docs = rows.n_rows < rows.n_terms
+        on_docs = rows.n_rows < rows.n_columns
         there, back = (by_term, by_doc) if on_docs else (by_doc, by_term)
-        size = min(short, width_of(k + OVERSAMPLING))
-        basis, image = new_lines(short, size), new_lines(max(rows.n_rows, rows.n_terms), size)
+        size = min(short, padded_width(k + OVERSAMPLING))
+        basis, image = aligned_zeros(short, size), aligned_zeros(max(rows.n_rows, rows.n_columns), size)
         basis[:, :size] = as_generator(self.random_state).random((short, size), np.float32) - 0.5
-        spare, shift = new_lines(short, size), 0.0
+        spare, shift = aligned_zeros(short, size), 0.0
         with reporting(self.progress) as report:
             for iteration in range(n_iter):
                 grown = back(there(basis, image), spare)
@@ -137,7 +139,7 @@ class LSA(Decomposition):
         by_lane = (image if on_docs else spare[:, :size]) @ (rotation * factors).astype(np.float32)
         by_lane *= np.where(by_lane.max(axis=0) < -by_lane.min(axis=0), -1, 1).astype(np.float32)
         self.components_, self.singular_values_ = by_lane.T, values * peak
-        self.shares_ = values**2 / squared_lengths(rows).sum()
+        self.shares_ = values**2 / squared_norms(rows).sum()
 
 
 def _multiplier(

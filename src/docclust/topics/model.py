@@ -11,7 +11,7 @@ from docclust._base.parameters import check_int
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, as_terms
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.metrics.fold_in import check_total, topic_table
 from docclust.metrics.topic_quality import perplexity, top_columns
 from docclust.topics.naming import name_topics
@@ -68,9 +68,9 @@ class Decomposition(TableEstimator):
         """Learn the topics of X, documents by terms. `terms` names its columns, for printing."""
         with self._refitting(), Runner(self.n_threads) as runner:
             rows = self._training_rows(X, runner)
-            names = None if terms is None else as_terms(terms, rows.n_terms)
+            names = None if terms is None else as_terms(terms, rows.n_columns)
             self._fit(rows, runner)
-            self.n_features_in_, self.terms_ = rows.n_terms, names
+            self.n_features_in_, self.terms_ = rows.n_columns, names
             return self._ready()
 
     def transform(self, X: Matrix) -> Floats:
@@ -144,7 +144,7 @@ class TopicModel(Decomposition):
 
     def _training_rows(self, X: Matrix, runner: Runner) -> Rows:
         rows = check_total(as_counts(X, runner))
-        if not len(rows.values):
+        if not len(rows.data):
             raise ValueError("Every document is empty, so there are no topics to learn.")
         return rows
 
@@ -153,14 +153,14 @@ def check_n_components(n_components: Any, rows: Rows, n_tables: int) -> int:
     """Refuse a fit that cannot hold `n_tables` tables for the documents and as many for the terms."""
     k = check_int("n_components", n_components, 1)
     require_memory(
-        4 * n_tables * (k + 8) * (rows.n_rows + rows.n_terms),
-        f"Fitting {k:,} components to {rows.n_rows:,} documents and {rows.n_terms:,} terms",
+        4 * n_tables * (k + 8) * (rows.n_rows + rows.n_columns),
+        f"Fitting {k:,} components to {rows.n_rows:,} documents and {rows.n_columns:,} terms",
         "Ask for fewer components, or keep fewer terms with min_df or max_features.",
     )
     return k
 
 
-def by_falling_size(sizes: Array) -> tuple[Array, Array]:
+def by_falling_share(sizes: Array) -> tuple[Array, Array]:
     """Return (the order of the topics, the share of each in that order)."""
     order = np.argsort(-sizes, kind="stable")
     sizes = np.maximum(sizes[order], np.finfo(np.float32).tiny, dtype=np.float64)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from docclust._base.table import new_lines, table_blocks
+from docclust._base.padded import aligned_zeros, table_blocks
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats
-from docclust._core.rows import Rows
-from docclust._core.table_product import multiply
+from docclust._core.sparse.rows import Rows
+from docclust._core.sparse.table_product import multiply
 
 
 def posteriors(
@@ -17,7 +17,7 @@ def posteriors(
     shares = np.empty((rows.n_rows, k), np.float32) if out is None else out
 
     def score(block: tuple[int, int]) -> None:
-        at, products = slice(*block), new_lines(block[1] - block[0], k)
+        at, products = slice(*block), aligned_zeros(block[1] - block[0], k)
         multiply(rows, logs, *block, products)
         # Classes by documents, since NumPy is slow along a short last axis.
         scores = np.add(products[:, :k].T, log_priors[:, None], order="C")

@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from docclust._base.matrix import with_values
+from docclust._base.matrix import with_data
+from docclust._base.padded import term_major, term_major_sums
 from docclust._base.parameters import check_choice, check_flag, check_number
-from docclust._base.table import lane_sums, lane_table
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, is_ordered
-from docclust._core.rows import Rows
-from docclust._core.table import Table
+from docclust._core.sparse.center_table import Table
+from docclust._core.sparse.rows import Rows
 from docclust.metrics.fold_in import check_total
 from docclust.similarity.assignment import Scorer
 from docclust.topics.model import TableEstimator
@@ -97,7 +97,7 @@ class NaiveBayes(TableEstimator):
         with Runner(self.n_threads) as runner:
             rows, priors = self._damped(self._new_counts(X, runner)), self._log_priors(self.class_count_)
             scorer = Scorer.of_table(
-                Table(self._table, rows.n_terms, len(priors)), 1, priors, 0, lenient=True
+                Table(self._table, rows.n_columns, len(priors)), 1, priors, "none", assign_all=True
             )
             return self.classes_[scorer.best(rows, runner)[0]]
 
@@ -132,7 +132,7 @@ class NaiveBayes(TableEstimator):
             known = [] if afresh else [self.classes_]
             classes = _union([present, *known, *([] if declared is None else [_as_targets(list(declared))])])
             labels = np.searchsorted(classes, present)[labels]
-            table = lane_sums(self._damped(rows), labels, len(classes), unit=self.damp)
+            table = term_major_sums(self._damped(rows), labels, len(classes), unit=self.damp)
         counts = table.T[: len(classes)]
         sizes = np.bincount(labels, minlength=len(classes))
         if not afresh:
@@ -142,13 +142,13 @@ class NaiveBayes(TableEstimator):
         self._log_priors(sizes)
         with self._refitting():
             self.classes_, self.class_count_, self.feature_count_ = classes, sizes, counts
-            self.n_features_in_ = rows.n_terms
+            self.n_features_in_ = rows.n_columns
             return self._ready()
 
     def _make_table(self) -> Floats:
         """The evidence of each term for each class."""
         counts, alpha, complement = self._counts(), self._alpha(), self.kind == "complement"
-        table, k = lane_table(counts), len(counts)
+        table, k = term_major(counts), len(counts)
         in_all = table @ np.ones(table.shape[1], np.float32)
         sizes = (np.ones(len(table), np.float32) @ table)[:k].astype(np.float64)
         sizes = sizes.sum() - sizes if complement else sizes
@@ -175,7 +175,7 @@ class NaiveBayes(TableEstimator):
         return self._fitted("feature_count_", len(self.classes_), self.n_features_in_)
 
     def _damped(self, rows: Rows) -> Rows:
-        return with_values(rows, np.log1p(rows.values)) if check_flag("damp", self.damp) else rows
+        return with_data(rows, np.log1p(rows.data)) if check_flag("damp", self.damp) else rows
 
     def _alpha(self) -> float:
         default = DEFAULT_ALPHAS[check_choice("kind", self.kind, DEFAULT_ALPHAS)]

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from docclust._base.matrix import row_sizes
+from docclust._base.matrix import row_nnz
+from docclust._base.padded import padded
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, Report, reporting
-from docclust._base.table import lanes
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Seed
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.metrics.fold_in import fold_in
 from docclust.topics.admixture import Admixture
-from docclust.topics.model import by_falling_size, check_n_components
+from docclust.topics.model import by_falling_share, check_n_components
 from docclust.topics.sides import Side, distributions
 from docclust.topics.start import start
 
@@ -93,7 +93,7 @@ class PLSI(Admixture):
             self.n_iter_, objectives = _climb(docs, terms, _odds(share, background), max_iter, tol, report)
         self.objectives_ = np.array(objectives) + np.log1p(-share)
         self.background_, self.background_share_ = background, share
-        order, self.shares_ = by_falling_size(terms.totals[:k])
+        order, self.shares_ = by_falling_share(terms.totals[:k])
         self.components_ = distributions(terms.weights, k)[order]
 
     def _shares(self, rows: Rows, runner: Runner) -> Floats:
@@ -101,8 +101,8 @@ class PLSI(Admixture):
         return fold_in(rows, self._table, prior, runner, baselines=self._baselines(rows))
 
     def _baselines(self, rows: Rows) -> Floats | None:
-        odds = _odds(self.background_share_, self._fitted("background_", rows.n_terms))
-        return None if odds is None else odds[rows.terms]
+        odds = _odds(self.background_share_, self._fitted("background_", rows.n_columns))
+        return None if odds is None else odds[rows.indices]
 
 
 def _check_share(background: float) -> float:
@@ -120,9 +120,9 @@ def _climb(
     docs: Side, terms: Side, odds: Floats | None, max_iter: int, tol: float, report: Report
 ) -> tuple[int, list[float]]:
     """Run EM, and leave `terms` at the best point measured. Return (iterations, objectives)."""
-    by_doc = None if odds is None else odds[docs.rows.terms]
-    by_term = None if odds is None else np.repeat(odds, row_sizes(terms.rows))
-    trace, words = lanes(np.full(docs.n_topics, TRACE)), docs.lengths.sum()
+    by_doc = None if odds is None else odds[docs.rows.indices]
+    by_term = None if odds is None else np.repeat(odds, row_nnz(terms.rows))
+    trace, words = padded(np.full(docs.n_topics, TRACE)), docs.lengths.sum()
     docs.weights /= docs.weights.sum(axis=1, keepdims=True)
     objectives: list[float] = []
     momentum, best = 0.0, (docs.weights, terms.weights, terms.totals)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from docclust._base.matrix import row_range, transposed
-from docclust._base.table import new_lines, table_blocks
+from docclust._base.padded import aligned_zeros, table_blocks
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Floats
-from docclust._core.rows import Rows
-from docclust._core.table_product import multiply
+from docclust._core.sparse.rows import Rows
+from docclust._core.sparse.table_product import multiply
 
 # A slab has at least this many rows, and enough entries that adding up its result costs little.
 SLAB_ROWS, SLAB_ENTRIES_PER_TERM = 1 << 14, 64
@@ -15,7 +15,7 @@ SLAB_ROWS, SLAB_ENTRIES_PER_TERM = 1 << 14, 64
 
 def product(rows: Rows, table: Floats, runner: Runner, out: Floats | None = None) -> Floats:
     """`rows @ table`, as a table."""
-    result = new_lines(rows.n_rows, table.shape[1])[: rows.n_rows] if out is None else out
+    result = aligned_zeros(rows.n_rows, table.shape[1])[: rows.n_rows] if out is None else out
     runner.map(
         lambda block: multiply(rows, table, *block, result[block[0] :]), table_blocks(rows, table.shape[1])
     )
@@ -27,8 +27,8 @@ def transposed_product(rows: Rows, runner: Runner) -> Callable[[Floats, Floats |
 
     A term's documents are scattered over the table, so a long matrix is taken in cache-sized slabs.
     """
-    size = max(SLAB_ROWS * len(rows.values) // rows.n_rows, SLAB_ENTRIES_PER_TERM * rows.n_terms)
-    ranges = blocks(rows.offsets, size)
+    size = max(SLAB_ROWS * len(rows.data) // rows.n_rows, SLAB_ENTRIES_PER_TERM * rows.n_columns)
+    ranges = blocks(rows.indptr, size)
     slabs = runner.map(lambda block: transposed(row_range(rows, *block)), ranges)
 
     def multiply_slabs(table: Floats, out: Floats | None) -> Floats:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from docclust._base.sums import row_totals
-from docclust._base.table import lanes, new_lines, table_blocks
+from docclust._base.padded import aligned_zeros, padded, table_blocks
+from docclust._base.sums import row_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats
-from docclust._core import admixture
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
+from docclust._core.topics import admixture
 
 
 class Side:
@@ -23,10 +23,10 @@ class Side:
 
     def __init__(self, rows: Rows, n_topics: int, runner: Runner) -> None:
         self.rows, self.n_topics, self.runner = rows, n_topics, runner
-        self.counts, self.weights = new_lines(rows.n_rows, n_topics), new_lines(rows.n_rows, n_topics)
+        self.counts, self.weights = aligned_zeros(rows.n_rows, n_topics), aligned_zeros(rows.n_rows, n_topics)
         self.totals: Array = np.zeros(self.counts.shape[1])
         self.blocks = table_blocks(rows, self.counts.shape[1])
-        self.lengths = row_totals(rows, rows.values)
+        self.lengths = row_sums(rows, rows.data)
 
     def restart(self, priors: Floats) -> None:
         """Make the weights the counts plus `priors`."""
@@ -38,11 +38,11 @@ class Side:
         self.n_topics = int(hosts.max()) + 1
         firsts = np.unique(hosts, return_index=True)[1]
         del self.weights
-        earlier, self.counts = self.counts, new_lines(self.rows.n_rows, self.n_topics)
+        earlier, self.counts = self.counts, aligned_zeros(self.rows.n_rows, self.n_topics)
         self.counts[:, : self.n_topics] = earlier.take(firsts, axis=1)
         for guest in np.setdiff1d(np.arange(len(hosts)), firsts):
             self.counts[:, hosts[guest]] += earlier[:, guest]
-        self.weights = new_lines(self.rows.n_rows, self.n_topics)
+        self.weights = aligned_zeros(self.rows.n_rows, self.n_topics)
 
     def topic_sizes(self) -> Array:
         """The expected number of words from each topic."""
@@ -50,7 +50,7 @@ class Side:
 
     def scale(self) -> Floats:
         """The factors that make each lane of `weights` sum to 1."""
-        return lanes(1 / self.totals[: self.n_topics])
+        return padded(1 / self.totals[: self.n_topics])
 
     def step(
         self,
@@ -68,7 +68,7 @@ class Side:
         rows, priors = self.rows, np.atleast_2d(priors)
 
         def run(block: tuple[int, int]) -> tuple[Array, float]:
-            values = rows.values[rows.offsets[block[0]] : rows.offsets[block[1]]]
+            values = rows.data[rows.indptr[block[0]] : rows.indptr[block[1]]]
             evidence = np.empty_like(values) if measure else None
             totals = admixture.step(
                 rows, other, scale, priors, floors, baselines, momentum, unit,

@@ -10,11 +10,11 @@ import numpy as np
 
 from docclust._base.matrix import transposed
 from docclust._base.memory import require_memory
+from docclust._base.padded import padded, padded_width
 from docclust._base.progress import Report
-from docclust._base.table import lanes, width_of
 from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.topics.collapsed import PRIOR_RANGE, Priors, infer
 from docclust.topics.products import product
 from docclust.topics.sides import Side
@@ -40,7 +40,7 @@ def start(
 ) -> tuple[Side, Side, Priors]:
     """Return the documents and the terms with their counts, and the priors to go on with."""
     # Lanes up to a whole vector cost nothing.
-    with_spare = min(width_of(n_topics + max(LEAST_SPARE, math.isqrt(n_topics))), 2 * n_topics)
+    with_spare = min(padded_width(n_topics + max(LEAST_SPARE, math.isqrt(n_topics))), 2 * n_topics)
     require_memory(
         BYTES_PER_PAIR * with_spare**2, f"Comparing {n_topics:,} topics in pairs", "Ask for fewer."
     )
@@ -49,7 +49,7 @@ def start(
     # topics would starve the smaller ones.
     topic_words = docs.lengths.sum() / with_spare
     doc_prior = np.clip(topic_words / np.count_nonzero(docs.lengths), PRIOR_RANGE[0], DOC_PRIOR)
-    term_prior = float(np.clip(TERM_PRIOR_SHARE * topic_words / rows.n_terms, PRIOR_RANGE[0], TERM_PRIOR))
+    term_prior = float(np.clip(TERM_PRIOR_SHARE * topic_words / rows.n_columns, PRIOR_RANGE[0], TERM_PRIOR))
     priors = Priors(np.full(with_spare, doc_prior), term_prior, learn_doc=False, learn_term=False)
     infer(docs, terms, priors, iterations, 0, rng, report, stage="start")
     hosts = _hosts(docs, terms, n_topics)
@@ -65,7 +65,7 @@ def _random_sides(rows: Rows, n_topics: int, rng: "np.random.Generator", runner:
     topics than a start from single documents.
     """
     docs, terms = Side(rows, n_topics, runner), Side(transposed(rows), n_topics, runner)
-    even = lanes(np.full(n_topics, 1 / n_topics))
+    even = padded(np.full(n_topics, 1 / n_topics))
     rng.random(dtype=np.float32, out=docs.counts)
     docs.counts *= 2 * even
     product(terms.rows, docs.counts, runner, out=terms.counts)

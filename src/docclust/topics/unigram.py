@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from docclust._base.matrix import row_sizes
+from docclust._base.matrix import row_nnz
+from docclust._base.padded import term_major
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
-from docclust._base.sums import term_totals
-from docclust._base.table import lane_table
+from docclust._base.sums import column_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Matrix, Seed
-from docclust._core.rows import Rows
+from docclust._core.sparse.rows import Rows
 from docclust.metrics.fold_in import LEAST_PROBABILITY
-from docclust.topics.model import TopicModel, by_falling_size, check_n_components
+from docclust.topics.model import TopicModel, by_falling_share, check_n_components
 from docclust.topics.multinomial import posteriors
 from docclust.topics.products import product
 from docclust.topics.sides import distributions
@@ -50,7 +50,7 @@ class Unigram(TopicModel):
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
         smoothing = check_number("smoothing", self.smoothing, *SMOOTHING_RANGE)
-        counts = term_totals(rows) + smoothing
+        counts = column_sums(rows) + smoothing
         self.components_, self.shares_ = (counts / counts.sum()).astype(np.float32)[None], np.ones(1)
 
 
@@ -116,14 +116,14 @@ class UnigramMixture(TopicModel):
     def predict(self, X: Matrix) -> Labels:
         """Each document's likeliest topic; the lowest wins a tie, and an empty document gets -1."""
         probabilities, rows = self._posteriors(X)
-        return np.where(row_sizes(rows), probabilities.argmax(axis=1), -1).astype(np.int32)
+        return np.where(row_nnz(rows), probabilities.argmax(axis=1), -1).astype(np.int32)
 
     def fit_predict(self, X: Matrix, y: object = None) -> Labels:
         """Fit, and return `predict(X)`."""
         return self.fit(X).predict(X)
 
     def _make_table(self) -> Floats:
-        return lane_table(np.log(np.maximum(self._components(), LEAST_PROBABILITY)))
+        return term_major(np.log(np.maximum(self._components(), LEAST_PROBABILITY)))
 
     def _posteriors(self, X: Matrix) -> tuple[Floats, Rows]:
         with Runner(self.n_threads) as runner:
@@ -157,6 +157,6 @@ class UnigramMixture(TopicModel):
                 sizes = np.einsum("dk,d->k", memberships, filled, dtype=np.float64)
                 # One more document for each topic, so that none is ever ruled out.
                 shares = (sizes + 1) / (np.count_nonzero(filled) + k)
-        order, self.shares_ = by_falling_size(best_shares)
+        order, self.shares_ = by_falling_share(best_shares)
         self.components_ = distributions(best_topics, k)[order]
         self.objectives_, self.n_iter_ = np.array(objectives[1:]), iteration

@@ -14,8 +14,8 @@ from docclust._base.matrix import offsets_of, to_matrix
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Positions
 from docclust._base.validation import as_rows
-from docclust._core.rows import Rows, inspect
-from docclust._core.strings import Strings, pack
+from docclust._core.sparse.rows import Rows, inspect
+from docclust._core.text.strings import Strings, pack
 
 
 @dataclass(frozen=True)
@@ -82,9 +82,9 @@ class Matrix:
         matrix = value if self.public else scipy.sparse.csr_array(to_matrix(value))
         with Runner(1) as runner:
             rows = as_rows(matrix, runner, at, allow_empty=True)
-        for part in ("values", "terms", "offsets"):
-            out.arrays[f"{at}/{part}"] = getattr(rows, part)
-        return {"columns": rows.n_terms}
+        for part, attribute in (("values", "data"), ("terms", "indices"), ("offsets", "indptr")):
+            out.arrays[f"{at}/{part}"] = getattr(rows, attribute)
+        return {"columns": rows.n_columns}
 
     def read(self, saved: Any, at: str, source: Reader) -> Any:
         n_terms = size_of(self.n_terms).read(expect(saved, dict).get("columns"), at, source)

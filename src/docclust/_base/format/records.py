@@ -40,7 +40,10 @@ class Record:
 
     def read(self, saved: Any, at: str, source: Reader) -> Any:
         values = self._read_values(saved, at, source)
-        arguments = {name: values.pop(attribute) for name, attribute in self._attributes.items()} | values
+        keywords = {"encoder": "featurizer", "sharpness": "inverse_temperature"}
+        arguments = {
+            keywords.get(name, name): values.pop(at) for name, at in self._attributes.items()
+        } | values
         pending = {name: value for name, value in arguments.items() if isinstance(value, _Pending)}
         if not pending:
             return self.cls(**arguments)

@@ -1,0 +1,1 @@
+"""Kernels for agglomerative clustering and trees."""

@@ -1,0 +1,1 @@
+"""Kernels for k-means and the multinomial mixture."""

@@ -1,0 +1,18 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from docclust._core.sparse.rows import Rows
+
+def bisect(
+    rows: Rows,
+    members: NDArray[np.int64],
+    bounds: NDArray[np.int64],
+    euclidean: bool,
+    max_passes: int,
+    tolerance: float,
+    table: NDArray[np.float32],
+    start: int,
+    stop: int,
+    sides: NDArray[np.uint8],
+    worths_out: NDArray[np.float64],
+) -> None: ...

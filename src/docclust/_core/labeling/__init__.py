@@ -1,0 +1,1 @@
+"""Kernels for naming and summarising clusters."""

@@ -1,0 +1,1 @@
+"""Kernels for ranking and for grouping search results."""

@@ -1,0 +1,16 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from docclust._core.text.strings import Strings
+
+_Ids = NDArray[np.int32]
+_Offsets = NDArray[np.int64]
+
+CONTENT: int
+IGNORED: int
+QUERY: int
+
+def number_stems(words: Strings) -> _Ids: ...
+def list_features(
+    texts: Strings, words: _Ids, offsets: _Offsets, spans: _Offsets, stems: _Ids, roles: NDArray[np.uint8]
+) -> tuple[_Ids, _Offsets]: ...

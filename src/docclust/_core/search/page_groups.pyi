@@ -1,0 +1,17 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from docclust._core.labeling.glossary import Glossary
+from docclust._core.sparse.rows import Rows
+
+_Floats = NDArray[np.float32]
+_Ids = NDArray[np.int32]
+_Positions = NDArray[np.int64]
+
+def ties(rows: Rows, labels: _Ids, n_groups: int) -> _Floats: ...
+def choose_groups(
+    ties: _Floats, labels: _Ids, least: float, least_second: float, nearly: float
+) -> tuple[_Ids, _Ids]: ...
+def marking_words(
+    counts: Rows, glossary: Glossary, members: _Positions, bounds: _Positions, n_words: int
+) -> tuple[_Ids, NDArray[np.float64]]: ...

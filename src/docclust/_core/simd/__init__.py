@@ -1,0 +1,1 @@
+"""The vector loops, and the choice between their paths at run time."""

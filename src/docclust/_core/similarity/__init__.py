@@ -1,0 +1,1 @@
+"""Kernels for pairwise products and nearest neighbours."""

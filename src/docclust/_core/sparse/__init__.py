@@ -1,0 +1,1 @@
+"""The CSR matrix that kernels read, and its products with cluster centres."""

@@ -1,0 +1,42 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
+
+from docclust._core.sparse.rows cimport Row, Rows, score_row
+
+
+cdef enum:
+    # Rows that are worth scoring in one call.
+    BATCH = 32
+
+
+cdef struct Posting:
+    float value
+    uint16_t cluster
+    uint16_t n_rows  # that were added into `value`; at 0 the posting goes
+
+
+cdef struct Place:
+    uint32_t start  # the term's line, or its first posting
+    int32_t size  # its postings; -1 if it has a line
+
+
+@cython.final
+cdef class Table:
+    cdef readonly Py_ssize_t n_terms, n_clusters, width
+    cdef object owners
+    cdef float* lines
+    cdef Place* places  # NULL when every term has a line
+    cdef Posting* postings
+
+    cdef void _score_by_places(self, Row row, float* scores_out) noexcept nogil
+    cdef void score_batch(self, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
+                          float* scores_out) noexcept nogil
+    cdef double add(self, Row row, Py_ssize_t cluster, int sign) noexcept nogil
+
+
+cdef inline void score(Table table, Row row, float* scores_out) noexcept nogil:
+    """Write the row's product with each cluster, and 0 in the spare lanes."""
+    if table.places == NULL:
+        score_row(row, table.lines, table.width, scores_out)
+    else:
+        table._score_by_places(row, scores_out)

@@ -1,0 +1,3 @@
+from docclust._core.sparse.rows import Rows, _Floats
+
+def multiply(rows: Rows, table: _Floats, start: int, stop: int, products_out: _Floats) -> None: ...

@@ -1,3 +1,0 @@
-from docclust._core.rows import Rows, _Floats
-
-def multiply(rows: Rows, table: _Floats, start: int, stop: int, products_out: _Floats) -> None: ...

@@ -1,0 +1,1 @@
+"""Kernels for cleaning, tokenizing, counting and weighting."""

@@ -1,0 +1,15 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from docclust._core.text.lexicon import Lexicon
+
+_Ids = NDArray[np.int32]
+_Offsets = NDArray[np.int64]
+
+def translate(new_ids: _Ids, tokens: _Ids, offsets: _Offsets) -> None: ...
+def ngrams(
+    terms: Lexicon, tokens: _Ids, offsets: _Offsets, shortest: int, longest: int
+) -> tuple[_Ids, _Offsets]: ...
+def count(
+    tokens: _Ids, offsets: _Offsets, tallies: _Ids, values_out: NDArray[np.float32], terms_out: _Ids
+) -> None: ...

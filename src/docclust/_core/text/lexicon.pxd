@@ -1,0 +1,97 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy
+
+from docclust._core.simd.cpu cimport prefetch
+
+cdef enum:
+    # A string of up to this many bytes is its own key, so that finding it reads one cache line.
+    SHORT = 12
+
+
+# Short strings: their bytes, little-endian, padded with zeros.
+# Others: a hash in `head`, and in `tail` all ones, which no UTF-8 has.
+cdef struct Slot:
+    uint64_t head
+    uint32_t tail
+    int32_t id  # -1 when free
+
+
+@cython.final
+cdef class Lexicon:
+    cdef object slot_owner, data, offsets, checkpoint
+    cdef Slot* slots  # open addressing; at most half full
+    cdef uint8_t* _data  # padded as in Strings
+    cdef int64_t* _offsets
+    cdef Py_ssize_t count, data_room
+    cdef uint64_t mask, seed
+    cdef int shift
+
+    cdef int _pause(self) except -1
+    cdef int _reserve(self, Py_ssize_t n_strings, Py_ssize_t n_bytes) except -1
+    cdef object _enlarged(self, array, Py_ssize_t n_used, Py_ssize_t size)
+    cdef int _rehash(self, int bits) except -1
+    cdef int32_t insert(self, Slot key, const uint8_t* text, Py_ssize_t size) except -1 nogil
+
+
+cdef inline Slot short_key(const uint8_t* text, Py_ssize_t size, uint64_t set_bits) noexcept nogil:
+    """The key of 1 to SHORT bytes, each combined with `set_bits` by OR. It reads SHORT bytes."""
+    cdef Slot key
+    cdef uint64_t ones = ~(<uint64_t>0)
+    memcpy(&key.head, text, 8)
+    memcpy(&key.tail, text + 8, 4)
+    key.head = (key.head | set_bits) & ones >> 8 * (8 - min(size, 8))
+    key.tail = <uint32_t>((key.tail | set_bits) & ones >> 32 >> 8 * (SHORT - max(size, 8)))
+    return key
+
+
+cdef inline Slot key_of(Lexicon lexicon, const uint8_t* text, Py_ssize_t size) noexcept nogil:
+    """The key of any string that is followed by SHORT readable bytes."""
+    cdef uint64_t word, state = lexicon.seed + size
+    cdef Py_ssize_t at = 0
+    if 0 < size <= SHORT and text[size - 1] != 0:
+        return short_key(text, size, 0)
+    while at < size:
+        word = short_key(text + at, min(size - at, 8), 0).head
+        state = (state ^ word) * lexicon.seed
+        state ^= state >> 32
+        at += 8
+    return Slot(state, 0xFFFFFFFFU, 0)
+
+
+cdef inline uint64_t hash_of(Lexicon lexicon, Slot key) noexcept nogil:
+    cdef uint64_t mixed = (key.head + key.tail * 0x9E3779B97F4A7C15ULL) * lexicon.seed
+    return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93ULL
+
+
+cdef inline uint64_t home_of(Lexicon lexicon, Slot key) noexcept nogil:
+    return hash_of(lexicon, key) >> lexicon.shift
+
+
+cdef inline void expect(Lexicon lexicon, Slot key) noexcept nogil:
+    """Start loading the key's slot. Done for a batch of keys, this overlaps their cache misses."""
+    prefetch(lexicon.slots + home_of(lexicon, key))
+
+
+cdef inline int32_t find(Lexicon lexicon, Slot key, const uint8_t* text, Py_ssize_t size) noexcept nogil:
+    """The string's id, or -1."""
+    cdef uint64_t at = home_of(lexicon, key)
+    cdef Slot* slot
+    while True:
+        slot = lexicon.slots + at
+        if slot.head == key.head and slot.tail == key.tail:
+            if key.tail != 0xFFFFFFFFU or (
+                lexicon._offsets[slot.id + 1] - lexicon._offsets[slot.id] == size
+                and memcmp(lexicon._data + lexicon._offsets[slot.id], text, size) == 0
+            ):
+                return slot.id
+        if slot.id < 0:
+            return -1
+        at = at + 1 & lexicon.mask
+
+
+cdef inline int32_t intern_key(Lexicon lexicon, Slot key, const uint8_t* text,
+                               Py_ssize_t size) except -1 nogil:
+    """The string's id, which is a new one if need be. `text` is read only for a long string."""
+    cdef int32_t found = find(lexicon, key, text, size)
+    return found if found >= 0 else lexicon.insert(key, text, size)

@@ -1,0 +1,89 @@
+"""Turns documents into rows of term counts, always in the same columns."""
+
+import copy
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from docclust._base.progress import Report, silent
+from docclust._base.threads import Runner
+from docclust._base.validation import as_counts
+from docclust._core.sparse.rows import Rows
+from docclust._core.text.strings import Strings
+from docclust.text.analyzer import Analyzer
+from docclust.text.cleaning import Cleaner
+from docclust.text.counter import TermCounter
+from docclust.text.documents import Batch, Documents, batches
+from docclust.text.vectorizer import Vectorizer
+from docclust.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Featurizer:
+    """Cleans, tokenizes and counts new documents as a collection's own were.
+
+    It is how the higher layers use a fitted `TermCounter`. A collection that came as a matrix has no counter
+    and no cleaner. `terms` is None if the columns have no names.
+    """
+
+    n_terms: int
+    terms: Strings | None
+    counter: TermCounter | None = None
+    cleaner: Cleaner | None = None
+
+    @classmethod
+    def learn(
+        cls,
+        counter: TermCounter,
+        documents: Iterable[Batch],
+        runner: Runner,
+        cleaner: Cleaner | None = None,
+        report: Report = silent,
+    ) -> tuple["Featurizer", Rows]:
+        """Fit `counter` in place. Return the featurizer, and the documents' counts."""
+        counts = counter._learn(documents, runner, report, cleaner)
+        terms = None if counter.n_features else counter._vocabulary.terms
+        return cls(counts.n_columns, terms, counter, cleaner), counts
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The counter's terms, for looking up their columns."""
+        assert self.counter is not None
+        return self.counter._vocabulary
+
+    @property
+    def weighting(self) -> dict[str, Any]:
+        """The `TermWeighter` parameters that the user chose by passing a `Vectorizer`; else none."""
+        return self.counter._weighter.get_params() if isinstance(self.counter, Vectorizer) else {}
+
+    def with_vocabulary(self, terms: Strings, n_documents: int | None = None) -> "Featurizer":
+        """Return a featurizer whose columns are `terms`, as if learned from `n_documents`."""
+        counter = copy.copy(self.counter)
+        assert counter is not None
+        counter._vocabulary = Vocabulary(terms)
+        if n_documents is not None:
+            counter.n_documents_ = n_documents
+        return replace(self, n_terms=len(terms), terms=terms, counter=counter)
+
+    def analyzer(self) -> Analyzer:
+        return self.counter._analyzer(self.cleaner) if self.counter else Analyzer()
+
+    def count(self, documents: Documents, runner: Runner) -> Rows:
+        if is_matrix(documents):
+            counts = as_counts(documents, runner, "documents", allow_empty=True)
+            if counts.n_columns != self.n_terms:
+                raise ValueError(f"documents has {counts.n_columns} columns, but the fit had {self.n_terms}.")
+            return counts
+        if self.counter is None:
+            raise TypeError(
+                "The fit was on a count matrix, so new documents must be one with the same columns."
+            )
+        return self.counter._count(batches(documents), runner, clean=self.cleaner)
+
+
+def is_matrix(documents: Any) -> bool:
+    dense = isinstance(documents, np.ndarray) and documents.ndim == 2 and documents.dtype.kind in "biuf"
+    return dense or scipy.sparse.issparse(documents)

@@ -15,9 +15,9 @@ from python_calamine import CalamineWorkbook
 
 import docclust
 from docclust.cli import main
-from docclust.cli.sheet import Sheet
-from docclust.cli.writing import write
 from docclust.datasets import docstrings
+from docclust.io.sheet import Sheet
+from docclust.io.writing import write
 
 ROWS = [
     ["Label", "text", "amount", "code"],
@@ -258,7 +258,7 @@ def test_the_demo_corpus_is_distinct_prose_with_subjects():
 
 
 def test_csv_is_written_alike_in_every_block_and_leaves_the_sheet_alone(monkeypatch):
-    monkeypatch.setattr("docclust.cli.writing._BLOCK_ROWS", 2)
+    monkeypatch.setattr("docclust.io.writing._BLOCK_ROWS", 2)
     texts = ["a", "=b", "-1", "c,d", " @e"]
     write(Sheet({"=text": texts, "number": [-1, 2, 0.5, float("nan"), -1e-7]}), "out.csv")
     lines = ["'=text,number", "a,-1", "'=b,2", "-1,0.5", '"c,d",', "' @e,-1e-07", ""]

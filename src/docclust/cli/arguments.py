@@ -7,7 +7,7 @@ from typing import NoReturn
 import docclust
 from docclust.cli import commands
 from docclust.cli.console import say
-from docclust.cli.reading import FORMATS
+from docclust.io.reading import FORMATS
 
 _FILE = "CSV, TSV, JSON, JSON Lines, Parquet, a workbook, a text per line, a folder, or - for standard input"
 _OUTPUT = (

@@ -10,13 +10,14 @@ from pathlib import Path
 
 import docclust
 from docclust._base.types import Floats, Labels
-from docclust.cli.columns import find_column, text_columns, texts_of
-from docclust.cli.console import listed, say
-from docclust.cli.reading import format_of, read
-from docclust.cli.sheet import Options, Sheet
-from docclust.cli.writing import check_targets, with_columns, write
+from docclust.cli.console import say
 from docclust.clustering import Clustering
 from docclust.datasets import docstrings
+from docclust.io.columns import find_column, text_columns, texts_of
+from docclust.io.messages import listed
+from docclust.io.reading import format_of, read
+from docclust.io.sheet import Options, Sheet
+from docclust.io.writing import check_targets, with_columns, write
 from docclust.views.overview import counted, format_overview
 
 

@@ -11,8 +11,8 @@ from typing import TextIO
 import numpy as np
 
 from docclust._base.extras import import_extra
-from docclust.cli.grid import could_be_name, sheet_of
-from docclust.cli.sheet import Options, Sheet
+from docclust.io.grid import could_be_name, sheet_of
+from docclust.io.sheet import Options, Sheet
 
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 1 << 16, 50
 # The first wins a tie, so the commonest in prose and numbers comes last.

@@ -8,10 +8,10 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docclust.cli import delimited
-from docclust.cli.columns import text_columns, texts_of
-from docclust.cli.reading import read
-from docclust.cli.sheet import Options, distinct
+from docclust.io import delimited
+from docclust.io.columns import text_columns, texts_of
+from docclust.io.reading import read
+from docclust.io.sheet import Options, distinct
 
 TEXTS = [
     "The café printer jams, again and again",

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from docclust.cli.columns import is_text_name
-from docclust.cli.console import listed
-from docclust.cli.sheet import Options, Sheet, as_text, distinct
+from docclust.io.columns import is_text_name
+from docclust.io.messages import listed
+from docclust.io.sheet import Options, Sheet, as_text, distinct
 from docclust.views.overview import counted
 
 NUMBER = re.compile(r"\s*[-+]?[$€£]?[.,]?\d[\d.,' \u00a0\u202f]*(?:[eE][-+]?\d+)?[%€]?\s*")

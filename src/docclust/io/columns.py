@@ -3,8 +3,8 @@
 import unicodedata
 from typing import Any, NamedTuple
 
-from docclust.cli.console import listed
-from docclust.cli.sheet import Options, Sheet, as_text
+from docclust.io.messages import listed
+from docclust.io.sheet import Options, Sheet, as_text
 from docclust.text.documents import spread
 
 _USUAL_NAMES = frozenset(

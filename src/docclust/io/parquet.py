@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 from docclust._base.extras import import_extra
-from docclust.cli.sheet import Sheet, as_unicode, distinct
+from docclust.io.sheet import Sheet, as_unicode, distinct
 
 # Given any other mix, Arrow would take the first cell's type and cut the rest to fit.
 _ONE_TYPE = (

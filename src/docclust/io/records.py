@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from docclust.cli.console import listed
-from docclust.cli.grid import sheet_of
-from docclust.cli.sheet import Options, Sheet, as_text, distinct
+from docclust.io.grid import sheet_of
+from docclust.io.messages import listed
+from docclust.io.sheet import Options, Sheet, as_text, distinct
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 

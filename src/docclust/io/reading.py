@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TextIO
 
 from docclust._base.extras import import_extra
-from docclust.cli.console import listed
-from docclust.cli.delimited import is_even_table, read_delimited
-from docclust.cli.grid import is_header
-from docclust.cli.parquet import read_parquet
-from docclust.cli.records import read_records
-from docclust.cli.sheet import Options, Sheet
-from docclust.cli.workbook import read_workbook
+from docclust.io.delimited import is_even_table, read_delimited
+from docclust.io.grid import is_header
+from docclust.io.messages import listed
+from docclust.io.parquet import read_parquet
+from docclust.io.records import read_records
+from docclust.io.sheet import Options, Sheet
+from docclust.io.workbook import read_workbook
 from docclust.views.overview import counted
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "lines")

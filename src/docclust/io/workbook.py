@@ -7,10 +7,10 @@ from decimal import Decimal
 from typing import Any, BinaryIO
 
 from docclust._base.extras import import_extra
-from docclust.cli.columns import folded
-from docclust.cli.console import listed
-from docclust.cli.grid import sheet_of
-from docclust.cli.sheet import Options, Sheet, as_text, as_unicode
+from docclust.io.columns import folded
+from docclust.io.grid import sheet_of
+from docclust.io.messages import listed
+from docclust.io.sheet import Options, Sheet, as_text, as_unicode
 
 # Excel's limits.
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL, _EXACT_BELOW = 1_048_575, 16_384, 32_767, 10**15

@@ -16,10 +16,10 @@ from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 from docclust._base.files import atomic_write
-from docclust.cli.grid import NUMBER
-from docclust.cli.parquet import write_parquet
-from docclust.cli.sheet import Sheet, as_text, distinct
-from docclust.cli.workbook import write_workbook
+from docclust.io.grid import NUMBER
+from docclust.io.parquet import write_parquet
+from docclust.io.sheet import Sheet, as_text, distinct
+from docclust.io.workbook import write_workbook
 from docclust.views.table import printable
 
 _BLOCK_ROWS = 4096

@@ -1,4 +1,5 @@
 import pickle
+import random
 import re
 
 import numpy as np
@@ -8,10 +9,12 @@ from hypothesis import strategies as st
 
 from docclust._base.threads import Runner
 from docclust._core.text.boilerplate import Eraser, edge_words, hash_lines
+from docclust._core.text.markup import KINDS, strip_markup
 from docclust._core.text.strings import pack
-from docclust.text.cleaning import Cleaner, Removed, learn_cleaner
+from docclust.text.cleaning import Cleaner, Removed, _entities, learn_cleaner
 from docclust.text.documents import as_documents
 from tests.data import planted_texts, word
+from tests.reference import markup
 from tests.reference import text as reference
 
 TEXTS, THEMES = planted_texts(n_documents=200, n_terms=300, length=8)
@@ -97,6 +100,28 @@ def test_markup_at_any_window_edge(vector_path, text, left):
 @given(st.lists(st.sampled_from(list(MARKUP)), max_size=8))
 def test_pieces_of_markup_go_independently(vector_path, pieces):
     assert cleaned([" ".join(pieces)], Cleaner()) == [" ".join(MARKUP[piece] for piece in pieces)]
+
+
+def damaged_markup(rng):
+    """Pieces of markup and prose, some cut short, in one text."""
+    pieces = rng.choices([*FRAGMENTS * 2, *MARKUP, *PROSE], k=rng.randrange(10))
+    for at, piece in enumerate(pieces):
+        if rng.random() < 0.5:
+            start, stop = sorted(rng.choices(range(len(piece) + 1), k=2))
+            pieces[at] = rng.choice(
+                [piece[start:], piece[:stop], piece[:start] + piece[stop:], piece.upper()]
+            )
+    return "".join(pieces)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_markup_matches_the_oracle(vector_path, seed):
+    rng = random.Random(seed)
+    texts = [*MARKUP, *PROSE, *(damaged_markup(rng) for _ in range(300))]
+    expected = [markup.strip_markup(text) for text in texts]
+    stripped, counts = strip_markup(pack(texts), *_entities())
+    assert stripped.tolist() == [text for text, _ in expected]
+    assert counts == [sum(removed[kind] for _, removed in expected) for kind in KINDS]
 
 
 @given(SOUP)

@@ -6,15 +6,15 @@
 /* `letters`: an ASCII letter, or part of a wider character. */
 typedef struct { uint64_t letters, newlines; } dc_line_classes;
 
-/* < ; @ and the first bytes of ":/" and "w.". It reads 65 bytes. */
-static inline uint64_t dc_markup_signs_portable(const uint8_t *text) {
-    uint8_t signs[64];
+/* The trigger bytes of markup: < ; @ and the first bytes of ":/" and "w.". It reads 65 bytes. */
+static inline uint64_t dc_markup_triggers_portable(const uint8_t *text) {
+    uint8_t triggers[64];
     for (int i = 0; i < 64; i++) {
         const uint8_t c = text[i], next = text[i + 1];
-        signs[i] = (uint8_t)((c == '<') | (c == ';') | (c == '@') | ((c == ':') & (next == '/')) |
+        triggers[i] = (uint8_t)((c == '<') | (c == ';') | (c == '@') | ((c == ':') & (next == '/')) |
                              (((c | 32) == 'w') & (next == '.')));
     }
-    return dc_gather_bit(signs, 0);
+    return dc_gather_bit(triggers, 0);
 }
 
 static inline dc_line_classes dc_classify_lines_portable(const uint8_t *text) {
@@ -30,8 +30,8 @@ static inline dc_line_classes dc_classify_lines_portable(const uint8_t *text) {
 }
 
 #ifdef DC_X86
-DC_AVX2 static inline uint64_t dc_markup_signs_avx2(const uint8_t *text) {
-    uint64_t signs = 0;
+DC_AVX2 static inline uint64_t dc_markup_triggers_avx2(const uint8_t *text) {
+    uint64_t triggers = 0;
     for (int i = 0; i < 64; i += 32) {
         const __m256i c = _mm256_loadu_si256((const __m256i *)(text + i));
         const __m256i next = _mm256_loadu_si256((const __m256i *)(text + i + 1));
@@ -39,9 +39,9 @@ DC_AVX2 static inline uint64_t dc_markup_signs_avx2(const uint8_t *text) {
         const __m256i single = _mm256_or_si256(_mm256_or_si256(DC_IS(c, '<'), DC_IS(c, ';')), DC_IS(c, '@'));
         const __m256i paired = _mm256_or_si256(_mm256_and_si256(DC_IS(c, ':'), DC_IS(next, '/')),
                                                _mm256_and_si256(DC_IS(lower, 'w'), DC_IS(next, '.')));
-        signs |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_or_si256(single, paired)) << i;
+        triggers |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_or_si256(single, paired)) << i;
     }
-    return signs;
+    return triggers;
 }
 
 DC_AVX2 static inline dc_line_classes dc_classify_lines_avx2(const uint8_t *text) {
@@ -57,6 +57,6 @@ DC_AVX2 static inline dc_line_classes dc_classify_lines_avx2(const uint8_t *text
 }
 #endif
 
-#define dc_markup_signs(avx2, ...) DC_CHOOSE(avx2, dc_markup_signs, __VA_ARGS__)
+#define dc_markup_triggers(avx2, ...) DC_CHOOSE(avx2, dc_markup_triggers, __VA_ARGS__)
 #define dc_classify_lines(avx2, ...) DC_CHOOSE(avx2, dc_classify_lines, __VA_ARGS__)
 #endif

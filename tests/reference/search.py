@@ -3,22 +3,22 @@
 import numpy as np
 
 
-def best_columns(query, postings, biases, n):
+def top_k(query, postings, biases, n):
     totals = query @ postings
     scores = totals + query.sum() * biases
-    columns = sorted(np.flatnonzero(totals), key=lambda column: (-scores[column], column))[:n]
-    return columns, scores[columns]
+    docs = sorted(np.flatnonzero(totals), key=lambda doc: (-scores[doc], doc))[:n]
+    return docs, scores[docs]
 
 
-def log_likelihood_ratios(counts, mu, borrowed=0.0):
+def log_likelihood_ratios(counts, mu, expansion=0.0):
     """Documents by terms: ln(P(w|d) / P(w|collection))."""
     background = (counts > 0).sum(axis=0) / (counts > 0).sum()
-    borrowed = borrowed + np.zeros(counts.shape)
-    smoothing = borrowed + (1 - borrowed.sum(axis=1, keepdims=True)) * background
+    expansion = expansion + np.zeros(counts.shape)
+    smoothing = expansion + (1 - expansion.sum(axis=1, keepdims=True)) * background
     return np.log((counts + mu * smoothing) / (counts.sum(axis=1, keepdims=True) + mu) / background)
 
 
-def cluster_mixtures(counts, cosines):
+def neighbor_mixtures(counts, cosines):
     """Every other document is a neighbour."""
     weights = cosines**2
     np.fill_diagonal(weights, 0)
@@ -26,35 +26,37 @@ def cluster_mixtures(counts, cosines):
     return weights / (1 + weights.sum(axis=1, keepdims=True)) @ (counts / counts.sum(axis=1, keepdims=True))
 
 
-def ties(rows, labels, n_groups):
+def group_similarities(rows, labels, n_groups):
     products = rows @ rows.T
     np.fill_diagonal(products, 0)
     return products @ (labels[:, None] == np.arange(n_groups))
 
 
-def appeals(ties, labels, least):
-    members = labels[:, None] == np.arange(ties.shape[1])
+def group_scores(totals, labels, chance):
+    members = labels[:, None] == np.arange(totals.shape[1])
     others = members.sum(axis=0) - members
-    return (ties - least * others) / np.maximum(others, 1) ** 0.25
+    return (totals - chance * others) / np.maximum(others, 1) ** 0.25
 
 
 def stem(word):
     if any(character.isdigit() for character in word):
         return word
     plural = len(word.encode()) > 3 and word.endswith("s") and not word.endswith("ss")
-    return word[: len(word) - plural][:5]
+    singular = word[:-1] if plural else word
+    return singular[:5]
 
 
 def features(lines, query, stems):
     found = []
     for line in lines:
         for before, word, after in zip(["", *line], line, [*line[1:], ""], strict=False):
-            if word != query:
-                found += [
-                    3 * stems[word] + kind
-                    for kind, near in enumerate((query, before, after))
-                    if near == query
-                ]
+            if word == query:
+                continue
+            found.append(3 * stems[word])
+            if before == query:
+                found.append(3 * stems[word] + 1)
+            if after == query:
+                found.append(3 * stems[word] + 2)
     return found
 
 

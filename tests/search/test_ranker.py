@@ -22,7 +22,7 @@ def test_scores_follow_the_formula(method):
     texts, query, counter = themed(18), "w1 w9 w9 w20", TermCounter()
     counts = counter.fit_transform(texts).toarray()
     shared = TermWeighter().fit_transform(counts * ((counts > 0).sum(axis=0) > 1))
-    mixtures = reference.cluster_mixtures(counts, cosine_similarity(shared))
+    mixtures = reference.neighbor_mixtures(counts, cosine_similarity(shared))
     weights = {
         "clusters": reference.log_likelihood_ratios(counts, 30, 0.5 * mixtures),
         "collection": reference.log_likelihood_ratios(counts, 30),
@@ -61,7 +61,7 @@ def test_empty_queries_unknown_words_and_empty_documents(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_batches_threads_and_copies_agree(method, monkeypatch):
     monkeypatch.setattr(ranker, "_BLOCK_WORK", 1 << 16)
-    monkeypatch.setattr(index, "_REMEMBERED_WORDS", 0)
+    monkeypatch.setattr(index, "_MAX_CACHED_WORDS", 0)
     texts, queries = themed(300), themed(40, seed=1)
     docs, scores = Ranker(method, n_threads=3).fit(texts).search(queries)
     model = Ranker(method, n_threads=1).fit(iter(texts))

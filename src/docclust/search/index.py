@@ -1,4 +1,4 @@
-"""Postings with every weight worked out in advance, so that one kernel answers queries for any model."""
+"""An inverted index whose postings hold precomputed scores (impacts), so one kernel serves every model."""
 
 from typing import Any, NamedTuple
 
@@ -8,75 +8,110 @@ from docclust._base.matrix import to_matrix, transposed, with_data
 from docclust._base.sums import row_sums, scaled_columns, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels
-from docclust._core.search.ranking import Accumulator
+from docclust._core.search.ranking import ScoreAccumulator
 from docclust._core.sparse.rows import Rows
-from docclust.search.borrowing import Loan
+from docclust.search.expansion import Expansion
 from docclust.text.analyzer import Reader
 from docclust.text.featurizer import Featurizer
 from docclust.text.weighter import TermWeighter, weighted
 
-# A searcher forgets the words of past queries once it has met this many.
-_REMEMBERED_WORDS = 1 << 18
+# A searcher clears its cache of analysed query words when it holds more than this many.
+_MAX_CACHED_WORDS = 1 << 18
+# The size of text, in bytes, for which a searcher's tokenizer is first set up.
+_EXPECTED_QUERY_BYTES = 1 << 14
 
 
-class Index(NamedTuple):
-    """Each word of a query adds to a document's score its bias, and the word's posting if there is one."""
+class InvertedIndex(NamedTuple):
+    """Each token of a query adds a document's bias to its score, and also its impact if it has a posting."""
 
-    postings: Rows  # terms by documents
-    biases: Floats
-
-
-def bm25_index(counts: Rows, k1: float, b: float, runner: Runner) -> Index:
-    weights = weighted(TermWeighter("bm25", norm=None, k1=k1, b=b), counts, runner)
-    return Index(transposed(weights), np.zeros(counts.n_rows, np.float32))
+    postings: Rows  # terms by documents; the values are the impacts
+    biases: Floats  # one for each document
 
 
-def likelihood_index(
-    counts: Rows, background: Array, mu: float, loan: Loan | None = None, borrow: float = 0
-) -> Index:
-    """Scores are ln(P(w|d) / background[w]), summed over the query.
+def bm25_index(counts: Rows, k1: float, b: float, runner: Runner) -> InvertedIndex:
+    """Index for BM25 (Robertson and Zaragoza, "The probabilistic relevance framework", 2009)."""
+    impacts = weighted(TermWeighter("bm25", norm=None, k1=k1, b=b), counts, runner)
+    return InvertedIndex(transposed(impacts), np.zeros(counts.n_rows, np.float32))
 
-    P(w|d) = (count + mu * borrow * loan + prior * background) / (length + mu), where the prior is what the
-    loan leaves of mu. So the bias is ln(prior / (length + mu)), and a posting is the rest.
+
+def dirichlet_index(counts: Rows, background: Array, mu: float) -> InvertedIndex:
+    """Index for query likelihood with Dirichlet smoothing.
+
+    P(w|d) = (count + mu * background[w]) / (length + mu), as in Zhai and Lafferty, "A study of smoothing
+    methods for language models applied to ad hoc information retrieval" (2001).
     """
-    lengths, priors = row_sums(counts, counts.data), np.full(counts.n_rows, mu)
-    if loan is not None:
-        lent, own = loan
-        priors *= 1 - borrow * (row_sums(lent, lent.data) + own)
-        held = scaled_rows(counts, 1 + mu * borrow * own / np.maximum(lengths, 1))
-        both = to_matrix(held) + to_matrix(with_data(lent, lent.data * np.float32(mu * borrow)))
-        counts = Rows(
-            both.data, both.indices.astype(np.int32), both.indptr.astype(np.int64), counts.n_columns
-        )
-    postings = transposed(scaled_columns(scaled_rows(counts, 1 / priors), 1 / background))
+    lengths = row_sums(counts, counts.data)
+    return _likelihood_index(counts, background, np.full(counts.n_rows, mu), lengths + mu)
+
+
+def expanded_index(
+    counts: Rows, background: Array, mu: float, expansion: Expansion, expansion_weight: float
+) -> InvertedIndex:
+    """Index for query likelihood, with a Dirichlet prior that interpolates the expansion and the collection.
+
+    The prior's mu pseudo-counts go to the expansion model in the proportion `expansion_weight`. The rest go
+    to the collection model, and so does the probability that the pruned expansion model lacks.
+    """
+    probabilities, self_weights = expansion
+    lengths = row_sums(counts, counts.data)
+    expansion_mass = row_sums(probabilities, probabilities.data) + self_weights
+    background_weights = mu * (1 - expansion_weight * expansion_mass)
+
+    n_pseudo_counts = mu * expansion_weight
+    own_counts = scaled_rows(counts, 1 + n_pseudo_counts * self_weights / np.maximum(lengths, 1))
+    pseudo_counts = with_data(probabilities, probabilities.data * np.float32(n_pseudo_counts))
+    return _likelihood_index(_add(own_counts, pseudo_counts), background, background_weights, lengths + mu)
+
+
+def _likelihood_index(
+    counts: Rows, background: Array, background_weights: Array, smoothed_lengths: Array
+) -> InvertedIndex:
+    """Index the model P(w|d) = (count + background_weight * background[w]) / smoothed_length.
+
+    A token scores ln(P(w|d) / background[w]). That is the sum of an impact, which is 0 where the count is,
+    ln(1 + count / (background_weight * background[w])), and a bias, ln(background_weight / smoothed_length).
+    """
+    ratios = scaled_rows(counts, 1 / background_weights)
+    ratios = scaled_columns(ratios, 1 / background)
+    postings = transposed(ratios)
     np.log1p(postings.data, out=postings.data)
-    return Index(postings, np.log(priors / (lengths + mu)).astype(np.float32))
+    biases = np.log(background_weights / smoothed_lengths)
+    return InvertedIndex(postings, biases.astype(np.float32))
+
+
+def _add(left: Rows, right: Rows) -> Rows:
+    total = to_matrix(left) + to_matrix(right)
+    return Rows(total.data, total.indices.astype(np.int32), total.indptr.astype(np.int64), left.n_columns)
 
 
 class Searcher:
-    """What one thread needs to answer queries. It is kept between calls, to stem each word only once."""
+    """Answers queries on one thread at a time. It is kept between calls, so each word is stemmed once."""
 
-    def __init__(self, featurizer: Featurizer, index: Index) -> None:
+    def __init__(self, featurizer: Featurizer, index: InvertedIndex) -> None:
         if len(featurizer.vocabulary) != index.postings.n_rows:
             raise ValueError("The index does not match its vocabulary; fit again.")
-        self._featurizer, self._accumulator = featurizer, Accumulator(*index)
-        self._forget()
+        self._featurizer = featurizer
+        self._accumulator = ScoreAccumulator(index.postings, index.biases)
+        self._clear_cache()
 
     def search(self, queries: list[Any], tokenized: bool, scores_out: Floats, docs_out: Labels) -> None:
+        """Write a row of hits for each query, best first."""
         counts = self._reader.count(queries, tokenized)
-        if counts.n_columns > self._n_known:
+        if counts.n_columns > self._n_cached_terms:
             self._look_up_new_terms(counts.n_columns)
-        self._accumulator.best(counts, self._columns, 0, len(queries), True, scores_out, docs_out)
-        if len(self._reader.words) > _REMEMBERED_WORDS:
-            self._forget()
+        self._accumulator.top_k(counts, self._term_ids, 0, len(queries), scores_out, docs_out, sort=True)
+        if len(self._reader.words) > _MAX_CACHED_WORDS:
+            self._clear_cache()
 
-    def _forget(self) -> None:
-        self._reader = Reader(self._featurizer.analyzer(), 1 << 14)
-        self._columns, self._n_known = np.empty(0, np.int32), 0
+    def _clear_cache(self) -> None:
+        self._reader = Reader(self._featurizer.analyzer(), _EXPECTED_QUERY_BYTES)
+        # The reader numbers terms as it meets them. This maps those numbers to the index's term ids, or -1.
+        self._term_ids = np.empty(0, np.int32)
+        self._n_cached_terms = 0
 
     def _look_up_new_terms(self, n_terms: int) -> None:
-        if n_terms > len(self._columns):
-            self._columns = np.resize(self._columns, 2 * n_terms)
-        terms = self._reader.terms.strings(self._n_known)
-        self._columns[self._n_known : n_terms] = self._featurizer.vocabulary.columns_of(terms)
-        self._n_known = n_terms
+        if n_terms > len(self._term_ids):
+            self._term_ids = np.resize(self._term_ids, 2 * n_terms)
+        new_terms = self._reader.terms.strings(self._n_cached_terms)
+        self._term_ids[self._n_cached_terms : n_terms] = self._featurizer.vocabulary.columns_of(new_terms)
+        self._n_cached_terms = n_terms

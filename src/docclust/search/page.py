@@ -1,4 +1,4 @@
-"""A page of search results, scanned once for both grouping and naming."""
+"""A page of search results, tokenized once for both grouping and naming."""
 
 import functools
 import re
@@ -12,7 +12,14 @@ from docclust._base.sums import scaled_columns
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.labeling.glossary import AVOIDED, VAGUE, Glossary
-from docclust._core.search.page_features import CONTENT, IGNORED, QUERY, list_features, number_stems
+from docclust._core.search.page_features import (
+    CONTENT,
+    FEATURES_PER_STEM,
+    IGNORED,
+    QUERY,
+    extract_features,
+    stem_ids,
+)
 from docclust._core.sparse.rows import Rows
 from docclust._core.text import counting
 from docclust._core.text.lexicon import Lexicon
@@ -27,76 +34,107 @@ from docclust.text.featurizer import Featurizer
 from docclust.text.languages import detect_languages
 from docclust.text.stop_words import function_words
 from docclust.text.vocabulary import concatenate
+from docclust.text.weighter import smoothed_idf
 
-# With no query given, a word in this share of the results stands for it, if there are enough to tell.
-_QUERY_SHARE, _ENOUGH_RESULTS = 0.8, 10
-# On a page, the commonest words mark the main senses, so rarity counts for far less than in a collection.
-_IDF_POWER = 0.25
-_MARKUP = Cleaner()
-_PIECES = re.compile(r"[^\s-]+")
+# With no query given, the terms that this fraction of the results contain are taken to be the query.
+_IMPLIED_QUERY_FRACTION = 0.8
+# The query is inferred only from a page with at least this many results.
+_MIN_RESULTS_TO_IMPLY_QUERY = 10
+# On a page the commonest terms mark the main senses, so the IDF counts for far less than in a collection.
+_IDF_POWER = 0.5
+_STRIP_MARKUP = Cleaner()
+_QUERY_WORD = re.compile(r"[^\s-]+")
 
 
 class Page(NamedTuple):
-    """Result i has the tokens offsets[i]:offsets[i + 1]. Each has a span in `texts`, and a word or -1."""
+    """The analysed results. Result i has the tokens `offsets[i]:offsets[i + 1]`."""
 
-    texts: Strings
-    words: Labels
+    texts: Strings  # without markup
+    words: Labels  # each token's term id, or -1 for a stop word
     offsets: Positions
-    spans: Positions
-    counts: Rows  # of words
+    spans: Positions  # each token's start and end in `texts`, in bytes
+    counts: Rows  # results by terms
     glossary: Glossary
-    features: Rows  # of length 1, or empty
+    features: Rows  # TF-IDF vectors of length 1, or empty, for clustering
 
 
 def read_page(results: list[str], query: str, runner: Runner) -> Page:
+    """Tokenize the results, and build their vectors. `query` may be empty."""
     languages = detect_languages(Batch(results, text_lengths(results), False))
-    texts = _MARKUP(pack([*results, query]))
+    # The query is scanned as one more text, after the results, so that it shares their term ids.
+    texts = _STRIP_MARKUP(pack([*results, query]))
     reader = Reader(_analyzer(*languages), len(texts.data))
     tokens, offsets, spans = reader.scan(texts, with_spans=True)
-    spellings, words, offsets = reader.terms.strings(), reader.term_of_word.take(tokens), offsets[:-1]
-    tokens, bounds = tokens[: offsets[-1]], offsets.copy()
-    counting.translate(reader.term_of_word, tokens, bounds)
-    counts, frequencies = _count(tokens, bounds, len(spellings))
-    featurizer = Featurizer(len(spellings), spellings, TermCounter())
+    terms = reader.terms.strings()
+    words = reader.term_of_word.take(tokens)
+    offsets = offsets[:-1]
+    query_start = offsets[-1]
+
+    counts, doc_frequencies = _count_terms(tokens[:query_start], offsets, reader.term_of_word, len(terms))
+    featurizer = Featurizer(len(terms), terms, TermCounter())
     glossary = make_glossary(Corpus(counts, featurizer, results), runner)
 
-    # The query was scanned as one more text, after the results.
-    asked: Array = words[offsets[-1] :]
-    if not query and len(results) >= _ENOUGH_RESULTS:
-        asked = np.flatnonzero(frequencies >= _QUERY_SHARE * len(results))
-    stems, is_asked = number_stems(spellings), np.zeros(len(spellings), bool)
-    is_asked[stems[asked[asked >= 0]]] = True
-    roles = np.full(len(spellings), CONTENT, np.uint8)
-    for role, flag, chosen in (
-        (IGNORED, VAGUE, _page_words().ids(spellings) >= 0),
-        (QUERY, AVOIDED, is_asked.take(stems)),
-    ):
-        roles[chosen] = role
-        glossary.flags[chosen] |= np.uint64(flag)
-    listed, ends = list_features(texts, words, offsets, spans, stems, roles)
-    features = _weigh(*_count(listed, ends, 3 * len(stems)), runner)
-    if len(_PIECES.findall(query)) > 1:
-        # A phrase could quote only part of such a query, as "Plata County" does, so none quotes any.
-        words[roles.take(words) == QUERY] = -1
+    query_terms: Array = words[query_start:]
+    if not query and len(results) >= _MIN_RESULTS_TO_IMPLY_QUERY:
+        query_terms = np.flatnonzero(doc_frequencies >= _IMPLIED_QUERY_FRACTION * len(results))
+    stems = stem_ids(terms)
+    is_query_term = _shares_stem(stems, query_terms[query_terms >= 0])
+    is_page_word = _page_words().ids(terms) >= 0
+    glossary.flags[is_page_word] |= np.uint64(VAGUE)
+    glossary.flags[is_query_term] |= np.uint64(AVOIDED)
+
+    roles = np.full(len(terms), CONTENT, np.uint8)
+    roles[is_page_word] = IGNORED
+    roles[is_query_term] = QUERY
+    feature_ids, feature_offsets = extract_features(texts, words, offsets, spans, stems, roles)
+    feature_counts, feature_frequencies = _count(feature_ids, feature_offsets, FEATURES_PER_STEM * len(stems))
+    features = _tfidf(feature_counts, feature_frequencies, runner)
+
+    if len(_QUERY_WORD.findall(query)) > 1:
+        # A name might quote only part of the query, such as "Plata County" for "La Plata". To prevent
+        # that, the words of a longer query become stop words.
+        words[is_query_term.take(words)] = -1
     return Page(texts, words, offsets, spans, counts, glossary, features)
 
 
-def _count(tokens: Labels, offsets: Positions, n_terms: int) -> tuple[Rows, Array]:
-    """Return the counts, which take over `offsets`, and the number of rows that hold each term."""
-    tallies = np.zeros((n_terms, 2), np.int32)
-    values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
-    counting.count(tokens, offsets, tallies, values, terms)
-    return Rows(values[: offsets[-1]], terms[: offsets[-1]], offsets, n_terms), tallies[:, 1]
+def _shares_stem(stems: Labels, term_ids: Array) -> Array:
+    """Return, for every term, whether it has the stem of one of `term_ids`."""
+    is_wanted_stem = np.zeros(len(stems), bool)
+    is_wanted_stem[stems[term_ids]] = True
+    return is_wanted_stem.take(stems)
 
 
-def _weigh(counts: Rows, frequencies: Array, runner: Runner) -> Rows:
-    shared = np.flatnonzero(frequencies > 1)
-    factors = np.log((counts.n_rows + 1) / frequencies[shared]) ** _IDF_POWER
-    return unit_rows(scaled_columns(take_columns(counts, shared, runner), factors), runner)
+def _count_terms(
+    tokens: Labels, offsets: Positions, term_of_word: Labels, n_terms: int
+) -> tuple[Rows, Array]:
+    """As `_count`, after `tokens` are mapped to term ids in place and the stop words are dropped."""
+    offsets = offsets.copy()
+    counting.translate(term_of_word, tokens, offsets)
+    return _count(tokens, offsets, n_terms)
+
+
+def _count(ids: Labels, offsets: Positions, n_columns: int) -> tuple[Rows, Array]:
+    """Return the counts and the document frequencies. `offsets` is overwritten, and becomes the indptr."""
+    statistics = np.zeros((n_columns, 2), np.int32)
+    data = np.empty(offsets[-1], np.float32)
+    indices = np.empty(offsets[-1], np.int32)
+    counting.count(ids, offsets, statistics, data, indices)
+    nnz = offsets[-1]
+    doc_frequencies = statistics[:, 1]
+    return Rows(data[:nnz], indices[:nnz], offsets, n_columns), doc_frequencies
+
+
+def _tfidf(counts: Rows, doc_frequencies: Array, runner: Runner) -> Rows:
+    """Return TF-IDF vectors of length 1, over the features that at least two results have."""
+    shared = np.flatnonzero(doc_frequencies > 1)
+    idf = smoothed_idf(doc_frequencies[shared], counts.n_rows)
+    weights = scaled_columns(take_columns(counts, shared, runner), idf**_IDF_POWER)
+    return unit_rows(weights, runner)
 
 
 @functools.lru_cache(maxsize=64)
 def _analyzer(*languages: str) -> Analyzer:
+    """An analyzer that drops the function words of all these languages."""
     analyzer = Analyzer()
     analyzer.stop_words = functools.reduce(concatenate, map(function_words, languages))
     return analyzer
@@ -104,7 +142,8 @@ def _analyzer(*languages: str) -> Analyzer:
 
 @functools.cache
 def _page_words() -> Lexicon:
-    """Words about a page itself, which results on any subject share."""
-    lexicon = Lexicon(1 << 9)
-    lexicon.ids(pack(Path(__file__).with_name("page_words.txt").read_text("utf-8").split()), add=True)
+    """Stop words about a web page itself, such as "homepage", which results on any subject share."""
+    words = Path(__file__).with_name("page_words.txt").read_text("utf-8").split()
+    lexicon = Lexicon(len(words))
+    lexicon.ids(pack(words), add=True)
     return lexicon

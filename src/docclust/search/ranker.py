@@ -12,8 +12,8 @@ from docclust._base.progress import Progress, Report, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Seed
 from docclust._core.sparse.rows import Rows
-from docclust.search.borrowing import from_clusters, from_topics
-from docclust.search.index import Index, Searcher, bm25_index, likelihood_index
+from docclust.search.expansion import expand_with_neighbors, expand_with_topics
+from docclust.search.index import InvertedIndex, Searcher, bm25_index, dirichlet_index, expanded_index
 from docclust.text.analyzer import Stemmer
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents, batches
@@ -22,47 +22,69 @@ from docclust.text.stop_words import StopWords
 from docclust.topics.lda import LDA
 
 _METHODS = ("clusters", "topics", "collection", "bm25")
+# The default Dirichlet prior, mu, is this many mean document lengths.
 _MU_IN_MEAN_LENGTHS = 8
-_BORROW = {"clusters": 0.4, "topics": 0.2}
-# A query's work is taken as its characters times the documents, and a block holds this much.
+# The default of `borrow`: the interpolation weight of the expansion model in the Dirichlet prior.
+_EXPANSION_WEIGHTS = {"clusters": 0.4, "topics": 0.2}
+# The default number of topics is at most this.
+_MAX_DEFAULT_TOPICS = 100
+# A query's fixed cost equals that of this many more characters.
+_QUERY_OVERHEAD = 16
+# Keeping one hit costs as much as scoring this many documents.
+_HIT_COST = 64
+# The work in one thread's block of queries. A query's work is its characters times the documents.
 _BLOCK_WORK = 1 << 27
 
 
 class Ranker(Estimator):
-    """Search a collection, by query likelihood or by BM25.
+    """Search a collection, by query likelihood with document expansion, or by BM25.
 
-    A document's model is P(w|d) = (count + mu * Q(w|d)) / (length + mu). Q takes up to the share `borrow`
-    from the document's cluster or topics, and the rest from the collection, so a document can match a query
-    in words that only its neighbours use. Time and memory are linear in the text. A query reads only the
-    postings of its own terms. A fitted ranker may be searched from many threads.
+    A document's language model has Dirichlet smoothing: P(w|d) = (count + mu * Q(w|d)) / (length + mu). The
+    prior Q interpolates an expansion model, from the document's neighbours or topics, with the collection
+    model. So a document can match a query in words that only its neighbours use. Time and memory are linear
+    in the text. A query reads only the postings of its own terms. A fitted ranker may be searched from many
+    threads.
 
     Parameters
     ----------
     method : {"clusters", "topics", "collection", "bm25"}
-        What a document borrows from: the cluster of its nearest neighbours, its LDA topics, or only the
-        collection. ``bm25`` uses `TermWeighter`'s weights instead of a language model.
+        ``clusters`` expands a document with its nearest neighbours [1]_, and ``topics`` with its LDA topics
+        [2]_. ``collection`` is query likelihood with no expansion [3]_. ``bm25`` uses `TermWeighter`'s
+        weights instead of a language model [4]_.
     stop_words : str, iterable of str or None
+        A language or the words to drop, as in `TermCounter`.
     stemmer : str or callable, optional
-        Both as in `TermCounter`.
+        A language or a function, as in `TermCounter`.
     mu : float, optional
-        The weight of the smoothing, in words; eight mean document lengths by default.
+        The weight of the Dirichlet prior, in tokens; eight mean document lengths by default.
     borrow : float, optional
-        From 0 to 0.99; by default 0.4 from clusters and 0.2 from topics.
+        The interpolation weight of the expansion model in Q, from 0 to 0.99; by default 0.4 for
+        ``clusters`` and 0.2 for ``topics``.
     n_neighbors : int
-        The other documents in a document's cluster, at most 1,000.
+        For ``clusters``: the number of neighbours that expand a document, at most 1,000.
     n_topics : int, optional
-        By default twice the root of the number of documents, and at most 100.
+        For ``topics``: by default twice the square root of the number of documents, and at most 100.
     k1, b : float
-        For ``bm25``.
+        For ``bm25``: the saturation of term frequency, and the strength of length normalisation.
     random_state : int, Generator, RandomState or None
-        Only ``topics`` uses chance.
+        Seeds LDA. The other methods are deterministic.
     n_threads : int, optional
+        By default, all the CPUs that the process may use. Results do not depend on it.
     progress : bool or callable
+        True shows a bar during the fit. A function is called with (stage, done, total).
 
     Attributes
     ----------
     n_documents_ : int
         Empty ones included; they match no query.
+
+    References
+    ----------
+    .. [1] Tao, Wang, Mei and Zhai, "Language model information retrieval with document expansion", 2006.
+    .. [2] Wei and Croft, "LDA-based document models for ad-hoc retrieval", 2006.
+    .. [3] Zhai and Lafferty, "A study of smoothing methods for language models applied to ad hoc information
+       retrieval", 2001.
+    .. [4] Robertson and Zaragoza, "The probabilistic relevance framework: BM25 and beyond", 2009.
 
     Examples
     --------
@@ -106,7 +128,18 @@ class Ranker(Estimator):
         self.progress = progress
 
     def fit(self, texts: Documents, y: object = None) -> Self:
-        """Index any iterable or column of texts. The texts themselves are not kept."""
+        """Build the index. The texts themselves are not kept.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            Any iterable or column. It is read once.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         self._check_parameters()
         with self._refitting(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
             self._counter = TermCounter(self.stop_words, stemmer=self.stemmer)
@@ -115,21 +148,22 @@ class Ranker(Estimator):
                 raise ValueError("There are no documents to search.")
             if counts.n_columns == 0:
                 raise ValueError(f"The {counts.n_rows} documents are empty or hold only stop words.")
-            self._postings, self._biases = self._index(counts, runner, report)
+            self._postings, self._biases = self._build_index(counts, runner, report)
             self.n_documents_ = counts.n_rows
         return self
 
     def search(self, query: str | Documents, n: int = 10) -> tuple[Labels, Floats]:
         """Return (indices, scores) of the best documents, best first; the earlier wins a tie.
 
-        Only documents that hold or borrow a word of the query are returned, and unknown words are ignored.
+        A hit contains a word of the query, or has it in its expansion. Unknown words are ignored.
         A score is BM25's, or the log of the query's likelihood over its likelihood in the collection.
 
         Parameters
         ----------
         query : str, or an iterable of them
+            Several queries run on all threads.
         n : int
-            The most documents for a query.
+            The largest number of hits for a query.
 
         Returns
         -------
@@ -141,33 +175,43 @@ class Ranker(Estimator):
         self._check_fitted()
         n = min(check_int("n", n, 1), len(self._biases))
         if isinstance(query, str):
-            docs, scores = np.empty((1, n), np.int32), np.empty((1, n), np.float32)
-            self._answer([query], False, scores, docs)
-            n_hits = n if docs[0, -1] >= 0 else docs.argmin()
-            return docs[0, :n_hits], scores[0, :n_hits]
+            return self._search_one(query, n)
+        return self._search_many(query, n)
+
+    def _search_one(self, query: str, n: int) -> tuple[Labels, Floats]:
+        docs = np.empty((1, n), np.int32)
+        scores = np.empty((1, n), np.float32)
+        self._search_into([query], False, scores, docs)
+        # A row with fewer than n hits is padded with -1, and argmin finds the first of those.
+        n_hits = n if docs[0, -1] >= 0 else docs.argmin()
+        return docs[0, :n_hits], scores[0, :n_hits]
+
+    def _search_many(self, query: Documents, n: int) -> tuple[Labels, Floats]:
         queries, lengths, tokenized = as_documents(query, "query")
         job = f"Keeping {n:,} hits for each of {len(queries):,} queries"
         require_memory(8 * n * len(queries), job, "Lower n, or pass fewer queries at a time.")
-        docs, scores = np.empty((len(queries), n), np.int32), np.empty((len(queries), n), np.float32)
+        docs = np.empty((len(queries), n), np.int32)
+        scores = np.empty((len(queries), n), np.float32)
+
+        def search_block(start: int, stop: int) -> None:
+            self._search_into(queries[start:stop], tokenized, scores[start:], docs[start:])
+
+        work = (lengths + _QUERY_OVERHEAD) * (len(self._biases) + _HIT_COST * n)
         with Runner(self.n_threads) as runner:
-            runner.over(
-                offsets_of((lengths + 16) * (len(self._biases) + 64 * n)),
-                lambda start, stop: self._answer(
-                    queries[start:stop], tokenized, scores[start:], docs[start:]
-                ),
-                _BLOCK_WORK,
-            )
+            runner.over(offsets_of(work), search_block, _BLOCK_WORK)
         return docs, scores
 
-    def _answer(self, queries: list[Any], tokenized: bool, scores_out: Floats, docs_out: Labels) -> None:
-        idle: list[Searcher] = self._cached("searchers", list)
+    def _search_into(self, queries: list[Any], tokenized: bool, scores_out: Floats, docs_out: Labels) -> None:
+        """Run the queries on a searcher from the pool. A list's pop and append are atomic."""
+        pool: list[Searcher] = self._cached("searchers", list)
         try:
-            searcher = idle.pop()
+            searcher = pool.pop()
         except IndexError:
             featurizer = Featurizer(self._postings.n_rows, None, self._counter)
-            searcher = Searcher(featurizer, Index(self._postings, self._biases))
+            searcher = Searcher(featurizer, InvertedIndex(self._postings, self._biases))
         searcher.search(queries, tokenized, scores_out, docs_out)
-        idle.append(searcher)  # not after a failure, which may have left it halfway
+        # A searcher that raised an error is not put back, since its state may be inconsistent.
+        pool.append(searcher)
 
     def _check_parameters(self) -> None:
         check_choice("method", self.method, _METHODS)
@@ -179,21 +223,29 @@ class Ranker(Estimator):
         if self.n_topics is not None:
             check_int("n_topics", self.n_topics, 1)
 
-    def _index(self, counts: Rows, runner: Runner, report: Report) -> Index:
+    def _build_index(self, counts: Rows, runner: Runner, report: Report) -> InvertedIndex:
         report("Indexing", 0, None)
         if self.method == "bm25":
             return bm25_index(counts, self.k1, self.b, runner)
-        # By documents, not by uses: a term's repeats within a document say little about the collection.
+
+        # The collection model is estimated from document frequencies, which a bursty term does not inflate.
         background = document_frequencies(counts, runner) / len(counts.indices)
-        n_filled = int(np.count_nonzero(row_nnz(counts)))
-        mu = float(self.mu or _MU_IN_MEAN_LENGTHS * counts.data.sum(dtype=np.float64) / n_filled)
+        n_non_empty = int(np.count_nonzero(row_nnz(counts)))
+        mean_length = counts.data.sum(dtype=np.float64) / n_non_empty
+        mu = float(_MU_IN_MEAN_LENGTHS * mean_length if self.mu is None else self.mu)
         if self.method == "collection" or self.borrow == 0:
-            return likelihood_index(counts, background, mu)
+            return dirichlet_index(counts, background, mu)
+
         if self.method == "clusters":
-            loan = from_clusters(counts, background, self.n_neighbors, runner)
+            expansion = expand_with_neighbors(counts, background, self.n_neighbors, runner)
         else:
-            n_topics = self.n_topics or min(int(2 * n_filled**0.5), n_filled, 100)
-            rng = as_generator(self.random_state)
-            model = LDA(n_topics, random_state=rng, n_threads=self.n_threads, progress=self.progress)
-            loan = from_topics(counts, background, model, runner)
-        return likelihood_index(counts, background, mu, loan, self.borrow or _BORROW[self.method])
+            expansion = expand_with_topics(counts, background, self._topic_model(n_non_empty), runner)
+        expansion_weight = _EXPANSION_WEIGHTS[self.method] if self.borrow is None else self.borrow
+        return expanded_index(counts, background, mu, expansion, expansion_weight)
+
+    def _topic_model(self, n_documents: int) -> LDA:
+        n_topics = self.n_topics
+        if n_topics is None:
+            n_topics = min(int(2 * n_documents**0.5), n_documents, _MAX_DEFAULT_TOPICS)
+        rng = as_generator(self.random_state)
+        return LDA(n_topics, random_state=rng, n_threads=self.n_threads, progress=self.progress)

@@ -4,22 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from docclust._base.labels import cluster_sizes
 from docclust._base.parameters import check_int
 from docclust._base.threads import Runner
-from docclust._base.types import Labels, Positions
+from docclust._base.types import Positions
 from docclust.search.captions import name_groups
-from docclust.search.grouping import find_groups
+from docclust.search.grouping import Groups, find_groups
 from docclust.search.page import read_page
 from docclust.text.corpus import as_titles
 from docclust.text.documents import Documents, as_documents
 
 OTHER = "Other"
-_CHARACTERS = 2_000
+# Only this many characters of each result are read.
+_MAX_CHARACTERS = 2_000
 
 
 @dataclass(frozen=True)
 class ResultGroup:
-    """One entry of a sidebar.
+    """A group of search results, such as a sidebar lists.
 
     Attributes
     ----------
@@ -42,18 +44,19 @@ def cluster_results(
     """Group search results by sense, and name the groups.
 
     The number of groups and the language are found from the results. Time and memory are linear in the
-    text. Nothing depends on chance, and it runs on the calling thread.
+    text. It is deterministic, and it runs on the calling thread.
 
     Parameters
     ----------
     texts : iterable of str
         The snippets, best first. The first 2,000 characters of each are read, without markup and links.
     query : str, optional
-        Its words tie no results together, and are in a name only as part of a phrase. Without it, words
-        that nearly every result holds are treated so.
+        Its words do not count toward similarity, and are in a name only as part of a phrase. Without it,
+        the words that nearly every result contains are treated as the query.
     titles : iterable of str, optional
+        One for each snippet, and read before it.
     max_groups : int
-        The most named groups.
+        The largest number of named groups.
 
     Returns
     -------
@@ -71,32 +74,48 @@ def cluster_results(
     max_groups = check_int("max_groups", max_groups, 1)
     if not isinstance(query, str | None):
         raise TypeError(f"query must be a str or None; got {query!r:.40}.")
-    results = _join(texts, titles)
-    groups: list[Positions] = []
-    names: list[str] = []
-    if len(results) > 1:
-        with Runner(1) as runner:
-            page = read_page(results, query or "", runner)
-            groups = _best_first(*find_groups(page.features, max_groups, runner))
-        names = name_groups(page, groups) if groups else []
-    found = [ResultGroup(name, group.tolist()) for name, group in zip(names, groups, strict=True)]
-    others = sorted(set(range(len(results))).difference(*(group.indices for group in found)))
-    return [*found, ResultGroup(OTHER, others, is_other=True)] if others else found
+    results = _with_titles(texts, titles)
+    groups = _named_groups(results, query or "", max_groups)
+    grouped = [group.indices for group in groups]
+    others = set(range(len(results))).difference(*grouped)
+    if others:
+        groups.append(ResultGroup(OTHER, sorted(others), is_other=True))
+    return groups
 
 
-def _join(texts: Documents, titles: Documents | None) -> list[str]:
+def _with_titles(texts: Documents, titles: Documents | None) -> list[str]:
+    """Return each result as one text, with its title on the first line."""
     snippets, _, tokenized = as_documents(texts, "texts")
     if tokenized:
         snippets = [" ".join(tokens) for tokens in snippets]
-    if (headings := as_titles(titles, len(snippets))) is not None:
+    headings = as_titles(titles, len(snippets))
+    if headings is not None:
         snippets = [f"{title}\n{text}" for title, text in zip(headings, snippets, strict=True)]
-    return [text[:_CHARACTERS] for text in snippets]
+    return [text[:_MAX_CHARACTERS] for text in snippets]
 
 
-def _best_first(labels: Labels, seconds: Labels) -> list[Positions]:
-    """The members of the groups that at least two results chose first, by falling discounted gain."""
-    sizes = np.bincount(labels + 1)[1:]
-    gains = np.bincount(labels + 1, 1 / np.log2(np.arange(2, len(labels) + 2)))[1:]
-    order = np.argsort(-gains, kind="stable")
-    order = order[sizes[order] > 1, None]
-    return [row.nonzero()[0] for row in (labels == order) | (seconds == order)]
+def _named_groups(results: list[str], query: str, max_groups: int) -> list[ResultGroup]:
+    if len(results) < 2:
+        return []
+    with Runner(1) as runner:
+        page = read_page(results, query, runner)
+        members = _ranked_members(find_groups(page.features, max_groups, runner))
+    if not members:
+        return []
+    names = name_groups(page, members)
+    return [ResultGroup(name, indices.tolist()) for name, indices in zip(names, members, strict=True)]
+
+
+def _ranked_members(groups: Groups) -> list[Positions]:
+    """Return the members of each group that is the best one for at least two results.
+
+    The groups are in falling order of discounted cumulative gain (Järvelin and Kekäläinen, "Cumulated
+    gain-based evaluation of IR techniques", 2002), in which each of those results has a gain of 1.
+    """
+    labels, second_labels = groups
+    ranks = np.arange(1, len(labels) + 1)
+    dcg = cluster_sizes(labels, weights=1 / np.log2(ranks + 1))
+    order = np.argsort(-dcg, kind="stable")
+    kept = order[cluster_sizes(labels)[order] > 1]
+    is_member = (labels == kept[:, None]) | (second_labels == kept[:, None])
+    return [row.nonzero()[0] for row in is_member]

@@ -8,9 +8,9 @@ _Floats = NDArray[np.float32]
 _Ids = NDArray[np.int32]
 _Positions = NDArray[np.int64]
 
-def ties(rows: Rows, labels: _Ids, n_groups: int) -> _Floats: ...
-def choose_groups(
-    ties: _Floats, labels: _Ids, least: float, least_second: float, nearly: float
+def group_similarities(rows: Rows, labels: _Ids, n_groups: int) -> _Floats: ...
+def assign_groups(
+    totals: _Floats, labels: _Ids, chance: float, min_second_similarity: float, second_score_ratio: float
 ) -> tuple[_Ids, _Ids]: ...
 def marking_words(
     counts: Rows, glossary: Glossary, members: _Positions, bounds: _Positions, n_words: int

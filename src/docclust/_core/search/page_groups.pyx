@@ -1,4 +1,4 @@
-"""Ties search results to groups, and finds the words that mark each group."""
+"""Assigns search results to groups, and finds the words that mark each group."""
 
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
@@ -8,73 +8,85 @@ from docclust._core.sparse.rows cimport Row, Rows, row_of, score_row
 
 import numpy as np
 
-# A group is chosen only if a result's tie to it is more than rounding.
-cdef double FAINT = 1e-5
+# A score must exceed this, so that rounding error alone never puts a result in a group.
+cdef double MIN_SCORE = 1e-5
 cdef double LAST_RESORT = 1e-4
 
 
-def ties(Rows rows, const int32_t[::1] labels, Py_ssize_t n_groups):
-    """Return rows by groups: the total of each row's products with the group's members other than itself."""
-    cdef Py_ssize_t doc, entry, width = (n_groups + 7) // 8 * 8
+def group_similarities(Rows rows, const int32_t[::1] labels, Py_ssize_t n_groups):
+    """Return rows by groups: the sum of each row's dot products with the group's members, itself left out."""
+    # `score_row` needs a table whose width is a multiple of 8.
+    cdef Py_ssize_t width = (n_groups + 7) // 8 * 8
     result = np.empty((rows.n_rows, width), np.float32)
-    cdef float[:, ::1] out = result
-    cdef float[:, ::1] sums_by_term = np.zeros((rows.n_columns + 1, width), np.float32)
-    cdef float own, value
+    cdef float[:, ::1] totals = result
+    # Terms by groups. The spare row gives the table an address even if there are no terms.
+    cdef float[:, ::1] group_sums = np.zeros((rows.n_columns + 1, width), np.float32)
+    cdef Py_ssize_t doc, i
+    cdef float leave_one_out, value
     cdef Row row
     with nogil:
         for doc in range(rows.n_rows):
             if labels[doc] >= 0:
                 row = row_of(rows, doc)
-                for entry in range(row.size):
-                    sums_by_term[row.indices[entry], labels[doc]] += row.data[entry]
+                for i in range(row.size):
+                    group_sums[row.indices[i], labels[doc]] += row.data[i]
         for doc in range(rows.n_rows):
-            row, own = row_of(rows, doc), 0
-            score_row(row, &sums_by_term[0, 0], width, &out[doc, 0])
+            row = row_of(rows, doc)
+            score_row(row, &group_sums[0, 0], width, &totals[doc, 0])
             if labels[doc] >= 0:
-                for entry in range(row.size):
-                    value = row.data[entry]
-                    own += value * (sums_by_term[row.indices[entry], labels[doc]] - value)
-                out[doc, labels[doc]] = own
+                leave_one_out = 0
+                for i in range(row.size):
+                    value = row.data[i]
+                    leave_one_out += value * (group_sums[row.indices[i], labels[doc]] - value)
+                totals[doc, labels[doc]] = leave_one_out
     return result[:, :n_groups]
 
 
-def choose_groups(const float[:, :] ties, const int32_t[::1] labels, double least, double least_second,
-                  double nearly):
+def assign_groups(const float[:, :] totals, const int32_t[::1] labels, double chance,
+                  double min_second_similarity, double second_score_ratio):
     """Return (each row's best group, its second), with -1 for none and the lower group on a tie.
 
-    A group's appeal is what the tie has beyond `least` for each other member, over the fourth root of their
-    number: between the total, which feeds the largest group, and the mean, which feeds the smallest. It must
-    be positive. A second group needs a mean tie above `least_second`, and `nearly` times the best appeal.
+    `totals` are the `group_similarities` under `labels`. For a group with m members other than the row,
+    the score is (total - chance * m) / m ** 0.25, and it must be positive. The exponent lies between 0,
+    which favours the largest group, and 1, which favours the smallest. A second group needs a mean
+    similarity above `min_second_similarity`, and `second_score_ratio` times the best score.
     """
-    cdef Py_ssize_t doc, group, n_groups = ties.shape[1]
-    result = np.full((2, ties.shape[0]), -1, np.int32)
+    cdef Py_ssize_t n_rows = totals.shape[0], n_groups = totals.shape[1]
+    result = np.empty((2, n_rows), np.int32)
     cdef int32_t[:, ::1] chosen = result
     cdef double[::1] sizes = np.zeros(n_groups)
-    # Line 0 is for a result outside the group, and line 1 for a member.
-    cdef double[:, ::1] factors = np.empty((2, n_groups))
-    cdef double appeal, best, second
-    cdef bint inside
+    # 1 / m ** 0.25 for each group, as a row outside it sees it, and as a member does.
+    cdef double[::1] outsider_scales = np.empty(n_groups)
+    cdef double[::1] member_scales = np.empty(n_groups)
+    cdef Py_ssize_t doc, group, best, second
+    cdef double score, best_score, second_score, n_others
     with nogil:
-        for doc in range(ties.shape[0]):
+        for doc in range(n_rows):
             if labels[doc] >= 0:
                 sizes[labels[doc]] += 1
         for group in range(n_groups):
-            factors[0, group] = 1 / sqrt(sqrt(max(sizes[group], 1)))
-            factors[1, group] = 1 / sqrt(sqrt(max(sizes[group] - 1, 1)))
-        for doc in range(ties.shape[0]):
-            best = second = FAINT
+            outsider_scales[group] = 1 / sqrt(sqrt(max(sizes[group], 1)))
+            member_scales[group] = 1 / sqrt(sqrt(max(sizes[group] - 1, 1)))
+        for doc in range(n_rows):
+            best = second = -1
+            best_score = second_score = MIN_SCORE
             for group in range(n_groups):
-                inside = labels[doc] == group
-                appeal = (ties[doc, group] - least * (sizes[group] - inside)) * factors[<int>inside, group]
-                if appeal > best:
-                    best, second = appeal, best
-                    chosen[0, doc], chosen[1, doc] = <int32_t>group, chosen[0, doc]
-                elif appeal > second:
-                    second, chosen[1, doc] = appeal, <int32_t>group
-            group = chosen[1, doc]
-            if group >= 0 and (second < nearly * best
-                               or ties[doc, group] <= least_second * (sizes[group] - (labels[doc] == group))):
-                chosen[1, doc] = -1
+                if group == labels[doc]:
+                    score = (totals[doc, group] - chance * (sizes[group] - 1)) * member_scales[group]
+                else:
+                    score = (totals[doc, group] - chance * sizes[group]) * outsider_scales[group]
+                if score > best_score:
+                    second, second_score = best, best_score
+                    best, best_score = group, score
+                elif score > second_score:
+                    second, second_score = group, score
+            if second >= 0:
+                n_others = sizes[second] - 1 if second == labels[doc] else sizes[second]
+                if (second_score < second_score_ratio * best_score
+                        or totals[doc, second] <= min_second_similarity * n_others):
+                    second = -1
+            chosen[0, doc] = <int32_t>best
+            chosen[1, doc] = <int32_t>second
     return result[0], result[1]
 
 

@@ -9,15 +9,16 @@ _Floats = NDArray[np.float32]
 _Ids = NDArray[np.int32]
 
 @final
-class Accumulator:
+class ScoreAccumulator:
     def __init__(self, postings: Rows, biases: _Floats) -> None: ...
-    def best(
+    def top_k(
         self,
         queries: Rows,
-        lists: _Ids,
+        term_ids: _Ids,
         start: int,
         stop: int,
-        ordered: bool,
         scores_out: _Floats,
-        columns_out: _Ids,
+        docs_out: _Ids,
+        *,
+        sort: bool,
     ) -> None: ...

@@ -1,4 +1,7 @@
-"""The largest few entries in each row of a product of sparse matrices. All values are positive."""
+"""Top-k retrieval by term-at-a-time evaluation, with an accumulator for every document.
+
+See Turtle and Flood, "Query evaluation: strategies and optimizations" (1995). No value may be negative.
+"""
 
 cimport cython
 from libc.math cimport INFINITY
@@ -12,118 +15,135 @@ import numpy as np
 
 
 cdef enum:
-    # Totals are tested against the heap's floor this many at a time, which compilers vectorise.
-    STRETCH = 64
-    # Reading back one posting's total costs about as much as sweeping this many totals.
-    SWEEP_GAIN = 5
+    # A scan tests this many scores at a time against the heap's threshold, which compilers vectorise.
+    SCAN_BLOCK = 64
+    # Revisiting one posting's accumulator costs about as much as scanning this many accumulators.
+    REVISIT_COST = 5
+    # The loop over a posting list is unrolled this many times, since its counter costs as much as its body.
+    UNROLL = 4
 
 
-cdef struct Heap:
-    uint64_t* keys
-    Py_ssize_t size
-    float floor  # nothing lower can enter
+cdef struct TopK:
+    uint64_t* keys  # a min-heap of (score, document), as in top.pxd
+    Py_ssize_t k
+    float threshold  # no lower score can enter
 
 
-cdef inline void _offer(Heap* heap, float value, int32_t column) noexcept nogil:
-    offer(heap.keys, heap.size, key_of(value, column), &heap.floor)
+cdef inline void _push(TopK* heap, float score, int32_t doc) noexcept nogil:
+    offer(heap.keys, heap.k, key_of(score, doc), &heap.threshold)
 
 
 @cython.final
-cdef class Accumulator:
-    """Scores the columns of `postings` for one query after another, on one thread at a time.
+cdef class ScoreAccumulator:
+    """Runs queries against `postings`, a matrix of terms by documents, on one thread at a time.
 
-    A query's total for a column is their product. If that is not 0, the column scores its total plus its
-    bias times the sum of the query's values. Between queries, every total is 0.
+    A document's accumulator receives its dot product with the query. If that is not 0, the document is a
+    hit, and scores the product plus its bias times the query's length, which is the sum of the query's
+    values. Between queries, every accumulator is 0.
     """
 
     cdef Rows postings
     cdef const float[::1] biases
-    cdef float[::1] totals
+    cdef float[::1] accumulators
 
     def __init__(self, Rows postings, const float[::1] biases):
         if postings.dense or biases.shape[0] != postings.n_columns:
             raise ValueError(f"There are {biases.shape[0]} biases for {postings.n_columns} sparse columns.")
-        self.postings, self.biases, self.totals = postings, biases, np.zeros(postings.n_columns, np.float32)
+        self.postings = postings
+        self.biases = biases
+        self.accumulators = np.zeros(postings.n_columns, np.float32)
 
-    def best(self, Rows queries, const int32_t[::1] lists, Py_ssize_t start, Py_ssize_t stop, bint ordered,
-             float[:, ::1] scores_out, int32_t[:, ::1] columns_out):
-        """Write the best columns of queries [start, stop) from row 0 on; best first, if `ordered`.
+    def top_k(self, Rows queries, const int32_t[::1] term_ids, Py_ssize_t start, Py_ssize_t stop,
+              float[:, ::1] scores_out, int32_t[:, ::1] docs_out, *, bint sort):
+        """Write the hits of queries [start, stop) from row 0 on; best first, if `sort`.
 
-        A query's term t stands for row lists[t] of the postings, or for nothing if that is -1.
-        The lower column wins a tie. Places left over hold minus infinity and -1.
+        k is the width of the outputs. Column j of the queries is row term_ids[j] of the postings, or an
+        unknown term if that is -1. The lower document wins a tie. Rows are padded with -infinity and -1.
         """
-        cdef Py_ssize_t at, entry, n_postings
-        cdef float length
-        cdef Row query, found
         cdef uint64_t[::1] keys = np.zeros(scores_out.shape[1], np.uint64)
-        cdef Heap heap = Heap(&keys[0], keys.shape[0], -INFINITY)
+        cdef TopK heap = TopK(&keys[0], keys.shape[0], -INFINITY)
+        cdef Py_ssize_t row, rank
         with nogil:
-            for at in range(stop - start):
-                query, n_postings, length = row_of(queries, start + at), 0, 0
-                for entry in range(query.size):
-                    if lists[query.indices[entry]] >= 0:
-                        found = row_of(self.postings, lists[query.indices[entry]])
-                        _add(found, query.data[entry], &self.totals[0])
-                        n_postings += found.size
-                        length += query.data[entry]
-                if SWEEP_GAIN * n_postings > self.totals.shape[0]:
-                    self._sweep(length, &heap)
-                else:
-                    for entry in range(query.size):
-                        if lists[query.indices[entry]] >= 0:
-                            self._collect(row_of(self.postings, lists[query.indices[entry]]), length, &heap)
-                if ordered:
-                    sort_best_first(heap.keys, heap.size)
-                for entry in range(heap.size):
-                    scores_out[at, entry] = value_of(keys[entry]) if keys[entry] else -INFINITY
-                    columns_out[at, entry], keys[entry] = id_of(keys[entry]), 0
-                heap.floor = -INFINITY
+            for row in range(stop - start):
+                self._evaluate(row_of(queries, start + row), term_ids, &heap)
+                if sort:
+                    sort_best_first(heap.keys, heap.k)
+                for rank in range(heap.k):
+                    scores_out[row, rank] = value_of(keys[rank]) if keys[rank] else -INFINITY
+                    docs_out[row, rank] = id_of(keys[rank])
+                    keys[rank] = 0
+                heap.threshold = -INFINITY
 
-    cdef void _collect(self, Row found, float length, Heap* heap) noexcept nogil:
-        """Offer and clear the totals of these columns."""
-        cdef float* totals = &self.totals[0]
-        cdef const float* biases = &self.biases[0]
-        cdef Py_ssize_t entry
-        cdef int32_t column
-        cdef float total, score
-        for entry in range(found.size):
-            column = found.indices[entry]
-            total, totals[column] = totals[column], 0
-            score = total + length * biases[column]
-            if score >= heap.floor and total > 0:
-                _offer(heap, score, column)
+    cdef void _evaluate(self, Row query, const int32_t[::1] term_ids, TopK* heap) noexcept nogil:
+        """Push the query's hits onto the heap."""
+        cdef Py_ssize_t i, n_postings = 0
+        cdef float query_length = 0
+        cdef int32_t term
+        cdef Row posting_list
+        for i in range(query.size):
+            term = term_ids[query.indices[i]]
+            if term >= 0:
+                posting_list = row_of(self.postings, term)
+                _accumulate(posting_list, query.data[i], &self.accumulators[0])
+                n_postings += posting_list.size
+                query_length += query.data[i]
+        if REVISIT_COST * n_postings > self.accumulators.shape[0]:
+            self._collect_all(query_length, heap)
+            return
+        for i in range(query.size):
+            term = term_ids[query.indices[i]]
+            if term >= 0:
+                self._collect(row_of(self.postings, term), query_length, heap)
 
-    cdef void _sweep(self, float length, Heap* heap) noexcept nogil:
-        """Offer and clear every total."""
-        cdef float* totals = &self.totals[0]
+    cdef void _collect(self, Row posting_list, float query_length, TopK* heap) noexcept nogil:
+        """Push the documents of one posting list, and reset their accumulators."""
+        cdef float* accumulators = &self.accumulators[0]
         cdef const float* biases = &self.biases[0]
-        cdef Py_ssize_t column, first = 0, n_columns = self.totals.shape[0]
+        cdef Py_ssize_t i
+        cdef int32_t doc
+        cdef float product, score
+        for i in range(posting_list.size):
+            doc = posting_list.indices[i]
+            product = accumulators[doc]
+            accumulators[doc] = 0
+            score = product + query_length * biases[doc]
+            if score >= heap.threshold and product > 0:
+                _push(heap, score, doc)
+
+    cdef void _collect_all(self, float query_length, TopK* heap) noexcept nogil:
+        """Push every hit, by a scan of all the accumulators, and reset them."""
+        cdef float* accumulators = &self.accumulators[0]
+        cdef const float* biases = &self.biases[0]
+        cdef Py_ssize_t doc, first = 0, n_docs = self.accumulators.shape[0]
         cdef float score
-        while first < n_columns:
-            if (first + STRETCH > n_columns
-                    or _n_above(totals + first, biases + first, length, heap.floor)):
-                for column in range(first, min(first + STRETCH, n_columns)):
-                    score = totals[column] + length * biases[column]
-                    if score > heap.floor and totals[column] > 0:
-                        _offer(heap, score, <int32_t>column)
-            first += STRETCH
-        memset(totals, 0, n_columns * sizeof(float))
+        cdef bint is_partial
+        while first < n_docs:
+            is_partial = first + SCAN_BLOCK > n_docs
+            if is_partial or _n_above(accumulators + first, biases + first, query_length, heap.threshold):
+                for doc in range(first, min(first + SCAN_BLOCK, n_docs)):
+                    score = accumulators[doc] + query_length * biases[doc]
+                    # Documents come in ascending order, so one that ties with the threshold has lost.
+                    if score > heap.threshold and accumulators[doc] > 0:
+                        _push(heap, score, <int32_t>doc)
+            first += SCAN_BLOCK
+        memset(accumulators, 0, n_docs * sizeof(float))
 
 
-cdef inline void _add(Row row, float factor, float* totals) noexcept nogil:
-    cdef Py_ssize_t entry, _block, at = 0
-    # Four at a time, since the loop's own counting costs nearly as much as its body.
-    for _block in range(row.size // 4):
-        for entry in range(4):
-            totals[row.indices[at + entry]] += factor * row.data[at + entry]
-        at += 4
-    for entry in range(at, row.size):
-        totals[row.indices[entry]] += factor * row.data[entry]
+cdef inline void _accumulate(Row posting_list, float query_weight, float* accumulators) noexcept nogil:
+    cdef Py_ssize_t i, _block, first = 0
+    for _block in range(posting_list.size // UNROLL):
+        for i in range(UNROLL):
+            accumulators[posting_list.indices[first + i]] += query_weight * posting_list.data[first + i]
+        first += UNROLL
+    for i in range(first, posting_list.size):
+        accumulators[posting_list.indices[i]] += query_weight * posting_list.data[i]
 
 
-cdef inline int _n_above(const float* totals, const float* biases, float length, float floor) noexcept nogil:
-    cdef Py_ssize_t at
+cdef inline int _n_above(const float* accumulators, const float* biases, float query_length,
+                         float threshold) noexcept nogil:
+    """The number of scores above the threshold in one block."""
+    cdef Py_ssize_t i
     cdef int count = 0
-    for at in range(STRETCH):
-        count += totals[at] + length * biases[at] > floor
+    for i in range(SCAN_BLOCK):
+        count += accumulators[i] + query_length * biases[i] > threshold
     return count

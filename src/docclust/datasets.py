@@ -29,13 +29,23 @@ _MODULES = (
     "scipy.spatial.distance",
     "scipy.stats",
 )
+# A numpydoc section heading, such as "Parameters" over a row of hyphens.
 _HEADING = re.compile(r"^(\w[\w ]*)\n-{3,} *$", re.MULTILINE)
-# A directive or an example runs to the end of its paragraph; the rest are formulas, code and citations.
-_MARKUP = re.compile(r"^ *(?:\.\. |>>>).*(?:\n.+)*|:\w+:`[^`]*`|``[^`]*``|\[\w+\]_", re.MULTILINE)
-_CODE = re.compile(r"[`_=*]|[a-z]\d|\w[(\[]")
-_FEWEST_WORDS = 5
-# A paragraph in this many docstrings is a stock notice.
-_STOCK_USES = 3
+_MARKUP = re.compile(
+    r"^ *(?:\.\. |>>>).*(?:\n.+)*"  # a directive or an example, to the end of its paragraph
+    r"|:\w+:`[^`]*`"  # a role, such as a formula
+    r"|``[^`]*``"  # inline code
+    r"|\[\w+\]_",  # a citation
+    re.MULTILINE,
+)
+# The start of a paragraph that is indented, as formulas and code are, or is a compiled function's signature.
+_CODE_PARAGRAPH = re.compile(r"\n* |[\w.]+\(")
+# A part of a word that shows it to be an identifier or an expression.
+_CODE_WORD = re.compile(r"[`_=*]|[a-z]\d|\w[(\[]")
+# A text with fewer words than this is left out.
+_MIN_WORDS = 5
+# A paragraph that occurs this many times is boilerplate.
+_BOILERPLATE_COUNT = 3
 
 
 class Docstrings(NamedTuple):
@@ -57,26 +67,35 @@ def docstrings() -> Docstrings:
     >>> "inverse of a matrix" in texts[titles.index("numpy.linalg.inv")]
     True
     """
-    described: dict[tuple[str, ...], str] = {}
+    titles_by_prose = _titles_by_prose()
+    counts = Counter(paragraph for paragraphs in titles_by_prose for paragraph in paragraphs)
+    titles_by_text: dict[str, str] = {}
+    for paragraphs, title in titles_by_prose.items():
+        text = " ".join(paragraph for paragraph in paragraphs if counts[paragraph] < _BOILERPLATE_COUNT)
+        if len(text.split()) >= _MIN_WORDS:
+            titles_by_text.setdefault(text, title)
+    return Docstrings(texts=list(titles_by_text), titles=list(titles_by_text.values()))
+
+
+def _titles_by_prose() -> dict[tuple[str, ...], str]:
+    """Map the opening paragraphs of each docstring to the name of the first function that has them."""
+    titles: dict[tuple[str, ...], str] = {}
     # Deprecated names warn when they are looked up.
     with warnings.catch_warnings(action="ignore"):
         for module in map(importlib.import_module, _MODULES):
             for name in sorted(module.__all__):
                 function = getattr(module, name)
                 if inspect.isroutine(function) or isinstance(function, np.ufunc):
-                    described.setdefault(_prose(function.__doc__ or ""), f"{module.__name__}.{name}")
-    uses = Counter(paragraph for paragraphs in described for paragraph in paragraphs)
-    titles: dict[str, str] = {}
-    for paragraphs, title in described.items():
-        text = " ".join(paragraph for paragraph in paragraphs if uses[paragraph] < _STOCK_USES)
-        if len(text.split()) >= _FEWEST_WORDS:
-            titles.setdefault(text, title)
-    return Docstrings(list(titles), list(titles.values()))
+                    titles.setdefault(_prose(function.__doc__ or ""), f"{module.__name__}.{name}")
+    return titles
 
 
 def _prose(docstring: str) -> tuple[str, ...]:
-    """The paragraphs before the first heading."""
-    opening = _MARKUP.sub("", _HEADING.split(inspect.cleandoc(docstring))[0])
-    # Compiled functions begin with their signature, and indented paragraphs are formulas or code.
-    paragraphs = [part for part in opening.split("\n\n") if not re.match(r"\n* |[\w.]+\(", part)]
-    return tuple(" ".join(word for word in part.split() if not _CODE.search(word)) for part in paragraphs)
+    """Return the paragraphs before the first heading, without markup and code."""
+    opening = _HEADING.split(inspect.cleandoc(docstring))[0]
+    paragraphs = []
+    for paragraph in _MARKUP.sub("", opening).split("\n\n"):
+        if not _CODE_PARAGRAPH.match(paragraph):
+            words = [word for word in paragraph.split() if not _CODE_WORD.search(word)]
+            paragraphs.append(" ".join(words))
+    return tuple(paragraphs)

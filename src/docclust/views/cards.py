@@ -1,9 +1,9 @@
-"""The plain data that pages and plots show."""
+"""The plain data that pages and plots show, and their colours."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# Mid-tones, which read on light and on dark. A cluster takes the one at its id, so pages and plots agree.
+# Mid-tones, which are legible on light and dark backgrounds. A cluster's id picks its colour in every view.
 PALETTE = (
     "#3b7dc4",
     "#dd7f2a",
@@ -16,23 +16,29 @@ PALETTE = (
     "#6f9a37",
     "#9a7560",
 )
+# The colour of a plot's lines and main text.
+LINE_COLOR = "#39465a"
+# The colour of a plot's axes and secondary text.
+MUTED_COLOR = "#6b7585"
 
 
 class Excerpt(NamedTuple):
-    """A document or its start. `position` is in the original collection; `title` is a given one, or empty."""
+    """A document, or the start of one."""
 
-    position: int
-    title: str
+    position: int  # in the original collection
+    title: str  # the user's, or empty
     text: str
 
 
 class Subtopic(NamedTuple):
+    """A part of a cluster."""
+
     name: str
     size: int
 
 
 class Card(NamedTuple):
-    """One cluster."""
+    """What a view shows of one cluster."""
 
     id: int
     size: int
@@ -44,13 +50,13 @@ class Card(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """Clusters by falling size: the largest as `cards`, the next as `lines`, and `n_left_out` not at all."""
+    """What a view shows of a clustering. The clusters are in falling order of size."""
 
     n_documents: int
-    cards: Sequence[Card]
-    lines: Sequence[Card] = ()
-    n_left_out: int = 0
-    n_unassigned: int = 0
+    cards: Sequence[Card]  # the largest clusters, shown in full
+    lines: Sequence[Card] = ()  # the next ones, shown in one line each
+    n_left_out: int = 0  # the number of clusters that are not shown
+    n_unassigned: int = 0  # the number of documents with the label -1
     note: str = ""
 
     @property

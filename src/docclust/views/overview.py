@@ -5,10 +5,11 @@ from typing import Protocol
 
 from docclust.views.table import format_table
 
-_MOST_ROWS = 100
+# By default the table lists this many clusters.
+_MAX_ROWS = 100
 
 
-class Listed(Protocol):
+class ClusterLike(Protocol):
     """What the table shows of a cluster."""
 
     @property
@@ -26,43 +27,50 @@ class Listed(Protocol):
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def format_overview(
-    n_documents: int, clusters: Sequence[Listed], note: str = "", most: int | None = _MOST_ROWS
-) -> str:
-    """A heading, a row for each of the first `most` clusters, and notes."""
-    unassigned = n_documents - sum(cluster.size for cluster in clusters)
-    shown = clusters[:most]
-    parts = [f"{counted(n_documents, 'document')} in {counted(len(clusters), 'cluster')}"]
-    if shown:
-        headers = ["id", "size", "share", "name", "central document"]
-        rows = [
-            [
-                str(cluster.id),
-                f"{cluster.size:,}",
-                format_share(cluster.size / n_documents),
-                "~" * cluster.is_mixed + cluster.name,
-                cluster.title,
-            ]
-            for cluster in shown
-        ]
-        if not any(cluster.title for cluster in shown):
-            headers[-1] = "terms"
-            for row, cluster in zip(rows, shown, strict=True):
-                row[-1] = ", ".join(cluster.terms)
-        parts.append(format_table(headers, rows, right_aligned=(0, 1, 2), flexible=(4, 3)))
-    notes = [
-        f"... and {len(clusters) - len(shown):,} more, in .clusters" * (len(clusters) > len(shown)),
-        "~ marks a mixed cluster: its name fits under a quarter of it."
-        * any(cluster.is_mixed for cluster in shown),
-        f"Label -1: {counted(unassigned, 'document')} with no term in common with any other."
-        * (unassigned > 0),
-        note,
-    ]
-    return "\n\n".join(filter(None, [*parts, "\n".join(filter(None, notes))]))
+    """Return the count with its noun, such as "1 cluster" or "1,200 documents"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def format_share(share: float) -> str:
+    """Return a whole percentage. A small share is never shown as 0%."""
     return f"{share:.0%}" if share >= 0.005 else "<1%"
+
+
+def format_overview(
+    n_documents: int, clusters: Sequence[ClusterLike], note: str = "", most: int | None = _MAX_ROWS
+) -> str:
+    """Return a heading, a row for each of the first `most` clusters (all, for None), and notes."""
+    shown = clusters[:most]
+    n_unassigned = n_documents - sum(cluster.size for cluster in clusters)
+    notes = []
+    if len(shown) < len(clusters):
+        notes.append(f"... and {len(clusters) - len(shown):,} more, in .clusters")
+    if any(cluster.is_mixed for cluster in shown):
+        notes.append("~ marks a mixed cluster: its name fits under a quarter of it.")
+    if n_unassigned > 0:
+        notes.append(f"Label -1: {counted(n_unassigned, 'document')} with no term in common with any other.")
+    if note:
+        notes.append(note)
+
+    paragraphs = [f"{counted(n_documents, 'document')} in {counted(len(clusters), 'cluster')}"]
+    if shown:
+        paragraphs.append(_cluster_table(shown, n_documents))
+    if notes:
+        paragraphs.append("\n".join(notes))
+    return "\n\n".join(paragraphs)
+
+
+def _cluster_table(clusters: Sequence[ClusterLike], n_documents: int) -> str:
+    has_titles = any(cluster.title for cluster in clusters)
+    headers = ["id", "size", "share", "name", "central document" if has_titles else "terms"]
+    rows = [
+        [
+            str(cluster.id),
+            f"{cluster.size:,}",
+            format_share(cluster.size / n_documents),
+            f"~{cluster.name}" if cluster.is_mixed else cluster.name,
+            cluster.title if has_titles else ", ".join(cluster.terms),
+        ]
+        for cluster in clusters
+    ]
+    return format_table(headers, rows, right_aligned=(0, 1, 2), flexible=(4, 3))

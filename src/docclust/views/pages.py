@@ -1,4 +1,4 @@
-"""Fills the HTML templates. Whatever goes in is escaped, and no page loads or runs anything."""
+"""Fills the HTML templates. Every value is escaped, and no page loads a resource or runs a script."""
 
 import base64
 import hashlib
@@ -12,27 +12,30 @@ from docclust.views.cards import Summary, color_of
 from docclust.views.overview import counted, format_share
 
 # UTF-8 cannot hold a lone surrogate, and a page may be printed to a terminal, which obeys control characters.
-_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNSAFE_CHARACTERS = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def render(template: str, **data: Any) -> str:
-    return _UNSHOWABLE.sub("\ufffd", _environment().get_template(template).render(data))
+    """Return the template's HTML, with U+FFFD in place of each control character and lone surrogate."""
+    html = _environment().get_template(template).render(data)
+    return _UNSAFE_CHARACTERS.sub("\ufffd", html)
 
 
 def report_page(summary: Summary, title: str) -> str:
-    """A whole page, in light or dark as the reader prefers."""
+    """Return a whole page, in the light or dark colour scheme that the reader prefers."""
     return render("report.html", summary=summary, title=title)
 
 
 def notebook_view(summary: Summary) -> str:
-    """A piece of a page. It takes the colours of its host, and styles nothing but itself."""
+    """Return an HTML fragment. It inherits the notebook's colours, and its styles apply only to itself."""
     return render("notebook.html", summary=summary)
 
 
 @cache
 def content_policy() -> str:
     """A Content-Security-Policy that allows the pages' own style sheet, their blank icon, and their forms."""
-    digest = base64.b64encode(hashlib.sha256(_page_style().encode()).digest()).decode()
+    sha256 = hashlib.sha256(_page_style().encode())
+    digest = base64.b64encode(sha256.digest()).decode()
     return (
         f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; form-action 'self'; base-uri 'none'"
     )

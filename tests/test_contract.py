@@ -38,8 +38,8 @@ class Listed(NamedTuple):
 
     def fit(self, data=None, **params):
         data = self.data if data is None else data
-        labels = [np.resize(THEMES, np.shape(data)[0])] * isinstance(self.model, docclust.NaiveBayes)
-        return clone(self.model).set_params(**params).fit(data, *labels)
+        labels = np.resize(THEMES, np.shape(data)[0]) if isinstance(self.model, docclust.NaiveBayes) else None
+        return clone(self.model).set_params(**params).fit(data, labels)
 
     def answer(self, model, data=None):
         data = self.data if data is None else data
@@ -117,20 +117,27 @@ def test_pipeline_and_grid_search(listed):
         if listed.reads_text
         else [docclust.TermCounter(), listed.model]
     )
-    scoring = (
-        None
-        if hasattr(steps[-1], "score")
-        else lambda model, texts, y: len(getattr(model, listed.method)(texts).shape)
-    )
-    search = GridSearchCV(
-        make_pipeline(*steps),
-        {f"{str(listed).lower()}__n_threads": [1, 2]},
-        scoring=scoring,
-        cv=2,
-        error_score="raise",
-    )
+    pipeline = make_pipeline(*steps)
+
+    def score(model, texts, y):
+        """The estimator's own score, or else a number that depends on every value of its answer."""
+        if hasattr(model, "score"):
+            return model.score(texts, y)
+        answer = listed.answer(model, texts)
+        weights = np.random.default_rng(0).random(answer.shape)
+        return float((weights * np.abs(answer)).sum())
+
+    train, test = np.arange(0, len(TEXTS), 2), np.arange(1, len(TEXTS), 2)
+    grid = {f"{str(listed).lower()}__n_threads": [1, 2]}
+    search = GridSearchCV(pipeline, grid, scoring=score, cv=[(train, test)], error_score="raise")
     scores = search.fit(TEXTS, THEMES).cv_results_["mean_test_score"]
-    assert scores[0] == pytest.approx(scores[1])
+
+    # The same steps, run one by one, without the pipeline and the search.
+    first, last = map(clone, steps)
+    last.fit(first.fit_transform(TEXTS[0::2]), THEMES[train])
+    expected = score(last, first.transform(TEXTS[1::2]), THEMES[test])
+    assert expected != 0
+    assert scores.tolist() == pytest.approx([expected, expected], rel=1e-4)
 
 
 @each()

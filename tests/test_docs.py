@@ -1,35 +1,94 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run and print what it shows, and its links lead somewhere.
+
+Any output that a page shows is compared with the real one. A page shows it in a comment after a `print`, in a
+text block just after the code, or in a doctest. So a remark about a `print` goes on the line above it.
+"""
 
 import doctest
+import inspect
+import io
 import re
+from contextlib import redirect_stdout
 from pathlib import Path
 
+import numpy as np
 import pytest
+import scipy
 
 import docclust
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# A block after this comment needs a package that is too large to install for the tests.
-BLOCK = re.compile(r"^(<!-- needs: .*? -->\n)?```(?:python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(
+    r"^(<!-- needs: [^\n]* -->\n)?"  # marks code that needs a large package or a download, and is not run
+    r"```(?:python|pycon)\n(.*?)^```"
+    r"(?:\n\n```text\n(.*?)^```)?",
+    re.MULTILINE | re.DOTALL,
+)
+PRINT_COMMENT = re.compile(r"^ *print\(.*\)  # (.*)$")
+# `datasets.docstrings()` reads the installed NumPy and SciPy. The manual shows its output under these.
+DOCUMENTED_VERSIONS = ("2.4.6", "1.17.1")
+
+
+def run_example(code, names):
+    """Return (all that the code prints, and a pair of shown and real output for each commented print)."""
+    comments = [PRINT_COMMENT.match(line) for line in code.splitlines()]
+    printed = [""] * len(comments)
+
+    def record(*values, **options):
+        line = inspect.currentframe().f_back.f_lineno - 1
+        with redirect_stdout(io.StringIO()) as output:
+            print(*values, **options)
+        printed[line] += output.getvalue()
+        print(output.getvalue(), end="")
+
+    with redirect_stdout(io.StringIO()) as whole:
+        names["print"] = record
+        exec(code, names)
+        del names["print"]
+    return whole.getvalue(), [
+        (comment[1], text.strip()) for comment, text in zip(comments, printed, strict=True) if comment
+    ]
+
+
+def outputs(manual):
+    """Run a page's examples in order, and return a (shown, real) pair for each output that it shows."""
+    names = {"__name__": "example"}
+    pairs = []
+    for needs, code, shown in BLOCK.findall(manual):
+        if code.startswith(">>>"):
+            example = doctest.DocTestParser().get_doctest(code, names, "example", None, 0)
+            assert doctest.DocTestRunner().run(example, clear_globs=False).failed == 0
+            names = example.globs
+        elif needs:
+            compile(code, "example", "exec")
+        else:
+            real, commented = run_example(code, names)
+            pairs += commented
+            if shown:
+                pairs.append((shown, real))
+    return pairs
 
 
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
 )
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
-    names = {"__name__": "example"}
-    for needs, code in BLOCK.findall(page.read_text("utf-8")):
-        if code.startswith(">>>"):
-            example = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
-            assert doctest.DocTestRunner().run(example, clear_globs=False).failed == 0
-            names = example.globs
-        else:
-            compiled = compile(code, str(page), "exec")
-            if not needs:
-                exec(compiled, names)
+    monkeypatch.setenv("COLUMNS", "110")
+    manual = page.read_text("utf-8")
+    pairs = outputs(manual)
+    versions = (np.__version__, scipy.__version__)
+    if pairs and "docstrings()" in manual and versions != DOCUMENTED_VERSIONS:
+        pytest.skip(f"The examples ran, but their output is shown for NumPy and SciPy {DOCUMENTED_VERSIONS}.")
+    for shown, real in pairs:
+        assert shown == real
+
+
+def test_shown_output_is_found_and_paired_with_the_real_one():
+    manual = "```python\nprint(1)\nprint(1 + 1)  # 3\n```\n\n```text\n4\n```\n"
+    assert outputs(manual) == [("3", "2"), ("4\n", "1\n2\n")]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -65,7 +65,7 @@ def test_lexicon_is_a_dict(added, asked):
 
 
 @given(ANY_STRINGS)
-def test_a_sort_in_piles_gives_the_same_order(texts):
+def test_a_sort_in_buckets_gives_the_same_order(texts):
     with mock.patch("docclust._core.text.strings.LONGEST_SORT", 0):
         assert [texts[at] for at in in_order(pack(texts), np.arange(len(texts)))] == sorted(texts)
 

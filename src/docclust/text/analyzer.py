@@ -22,7 +22,7 @@ from docclust.text.stop_words import StopWords, packed_stop_words
 Tokenizer: TypeAlias = Callable[[str], Iterable[str]]
 Stemmer: TypeAlias = str | Callable[[str], str]
 
-# Counts are written into slabs of this many entries: large enough for huge pages, which fault in far faster.
+# Counts are written into slabs of this many non-zeros: enough for huge pages, which fault in far faster.
 _SLAB = 1 << 21
 
 
@@ -39,8 +39,8 @@ class Analyzer:
     ) -> None:
         if not isinstance(ngram_range, tuple | list) or len(ngram_range) != 2:
             raise TypeError(f"ngram_range must be a pair such as (1, 2); got {ngram_range!r}.")
-        self.shortest = check_int("ngram_range[0]", ngram_range[0], 1)
-        self.longest = check_int("ngram_range[1]", ngram_range[1], self.shortest, 2**31)
+        self.min_n = check_int("ngram_range[0]", ngram_range[0], 1)
+        self.max_n = check_int("ngram_range[1]", ngram_range[1], self.min_n, 2**31)
         if tokenizer is not None and not callable(tokenizer):
             raise TypeError(f"tokenizer must be a function from a text to its tokens; got {tokenizer!r}.")
         self.stop_words = packed_stop_words(stop_words)
@@ -91,7 +91,7 @@ class Reader:
         self, analyzer: Analyzer, n_characters: int, checkpoint: Callable[[], object] | None = None
     ) -> None:
         self._analyzer = analyzer
-        # Heaps' law: the vocabulary grows about as the root of the text.
+        # Heaps' law: the vocabulary grows about as the square root of the text's length.
         expected = min(int(30 * n_characters**0.5), n_characters // 8, 120_000)
         self.words = Lexicon(len(analyzer.stop_words) + expected, checkpoint)
         self.words.ids(analyzer.stop_words, add=True)
@@ -99,19 +99,19 @@ class Reader:
         self.terms = self.words if analyzer.stemmer is None else Lexicon(expected, checkpoint)
         self._scanner = Scanner(self.words, characters.TABLE, characters.look_up)
         self.term_of_word: Labels = np.full(self._n_stop_words, -1, np.int32)
-        self._tallies = np.zeros((0, 2), np.int32)
+        self._frequency_table = np.zeros((0, 2), np.int32)
         self._slab_size = min(_SLAB, n_characters // 2)
-        self._free_values, self._free_terms = np.empty(0, np.float32), np.empty(0, np.int32)
+        self._free_data, self._free_indices = np.empty(0, np.float32), np.empty(0, np.int32)
 
     @property
     def frequencies(self) -> Labels:
-        """For each of `terms`, the number of documents counted so far that hold it."""
-        return self._tallies[: len(self.terms), 1]
+        """The document frequency of each of `terms`, in the documents counted so far."""
+        return self._frequency_table[: len(self.terms), 1]
 
     def scan(self, texts: Strings, *, with_spans: bool = False) -> tuple[Labels, Positions, Positions]:
         """Return (word ids, offsets per text, byte spans); `term_of_word` covers every id afterwards."""
-        tokens, offsets, loose, spans = self._scanner.scan(texts, with_spans)
-        self._resolve(loose)
+        tokens, offsets, unnormalized, spans = self._scanner.scan(texts, with_spans)
+        self._resolve(unnormalized)
         return tokens, offsets, spans
 
     def count(self, documents: list[Any], tokenized: bool) -> Rows:
@@ -125,39 +125,37 @@ class Reader:
             texts = pack(documents)
             tokens, offsets, _ = self.scan(analyzer.clean(texts) if analyzer.clean else texts)
         counting.translate(self.term_of_word, tokens, offsets)
-        if analyzer.longest > 1:
-            tokens, offsets = counting.ngrams(
-                self.terms, tokens, offsets, analyzer.shortest, analyzer.longest
-            )
-        self._tallies = _with_room(self._tallies, len(self.terms))
-        if offsets[-1] > len(self._free_values):
+        if analyzer.max_n > 1:
+            tokens, offsets = counting.ngrams(self.terms, tokens, offsets, analyzer.min_n, analyzer.max_n)
+        self._frequency_table = _with_capacity(self._frequency_table, len(self.terms))
+        if offsets[-1] > len(self._free_data):
             size = max(offsets[-1], self._slab_size)
-            self._free_values, self._free_terms = np.empty(size, np.float32), np.empty(size, np.int32)
-        counting.count(tokens, offsets, self._tallies, self._free_values, self._free_terms)
-        size = offsets[-1]
-        values, self._free_values = self._free_values[:size], self._free_values[size:]
-        terms, self._free_terms = self._free_terms[:size], self._free_terms[size:]
-        return Rows(values, terms, offsets, len(self.terms))
+            self._free_data, self._free_indices = np.empty(size, np.float32), np.empty(size, np.int32)
+        counting.count(tokens, offsets, self._frequency_table, self._free_data, self._free_indices)
+        nnz = offsets[-1]
+        counts = Rows(self._free_data[:nnz], self._free_indices[:nnz], offsets, len(self.terms))
+        self._free_data, self._free_indices = self._free_data[nnz:], self._free_indices[nnz:]
+        return counts
 
-    def _resolve(self, loose: Positions) -> None:
-        """Find the term of each new word; those in `loose` are not in their normal form yet."""
-        if len(loose):
-            folded = [characters.fold(word) for word in self.words.strings().take(loose).tolist()]
+    def _resolve(self, unnormalized: Positions) -> None:
+        """Find the term of each new word; those in `unnormalized` are not in their normal form yet."""
+        if len(unnormalized):
+            folded = [characters.fold(word) for word in self.words.strings().take(unnormalized).tolist()]
             normal = self.words.ids(pack(folded), add=True)
         first, last = self._n_resolved, len(self.words)
-        self.term_of_word = _with_room(self.term_of_word, last)
+        self.term_of_word = _with_capacity(self.term_of_word, last)
         if self.terms is self.words:
             self.term_of_word[first:last] = np.arange(first, last)
         else:
             stems = self._analyzer.stem(self.words.strings(first).tolist())
             self.term_of_word[first:last] = self.terms.ids(pack(stems), add=True)
-        if len(loose):
+        if len(unnormalized):
             kept = [characters.is_word(word) for word in folded]
-            self.term_of_word[loose] = np.where(kept, self.term_of_word[normal], -1)
+            self.term_of_word[unnormalized] = np.where(kept, self.term_of_word[normal], -1)
         self._n_resolved = last
 
 
-def _with_room(array: Array, size: int) -> Array:
+def _with_capacity(array: Array, size: int) -> Array:
     if size <= len(array):
         return array
     grown = np.zeros((2 * size, *array.shape[1:]), array.dtype)

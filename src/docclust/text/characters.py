@@ -4,9 +4,11 @@ import unicodedata
 
 import numpy as np
 
-# The kinds, and the layout of an entry, are those of _core/scanner.pyx.
+# The kinds, and the layout of an entry, are those of _core/text/scanner.pyx.
 SEPARATOR, IGNORED, APOSTROPHE, UNSPACED, LETTER, MARK = range(1, 7)
+# An entry has room for a folded character of this many bytes.
 _MAX_BYTES = 6
+# The table is filled in pages of this many code points.
 _PAGE = 64
 
 _UNSPACED = (
@@ -29,7 +31,7 @@ TABLE = np.zeros(0x110000, np.uint64)
 
 
 def fold(text: str) -> str:
-    """The form in which words are compared: no letter case, and one spelling of each character."""
+    """The form in which words are compared: case-folded, and in Unicode's normal form NFKC."""
     if text.isascii():
         return text.lower()
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
@@ -81,5 +83,6 @@ def _entry(character: str) -> int:
         folded = " "
     too_long = len(folded.encode()) > _MAX_BYTES
     data = (character if too_long else folded).encode()
-    loose = too_long or kind == MARK or (kind == LETTER and _within(folded[0], _JAMO))
-    return int.from_bytes(data, "little") | len(data) << 48 | kind << 56 | loose << 63
+    unnormalized = too_long or kind == MARK or (kind == LETTER and _within(folded[0], _JAMO))
+    folded_bytes = int.from_bytes(data, "little")
+    return folded_bytes | len(data) << 48 | kind << 56 | unnormalized << 63

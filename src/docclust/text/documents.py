@@ -14,8 +14,12 @@ from docclust._core.text.strings import text_lengths
 # An iterable or a column whose items are texts, lists of ready tokens, or missing values.
 Documents: TypeAlias = Iterable[Any]
 
+# A batch is meant to hold about this many characters.
 _BATCH_CHARACTERS = 1 << 25
+# A batch holds at most this many documents.
 _BATCH_DOCUMENTS = 1 << 18
+# The size of a typical ready token, which serves only to cut the work into blocks.
+_CHARACTERS_PER_TOKEN = 6
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -29,13 +33,16 @@ class Batch(NamedTuple):
 
 def batches(documents: Documents, name: str = "documents") -> Iterator[Batch]:
     """Cut the input into batches of bounded size, so that a generator is never held whole."""
-    items, first_row = iter(_as_iterable(documents, name)), 0
+    items = iter(_as_iterable(documents, name))
+    first_row = 0
     size = len(documents) if isinstance(documents, list) else 256
     while chunk := list(islice(items, min(size, _BATCH_DOCUMENTS))):
         batch = _checked(chunk, first_row, name)
         yield batch
         first_row += len(chunk)
-        size = min(16 * size, 1 + _BATCH_CHARACTERS * len(chunk) // (1 + int(batch.lengths.sum())))
+        # Batches grow gradually, since the documents so far may be shorter than those to come.
+        n_fitting = 1 + _BATCH_CHARACTERS * len(chunk) // (1 + int(batch.lengths.sum()))
+        size = min(16 * size, n_fitting)
 
 
 def as_documents(documents: Documents, name: str = "documents") -> Batch:
@@ -85,7 +92,8 @@ def _checked(items: list[Any], first_row: int, name: str) -> Batch:
         if is_missing(item):
             items[row], lengths[row] = "", 0
         elif isinstance(item, list | tuple | np.ndarray):
-            items[row], tokenized = as_tokens(item, f"Row {first_row + row} of {name}"), True
+            items[row] = as_tokens(item, f"Row {first_row + row} of {name}")
+            tokenized = True
         else:
             advice = "decode it first" if isinstance(item, bytes) else "convert it with str(), or pass None"
             raise TypeError(
@@ -114,14 +122,19 @@ def as_tokens(tokens: Any, source: str) -> list[str]:
 
 
 def token_batch(documents: list[list[str]]) -> Batch:
-    # Only blocks are cut by these lengths, so a typical word's will do.
-    return Batch(documents, 6 * np.fromiter(map(len, documents), np.int64, len(documents)), True)
+    n_tokens = np.fromiter(map(len, documents), np.int64, len(documents))
+    return Batch(documents, _CHARACTERS_PER_TOKEN * n_tokens, True)
 
 
 def spread(n_documents: int, count: int) -> Positions:
-    """At most `count` positions, one from each equal stretch, at places that follow no period in the data."""
+    """A stratified sample of at most `count` positions: one from each of `count` equal ranges.
+
+    The position within a range comes from a quadratic Weyl sequence, so it is the same at every call, and
+    follows no period that the rows may have.
+    """
     if n_documents <= count:
         return np.arange(n_documents)
     steps = np.arange(count + 1)
     bounds = steps * n_documents // count
-    return bounds[:-1] + (steps[1:] ** 2 * _GOLDEN_RATIO % 1 * (bounds[1:] - bounds[:-1])).astype(np.int64)
+    fractions = steps[1:] ** 2 * _GOLDEN_RATIO % 1
+    return bounds[:-1] + (fractions * np.diff(bounds)).astype(np.int64)

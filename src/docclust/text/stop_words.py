@@ -30,7 +30,7 @@ def function_words(language: str) -> Strings:
 
 
 def packed_stop_words(stop_words: StopWords) -> Strings:
-    """Validate the parameter. A user's words count as given, for ready tokens, and folded."""
+    """Validate the parameter. A user's words are listed both as given, to match ready tokens, and folded."""
     if isinstance(stop_words, str):
         return function_words(stop_words)
     if isinstance(stop_words, Iterator):

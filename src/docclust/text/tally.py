@@ -19,6 +19,7 @@ from docclust.text.documents import Batch, as_tokens, token_batch
 
 # A block's text and tokens stay in the processor's cache from one step to the next.
 _BLOCK_CHARACTERS = 1 << 19
+# The fixed work for each document, in characters.
 _DOCUMENT_COST = 16
 
 
@@ -67,22 +68,22 @@ class Tally:
         return _Block(reader, reader.count(batch.documents[start:stop], batch.tokenized))
 
     def merge(self) -> tuple[Strings, Array]:
-        """Return every term, in no fixed order, and how many documents hold each, which may be 0."""
+        """Return every term, in no fixed order, and its document frequency, which may be 0."""
         if not self._readers:
             return pack([]), np.zeros(0, np.int64)
         first, *others = self._readers.values()
-        own = first.frequencies
-        self._merged_ids = {first: np.arange(len(own), dtype=np.int32)}
+        first_frequencies = first.frequencies
+        self._merged_ids = {first: np.arange(len(first_frequencies), dtype=np.int32)}
         for reader in others:
             self._merged_ids[reader] = first.terms.ids(reader.terms.strings(), add=True)
         frequencies = np.zeros(len(first.terms), np.int64)
-        frequencies[: len(own)] = own
+        frequencies[: len(first_frequencies)] = first_frequencies
         for reader in others:
             frequencies[self._merged_ids[reader]] += reader.frequencies
         return first.terms.strings(), frequencies
 
     def totals(self, n_terms: int) -> Array:
-        """How often each of the merged terms occurs."""
+        """The collection frequency of each of the merged terms."""
         totals = np.zeros(n_terms)
         for reader, counts in self._blocks:
             np.add.at(totals, self._merged_ids[reader][counts.indices], counts.data.astype(np.float64))
@@ -99,21 +100,23 @@ class Tally:
         return self._lay_out(dict(zip(readers, columns, strict=True)), n_columns)
 
     def _lay_out(self, columns: dict[Reader, Labels], n_columns: int) -> Rows:
-        blocks, self._blocks = dict(enumerate(self._blocks)), []
-        firsts = offsets_of(np.array([block.counts.n_rows for block in blocks.values()], np.int64))
+        """Join the blocks into one CSR matrix, in two passes: one sizes the rows, and one fills them."""
+        blocks = dict(enumerate(self._blocks))
+        self._blocks = []
+        first_rows = offsets_of(np.array([block.counts.n_rows for block in blocks.values()], np.int64))
         sizes = np.empty(self.n_documents, np.int64)
 
         def measure(at: int) -> None:
             reader, counts = blocks[at]
-            count_kept(counts, columns[reader], 0, counts.n_rows, sizes[firsts[at] :])
+            count_kept(counts, columns[reader], 0, counts.n_rows, sizes[first_rows[at] :])
 
         def write(at: int) -> None:
             reader, counts = blocks.pop(at)  # frees each slab as soon as it has been copied
-            renumber(counts, columns[reader], offsets[firsts[at] :], 0, counts.n_rows, values, terms)
-            sort_rows(offsets, n_columns, firsts[at], firsts[at + 1], values, terms)
+            renumber(counts, columns[reader], indptr[first_rows[at] :], 0, counts.n_rows, data, indices)
+            sort_rows(indptr, n_columns, first_rows[at], first_rows[at + 1], data, indices)
 
         self._runner.map(measure, list(blocks))
-        offsets = offsets_of(sizes)
-        values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
+        indptr = offsets_of(sizes)
+        data, indices = np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32)
         self._runner.map(write, list(blocks))
-        return Rows(values, terms, offsets, n_columns)
+        return Rows(data, indices, indptr, n_columns)

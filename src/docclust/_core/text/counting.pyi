@@ -8,8 +8,8 @@ _Offsets = NDArray[np.int64]
 
 def translate(new_ids: _Ids, tokens: _Ids, offsets: _Offsets) -> None: ...
 def ngrams(
-    terms: Lexicon, tokens: _Ids, offsets: _Offsets, shortest: int, longest: int
+    terms: Lexicon, tokens: _Ids, offsets: _Offsets, min_n: int, max_n: int
 ) -> tuple[_Ids, _Offsets]: ...
 def count(
-    tokens: _Ids, offsets: _Offsets, tallies: _Ids, values_out: NDArray[np.float32], terms_out: _Ids
+    tokens: _Ids, offsets: _Offsets, frequencies: _Ids, data_out: NDArray[np.float32], indices_out: _Ids
 ) -> None: ...

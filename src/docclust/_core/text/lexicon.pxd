@@ -6,11 +6,15 @@ from docclust._core.simd.cpu cimport prefetch
 
 cdef enum:
     # A string of up to this many bytes is its own key, so that finding it reads one cache line.
-    SHORT = 12
+    INLINE_BYTES = 12
+
+cdef extern from *:
+    # The `tail` of a string that is not its own key. No UTF-8 has these bytes.
+    const uint32_t LONG_STRING "0xFFFFFFFFU"
 
 
-# Short strings: their bytes, little-endian, padded with zeros.
-# Others: a hash in `head`, and in `tail` all ones, which no UTF-8 has.
+# A short string's key is its bytes, little-endian, padded with zeros.
+# A long string's key is a hash in `head`, and LONG_STRING in `tail`.
 cdef struct Slot:
     uint64_t head
     uint32_t tail
@@ -23,40 +27,40 @@ cdef class Lexicon:
     cdef Slot* slots  # open addressing; at most half full
     cdef uint8_t* _data  # padded as in Strings
     cdef int64_t* _offsets
-    cdef Py_ssize_t count, data_room
+    cdef Py_ssize_t count, data_capacity
     cdef uint64_t mask, seed
     cdef int shift
 
     cdef int _pause(self) except -1
     cdef int _reserve(self, Py_ssize_t n_strings, Py_ssize_t n_bytes) except -1
-    cdef object _enlarged(self, array, Py_ssize_t n_used, Py_ssize_t size)
+    cdef object _grown_copy(self, array, Py_ssize_t n_used, Py_ssize_t size)
     cdef int _rehash(self, int bits) except -1
     cdef int32_t insert(self, Slot key, const uint8_t* text, Py_ssize_t size) except -1 nogil
 
 
 cdef inline Slot short_key(const uint8_t* text, Py_ssize_t size, uint64_t set_bits) noexcept nogil:
-    """The key of 1 to SHORT bytes, each combined with `set_bits` by OR. It reads SHORT bytes."""
+    """The key of a short string, with `set_bits` set in it. This always reads INLINE_BYTES bytes."""
     cdef Slot key
     cdef uint64_t ones = ~(<uint64_t>0)
     memcpy(&key.head, text, 8)
     memcpy(&key.tail, text + 8, 4)
     key.head = (key.head | set_bits) & ones >> 8 * (8 - min(size, 8))
-    key.tail = <uint32_t>((key.tail | set_bits) & ones >> 32 >> 8 * (SHORT - max(size, 8)))
+    key.tail = <uint32_t>((key.tail | set_bits) & ones >> 32 >> 8 * (INLINE_BYTES - max(size, 8)))
     return key
 
 
 cdef inline Slot key_of(Lexicon lexicon, const uint8_t* text, Py_ssize_t size) noexcept nogil:
-    """The key of any string that is followed by SHORT readable bytes."""
+    """The key of any string that is followed by INLINE_BYTES readable bytes."""
     cdef uint64_t word, state = lexicon.seed + size
     cdef Py_ssize_t at = 0
-    if 0 < size <= SHORT and text[size - 1] != 0:
+    if 0 < size <= INLINE_BYTES and text[size - 1] != 0:
         return short_key(text, size, 0)
     while at < size:
         word = short_key(text + at, min(size - at, 8), 0).head
         state = (state ^ word) * lexicon.seed
         state ^= state >> 32
         at += 8
-    return Slot(state, 0xFFFFFFFFU, 0)
+    return Slot(state, LONG_STRING, 0)
 
 
 cdef inline uint64_t hash_of(Lexicon lexicon, Slot key) noexcept nogil:
@@ -64,23 +68,23 @@ cdef inline uint64_t hash_of(Lexicon lexicon, Slot key) noexcept nogil:
     return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93ULL
 
 
-cdef inline uint64_t home_of(Lexicon lexicon, Slot key) noexcept nogil:
+cdef inline uint64_t first_slot(Lexicon lexicon, Slot key) noexcept nogil:
     return hash_of(lexicon, key) >> lexicon.shift
 
 
-cdef inline void expect(Lexicon lexicon, Slot key) noexcept nogil:
+cdef inline void prefetch_slot(Lexicon lexicon, Slot key) noexcept nogil:
     """Start loading the key's slot. Done for a batch of keys, this overlaps their cache misses."""
-    prefetch(lexicon.slots + home_of(lexicon, key))
+    prefetch(lexicon.slots + first_slot(lexicon, key))
 
 
 cdef inline int32_t find(Lexicon lexicon, Slot key, const uint8_t* text, Py_ssize_t size) noexcept nogil:
     """The string's id, or -1."""
-    cdef uint64_t at = home_of(lexicon, key)
+    cdef uint64_t at = first_slot(lexicon, key)
     cdef Slot* slot
     while True:
         slot = lexicon.slots + at
         if slot.head == key.head and slot.tail == key.tail:
-            if key.tail != 0xFFFFFFFFU or (
+            if key.tail != LONG_STRING or (
                 lexicon._offsets[slot.id + 1] - lexicon._offsets[slot.id] == size
                 and memcmp(lexicon._data + lexicon._offsets[slot.id], text, size) == 0
             ):

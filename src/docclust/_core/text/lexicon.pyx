@@ -1,4 +1,4 @@
-"""A hash table that numbers strings in order of arrival."""
+"""String interning: a hash table, with linear probing, that numbers strings in order of arrival."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
@@ -10,17 +10,19 @@ from docclust._core.text.strings cimport PADDING, Strings
 import numpy as np
 
 cdef enum:
+    # The slots of this many strings are prefetched together.
     BATCH = 64
     MAX_STRINGS = 1 << 30
-    PIECE = 1 << 20  # slots, strings or items of an array between two pauses; a multiple of BATCH
+    # Long loops pause after this many slots, strings or array items. It is a multiple of BATCH.
+    PAUSE_INTERVAL = 1 << 20
 
 
 @cython.final
 cdef class Lexicon:
     """One thread may add to it; many may look up at once when none adds.
 
-    Long work pauses to answer signals, and to call `checkpoint`, which can stop a thread that gets none by
-    raising. What was added until then stays valid.
+    Long work pauses to check for signals and to call `checkpoint`. Only the main thread gets signals, so
+    other threads are stopped by a `checkpoint` that raises. What was added until then stays valid.
     """
 
     def __init__(self, Py_ssize_t expected=0, checkpoint=None):
@@ -43,24 +45,27 @@ cdef class Lexicon:
     cdef int _reserve(self, Py_ssize_t n_strings, Py_ssize_t n_bytes) except -1:
         cdef uint8_t[::1] data
         cdef int64_t[::1] offsets
-        if n_bytes > self.data_room:
-            data = grown = self._enlarged(self.data, len(self.data), 2 * n_bytes + PADDING)
-            self.data, self._data, self.data_room = grown, &data[0], 2 * n_bytes
+        if n_bytes > self.data_capacity:
+            self.data = self._grown_copy(self.data, len(self.data), 2 * n_bytes + PADDING)
+            data = self.data
+            self._data = &data[0]
+            self.data_capacity = 2 * n_bytes
         if 2 * n_strings <= len(self.slot_owner):
             return 0
         if n_strings > MAX_STRINGS:
             raise MemoryError(f"There are more than {MAX_STRINGS:,} distinct terms; use shorter n-grams.")
         cdef int bits = int(2 * n_strings - 1).bit_length()
-        offsets = grown = self._enlarged(self.offsets, self.count + 1, (<int64_t>1 << bits - 1) + 1)
-        self.offsets, self._offsets = grown, &offsets[0]
+        self.offsets = self._grown_copy(self.offsets, self.count + 1, (<int64_t>1 << bits - 1) + 1)
+        offsets = self.offsets
+        self._offsets = &offsets[0]
         return self._rehash(bits)
 
-    cdef object _enlarged(self, array, Py_ssize_t n_used, Py_ssize_t size):
+    cdef object _grown_copy(self, array, Py_ssize_t n_used, Py_ssize_t size):
         grown = np.empty(size, array.dtype)
-        for start in range(0, n_used, PIECE):
+        for start in range(0, n_used, PAUSE_INTERVAL):
             if start:
                 self._pause()
-            piece = slice(start, min(start + PIECE, n_used))
+            piece = slice(start, min(start + PAUSE_INTERVAL, n_used))
             grown[piece] = array[piece]
         return grown
 
@@ -70,33 +75,37 @@ cdef class Lexicon:
         cdef uint64_t[:, ::1] table = slot_owner
         cdef Slot* slots = <Slot*>&table[0, 0]
         cdef Py_ssize_t at, start, n_new = table.shape[0], n_old = len(self.slot_owner)
-        for start in range(0, n_new, PIECE):
+        cdef uint64_t first
+        for start in range(0, n_new, PAUSE_INTERVAL):
             if start:
                 self._pause()
             with nogil:
-                for at in range(start, min(start + PIECE, n_new)):
+                for at in range(start, min(start + PAUSE_INTERVAL, n_new)):
                     slots[at] = Slot(0, 0, -1)
-        for start in range(0, n_old, PIECE):
+        for start in range(0, n_old, PAUSE_INTERVAL):
             if start:
                 self._pause()
             with nogil:
-                for at in range(start, min(start + PIECE, n_old)):
+                for at in range(start, min(start + PAUSE_INTERVAL, n_old)):
                     if self.slots[at].id >= 0:
-                        _place(slots, n_new - 1, hash_of(self, self.slots[at]) >> 64 - bits, self.slots[at])
-        self.slot_owner, self.slots, self.mask, self.shift = slot_owner, slots, n_new - 1, 64 - bits
+                        first = hash_of(self, self.slots[at]) >> 64 - bits
+                        _probe_and_store(slots, n_new - 1, first, self.slots[at])
+        self.slot_owner, self.slots = slot_owner, slots
+        self.mask = n_new - 1
+        self.shift = 64 - bits
         return 0
 
     cdef int32_t insert(self, Slot key, const uint8_t* text, Py_ssize_t size) except -1 nogil:
         cdef Py_ssize_t end = self._offsets[self.count]
-        if end + size > self.data_room or <uint64_t>(2 * self.count) >= self.mask:
+        if end + size > self.data_capacity or <uint64_t>(2 * self.count) >= self.mask:
             with gil:
                 self._reserve(self.count + 1, end + size)
-        if key.tail == 0xFFFFFFFFU:
+        if key.tail == LONG_STRING:
             memcpy(self._data + end, text, size)
         else:
-            memcpy(self._data + end, &key, SHORT)
+            memcpy(self._data + end, &key, INLINE_BYTES)
         key.id = <int32_t>self.count
-        _place(self.slots, self.mask, home_of(self, key), key)
+        _probe_and_store(self.slots, self.mask, first_slot(self, key), key)
         self.count += 1
         self._offsets[self.count] = end + size
         return key.id
@@ -114,13 +123,13 @@ cdef class Lexicon:
         cdef const uint8_t* text
         with nogil:
             while batch < strings.count:
-                if batch and batch % PIECE == 0:
+                if batch and batch % PAUSE_INTERVAL == 0:
                     with gil:
                         self._pause()
                 for i in range(batch, min(batch + BATCH, strings.count)):
                     size = strings._offsets[i + 1] - strings._offsets[i]
                     keys[i - batch] = key_of(self, strings._data + strings._offsets[i], size)
-                    expect(self, keys[i - batch])
+                    prefetch_slot(self, keys[i - batch])
                 for i in range(batch, min(batch + BATCH, strings.count)):
                     text = strings._data + strings._offsets[i]
                     size = strings._offsets[i + 1] - strings._offsets[i]
@@ -132,7 +141,7 @@ cdef class Lexicon:
         return ids
 
 
-cdef inline void _place(Slot* slots, uint64_t mask, uint64_t at, Slot slot) noexcept nogil:
+cdef inline void _probe_and_store(Slot* slots, uint64_t mask, uint64_t at, Slot slot) noexcept nogil:
     """Take the first free slot from `at` on."""
     while slots[at].id >= 0:
         at = at + 1 & mask

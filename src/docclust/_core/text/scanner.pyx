@@ -1,4 +1,4 @@
-"""Cuts UTF-8 text into folded words, and numbers them.
+"""The tokenizer: cuts UTF-8 text into case-folded words, and numbers them.
 
 `_scan_run` holds the rules. `_scan_text` finds runs of word bytes 64 bytes at a time, and takes a shortcut
 for the common run: a short word of ASCII letters and digits.
@@ -10,7 +10,9 @@ from libc.string cimport memcpy, memmove
 
 from docclust._core.simd cimport cpu
 from docclust._core.simd.cpu cimport lowest_bit
-from docclust._core.text.lexicon cimport SHORT, Lexicon, Slot, expect, intern_key, key_of, short_key
+from docclust._core.text.lexicon cimport (
+    INLINE_BYTES, Lexicon, Slot, intern_key, key_of, prefetch_slot, short_key,
+)
 from docclust._core.text.strings cimport Strings
 
 import numpy as np
@@ -33,8 +35,8 @@ cdef enum:
     MARK = 6
 
 cdef enum:
-    MAX_WORD = 100  # bytes; the rest of a longer word is skipped
-    WORD_ROOM = 256  # a pair of unspaced characters of MAX_WORD each, and padding
+    MAX_WORD_BYTES = 100  # bytes; the rest of a longer word is skipped
+    WORD_CAPACITY = 256  # two unspaced characters of MAX_WORD_BYTES each, and padding
     BATCH = 256
 
 
@@ -45,12 +47,12 @@ cdef struct Character:
 
 
 cdef struct Word:
-    uint8_t text[WORD_ROOM]
+    uint8_t text[WORD_CAPACITY]
     Py_ssize_t size
-    bint loose  # needs normalising as a whole
+    bint unnormalized  # needs normalising as a whole
 
 
-cdef struct Waiting:
+cdef struct PendingToken:
     Slot key  # its id holds the size
     Py_ssize_t token
 
@@ -68,69 +70,73 @@ cdef class Scanner:
     cdef const uint8_t* text
     cdef int32_t* tokens
     cdef int64_t* spans
-    cdef uint8_t* loose
-    cdef Py_ssize_t n_known, n_tokens, n_waiting
-    cdef Waiting waiting[BATCH + 32]  # short words whose slots are on their way into the cache
+    cdef uint8_t* unnormalized
+    cdef Py_ssize_t n_known, n_tokens, n_pending
+    cdef PendingToken pending[BATCH + 32]  # short words whose slots are on their way into the cache
 
     def __init__(self, Lexicon words, const uint64_t[::1] table, look_up):
         self.words, self.table, self.look_up = words, table, look_up
 
     def scan(self, Strings texts, bint with_spans=False):
-        """Return (tokens, offsets, loose, spans).
+        """Return (tokens, offsets, unnormalized, spans).
 
-        Text i has the word ids tokens[offsets[i]:offsets[i + 1]]. `loose` holds the new ids whose words
-        still need normalising. `spans` has each token's range in `texts.data`, if asked for.
+        Text i has the word ids tokens[offsets[i]:offsets[i + 1]]. `unnormalized` holds the new ids whose
+        words still need normalising. `spans` has each token's range in `texts.data`, if asked for.
         """
         # A word takes at least two bytes of its text.
         cdef Py_ssize_t doc, n_known = self.words.count
-        cdef Py_ssize_t room = (texts._offsets[texts.count] - texts._offsets[0]) // 2 + 1
-        tokens, offsets = np.empty(room, np.int32), np.zeros(texts.count + 1, np.int64)
-        spans, loose = np.empty((room if with_spans else 1, 2), np.int64), np.zeros(room, np.uint8)
+        cdef Py_ssize_t capacity = (texts._offsets[texts.count] - texts._offsets[0]) // 2 + 1
+        tokens = np.empty(capacity, np.int32)
+        offsets = np.zeros(texts.count + 1, np.int64)
+        spans = np.empty((capacity if with_spans else 1, 2), np.int64)
+        unnormalized = np.zeros(capacity, np.uint8)
         cdef int32_t[::1] token_view = tokens
         cdef int64_t[::1] ends = offsets
         cdef int64_t[:, ::1] span_view = spans
-        cdef uint8_t[::1] loose_view = loose
-        self.text, self.tokens, self.loose = texts._data, &token_view[0], &loose_view[0]
+        cdef uint8_t[::1] unnormalized_view = unnormalized
+        self.text, self.tokens, self.unnormalized = texts._data, &token_view[0], &unnormalized_view[0]
         self.spans = &span_view[0, 0] if with_spans else NULL
-        self.n_known, self.n_tokens, self.n_waiting = n_known, 0, 0
+        self.n_known = n_known
+        self.n_tokens = self.n_pending = 0
         with nogil:
             for doc in range(texts.count):
                 self._scan_text(texts._offsets[doc], texts._offsets[doc + 1])
                 ends[doc + 1] = self.n_tokens
             self._flush()
-        loose_ids = n_known + np.flatnonzero(loose[:self.words.count - n_known])
-        return tokens[:self.n_tokens], offsets, loose_ids, spans[:self.n_tokens if with_spans else 0]
+        unnormalized_ids = n_known + np.flatnonzero(unnormalized[:self.words.count - n_known])
+        return tokens[:self.n_tokens], offsets, unnormalized_ids, spans[:self.n_tokens if with_spans else 0]
 
     cdef inline int _scan_text(self, Py_ssize_t at, Py_ssize_t stop) except -1 nogil:
         cdef ByteClasses classes
-        cdef uint64_t inside, firsts, lasts
+        cdef uint64_t inside, run_starts, run_ends
         cdef Py_ssize_t first, size, following
         while at < stop:
             classes = dc_classify(cpu.avx2, self.text + at)
             inside = classes.plain | classes.special
             if stop - at < 64:
                 inside &= (<uint64_t>1 << stop - at) - 1
-            # A run that reaches the window's edge gets no last bit here, and starts the next window.
-            firsts, lasts = inside & ~(inside << 1), ~inside & inside << 1
-            while lasts:
-                first = lowest_bit(firsts)
-                size = lowest_bit(lasts) - first
-                firsts &= firsts - 1
-                lasts &= lasts - 1
-                if size > SHORT or classes.special >> first << 64 - size:
+            # A run that reaches the window's edge gets no end bit here, and starts the next window.
+            run_starts = inside & ~(inside << 1)
+            run_ends = ~inside & inside << 1
+            while run_ends:
+                first = lowest_bit(run_starts)
+                size = lowest_bit(run_ends) - first
+                run_starts &= run_starts - 1
+                run_ends &= run_ends - 1
+                if size > INLINE_BYTES or classes.special >> first << 64 - size:
                     self._scan_run(at + first, at + first + size)
                 else:
                     # Bit 5 lowers a letter and is already set in a digit. A lone letter is overwritten.
-                    self._queue(short_key(self.text + at + first, size, 0x2020202020202020ULL), size,
-                                at + first, at + first + size, size > 1)
-            if self.n_waiting >= BATCH:
+                    self._enqueue(short_key(self.text + at + first, size, 0x2020202020202020ULL), size,
+                                  at + first, at + first + size, size > 1)
+            if self.n_pending >= BATCH:
                 self._flush()
-            if firsts == 1:
+            if run_starts == 1:
                 following = self._end_of_run(at + 64, stop)
                 self._scan_run(at, following)
                 at = following
             else:
-                at += lowest_bit(firsts) if firsts else 64
+                at += lowest_bit(run_starts) if run_starts else 64
         return 0
 
     cdef Py_ssize_t _end_of_run(self, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
@@ -142,12 +148,13 @@ cdef class Scanner:
             at += 64
         return stop
 
-    cdef inline void _queue(self, Slot key, Py_ssize_t size, Py_ssize_t start, Py_ssize_t end,
-                            bint keep) noexcept nogil:
+    cdef inline void _enqueue(self, Slot key, Py_ssize_t size, Py_ssize_t start, Py_ssize_t end,
+                              bint keep) noexcept nogil:
         key.id = <int32_t>size
-        expect(self.words, key)
-        self.waiting[self.n_waiting].key, self.waiting[self.n_waiting].token = key, self.n_tokens
-        self.n_waiting += keep
+        prefetch_slot(self.words, key)
+        self.pending[self.n_pending].key = key
+        self.pending[self.n_pending].token = self.n_tokens
+        self.n_pending += keep
         self._advance(start, end, keep)
 
     cdef inline void _advance(self, Py_ssize_t start, Py_ssize_t end, bint keep) noexcept nogil:
@@ -158,31 +165,31 @@ cdef class Scanner:
     cdef int _flush(self) except -1 nogil:
         cdef Py_ssize_t i
         cdef Slot key
-        for i in range(self.n_waiting):
-            key = self.waiting[i].key
-            self.tokens[self.waiting[i].token] = intern_key(self.words, key, self.text, key.id)
-        self.n_waiting = 0
+        for i in range(self.n_pending):
+            key = self.pending[i].key
+            self.tokens[self.pending[i].token] = intern_key(self.words, key, self.text, key.id)
+        self.n_pending = 0
         return 0
 
     cdef inline int _emit(self, Word* word, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
-        return self._emit_bytes(word.text, word.size, word.loose, start, end)
+        return self._emit_bytes(word.text, word.size, word.unnormalized, start, end)
 
-    cdef int _emit_bytes(self, const uint8_t* word, Py_ssize_t size, bint loose, Py_ssize_t start,
+    cdef int _emit_bytes(self, const uint8_t* word, Py_ssize_t size, bint unnormalized, Py_ssize_t start,
                          Py_ssize_t end) except -1 nogil:
         cdef Slot key = key_of(self.words, word, size)
         cdef int32_t word_id
-        if size <= SHORT and not loose:
-            self._queue(key, size, start, end, True)
+        if size <= INLINE_BYTES and not unnormalized:
+            self._enqueue(key, size, start, end, True)
         else:
             word_id = self.tokens[self.n_tokens] = intern_key(self.words, key, word, size)
-            if loose and word_id >= self.n_known:
-                self.loose[word_id - self.n_known] = 1
+            if unnormalized and word_id >= self.n_known:
+                self.unnormalized[word_id - self.n_known] = 1
             self._advance(start, end, True)
-        if self.n_waiting >= BATCH:
+        if self.n_pending >= BATCH:
             self._flush()
         return 0
 
-    cdef inline int _read(self, Py_ssize_t at, Py_ssize_t stop, Character* out) except -1 nogil:
+    cdef inline int _decode(self, Py_ssize_t at, Py_ssize_t stop, Character* out) except -1 nogil:
         """Decode the character at `at`. The end of the run, or broken UTF-8, reads as a separator."""
         cdef const uint8_t* text = self.text + at
         cdef uint32_t code = text[0]
@@ -209,11 +216,11 @@ cdef class Scanner:
         if _is_folded_word(self.text + at, stop - at, &self.table[0]):
             return self._emit_bytes(self.text + at, stop - at, False, at, stop)
         while at < stop:
-            self._read(at, stop, &character)
+            self._decode(at, stop, &character)
             if character.kind == LETTER:
                 at = self._scan_word(at, stop)
             elif character.kind == UNSPACED:
-                at = self._scan_pairs(at, stop)
+                at = self._scan_bigrams(at, stop)
             else:
                 at = character.end
         return 0
@@ -224,14 +231,14 @@ cdef class Scanner:
         cdef Character character
         cdef Py_ssize_t at = start
         cdef uint8_t lead
-        word.size, word.loose = 0, False
+        word.size, word.unnormalized = 0, False
         while True:
             at = _take_letters(self.text, at, stop, &self.table[0], &word)
-            self._read(at, stop, &character)
+            self._decode(at, stop, &character)
             if not (character.kind >= LETTER or character.kind == IGNORED
-                    or at < stop and self._joins(&word, &character, stop)):
+                    or at < stop and self._is_inside_word(&word, &character, stop)):
                 break
-            _append(&word, character.entry, MAX_WORD)
+            _append(&word, character.entry, MAX_WORD_BYTES)
             at = character.end
         at = self._take_suffix(&word, at, stop)
         # A lone letter is no word. From U+3000 on, one character is a whole syllable.
@@ -240,18 +247,18 @@ cdef class Scanner:
             self._emit(&word, start, at)
         return at
 
-    cdef bint _joins(self, Word* word, Character* character, Py_ssize_t stop) except -1 nogil:
+    cdef bint _is_inside_word(self, Word* word, Character* character, Py_ssize_t stop) except -1 nogil:
         """Whether this punctuation is inside the word: read_csv, isn't, O'Brien, м'ясо; not l'eau, Ann's."""
         cdef Character following
         cdef uint8_t lead
-        self._read(character.end, stop, &following)
+        self._decode(character.end, stop, &following)
         if following.kind != LETTER:
             return False
         if character.kind != APOSTROPHE:
             return <uint8_t>character.entry == c"_"
         lead = <uint8_t>following.entry
         if lead == c"t" and word.text[word.size - 1] == c"n":
-            self._read(following.end, stop, &following)
+            self._decode(following.end, stop, &following)
             return following.kind < LETTER
         return (word.size == 1 and word.text[0] == c"o" and lead != c"s") or 0xD0 <= lead <= 0xD3
 
@@ -260,54 +267,57 @@ cdef class Scanner:
         cdef Character first, second
         if at == stop or not c"a" <= word.text[word.size - 1] <= c"z":
             return at
-        self._read(at, stop, &first)
+        self._decode(at, stop, &first)
         if <uint8_t>first.entry == c"#" and word.size == 1:
-            _append(word, first.entry, MAX_WORD)
+            _append(word, first.entry, MAX_WORD_BYTES)
             return first.end
         if <uint8_t>first.entry == c"+":
-            self._read(first.end, stop, &second)
+            self._decode(first.end, stop, &second)
             if <uint8_t>second.entry == c"+":
-                _append(word, first.entry, MAX_WORD)
-                _append(word, second.entry, MAX_WORD)
+                _append(word, first.entry, MAX_WORD_BYTES)
+                _append(word, second.entry, MAX_WORD_BYTES)
                 return second.end
         return at
 
-    cdef Py_ssize_t _scan_pairs(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-        """Emit the overlapping pairs of unspaced characters from `start`, each with its marks."""
-        cdef Word pair
+    cdef Py_ssize_t _scan_bigrams(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+        """Emit the overlapping bigrams of unspaced characters from `start`, each with its marks."""
+        cdef Word bigram
         cdef Character character
         cdef Py_ssize_t at = start, second_start, first_size, n_read = 0
-        cdef bint first_loose
-        pair.size, pair.loose = 0, False
-        self._read(at, stop, &character)
+        cdef bint first_unnormalized, second_unnormalized
+        bigram.size, bigram.unnormalized = 0, False
+        self._decode(at, stop, &character)
         while character.kind == UNSPACED:
-            second_start, first_size, first_loose = at, pair.size, pair.loose
-            pair.loose = False
+            second_start, first_size, first_unnormalized = at, bigram.size, bigram.unnormalized
+            bigram.unnormalized = False
             while at == second_start or character.kind == MARK or character.kind == IGNORED:
-                _append(&pair, character.entry, first_size + MAX_WORD)
+                _append(&bigram, character.entry, first_size + MAX_WORD_BYTES)
                 at = character.end
-                self._read(at, stop, &character)
+                self._decode(at, stop, &character)
             n_read += 1
             if n_read > 1:
-                first_loose, pair.loose = pair.loose, pair.loose or first_loose
-                self._emit(&pair, start, at)
-                pair.size, pair.loose, start = pair.size - first_size, first_loose, second_start
-                memmove(pair.text, pair.text + first_size, pair.size)
+                second_unnormalized = bigram.unnormalized
+                bigram.unnormalized |= first_unnormalized
+                self._emit(&bigram, start, at)
+                bigram.size -= first_size
+                bigram.unnormalized = second_unnormalized
+                start = second_start
+                memmove(bigram.text, bigram.text + first_size, bigram.size)
         if n_read == 1:
-            self._emit(&pair, start, at)
+            self._emit(&bigram, start, at)
         return at
 
 
 cdef inline bint _is_folded_word(const uint8_t* text, Py_ssize_t size, const uint64_t* table) noexcept nogil:
     """Whether these are known two-byte letters that fold to themselves, like most Russian words."""
     cdef Py_ssize_t at
-    cdef uint64_t pair, wrong = 0
-    if size % 2 or not 4 <= size <= MAX_WORD or text[0] >> 5 != 6:
+    cdef uint64_t both, wrong = 0
+    if size % 2 or not 4 <= size <= MAX_WORD_BYTES or text[0] >> 5 != 6:
         return False
     for at in range(0, size, 2):
-        pair = text[at] | text[at + 1] << 8
-        wrong |= table[(pair & 31) << 6 | pair >> 8 & 63] ^ (<uint64_t>LETTER << 56 | 2ULL << 48 | pair)
-        wrong |= pair & 0xE0 ^ 0xC0
+        both = text[at] | text[at + 1] << 8
+        wrong |= table[(both & 31) << 6 | both >> 8 & 63] ^ (<uint64_t>LETTER << 56 | 2ULL << 48 | both)
+        wrong |= both & 0xE0 ^ 0xC0
     return wrong == 0
 
 
@@ -317,7 +327,7 @@ cdef inline Py_ssize_t _take_letters(const uint8_t* text, Py_ssize_t at, Py_ssiz
     cdef Py_ssize_t size = word.size
     cdef uint64_t entry
     cdef bint wide
-    while size < MAX_WORD:
+    while size < MAX_WORD_BYTES:
         wide = <uint8_t>(text[at] - 0xC0) < 0x20
         if at + wide >= stop or (text[at] >= 0x80 and not wide):
             break
@@ -335,4 +345,4 @@ cdef inline void _append(Word* word, uint64_t entry, Py_ssize_t limit) noexcept 
     if word.size < limit:
         memcpy(word.text + word.size, &entry, 8)
         word.size += entry >> 48 & 255
-        word.loose |= entry >> 63
+        word.unnormalized |= entry >> 63

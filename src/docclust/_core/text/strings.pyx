@@ -1,4 +1,4 @@
-"""Many strings in one UTF-8 buffer, which kernels can read without the GIL."""
+"""Many strings in one UTF-8 buffer, which kernels can read without the GIL, with their sort and hash."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
@@ -99,37 +99,38 @@ def text_lengths(list items):
     return lengths
 
 
-# Millions of n-grams take seconds to sort, so Ctrl-C is answered after every so many.
 cdef enum:
+    # Millions of n-grams take seconds to sort, so the sort checks for Ctrl-C after this many strings.
     SIGNAL_STRINGS = 1 << 16
 
-# The most keys that NumPy, which answers no signal, sorts at once unless they begin alike.
+# NumPy's sort cannot be interrupted, so more keys than this are first split into buckets.
 LONGEST_SORT = 1 << 21
 
 
-cdef struct Entry:
+cdef struct SortItem:
     const uint8_t* text
     Py_ssize_t size
     int64_t position
 
 
 cdef int _compare(const void* left, const void* right) noexcept nogil:
-    cdef const Entry* first = <const Entry*>left
-    cdef const Entry* second = <const Entry*>right
+    cdef const SortItem* first = <const SortItem*>left
+    cdef const SortItem* second = <const SortItem*>right
     return (memcmp(first.text, second.text, min(first.size, second.size))
             or (first.size > second.size) - (first.size < second.size))
 
 
 cdef _argsort(keys):
-    """Many keys are dealt out by their first two bytes, in linear time, and each pile is sorted alone."""
+    """Argsort. Many keys get one radix pass on their first two bytes, and then a sort for each bucket."""
     if len(keys) <= LONGEST_SORT:
         return np.argsort(keys)
     initials = (keys >> 48).astype(np.uint16)
     PyErr_CheckSignals()
-    order, sizes = np.argsort(initials, kind="stable"), np.bincount(initials)
-    for pile in np.split(order, np.cumsum(sizes[sizes > 0])):
+    order = np.argsort(initials, kind="stable")
+    sizes = np.bincount(initials)
+    for bucket in np.split(order, np.cumsum(sizes[sizes > 0])):
         PyErr_CheckSignals()
-        pile[:] = pile[np.argsort(keys[pile])]
+        bucket[:] = bucket[np.argsort(keys[bucket])]
     return order
 
 
@@ -137,17 +138,18 @@ def in_order(Strings strings, const int64_t[::1] positions):
     """The positions sorted by their strings' code points, which is the order of their bytes."""
     cdef Py_ssize_t i, byte, first = 0, count = positions.shape[0]
     cdef int64_t[:, ::1] memory = np.empty((count + 1, 3), np.int64)
-    cdef Entry* entries = <Entry*>&memory[0, 0]
+    cdef SortItem* items = <SortItem*>&memory[0, 0]
     cdef uint64_t[::1] keys = np.zeros(count, np.uint64)
-    cdef int64_t position
-    # NumPy sorts by the first eight bytes, many times faster than comparisons could; they settle the ties.
+    cdef int64_t position, start
+    # NumPy sorts the first eight bytes as one big-endian integer, which is many times faster than comparing
+    # strings. Only strings that tie there are compared in full.
     for i in range(count):
         if i % SIGNAL_STRINGS == 0:
             PyErr_CheckSignals()
         position = positions[i]
-        for byte in range(8):
-            keys[i] = keys[i] << 8 | strings._data[strings._offsets[position] + byte] * (
-                strings._offsets[position] + byte < strings._offsets[position + 1])
+        start = strings._offsets[position]
+        for byte in range(min(strings._offsets[position + 1] - start, 8)):
+            keys[i] |= <uint64_t>strings._data[start + byte] << 56 - 8 * byte
     order = _argsort(np.asarray(keys))
     cdef int64_t[::1] ranked = order
     with nogil:
@@ -156,14 +158,14 @@ def in_order(Strings strings, const int64_t[::1] positions):
                 with gil:
                     PyErr_CheckSignals()
             position = positions[ranked[i]]
-            entries[i] = Entry(strings._data + strings._offsets[position],
-                               strings._offsets[position + 1] - strings._offsets[position], position)
+            items[i] = SortItem(strings._data + strings._offsets[position],
+                                strings._offsets[position + 1] - strings._offsets[position], position)
             if i + 1 == count or keys[ranked[i + 1]] != keys[ranked[i]]:
                 if i > first:
-                    qsort(entries + first, i + 1 - first, sizeof(Entry), _compare)
+                    qsort(items + first, i + 1 - first, sizeof(SortItem), _compare)
                 first = i + 1
         for i in range(count):
-            ranked[i] = entries[i].position
+            ranked[i] = items[i].position
     return order
 
 
@@ -173,7 +175,7 @@ cdef inline uint32_t _scramble(uint32_t word) noexcept nogil:
 
 
 def murmur3(Strings strings):
-    """The 32-bit MurmurHash3 (Appleby) of each string, with seed 0."""
+    """The 32-bit MurmurHash3 (Appleby, 2011) of each string, with seed 0."""
     hashes = np.empty(strings.count, np.uint32)
     cdef uint32_t[::1] out = hashes
     cdef Py_ssize_t i, quad, size
@@ -181,7 +183,8 @@ def murmur3(Strings strings):
     cdef uint32_t state, word
     with nogil:
         for i in range(strings.count):
-            text, size = strings._data + strings._offsets[i], strings._offsets[i + 1] - strings._offsets[i]
+            text = strings._data + strings._offsets[i]
+            size = strings._offsets[i + 1] - strings._offsets[i]
             state = 0
             for quad in range(size // 4):
                 memcpy(&word, text + 4 * quad, 4)

@@ -14,9 +14,7 @@ SCORES = [metrics.nmi, metrics.ari, metrics.purity, metrics.entropy, metrics.acc
 
 
 @given(st.lists(st.tuples(st.integers(-1, 4), st.integers(-1, 6)), min_size=1, max_size=30))
-@pytest.mark.parametrize("few_cells", [0, 100])  # the table held sparse, and whole
-def test_scores_match_their_definitions(few_cells, monkeypatch, pairs):
-    monkeypatch.setattr("docclust.metrics.agreement._FEW_CELLS", few_cells)
+def test_scores_match_their_definitions(pairs):
     truth, labels = np.array(pairs).T
     table = sklearn.metrics.cluster.contingency_matrix(truth, labels)
     expected = [

@@ -6,24 +6,24 @@ import scipy.sparse
 import scipy.special
 
 
-def share_row(row, own, other, scale, floors=None, baselines=None):
-    """Return (a dense row's expected words by topic, the total weight of each of its entries)."""
-    counts, evidence = np.zeros(len(own)), []
+def e_step_row(row, own, other, scale, priors=None, background=None):
+    """Return (a dense row's expected counts by topic, the likelihood of each of its non-zeros)."""
+    counts, likelihoods = np.zeros(len(own)), []
     for term in np.flatnonzero(row):
         joint = own * other[term] * scale
-        if floors is not None:
+        if priors is not None:
             left_out = min(row[term], 1) * joint / joint.sum()
-            theirs = other[term] if floors[1] is None else np.maximum(other[term] - left_out, floors[1])
-            joint = np.maximum(own - left_out, floors[0]) * theirs * scale
-        evidence.append(joint.sum() + (0 if baselines is None else baselines[term]))
-        counts += row[term] * joint / evidence[-1]
-    return counts, evidence
+            theirs = other[term] if priors[1] is None else np.maximum(other[term] - left_out, priors[1])
+            joint = np.maximum(own - left_out, priors[0]) * theirs * scale
+        likelihoods.append(joint.sum() + (0 if background is None else background[term]))
+        counts += row[term] * joint / likelihoods[-1]
+    return counts, likelihoods
 
 
 def fold_in_row(row, topics_by_term, prior, collapsed, steps):
-    own, floors = prior, (prior, None) if collapsed else None
+    own, priors = prior, (prior, None) if collapsed else None
     for _ in range(steps):
-        own = prior + share_row(row, own, topics_by_term, 1, floors)[0]
+        own = prior + e_step_row(row, own, topics_by_term, 1, priors)[0]
     return own / own.sum()
 
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.special
 from hypothesis import given
 
 from docclust import assign
+from docclust._base.padded import PaddedMatrix
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
 from docclust.similarity.assignment import Scorer
@@ -70,6 +72,17 @@ def test_memberships_are_a_softmax_and_top_keeps_the_largest():
     assert top.indices.dtype == np.int32
     np.testing.assert_allclose(np.sort(top.toarray())[:, -2:], largest / largest.sum(axis=1)[:, None], 1e-5)
     np.testing.assert_array_equal(top.toarray().argmax(axis=1), shares.argmax(axis=1))
+
+
+def test_posteriors_are_the_softmax_of_affine_scores(vector_path):
+    rng = np.random.default_rng(0)
+    X, weights, biases = rng.poisson(0.3, (70, 9)), rng.normal(size=(9, 11)), rng.normal(size=11)
+    X[0], biases[3] = 0, -np.inf
+    scorer = Scorer.affine(PaddedMatrix.from_array(weights), 2, biases)
+    posteriors, log_evidence = scorer.posteriors(as_rows(scipy.sparse.csr_array(X), RUNNER), RUNNER)
+    scores = 2 * X @ weights + biases
+    np.testing.assert_allclose(posteriors, scipy.special.softmax(scores, axis=1), atol=1e-5)
+    np.testing.assert_allclose(log_evidence, scipy.special.logsumexp(scores, axis=1), atol=1e-5)
 
 
 def test_memberships_where_every_centre_is_empty():

@@ -37,6 +37,7 @@ def test_scikit_learn_checks(model):
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_same_bytes_at_any_thread_count(model, monkeypatch):
     monkeypatch.setattr("docclust._base.padded.BLOCK_CELLS", 20_000)
+    monkeypatch.setattr("docclust.similarity.assignment.BLOCK_WORK", 2_000)
     one, three = (output(clone(model).set_params(n_threads=n).fit(X, THEMES), X) for n in (1, 3))
     assert one.tobytes() == three.tobytes()
 

@@ -3,16 +3,19 @@ import pytest
 import scipy.special
 
 from docclust._base.matrix import transposed
-from docclust._base.padded import padded, term_major
+from docclust._base.padded import PaddedMatrix, sparse_product
 from docclust._base.sums import row_sums
 from docclust._base.threads import Runner
 from docclust._base.validation import as_counts
 from docclust._core.topics import admixture
-from docclust._core.topics.logistic_normal import climb
-from docclust.topics.products import product
-from tests.reference.topics import fold_in_row, logistic_normal_mode, share_row
+from docclust._core.topics.logistic_normal import coordinate_ascent
+from tests.reference.topics import e_step_row, fold_in_row, logistic_normal_mode
 
 WIDTHS = [1, 5, 20, 130, 800]
+
+
+def buffer(array):
+    return PaddedMatrix.from_array(array).buffer
 
 
 def example(n_topics):
@@ -27,64 +30,78 @@ def example(n_topics):
 
 @pytest.mark.parametrize("n_topics", WIDTHS)
 @pytest.mark.parametrize("kind", ["em", "background", "collapsed"])
-def test_step(vector_path, n_topics, kind):
+def test_update(vector_path, n_topics, kind):
     X, rows, own, other, rng = example(n_topics)
-    scale, last, priors = rng.uniform(0.1, 1, n_topics), rng.random(own.shape), rng.random(own.shape)
-    floors = rng.uniform(0.01, 0.1, (2, n_topics)) if kind == "collapsed" else None
-    baselines = rng.random(150).astype(np.float32) if kind == "background" else None
-    shared = [share_row(row, line, other, scale, floors, baselines) for row, line in zip(X, own, strict=True)]
-    counts = np.array([line for line, _ in shared])
-    weights = priors + np.maximum(counts + 0.5 * (counts - last), 0.3 * counts)
-    if kind == "background":
+    scale = rng.uniform(0.1, 1, n_topics).astype(np.float32)
+    last, pseudo_counts = rng.random(own.shape), rng.random(own.shape)
+    priors = rng.uniform(0.01, 0.1, (2, n_topics)).astype(np.float32) if kind == "collapsed" else None
+    background = rng.random(150).astype(np.float32) if kind == "background" else None
+    expected = [e_step_row(row, w, other, scale, priors, background) for row, w in zip(X, own, strict=True)]
+    counts = np.array([row_counts for row_counts, _ in expected])
+    weights = pseudo_counts + np.maximum(counts + 0.5 * (counts - last), 0.3 * counts)
+    normalize = kind == "background"
+    if normalize:
         weights /= weights.sum(axis=1, keepdims=True)
 
-    own_table, count_table, evidence = term_major(own.T), term_major(last.T), np.empty_like(rows.data)
-    totals = admixture.step(
-        rows,
-        term_major(other.T),
-        padded(scale),
-        term_major(priors.T),
-        None if floors is None else term_major(floors.T),
-        None if baselines is None else baselines[rows.indices],
+    if kind == "collapsed":
+        e_step = admixture.cvb0(rows, buffer(other), scale, *priors)
+    else:
+        e_step = admixture.em(
+            rows, buffer(other), scale, None if background is None else background[rows.indices]
+        )
+    found_weights, found_counts = buffer(own), buffer(last)
+    totals, likelihoods = np.empty(n_topics), np.empty_like(rows.data)
+    admixture.update(
+        e_step,
+        buffer(pseudo_counts),
         0.5,
-        kind == "background",
-        *(0, len(X), own_table, count_table, evidence),
+        normalize,
+        0,
+        len(X),
+        found_weights,
+        found_counts,
+        totals,
+        likelihoods,
     )
-    np.testing.assert_allclose(count_table, term_major(counts.T), rtol=1e-4)
-    np.testing.assert_allclose(own_table, term_major(weights.T), rtol=1e-4)
-    np.testing.assert_allclose(totals, padded(weights.sum(axis=0)), rtol=1e-4)
-    np.testing.assert_allclose(evidence, np.concatenate([each for _, each in shared]), rtol=1e-4)
+    np.testing.assert_allclose(found_counts, buffer(counts), rtol=1e-4)
+    np.testing.assert_allclose(found_weights, buffer(weights), rtol=1e-4)
+    np.testing.assert_allclose(totals, weights.sum(axis=0), rtol=1e-4)
+    np.testing.assert_allclose(likelihoods, np.concatenate([each for _, each in expected]), rtol=1e-4)
 
 
 @pytest.mark.parametrize("n_topics", WIDTHS)
 @pytest.mark.parametrize("collapsed", [False, True])
 def test_fold_in_and_word_probabilities(vector_path, n_topics, collapsed):
     X, rows, own, topics, rng = example(n_topics)
-    prior, table, ones = rng.uniform(0.1, 1, n_topics), term_major(topics.T), padded(np.ones(n_topics))
+    prior, ones = rng.uniform(0.1, 1, n_topics).astype(np.float32), np.ones(n_topics, np.float32)
     expected = np.array([fold_in_row(row, topics, prior, collapsed, 4) for row in X])
-    shares, probabilities = term_major(own.T), np.empty_like(rows.data)
-    admixture.fold_in(rows, table, ones, padded(prior), None, collapsed, 4, 0, 0, len(X), shares)
-    admixture.word_probabilities(rows, table, ones, shares, 0, len(X), probabilities)
-    np.testing.assert_allclose(shares, term_major(expected.T), rtol=1e-4)
+    em = admixture.em(rows, buffer(topics), ones)
+    e_step = admixture.cvb0(rows, buffer(topics), ones, prior) if collapsed else em
+    doc_topic, probabilities = buffer(own), np.empty_like(rows.data)
+    admixture.fold_in(e_step, prior, 4, 0, 0, len(X), doc_topic)
+    admixture.word_probabilities(em, doc_topic, 0, len(X), probabilities)
+    np.testing.assert_allclose(doc_topic, buffer(expected), rtol=1e-4)
     np.testing.assert_allclose(probabilities, (expected @ topics.T)[X > 0], rtol=1e-4)
 
 
 def test_products(vector_path):
     X, rows, own, other, _ = example(20)
-    for sparse, dense, table in [(rows, X, other), (transposed(rows), X.T, own)]:
-        np.testing.assert_allclose(
-            product(sparse, term_major(table.T), Runner(1))[:, :20], dense @ table, 1e-5
-        )
+    for sparse, dense, matrix in [(rows, X, other), (transposed(rows), X.T, own)]:
+        product = PaddedMatrix(len(dense), 20)
+        sparse_product(sparse, PaddedMatrix.from_array(matrix), Runner(1), product)
+        np.testing.assert_allclose(product.values, dense @ matrix, 1e-5)
         np.testing.assert_array_equal(row_sums(sparse, sparse.data), dense.sum(axis=1))
 
 
-def test_climb_reaches_the_mode(vector_path):
+def test_coordinate_ascent_reaches_the_mode(vector_path):
     rng = np.random.default_rng(0)
     counts, mean = rng.poisson([[0], [0.5], [3], [40]], (4, 5)), rng.normal(size=5)
     precision = np.linalg.inv(np.cov(rng.normal(size=(5, 12))))
-    logits, shares = term_major(np.zeros((5, 4))), term_major(np.full((5, 4), 0.2))
+    logits, proportions = buffer(np.zeros((4, 5))), buffer(np.full((4, 5), 0.2))
     for _ in range(60):
-        climb(term_major(counts.T), mean.astype(np.float32), term_major(precision), 0, 4, logits, shares)
+        coordinate_ascent(
+            buffer(counts), mean.astype(np.float32), buffer(precision), 0, 4, logits, proportions
+        )
     modes = np.array([logistic_normal_mode(row, mean, precision) for row in counts])
-    np.testing.assert_allclose(logits[:, :5], modes, atol=1e-3)
-    np.testing.assert_allclose(shares[:, :5], scipy.special.softmax(modes, axis=1), atol=1e-3)
+    np.testing.assert_allclose(logits, buffer(modes), atol=1e-3)
+    np.testing.assert_allclose(proportions, buffer(scipy.special.softmax(modes, axis=1)), atol=1e-3)

@@ -67,6 +67,6 @@ def test_projections_are_validated_like_any_matrix():
 def test_a_long_matrix_in_slabs_gives_the_same_components(monkeypatch):
     X = scipy.sparse.random_array((300, 40), density=0.1, random_state=0, format="csr")
     whole = LSA(3).fit(X)
-    monkeypatch.setattr("docclust.topics.products.SLAB_ROWS", 70)
-    monkeypatch.setattr("docclust.topics.products.SLAB_ENTRIES_PER_TERM", 1)
+    monkeypatch.setattr("docclust.topics.lsa.SLAB_ROWS", 70)
+    monkeypatch.setattr("docclust.topics.lsa.SLAB_NNZ_PER_TERM", 1)
     np.testing.assert_allclose(LSA(3).fit(X).components_, whole.components_, atol=1e-4)

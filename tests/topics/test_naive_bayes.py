@@ -88,5 +88,5 @@ def test_priors_by_name_and_a_score_of_nothing_are_refused():
 def test_probabilities_are_the_same_in_many_blocks(monkeypatch):
     model = NaiveBayes(n_threads=3).fit(X, THEMES)
     whole = model.predict_proba(X)
-    monkeypatch.setattr("docclust._base.padded.BLOCK_CELLS", 10_000)
+    monkeypatch.setattr("docclust.similarity.assignment.BLOCK_WORK", 500)
     np.testing.assert_array_equal(model.predict_proba(X), whole)

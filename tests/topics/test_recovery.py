@@ -6,7 +6,7 @@ import scipy.special
 
 from docclust import metrics
 from docclust.topics import CTM, LDA, PLSI, Unigram, UnigramMixture
-from docclust.topics.logistic_normal import plainest_covariance
+from docclust.topics.logistic_normal import identified_covariance
 from tests.reference.topics import draw_counts, draw_topics, match_topics
 
 ALPHA = np.array([0.6, 0.3, 0.2, 0.1, 0.1])
@@ -151,18 +151,18 @@ def test_ctm_finds_correlations_in_sign_and_size(seed):
     assert np.abs(model.transform(X)[:, order] - shares).mean() < 0.03
 
 
-def test_plainest_covariance_undoes_any_common_term():
+def test_identified_covariance_undoes_any_common_term():
     shift = np.random.default_rng(0).normal(size=6)
-    found = plainest_covariance(planted_covariance() + shift + shift[:, None] + 9)
+    found = identified_covariance(planted_covariance() + shift + shift[:, None] + 9)
     np.testing.assert_allclose(found, planted_covariance(), atol=0.02)
 
 
 @pytest.mark.parametrize("size", [2, 3, 4, 9])
-def test_plainest_covariance_is_a_covariance_of_the_same_shares(size):
+def test_identified_covariance_is_a_covariance_of_the_same_shares(size):
     rng, centre = np.random.default_rng(0), np.eye(size) - 1 / size
     for _ in range(20):
         given = np.cov(rng.normal(size=(size, size + 1)))
-        found = plainest_covariance(given)
+        found = identified_covariance(given)
         assert np.linalg.eigvalsh(found).min() > 0
         np.testing.assert_allclose(centre @ found @ centre, centre @ given @ centre, atol=1e-9)
 

@@ -1,7 +1,7 @@
 """How well a clustering agrees with known classes.
 
 Every score takes `(truth, labels)`, one label of any hashable type per document. -1 counts as a cluster.
-Only the non-zero cells of the table of classes by clusters are stored, so time is O(n log n) and
+Only the non-zero cells of the contingency table are stored, so time is O(n log n) and
 memory O(n) however many groups there are.
 """
 
@@ -12,11 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from docclust._base.types import Array, Matrix
+from docclust._base.types import Array
 from docclust.metrics.groups import number_groups
-
-# Up to this size, a table of classes by clusters is quicker to handle whole.
-_FEW_CELLS = 1 << 12
 
 
 class _Contingency(NamedTuple):
@@ -46,12 +43,13 @@ def nmi(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
     table = _contingency(truth, labels)
     if len(table.counts) == len(table.class_sizes) == len(table.cluster_sizes):
         return 1.0
-    apart = _bits(table.class_sizes) + _bits(table.cluster_sizes)
-    return max(0.0, 2 * (apart - _bits(table.counts)) / apart)
+    marginal_entropies = _entropy(table.class_sizes) + _entropy(table.cluster_sizes)
+    mutual_information = marginal_entropies - _entropy(table.counts)
+    return max(0.0, 2 * mutual_information / marginal_entropies)
 
 
 def ari(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
-    """The adjusted Rand index: agreement on pairs of documents, 0 by chance and 1 at best.
+    """The adjusted Rand index (Hubert and Arabie, 1985): agreement on pairs, 0 by chance and 1 at best.
 
     Parameters
     ----------
@@ -64,7 +62,7 @@ def ari(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
     -0.5
     """
     table = _contingency(truth, labels)
-    both, in_class, in_cluster = map(_pairs, (table.counts, table.class_sizes, table.cluster_sizes))
+    both, in_class, in_cluster = map(_n_pairs, (table.counts, table.class_sizes, table.cluster_sizes))
     total = math.comb(table.n_documents, 2)
     if both == in_class == in_cluster:
         return 1.0
@@ -122,27 +120,22 @@ def accuracy(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
     >>> accuracy(["a", "a", "b", "b"], [0, 1, 2, 2])
     0.75
     """
-    table = _contingency(truth, labels)
-    shape = len(table.class_sizes), len(table.cluster_sizes)
-    if shape[0] * shape[1] > _FEW_CELLS:
-        matrix = scipy.sparse.csr_array((table.counts, (table.classes, table.clusters)))
-        return _matched(matrix if shape[0] <= shape[1] else matrix.T.tocsr()) / table.n_documents
-    from scipy.optimize import linear_sum_assignment
-
-    array = np.zeros(shape)
-    array[table.classes, table.clusters] = table.counts
-    return float(array[linear_sum_assignment(array, maximize=True)].sum() / table.n_documents)
-
-
-def _matched(table: Matrix) -> int:
-    """The most that a matching of a sparse table's rows to its columns, which are no fewer, adds up to."""
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    # A spare column for each row lets a full matching exist. It is worth nothing once the 1 that
-    # every edge gets (the solver takes 0 for no edge) is taken off again.
-    edges = scipy.sparse.hstack([table + table.sign(), scipy.sparse.eye_array(table.shape[0])], format="csr")
-    edges.indices, edges.indptr = edges.indices.astype(np.int32), edges.indptr.astype(np.int32)
-    return int((edges[min_weight_full_bipartite_matching(edges, maximize=True)] - 1).sum())
+    table = _contingency(truth, labels)
+    rows, columns = table.classes, table.clusters
+    n_rows, n_columns = len(table.class_sizes), len(table.cluster_sizes)
+    if n_rows > n_columns:  # the solver is faster with the smaller side as rows
+        rows, columns, n_rows, n_columns = columns, rows, n_columns, n_rows
+    # A dummy column for each row lets a full matching exist. The solver takes a weight of 0 for no edge,
+    # so every edge gets 1 more, which adds the same to every full matching.
+    dummies = np.arange(n_rows)
+    weights = np.concatenate([table.counts + 1.0, np.ones(n_rows)])
+    edge_rows = np.concatenate([rows, dummies], dtype=np.int32)
+    edge_columns = np.concatenate([columns, n_columns + dummies], dtype=np.int32)
+    graph = scipy.sparse.csr_array((weights, (edge_rows, edge_columns)))
+    _, matches = min_weight_full_bipartite_matching(graph, maximize=True)
+    return int(table.counts[matches[rows] == columns].sum()) / table.n_documents
 
 
 def _contingency(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> _Contingency:
@@ -152,24 +145,24 @@ def _contingency(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> _Cont
         raise ValueError(f"truth has {len(classes)} entries and labels has {len(clusters)}; they must match.")
     if not len(classes):
         raise ValueError("truth and labels are empty, so there is nothing to score.")
-    places = classes * len(cluster_sizes)
-    places += clusters
-    if len(class_sizes) * len(cluster_sizes) <= max(_FEW_CELLS, len(places)):
-        counts = np.bincount(places)
+    cell_of_document = classes * len(cluster_sizes)
+    cell_of_document += clusters
+    # Counting avoids a sort, and keeps memory linear while there are no more cells than documents.
+    if len(class_sizes) * len(cluster_sizes) <= len(classes):
+        counts = np.bincount(cell_of_document)
         cells = counts.nonzero()[0]
         counts = counts[cells]
     else:
-        cells, counts = np.unique(places, return_counts=True)
-    return _Contingency(
-        *np.divmod(cells, len(cluster_sizes)), counts, class_sizes, cluster_sizes, len(classes)
-    )
+        cells, counts = np.unique(cell_of_document, return_counts=True)
+    cell_classes, cell_clusters = np.divmod(cells, len(cluster_sizes))
+    return _Contingency(cell_classes, cell_clusters, counts, class_sizes, cluster_sizes, len(classes))
 
 
-def _bits(sizes: Array) -> float:
-    shares = sizes / sizes.sum()
-    return float(-(shares * np.log2(shares)).sum())
+def _entropy(sizes: Array) -> float:
+    probabilities = sizes / sizes.sum()
+    return float(-(probabilities * np.log2(probabilities)).sum())
 
 
-def _pairs(sizes: Array) -> int:
-    """A Python integer, since products of these overflow 64 bits."""
+def _n_pairs(sizes: Array) -> int:
+    """Return the number of pairs within groups as a Python integer, since products of these overflow 64 bits."""
     return int((sizes * (sizes - 1) // 2).sum())

@@ -23,10 +23,11 @@ def number_groups(labels: Iterable[Hashable], name: str) -> tuple[Positions, Pos
         if array.ndim != 1:
             raise ValueError(f"{name} must hold one label per document; got shape {array.shape}.")
         if array.dtype.kind == "i" and array.size and -1 <= array.min() <= array.max() < array.size:
-            places = np.add(array, 1, dtype=np.int64)  # small whole numbers need no sorting
-            sizes = np.bincount(places)
+            bins = np.add(array, 1, dtype=np.int64)  # small integers can be counted without a sort
+            sizes = np.bincount(bins)
             used = sizes > 0
-            return (used.cumsum() - 1).take(places), sizes[used]
+            group_of_bin = used.cumsum() - 1
+            return group_of_bin.take(bins), sizes[used]
         if array.dtype.kind != "O":
             return np.unique(array, return_inverse=True, return_counts=True)[1:]
     # NumPy would turn 1 and "1" into one label, and cannot sort None among strings.

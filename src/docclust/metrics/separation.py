@@ -1,18 +1,20 @@
-"""How well the clusters of a matrix stand apart, with no known classes."""
+"""The silhouette (Rousseeuw, 1987): how well clusters stand apart, with no known classes."""
 
+import math
 from collections.abc import Hashable, Iterable
+from functools import partial
 
 import numpy as np
 
 from docclust._base.matrix import non_empty, take_rows, unit_rows
-from docclust._base.padded import term_major
+from docclust._base.padded import PaddedMatrix
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_rows
 from docclust._core.sparse.rows import Rows
-from docclust._core.sparse.table_product import multiply
 from docclust.metrics.groups import number_groups
+from docclust.similarity.assignment import Scorer
 
 # Clusters are scored this many at a time, so memory does not grow with their number.
 CLUSTERS_PER_PASS = 112
@@ -49,31 +51,31 @@ def silhouette(X: Matrix, labels: Iterable[Hashable], *, n_threads: int | None =
         own, nearest = _mean_similarities(rows, clusters, sizes, runner)
     docs = non_empty(rows)
     docs = docs[sizes[clusters[docs]] > 1]
-    size = sizes[clusters[docs]]
-    # The mean over its own cluster holds the document itself, at distance 0.
-    distances = np.array([(1 - own[docs]) * size / (size - 1), 1 - nearest[docs]])
-    within, between = np.where(distances > ROUNDING, distances, 0)
-    return float(((between - within) / np.maximum(np.maximum(within, between), ROUNDING)).sum() / rows.n_rows)
+    own_size = sizes[clusters[docs]]
+    # The mean over a document's own cluster includes the document itself, at distance 0.
+    within = (1 - own[docs]) * own_size / (own_size - 1)
+    between = 1 - nearest[docs]
+    within[within <= ROUNDING] = 0
+    between[between <= ROUNDING] = 0
+    larger = np.maximum(within, between).clip(ROUNDING)
+    return float(((between - within) / larger).sum() / rows.n_rows)
 
 
 def _mean_similarities(rows: Rows, clusters: Array, sizes: Array, runner: Runner) -> tuple[Array, Array]:
-    """Each document's mean similarity to (its own cluster, the nearest other one)."""
+    """Return each document's mean similarity to its own cluster, and to the nearest other one."""
     sums = cluster_sums(rows, clusters, len(sizes), runner)
     own, nearest = np.empty(rows.n_rows), np.full(rows.n_rows, -np.inf)
 
-    def score(group: Array, table: Floats) -> None:
-        def block(start: int, stop: int) -> None:
-            products = np.empty((stop - start, table.shape[1]), np.float32)
-            multiply(rows, table, start, stop, products)
-            means = products[:, : len(group)] / sizes[group]
-            lanes = clusters[start:stop] - group[0]
-            inside = np.flatnonzero((lanes >= 0) & (lanes < len(group)))
-            own[start + inside] = means[inside, lanes[inside]]
-            means[inside, lanes[inside]] = -np.inf
-            np.maximum(nearest[start:stop], means.max(axis=1), out=nearest[start:stop])
+    def record(first_cluster: int, docs: slice, means: Floats) -> None:
+        columns = clusters[docs] - first_cluster
+        members = np.flatnonzero((columns >= 0) & (columns < means.shape[1]))
+        own[docs.start + members] = means[members, columns[members]]
+        means[members, columns[members]] = -np.inf
+        nearest[docs] = np.maximum(nearest[docs], means.max(axis=1))
 
-        runner.over(rows.indptr + np.arange(rows.n_rows + 1), block)
-
-    for group in np.array_split(np.arange(len(sizes)), -(-len(sizes) // CLUSTERS_PER_PASS)):
-        score(group, term_major(take_rows(sums, group, runner)))
+    n_passes = math.ceil(len(sizes) / CLUSTERS_PER_PASS)
+    for batch in np.array_split(np.arange(len(sizes)), n_passes):
+        batch_sums = PaddedMatrix.from_columns(take_rows(sums, batch, runner))
+        scorer = Scorer.affine(batch_sums, 1 / sizes[batch], np.zeros(len(batch)))
+        scorer.for_each_block(rows, partial(record, batch[0]), runner)
     return own, nearest

@@ -1,4 +1,7 @@
-"""Scores of a table of topics, whichever model or library made it."""
+"""Scores of a set of topics, whichever model or library made it.
+
+Perplexity is by document completion (Wallach et al., 2009), and coherence by NPMI (Lau et al., 2014).
+"""
 
 from typing import Any
 
@@ -7,13 +10,11 @@ import scipy.sparse
 
 from docclust._base.matrix import take_columns, to_matrix, with_data
 from docclust._base.memory import require_memory
-from docclust._base.padded import padded, table_blocks
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.threads import Runner
+from docclust._base.topic_inference import check_word_count, fold_in_em, term_topic_matrix, word_probabilities
 from docclust._base.types import Array, Matrix, Positions, Seed
 from docclust._base.validation import as_counts
-from docclust._core.topics.admixture import word_probabilities
-from docclust.metrics.fold_in import check_total, fold_in, topic_table
 
 # What `coherence` holds at once for each ordered pair of a topic's top terms.
 _BYTES_PER_PAIR = 40
@@ -25,7 +26,7 @@ def perplexity(
     """Held-out perplexity by document completion. Lower is better; uniform topics score the number of terms.
 
     Each word of `X` goes at random to one of two halves of its document. The first half gives the
-    document's topic shares, by the same EM for every model, and the shares then predict the second
+    document's topic proportions, by the same EM for every model, and those then predict the second
     half. No probability counts as less than 1e-12. Time is O(non-zeros x topics) for each of at most
     50 steps.
 
@@ -36,7 +37,7 @@ def perplexity(
     X : matrix of shape (n_documents, n_terms)
         Counts of documents that the model has not seen. The fraction of a count is kept whole in one half.
     prior : float, default 0.1
-        The words that every topic is given in every document before it is read.
+        The pseudo-count of every topic in every document.
     random_state : int, Generator, RandomState or None, default 0
         Chooses the halves. Compare models at the same value.
     n_threads : int, optional
@@ -48,7 +49,7 @@ def perplexity(
     """
     prior = check_number("prior", prior, 1e-6, 1e6)
     with Runner(n_threads) as runner:
-        rows = check_total(as_counts(X, runner))
+        rows = check_word_count(as_counts(X, runner))
         weights = _as_topics(topics, rows.n_columns)
         if weights.min() < 0 or not weights.any(axis=1).all():
             raise ValueError(
@@ -57,21 +58,18 @@ def perplexity(
         weights = weights / weights.sum(axis=1, keepdims=True)
         if background := getattr(topics, "background_share_", 0):
             weights = (1 - background) * weights + background * topics.background_
-        table, ones = topic_table(weights), padded(np.ones(len(weights)))
+        term_topic = term_topic_matrix(weights)
 
         rng = as_generator(random_state)
-        fractions, wholes = np.modf(rows.data)
-        held = rng.binomial(wholes.astype(np.int64), 0.5) + fractions * rng.integers(2, size=len(wholes))
-        if not held.any():
+        fractions, integers = np.modf(rows.data)
+        held_out = rng.binomial(integers.astype(np.int64), 0.5).astype(np.float64)
+        held_out += np.where(rng.integers(2, size=len(fractions)), fractions, 0)
+        if not held_out.any():
             raise ValueError("X has too few words: none fell in the half that is to be predicted.")
-        seen = with_data(rows, (rows.data - held).astype(np.float32))
-        shares = fold_in(seen, table, np.full(len(weights), prior), runner)
-        probabilities = np.empty_like(rows.data)
-        runner.map(
-            lambda block: word_probabilities(rows, table, ones, shares, *block, probabilities),
-            table_blocks(rows, len(ones)),
-        )
-    return float(np.exp(-np.average(np.log(probabilities), weights=held)))
+        observed = with_data(rows, (rows.data - held_out).astype(np.float32))
+        doc_topic = fold_in_em(observed, term_topic, np.full(len(weights), prior), runner)
+        probabilities = word_probabilities(rows, term_topic, doc_topic, runner)
+    return float(np.exp(-np.average(np.log(probabilities), weights=held_out)))
 
 
 def coherence(
@@ -79,7 +77,7 @@ def coherence(
 ) -> Any:
     """Normalised pointwise mutual information (NPMI) among each topic's top terms: -1 to 1, higher is better.
 
-    Two terms meet when a document holds both. A pair that never meets scores -1, a pair that is never
+    Two terms co-occur when a document holds both. A pair that never does scores -1, a pair that is never
     apart 1, and an independent pair 0.
 
     Parameters
@@ -111,12 +109,12 @@ def coherence(
     first, second = np.triu_indices(size, 1)
     scores = np.empty(len(tops))
     for topic, top in enumerate(np.searchsorted(used, tops)):
-        holders = presence[top]
-        shares = (holders @ holders.T).toarray() / rows.n_rows
-        both, alone = shares[first, second], shares.diagonal()
+        postings = presence[top]
+        cooccurrence = (postings @ postings.T).toarray() / rows.n_rows
+        joint, marginal = cooccurrence[first, second], cooccurrence.diagonal()
         with np.errstate(divide="ignore", invalid="ignore"):  # the two cases that `select` replaces
-            npmi = np.log(alone[first] * alone[second]) / np.log(both) - 1
-        scores[topic] = np.select([both == 0, both == 1], [-1, 1], npmi).mean()
+            npmi = np.log(marginal[first] * marginal[second]) / np.log(joint) - 1
+        scores[topic] = np.select([joint == 0, joint == 1], [-1, 1], npmi).mean()
     return float(scores.mean()) if average else scores
 
 
@@ -134,9 +132,9 @@ def _as_topics(topics: Any, n_terms: int) -> Array:
     if hasattr(topics, "fit") and not hasattr(topics, "components_"):
         raise ValueError(f"This {type(topics).__name__} has no components_; pass a fitted topic model.")
     given = getattr(topics, "components_", topics)
-    weights = np.atleast_2d(
-        np.asarray(given.toarray() if scipy.sparse.issparse(given) else given, np.float64)
-    )
+    if scipy.sparse.issparse(given):
+        given = given.toarray()
+    weights = np.atleast_2d(np.asarray(given, np.float64))
     if weights.shape[1:] != (n_terms,) or not len(weights):
         raise ValueError(f"topics must have a row of {n_terms} weights for each topic; got {weights.shape}.")
     if not np.isfinite(weights).all():

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import scipy.sparse
 
 from docclust._base.matrix import non_empty, take_rows
 from docclust._base.memory import require_memory
+from docclust._base.padded import PaddedMatrix
 from docclust._base.parameters import check_int
 from docclust._base.table import new_table
 from docclust._base.threads import Runner, blocks
@@ -21,21 +22,23 @@ from docclust._core.sparse.rows import Rows
 Norm: TypeAlias = Literal["none", "l1", "l2"]
 NORMS = ("none", "l1", "l2")
 
-# Multiply-adds of eight lanes in one block of scoring.
+# The vector multiply-adds in one block of scoring.
 BLOCK_WORK = 1 << 19
-# This much is done before a second thread could help.
-_INLINE_WORK = 1 << 20
-# A typical document's cluster gets e ** this times the membership of its runner-up.
-_TYPICAL_LEAD = 4.0
+# The mean margin between a document's best and second-best log membership.
+_MEAN_LOG_MARGIN = 4.0
+# About this many documents are sampled to measure the mean margin.
+_MARGIN_SAMPLE_SIZE = 256
+# A posterior this far below the best, in log units, adds nothing to a sum. Raising lower ones to it keeps
+# them out of the slow subnormal range.
+_MIN_LOG_POSTERIOR = -60
 
 
 def scoring_work(rows: Rows, width: int) -> Array:
-    """The running total of the work of scoring each row."""
-    return _work(rows.indptr, np.arange(rows.n_rows + 1), width)
+    """Return the running total of the vector multiply-adds that score the rows.
 
-
-def _work(n_entries: Any, n_rows: Any, width: int) -> Any:
-    return (n_entries + 8 * n_rows) * (1 + width // 8)
+    The fixed cost of a row is that of 8 non-zeros.
+    """
+    return (rows.indptr + 8 * np.arange(rows.n_rows + 1)) * (1 + width // 8)
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Scorer:
     """A row's score for a cluster is (row . cluster) / norm(row) * scale + bias.
 
     `norm` is "none", "l1" for the sum of the row, or "l2". A row that shares no term with any cluster
-    is unassigned, unless the scorer is `assign_all`.
+    is unassigned, unless `assign_all` is set.
     """
 
     table: Table
@@ -56,11 +59,17 @@ class Scorer:
     def of_table(
         cls, table: Table, scales: Array | float, biases: Array, norm: Norm, assign_all: bool = False
     ) -> "Scorer":
-        """`scales` and `biases` are by cluster; a bias of minus infinity bars its cluster."""
-        lanes = np.zeros((2, table.width), np.float32)
-        lanes[0, : table.n_clusters], lanes[1, : table.n_clusters] = scales, biases
-        lanes[1, table.n_clusters :] = -np.inf
-        return cls(table, lanes[0], lanes[1], norm, assign_all)
+        """`scales` and `biases` are by cluster; a bias of minus infinity rules its cluster out."""
+        padded_scales = np.zeros(table.width, np.float32)
+        padded_scales[: table.n_clusters] = scales
+        padded_biases = np.full(table.width, -np.inf, np.float32)
+        padded_biases[: table.n_clusters] = biases
+        return cls(table, padded_scales, padded_biases, norm, assign_all)
+
+    @classmethod
+    def affine(cls, weights: PaddedMatrix, scales: Array | float, biases: Array) -> "Scorer":
+        """Scores are `row @ weights * scales + biases`, and every row is assigned."""
+        return cls.of_table(weights.as_center_table(), scales, biases, "none", assign_all=True)
 
     @classmethod
     def linear(
@@ -72,7 +81,7 @@ class Scorer:
         assign_all: bool = False,
         unit: bool = False,
     ) -> "Scorer":
-        """With `unit`, the centres are scaled to length 1."""
+        """Score by products with sparse centres. With `unit`, those are scaled to length 1."""
         table = new_table(centers, centers.n_rows, runner)
         runner.in_order(
             lambda start, stop: table.fill(centers, start, stop, unit), blocks(centers.indptr, 1 << 24)
@@ -89,98 +98,119 @@ class Scorer:
     def best(self, rows: Rows, runner: Runner) -> tuple[Labels, Floats]:
         """Each row's best cluster, the lowest on a tie, and its score; -1 and 0 if unassigned."""
         labels, scores = np.empty(rows.n_rows, np.int32), np.empty(rows.n_rows, np.float32)
-        self._over(
-            rows,
-            lambda start, stop: assignment.assign(
-                rows, *self._rule, start, stop, labels[start:], scores[start:]
-            ),
-            runner,
-        )
+
+        def assign_block(start: int, stop: int) -> None:
+            assignment.assign(rows, *self._kernel_arguments, start, stop, labels[start:], scores[start:])
+
+        self._over_blocks(rows, assign_block, runner)
         return labels, scores
 
+    def for_each_block(self, rows: Rows, task: Callable[[slice, Floats], object], runner: Runner) -> None:
+        """Call `task(docs, scores)` on blocks of rows, so that all scores are never held at once."""
+
+        def score_block(start: int, stop: int) -> None:
+            scores, _ = self._score_block(rows, start, stop)
+            task(slice(start, stop), scores)
+
+        self._over_blocks(rows, score_block, runner)
+
     def scores(self, rows: Rows, runner: Runner) -> Floats:
-        """Rows by clusters."""
+        """Return every score, in shape (n_rows, n_clusters)."""
         out = _new_output(rows.n_rows, self.table.n_clusters)
-
-        def write(start: int, stop: int) -> None:
-            out[start:stop] = self._block(rows, start, stop)[0]
-
-        self._over(rows, write, runner)
+        self.for_each_block(rows, out.__setitem__, runner)
         return out
 
     def chosen(self, rows: Rows, labels: Array, runner: Runner) -> Floats:
         """Each row's score for the cluster given; 0 for -1."""
         out = np.empty(rows.n_rows, np.float32)
 
-        def write(start: int, stop: int) -> None:
-            own = labels[start:stop]
-            out[start:stop] = np.where(
-                own < 0, 0, self._block(rows, start, stop)[0][np.arange(len(own)), own]
-            )
+        def select(docs: slice, scores: Floats) -> None:
+            out[docs] = scores[np.arange(len(scores)), labels[docs]]
 
-        self._over(rows, write, runner)
+        self.for_each_block(rows, select, runner)
+        out[labels < 0] = 0
         return out
 
+    def posteriors(self, rows: Rows, runner: Runner, out: Floats | None = None) -> tuple[Floats, Array]:
+        """Take the scores as joint log likelihoods. Return their softmax, and each row's log-sum-exp."""
+        posteriors = np.empty((rows.n_rows, self.table.n_clusters), np.float32) if out is None else out
+        log_evidence = np.empty(rows.n_rows)
+
+        def softmax(docs: slice, scores: Floats) -> None:
+            weights = scores.T.copy()  # NumPy reduces slowly along a short last axis
+            best = weights.max(axis=0)
+            weights -= best
+            np.maximum(weights, _MIN_LOG_POSTERIOR, out=weights)
+            np.exp(weights, out=weights)
+            totals = weights.sum(axis=0, dtype=np.float64)
+            weights /= totals.astype(np.float32)
+            posteriors[docs] = weights.T
+            log_evidence[docs] = best + np.log(totals)
+
+        self.for_each_block(rows, softmax, runner)
+        return posteriors, log_evidence
+
     def inverse_temperature(self, rows: Rows, runner: Runner) -> float:
-        """The factor from scores to log memberships that suits these rows, judged by a few of them."""
-        rows = take_rows(rows, np.arange(0, rows.n_rows, 1 + rows.n_rows // 256), runner)
-        scores, assigned = self._block(rows, 0, rows.n_rows)
+        """Return the factor on the scores that gives these rows a mean margin of `_MEAN_LOG_MARGIN`."""
+        stride = 1 + rows.n_rows // _MARGIN_SAMPLE_SIZE
+        sample = take_rows(rows, np.arange(0, rows.n_rows, stride), runner)
+        scores, assigned = self._score_block(sample, 0, sample.n_rows)
         if scores.shape[1] < 2 or not assigned.any():
             return 1.0
         second, first = np.partition(scores[assigned], -2, axis=1)[:, -2:].T
-        lead = float((first - second).mean())
-        return _TYPICAL_LEAD / lead if 1e-30 < lead < np.inf else 1.0
+        margin = float((first - second).mean())
+        return _MEAN_LOG_MARGIN / margin if 1e-30 < margin < np.inf else 1.0
 
     def memberships(
         self, rows: Rows, inverse_temperature: float, sizes: Array, top: int | None, runner: Runner
     ) -> Matrix:
-        """The softmax of the scores; for an unassigned row, the clusters' shares of `sizes`.
+        """Return the tempered softmax of the scores. An unassigned row is shared in proportion to `sizes`.
 
-        With `top`, a `csr_array` of each row's largest few, scaled to sum to 1 again.
+        With `top`, return a `csr_array` of each row's largest few, scaled to sum to 1 again.
         """
         k = self.table.n_clusters
-        kept = k if top is None else min(check_int("top", top, 1), k)
-        out = _new_output(rows.n_rows, kept)
-        columns = np.empty((0 if top is None else rows.n_rows, kept), np.int32)
+        n_kept = k if top is None else min(check_int("top", top, 1), k)
+        data = _new_output(rows.n_rows, n_kept)
+        indices = np.empty((0 if top is None else rows.n_rows, n_kept), np.int32)
 
-        def write(start: int, stop: int) -> None:
-            scores, assigned = self._block(rows, start, stop)
-            scores[~assigned] = 0  # every lane may be barred
+        def softmax(start: int, stop: int) -> None:
+            scores, assigned = self._score_block(rows, start, stop)
+            scores[~assigned] = 0  # all of its scores may be minus infinity
             best = scores.argmax(axis=1)[:, None]
-            shares = np.exp(inverse_temperature * (scores - np.take_along_axis(scores, best, axis=1)))
-            # Rounding must not let another cluster draw level with the label.
-            np.put_along_axis(shares, best, 1 + 1e-6, axis=1)
-            shares[~assigned] = sizes if sizes.any() else 1
+            weights = np.exp(inverse_temperature * (scores - np.take_along_axis(scores, best, axis=1)))
+            # Rounding must not let another cluster tie with the label.
+            np.put_along_axis(weights, best, 1 + 1e-6, axis=1)
+            weights[~assigned] = sizes if sizes.any() else 1
             if top is not None:
-                columns[start:stop] = np.sort(np.argpartition(-shares, kept - 1, axis=1)[:, :kept], axis=1)
-                shares = np.take_along_axis(shares, columns[start:stop], axis=1)
-            out[start:stop] = shares / shares.sum(axis=1, keepdims=True, dtype=np.float64)
+                largest = np.argpartition(-weights, n_kept - 1, axis=1)[:, :n_kept]
+                indices[start:stop] = np.sort(largest, axis=1)
+                weights = np.take_along_axis(weights, indices[start:stop], axis=1)
+            data[start:stop] = weights / weights.sum(axis=1, keepdims=True, dtype=np.float64)
 
-        self._over(rows, write, runner)
+        self._over_blocks(rows, softmax, runner)
         if top is None:
-            return out
-        offsets = np.arange(0, out.size + 1, kept, dtype=np.int32 if out.size < 2**31 else np.int64)
-        return scipy.sparse.csr_array((out.ravel(), columns.ravel(), offsets), shape=(rows.n_rows, k))
+            return data
+        indptr = np.arange(0, data.size + 1, n_kept, dtype=np.int32 if data.size < 2**31 else np.int64)
+        return scipy.sparse.csr_array((data.ravel(), indices.ravel(), indptr), shape=(rows.n_rows, k))
 
-    def _over(self, rows: Rows, task: Callable[[int, int], object], runner: Runner) -> None:
+    def _over_blocks(self, rows: Rows, task: Callable[[int, int], object], runner: Runner) -> None:
         if rows.n_columns != self.table.n_terms:
             raise ValueError(
                 f"The documents have {rows.n_columns} columns, but the centres {self.table.n_terms}."
             )
-        if _work(rows.indptr.item(-1), rows.n_rows, self.table.width) <= _INLINE_WORK:
-            runner.in_order(task, [(0, rows.n_rows)])
-        else:
-            runner.over(scoring_work(rows, self.table.width), task, BLOCK_WORK)
+        runner.over(scoring_work(rows, self.table.width), task, BLOCK_WORK)
 
     @property
-    def _rule(self) -> tuple[Table, Floats, Floats, int, bool]:
+    def _kernel_arguments(self) -> tuple[Table, Floats, Floats, int, bool]:
         return self.table, self.scales, self.biases, NORMS.index(self.norm), self.assign_all
 
-    def _block(self, rows: Rows, start: int, stop: int) -> tuple[Floats, Array]:
-        """Every score of these rows, and whether each is assigned."""
+    def _score_block(self, rows: Rows, start: int, stop: int) -> tuple[Floats, Array]:
+        """Return every score of rows [start, stop), and whether each row is assigned."""
         labels, best = np.empty(stop - start, np.int32), np.empty(stop - start, np.float32)
-        scores = assignment.assign(rows, *self._rule, start, stop, labels, best, keep=True)
-        return scores[:, : self.table.n_clusters], labels >= 0
+        scores = assignment.assign(
+            rows, *self._kernel_arguments, start, stop, labels, best, return_scores=True
+        )
+        return scores, labels >= 0
 
 
 def _new_output(n_rows: int, k: int) -> Floats:
@@ -190,7 +220,7 @@ def _new_output(n_rows: int, k: int) -> Floats:
 
 
 def as_cosines(scores: Floats) -> Floats:
-    """Take back, in place, what rounding has carried past 1 or -1."""
+    """Clip, in place, the scores that rounding has carried past 1 or -1."""
     return np.clip(scores, -1, 1, out=scores)
 
 
@@ -203,7 +233,7 @@ def nearest_centers(rows: Rows, centers: Rows, runner: Runner) -> tuple[Labels, 
 def assign(X: Matrix, centroids: Matrix, *, n_threads: int | None = None) -> tuple[Labels, Floats]:
     """Give each row the centroid with the largest cosine.
 
-    Time is the entries of X times the centroids, over eight. Neither input needs rows of length 1.
+    Time is O(non-zeros x centroids). Neither input needs rows of length 1.
 
     Parameters
     ----------

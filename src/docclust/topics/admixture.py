@@ -1,11 +1,11 @@
-"""The models in which each word of a document has a topic of its own."""
+"""The base of the admixture (mixed-membership) models, in which each word has a topic of its own."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from docclust._base.matrix import row_nnz
-from docclust._base.padded import table_blocks
+from docclust._base.padded import PaddedMatrix
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Matrix
 from docclust._core.sparse.rows import Rows
@@ -22,14 +22,16 @@ class WordTopics(NamedTuple):
 
 
 class Admixture(TopicModel):
+    """A topic model in which each document is a mixture of the topics."""
+
     def transform(self, X: Matrix) -> Floats:
-        """Each document's topic shares, of shape (n_documents, n_components); rows sum to 1.
+        """Each document's topic proportions, of shape (n_documents, n_components); rows sum to 1.
 
         An empty document gets the prior. A row does not depend on the other rows.
         """
         with Runner(self.n_threads) as runner:
-            shares = self._shares(self._new_counts(X, runner), runner)
-        return np.ascontiguousarray(shares[:, : len(self.components_)])
+            doc_topic = self._doc_topic(self._validate_counts(X, runner), runner)
+        return np.ascontiguousarray(doc_topic.values)
 
     def word_topics(self, X: Matrix) -> WordTopics:
         """The likeliest topic of each term in each document, and its probability.
@@ -37,25 +39,32 @@ class Admixture(TopicModel):
         The lowest topic wins a tie. Topic -1 is PLSI's background.
         """
         with Runner(self.n_threads) as runner:
-            rows = self._new_counts(X, runner)
-            shares, table, baselines = self._shares(rows, runner), self._table, self._baselines(rows)
+            rows = self._validate_counts(X, runner)
+            doc_topic, term_topic = self._doc_topic(rows, runner), self._table
+            background = self._background_likelihoods(rows)
             docs = np.repeat(np.arange(rows.n_rows, dtype=np.int32), row_nnz(rows))
             topics, probabilities = np.empty_like(docs), np.empty_like(rows.data)
 
-            def attribute(block: tuple[int, int]) -> None:
-                at = slice(*rows.indptr[list(block)])
-                joint = shares[docs[at]] * table[rows.indices[at]]
-                best, outside = joint.max(axis=1), 0 if baselines is None else baselines[at]
-                topics[at] = np.where(outside > best, -1, joint.argmax(axis=1))
-                probabilities[at] = np.maximum(best, outside) / (joint.sum(axis=1) + outside)
+            def assign_block(block: tuple[int, int]) -> None:
+                start, stop = block
+                nonzeros = slice(rows.indptr[start], rows.indptr[stop])
+                joint = doc_topic.values[docs[nonzeros]] * term_topic.values[rows.indices[nonzeros]]
+                from_topic = joint.max(axis=1)
+                from_background = 0 if background is None else background[nonzeros]
+                topics[nonzeros] = np.where(from_background > from_topic, -1, joint.argmax(axis=1))
+                likelihoods = joint.sum(axis=1) + from_background
+                probabilities[nonzeros] = np.maximum(from_topic, from_background) / likelihoods
 
-            runner.map(attribute, table_blocks(rows, table.shape[1]))
+            runner.map(assign_block, term_topic.product_blocks(rows))
         return WordTopics(docs, rows.indices.copy(), topics, probabilities)
 
-    def _shares(self, rows: Rows, runner: Runner) -> Floats:
-        """A table of topic shares, with a line for each row."""
+    def _doc_topic(self, rows: Rows, runner: Runner) -> PaddedMatrix:
+        """Return each document's topic proportions."""
         raise NotImplementedError
 
-    def _baselines(self, rows: Rows) -> Floats | None:
-        """The weight of each entry under a background topic, against shares that sum to 1."""
+    def _background_likelihoods(self, rows: Rows) -> Floats | None:
+        """Return each non-zero's weight under the background topic, if the model has one.
+
+        The scale is that on which the proportions of the other topics sum to 1.
+        """
         return None

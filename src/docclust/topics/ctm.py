@@ -1,32 +1,32 @@
-"""The correlated topic model."""
+"""The correlated topic model (Blei and Lafferty, 2007)."""
 
 import numpy as np
 
 from docclust._base.memory import require_memory
-from docclust._base.padded import padded
+from docclust._base.padded import PaddedMatrix
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
 from docclust._base.threads import Runner
-from docclust._base.types import Floats, Seed
+from docclust._base.types import Seed
 from docclust._core.sparse.rows import Rows
 from docclust.topics.admixture import Admixture
-from docclust.topics.collapsed import infer
-from docclust.topics.logistic_normal import LogisticNormal, plainest_covariance
-from docclust.topics.model import by_falling_share, check_n_components
-from docclust.topics.sides import Side, distributions
-from docclust.topics.start import start
+from docclust.topics.cvb0 import fit_cvb0
+from docclust.topics.factors import Factor, topic_distributions
+from docclust.topics.initialization import initialize
+from docclust.topics.logistic_normal import LogisticNormal, identified_covariance
+from docclust.topics.model import check_n_components, sort_topics
 
-# Correlated topics are the last to come apart, so the start is a long one.
-START_ITERATIONS = 48
-# The LDA fit that follows it.
-LDA_ITERATIONS = 100
-LDA_TOL = 3e-4
+# Correlated topics are the last to separate, so the initialisation is a long one.
+INIT_ITER = 48
+# The limits of the LDA fit that follows the initialisation.
+LDA_MAX_ITER, LDA_TOL = 100, 3e-4
 MOMENTUM = 0.8
-TRANSFORM_STEPS = 30
+# The E-steps that `transform` makes.
+TRANSFORM_ITER = 30
 
 
 class CTM(Admixture):
-    """The correlated topic model: a document's shares are the softmax of a draw from a Gaussian.
+    """The correlated topic model: a document's proportions are the softmax of a Gaussian draw.
 
     Variational EM with a Laplace approximation for each document, started from LDA. An iteration takes
     O(non-zeros x n_components + documents x n_components^2) time. Memory is O((documents + terms) x
@@ -80,34 +80,38 @@ class CTM(Admixture):
         self.progress = progress
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
-        k, rng = check_n_components(self.n_components, rows, 5), as_generator(self.random_state)
+        k = check_n_components(self.n_components, rows, n_copies=5)
+        rng = as_generator(self.random_state)
         require_memory(64 * k * k, f"The covariance of {k:,} topics", "Ask for fewer, or use LDA.")
-        max_iter, tol = check_int("max_iter", self.max_iter, 1), check_number("tol", self.tol, 0)
+        max_iter = check_int("max_iter", self.max_iter, 1)
+        tol = check_number("tol", self.tol, 0)
         with reporting(self.progress) as report:
-            docs, terms, priors = start(rows, k, rng, runner, report, START_ITERATIONS)
-            infer(docs, terms, priors, LDA_ITERATIONS, LDA_TOL, rng, report)
-            term_prior, prior = priors.term_line, LogisticNormal.from_counts(docs)
+            docs, terms, priors = initialize(rows, k, rng, runner, report, INIT_ITER)
+            fit_cvb0(docs, terms, priors, LDA_MAX_ITER, LDA_TOL, rng, report)
+            pseudo_counts = priors.term_pseudo_counts()
+            model = LogisticNormal.from_counts(docs)
             for iteration in range(1, max_iter + 1):
-                scale = terms.scale()
-                prior.climb(terms.weights, scale)
-                terms.step(prior.shares, scale, term_prior, momentum=MOMENTUM)
+                scale = terms.normalizers()
+                model.e_step(terms.weights, scale)
+                terms.em_update(model.proportions, scale, pseudo_counts, momentum=MOMENTUM)
                 report("correlations", iteration, None)
-                if prior.learn() < tol:
+                if model.m_step() < tol:
                     break
-        terms.restart(term_prior)
-        order, self.shares_ = by_falling_share(terms.topic_sizes())
-        self.components_, self.n_iter_ = distributions(terms.weights, k)[order], iteration
-        self.mean_ = prior.mean[order]
-        self.covariance_ = plainest_covariance(prior.covariance[order][:, order])
+        terms.reset_weights(pseudo_counts)
+        order, self.shares_ = sort_topics(terms.counts.column_sums())
+        self.components_ = topic_distributions(terms.weights.values)[order]
+        self.n_iter_ = iteration
+        self.mean_ = model.mean[order]
+        self.covariance_ = identified_covariance(model.covariance[order][:, order])
         deviations = np.sqrt(self.covariance_.diagonal())
         self.correlation_ = self.covariance_ / np.outer(deviations, deviations)
         np.fill_diagonal(self.correlation_, 1)
 
-    def _shares(self, rows: Rows, runner: Runner) -> Floats:
+    def _doc_topic(self, rows: Rows, runner: Runner) -> PaddedMatrix:
         k = len(self.components_)
-        prior = LogisticNormal(
-            Side(rows, k, runner), self._fitted("mean_", k), self._fitted("covariance_", k, k)
-        )
-        for _ in range(TRANSFORM_STEPS):
-            prior.climb(self._table, padded(np.ones(k)))
-        return prior.shares[: rows.n_rows]
+        mean = self._checked_attribute("mean_", k)
+        covariance = self._checked_attribute("covariance_", k, k)
+        model = LogisticNormal(Factor(rows, k, runner), mean, covariance)
+        for _ in range(TRANSFORM_ITER):
+            model.e_step(self._table, np.ones(k, np.float32))
+        return model.proportions

@@ -1,26 +1,26 @@
-"""Latent Dirichlet allocation."""
+"""Latent Dirichlet allocation (Blei, Ng and Jordan, 2003)."""
 
 from typing import Self
 
 import numpy as np
 
 from docclust._base.matrix import transposed
-from docclust._base.padded import padded
+from docclust._base.padded import PaddedMatrix
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
 from docclust._base.threads import Runner
+from docclust._base.topic_inference import fold_in_cvb0
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_terms
 from docclust._core.sparse.rows import Rows
-from docclust.metrics.fold_in import fold_in
 from docclust.topics.admixture import Admixture
-from docclust.topics.collapsed import PRIOR_RANGE, Priors, infer, learn_term_prior, sample_rows
-from docclust.topics.model import Terms, by_falling_share, check_n_components
-from docclust.topics.sides import Side, distributions
-from docclust.topics.start import start
+from docclust.topics.cvb0 import MAX_PRIOR, MIN_PRIOR, Priors, fit_cvb0, learn_term_prior, sample_rows
+from docclust.topics.factors import Factor, topic_distributions
+from docclust.topics.initialization import initialize
+from docclust.topics.model import Terms, check_n_components, sort_topics
 
 # A later batch starts from topics that are already good, so it needs few iterations.
-BATCH_ITERATIONS = 9
+BATCH_ITER = 9
 
 
 class LDA(Admixture):
@@ -39,7 +39,7 @@ class LDA(Admixture):
     max_iter : int, default 200
     tol : float, default 5e-4
         Stop once an iteration adds less than this to the mean log probability of a word given the others,
-        times the lead over a unigram model if that is above 1.
+        times its margin over a unigram model if that is above 1.
     random_state : int, Generator, RandomState or None, default 0
     n_threads : int, optional
     progress : bool or callable, default False
@@ -57,7 +57,7 @@ class LDA(Admixture):
     n_words_kept_ : float
         What they weigh now, since `partial_fit` fades the earlier ones.
     n_iter_ : int
-        Not counting the iterations of the start.
+        Not counting the iterations of the initialisation.
 
     Examples
     --------
@@ -99,66 +99,80 @@ class LDA(Admixture):
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, terms=terms)
-        table = self._table
+        term_topic = self._table
         with self._refitting(), Runner(self.n_threads) as runner:
-            rows = self._new_counts(X, runner)
+            rows = self._validate_counts(X, runner)
             if terms is not None:
                 self.terms_ = as_terms(terms, rows.n_columns)
             if len(rows.data):
-                self._update(rows, table, runner)
-            return self._ready()
+                self._fit_batch(rows, term_topic, runner)
+            return self._finish_fit()
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
-        k, rng = check_n_components(self.n_components, rows, 4), as_generator(self.random_state)
+        k = check_n_components(self.n_components, rows, n_copies=4)
+        rng = as_generator(self.random_state)
         doc_prior = _check_prior("doc_topic_prior", self.doc_topic_prior)
         term_prior = _check_prior("topic_word_prior", self.topic_word_prior)
-        max_iter, tol = check_int("max_iter", self.max_iter, 1), check_number("tol", self.tol, 0)
+        max_iter = check_int("max_iter", self.max_iter, 1)
+        tol = check_number("tol", self.tol, 0)
         with reporting(self.progress) as report:
-            docs, terms, priors = start(rows, k, rng, runner, report)
+            docs, terms, priors = initialize(rows, k, rng, runner, report)
             if doc_prior is not None:
                 priors.doc, priors.learn_doc = np.full(k, doc_prior), False
             if term_prior is not None:
                 priors.term, priors.learn_term = term_prior, False
-            self.n_iter_ = infer(docs, terms, priors, max_iter, tol, rng, report)
+            self.n_iter_ = fit_cvb0(docs, terms, priors, max_iter, tol, rng, report)
         self.n_words_ = self.n_words_kept_ = float(docs.lengths.sum())
-        order, self.shares_ = by_falling_share(terms.topic_sizes())
-        terms.restart(priors.term_line)
-        self.components_ = distributions(terms.weights, k)[order]
+        order, self.shares_ = sort_topics(terms.counts.column_sums())
+        terms.reset_weights(priors.term_pseudo_counts())
+        self.components_ = topic_distributions(terms.weights.values)[order]
         self.doc_topic_prior_: Array = priors.doc[order]
         self.topic_word_prior_ = priors.term
 
-    def _update(self, rows: Rows, table: Floats, runner: Runner) -> None:
-        k = check_n_components(len(self.components_), rows, 5)
+    def _fit_batch(self, rows: Rows, term_topic: PaddedMatrix, runner: Runner) -> None:
+        """Run CVB0 on one batch, with the decayed counts of the past batches added to the prior."""
+        k = check_n_components(len(self.components_), rows, n_copies=5)
+        rng = as_generator(self.random_state)
         learn_doc = self.doc_topic_prior is None
         priors = Priors(self._doc_prior(), self.topic_word_prior_, learn_doc, learn_term=False)
-        docs, terms = Side(rows, k, runner), Side(transposed(rows), k, runner)
-        words = float(docs.lengths.sum())
-        fade = self.n_words_ / (self.n_words_ + words)
-        sizes = self._fitted("shares_", k) * self.n_words_kept_ + priors.term * rows.n_columns
-        earlier = np.maximum(table * padded(sizes) - priors.term_line, 0) * np.float32(fade)
-        rng = as_generator(self.random_state)
+        docs = Factor(rows, k, runner)
+        terms = Factor(transposed(rows), k, runner)
+        n_words = float(docs.lengths.sum())
+        decay = self.n_words_ / (self.n_words_ + n_words)
+        past_counts = self._term_topic_counts(term_topic)
+        past_counts *= np.float32(decay)
         with reporting(self.progress) as report:
-            self.n_iter_ += infer(docs, terms, priors, BATCH_ITERATIONS, 0, rng, report, earlier=earlier)
-        # From here on, the terms stand for all batches together.
-        terms.counts += earlier
-        terms.lengths = terms.counts.sum(axis=1, dtype=np.float64)
+            self.n_iter_ += fit_cvb0(docs, terms, priors, BATCH_ITER, 0, rng, report, past_counts=past_counts)
+
+        # From here on, the term-topic factor stands for all batches together.
+        terms.counts.values += past_counts
+        terms.lengths = terms.counts.row_sums()
         if self.topic_word_prior is None:
-            self.topic_word_prior_ = priors.term = learn_term_prior(
-                terms, sample_rows(terms, rng), priors.term
-            )
-        terms.restart(priors.term_line)
-        sizes = terms.topic_sizes()
-        self.shares_, self.components_ = sizes / sizes.sum(), distributions(terms.weights, k)
-        # The batch has a say in the prior in proportion to its words.
-        self.doc_topic_prior_ = self.doc_topic_prior_ + (1 - fade) * (priors.doc - self.doc_topic_prior_)
-        self.n_words_, self.n_words_kept_ = self.n_words_ + words, float(sizes.sum())
+            priors.term = learn_term_prior(terms, sample_rows(terms, rng), priors.term)
+            self.topic_word_prior_ = priors.term
+        terms.reset_weights(priors.term_pseudo_counts())
+        topic_sizes = terms.counts.column_sums()
+        self.shares_ = topic_sizes / topic_sizes.sum()
+        self.components_ = topic_distributions(terms.weights.values)
+        # The batch moves the prior in proportion to its words.
+        self.doc_topic_prior_ = self.doc_topic_prior_ + (1 - decay) * (priors.doc - self.doc_topic_prior_)
+        self.n_words_ += n_words
+        self.n_words_kept_ = float(topic_sizes.sum())
+
+    def _term_topic_counts(self, term_topic: PaddedMatrix) -> Floats:
+        """Recover the expected counts, terms by topics, from the smoothed probabilities."""
+        topic_sizes = self._checked_attribute("shares_", term_topic.n_columns) * self.n_words_kept_
+        smoothed_sizes = topic_sizes + self.topic_word_prior_ * term_topic.n_rows
+        counts = term_topic.values * smoothed_sizes.astype(np.float32)
+        counts -= np.float32(self.topic_word_prior_)
+        return np.maximum(counts, 0, out=counts)
 
     def _doc_prior(self) -> Array:
-        return self._fitted("doc_topic_prior_", len(self.components_)).clip(*PRIOR_RANGE)
+        return self._checked_attribute("doc_topic_prior_", len(self.components_)).clip(MIN_PRIOR, MAX_PRIOR)
 
-    def _shares(self, rows: Rows, runner: Runner) -> Floats:
-        return fold_in(rows, self._table, self._doc_prior(), runner, collapsed=True)
+    def _doc_topic(self, rows: Rows, runner: Runner) -> PaddedMatrix:
+        return fold_in_cvb0(rows, self._table, self._doc_prior(), runner)
 
 
 def _check_prior(name: str, value: float | None) -> float | None:
-    return None if value is None else check_number(name, value, *PRIOR_RANGE)
+    return None if value is None else check_number(name, value, MIN_PRIOR, MAX_PRIOR)

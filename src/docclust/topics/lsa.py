@@ -1,27 +1,36 @@
-"""Latent semantic analysis."""
+"""Latent semantic analysis (Deerwester et al., 1990), by randomised SVD (Halko et al., 2011)."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from docclust._base.matrix import squared_norms, to_matrix, with_data
+from docclust._base.matrix import row_range, squared_norms, to_matrix, transposed, with_data
 from docclust._base.memory import require_memory
-from docclust._base.padded import aligned_zeros, padded_width, term_major
+from docclust._base.padded import PaddedMatrix, sparse_product
 from docclust._base.parameters import as_generator, check_int
-from docclust._base.progress import Progress, reporting
-from docclust._base.threads import Runner
+from docclust._base.progress import Progress, Report, reporting
+from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.sparse.rows import Rows
 from docclust.topics.model import Decomposition, check_n_components
-from docclust.topics.products import product, transposed_product
 
 # The basis has at least this many more directions than were asked for.
 OVERSAMPLING = 10
+# The size of the basis is rounded up to a multiple of this, since the few more take no longer to multiply.
+BASIS_MULTIPLE = 8
 # A singular value below this share of the largest is float32 rounding of 0.
 RANK_TOLERANCE = 1e-6
-GRAM_LINES = 4096
+# The rows that are held in double precision at once.
+CHUNK_ROWS = 4096
+# A slab of the transposed product has at least this many rows.
+SLAB_ROWS = 1 << 14
+# It also has at least this many non-zeros for each term, so that adding up its result costs little.
+SLAB_NNZ_PER_TERM = 64
+
+# Writes the product of a fixed matrix with its first argument into its second.
+Operator = Callable[[PaddedMatrix, PaddedMatrix], object]
 
 
 class LSA(Decomposition):
@@ -76,9 +85,9 @@ class LSA(Decomposition):
         """`X @ components_.T`, of shape (n_documents, n_components)."""
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)
-            return np.ascontiguousarray(
-                _multiplier(rows, runner)(self._table, None)[:, : len(self.components_)]
-            )
+            projections = PaddedMatrix(rows.n_rows, self._table.n_columns)
+            _operator(rows, runner)(self._table, projections)
+        return np.ascontiguousarray(projections.values)
 
     def inverse_transform(self, X: Matrix) -> Floats:
         """The dense rows of terms that projections stand for."""
@@ -94,70 +103,107 @@ class LSA(Decomposition):
         require_memory(4 * rows.n_rows * self.n_features_in_, job, "Pass fewer documents at a time.")
         return np.asarray(to_matrix(rows) @ components)
 
-    def _make_table(self) -> Floats:
-        return term_major(self._components())
+    def _make_table(self) -> PaddedMatrix:
+        return PaddedMatrix.from_array(self._components().T)
 
-    def _training_rows(self, X: Matrix, runner: Runner) -> Rows:
+    def _validate_training_data(self, X: Matrix, runner: Runner) -> Rows:
         return as_rows(X, runner)
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
-        k, n_iter = check_n_components(self.n_components, rows, 3), check_int("n_iter", self.n_iter, 1)
-        short = min(rows.n_rows, rows.n_columns)
-        if k > short:
+        k = check_n_components(self.n_components, rows, n_copies=3)
+        n_iter = check_int("n_iter", self.n_iter, 1)
+        max_rank = min(rows.n_rows, rows.n_columns)
+        if k > max_rank:
             raise ValueError(
                 f"n_components={k} exceeds the smaller side of X (n_samples={rows.n_rows}, "
-                f"n_features={rows.n_columns}); ask for at most {short}."
+                f"n_features={rows.n_columns}); ask for at most {max_rank}."
             )
-        # Scaled so that the squares of its singular values stay within float32.
-        peak = float(max(rows.data.max(initial=0), -rows.data.min(initial=0)))
-        if not peak:
+        max_abs = float(max(rows.data.max(initial=0), -rows.data.min(initial=0)))
+        if not max_abs:
             raise ValueError("Every document is empty, so there are no components to learn.")
-        rows = with_data(rows, rows.data / np.float32(peak))
-        by_doc, by_term = _multiplier(rows, runner), _multiplier(rows, runner, transpose=True)
-        # The basis lives on the shorter side, where making it orthonormal is cheap.
-        on_docs = rows.n_rows < rows.n_columns
-        there, back = (by_term, by_doc) if on_docs else (by_doc, by_term)
-        size = min(short, padded_width(k + OVERSAMPLING))
-        basis, image = aligned_zeros(short, size), aligned_zeros(max(rows.n_rows, rows.n_columns), size)
-        basis[:, :size] = as_generator(self.random_state).random((short, size), np.float32) - 0.5
-        spare, shift = aligned_zeros(short, size), 0.0
+        # Scaling keeps the squares of the singular values within float32.
+        rows = with_data(rows, rows.data / np.float32(max_abs))
         with reporting(self.progress) as report:
-            for iteration in range(n_iter):
-                grown = back(there(basis, image), spare)
-                grown -= np.float32(shift) * basis
-                gram = _orthonormalize(grown[:, :size], basis[:, :size])
-                # Taking off half of the smallest eigenvalue in the basis shrinks all those below it.
-                if 0 < iteration < n_iter - 1:
-                    shift = max(shift, (shift + math.sqrt(max(np.linalg.eigvalsh(gram)[0], 0))) / 2)
-                report("components", iteration + 1, n_iter)
-        _whiten(basis[:, :size], spare[:, :size])
-        image = there(spare, image)[:, :size]
-        squares, rotation = np.linalg.eigh(_gram(image))
-        values, rotation = np.sqrt(squares[::-1][:k].clip(0)), rotation[:, ::-1][:, :k]
-        values[values < RANK_TOLERANCE * values[0]] = 0
-        factors = np.divide(1, values if on_docs else 1, out=np.zeros(k), where=values > 0)
-        by_lane = (image if on_docs else spare[:, :size]) @ (rotation * factors).astype(np.float32)
-        by_lane *= np.where(by_lane.max(axis=0) < -by_lane.min(axis=0), -1, 1).astype(np.float32)
-        self.components_, self.singular_values_ = by_lane.T, values * peak
+            values, components = _randomized_svd(
+                rows, k, n_iter, as_generator(self.random_state), runner, report
+            )
+        self.components_ = components
+        self.singular_values_ = values * max_abs
         self.shares_ = values**2 / squared_norms(rows).sum()
 
 
-def _multiplier(
-    rows: Rows, runner: Runner, *, transpose: bool = False
-) -> Callable[[Floats, Floats | None], Floats]:
-    """The function (table, out) that multiplies a table by the matrix, or by its transpose."""
+def _randomized_svd(
+    rows: Rows, k: int, n_iter: int, rng: "np.random.Generator", runner: Runner, report: Report
+) -> tuple[Array, Floats]:
+    """Return the k largest singular values and their right vectors, by shifted subspace iteration."""
+    # The basis spans the shorter side, where orthonormalising is cheap.
+    n_short, n_long = sorted((rows.n_rows, rows.n_columns))
+    is_wide = rows.n_rows < rows.n_columns
+    forward, backward = _operator(rows, runner), _transposed_operator(rows, runner)
+    if is_wide:
+        forward, backward = backward, forward
+    size = min(n_short, math.ceil((k + OVERSAMPLING) / BASIS_MULTIPLE) * BASIS_MULTIPLE)
+    basis = PaddedMatrix.from_array(rng.random((n_short, size), np.float32) - 0.5)
+    image, next_basis = PaddedMatrix(n_long, size), PaddedMatrix(n_short, size)
+    shift = 0.0
+    for iteration in range(n_iter):
+        forward(basis, image)
+        backward(image, next_basis)
+        next_basis.values -= np.float32(shift) * basis.values
+        gram = _orthonormalize(next_basis.values, basis.values)
+        # A shift by half of the smallest eigenvalue in the basis damps all those below it.
+        if 0 < iteration < n_iter - 1:
+            smallest = shift + math.sqrt(max(np.linalg.eigvalsh(gram)[0], 0))
+            shift = max(shift, smallest / 2)
+        report("components", iteration + 1, n_iter)
+
+    # The Rayleigh-Ritz step: the exact SVD within the basis.
+    _whiten(basis.values, next_basis.values)
+    basis = next_basis
+    forward(basis, image)
+    eigenvalues, eigenvectors = np.linalg.eigh(_gram(image.values))
+    values = np.sqrt(eigenvalues[::-1][:k].clip(0))
+    values[values < RANK_TOLERANCE * values[0]] = 0
+    rotation = eigenvectors[:, ::-1][:, :k]
+    term_space, norms = (image, values) if is_wide else (basis, np.ones(k))
+    inverse_norms = np.divide(1, norms, out=np.zeros(k), where=values > 0)
+    vectors = term_space.values @ (rotation * inverse_norms).astype(np.float32)
+    # The sign of a singular vector is arbitrary, so its largest weight is made positive.
+    vectors *= np.where(vectors.max(axis=0) < -vectors.min(axis=0), -1, 1).astype(np.float32)
+    return values, vectors.T
+
+
+def _operator(rows: Rows, runner: Runner) -> Operator:
     if rows.dense:
-        matrix = to_matrix(rows).T if transpose else to_matrix(rows)
-        return lambda table, out: np.matmul(matrix, table, out=out)
-    if transpose:
-        return transposed_product(rows, runner)
-    return lambda table, out: product(rows, table, runner, out)
+        return lambda matrix, out: np.matmul(to_matrix(rows), matrix.values, out=out.values)
+    return lambda matrix, out: sparse_product(rows, matrix, runner, out)
+
+
+def _transposed_operator(rows: Rows, runner: Runner) -> Operator:
+    if rows.dense:
+        return lambda matrix, out: np.matmul(to_matrix(rows).T, matrix.values, out=out.values)
+    # A term's documents are scattered over the operand, so a long matrix is taken in cache-sized slabs.
+    slab_nnz = max(SLAB_ROWS * len(rows.data) // rows.n_rows, SLAB_NNZ_PER_TERM * rows.n_columns)
+    ranges = blocks(rows.indptr, slab_nnz)
+    slabs = runner.map(lambda block: transposed(row_range(rows, *block)), ranges)
+
+    def multiply(matrix: PaddedMatrix, out: PaddedMatrix) -> None:
+        sparse_product(slabs[0], matrix, runner, out)
+        for (start, _), slab in zip(ranges[1:], slabs[1:], strict=True):
+            part = PaddedMatrix(out.n_rows, out.n_columns)
+            sparse_product(slab, matrix, runner, part, first_row=start)
+            out.values += part.values
+
+    return multiply
 
 
 def _gram(vectors: Floats) -> Array:
-    """`vectors.T @ vectors` in double precision, without a double copy of the whole."""
-    parts = (vectors[at : at + GRAM_LINES].astype(np.float64) for at in range(0, len(vectors), GRAM_LINES))
-    return np.asarray(sum(part.T @ part for part in parts))
+    """Return `vectors.T @ vectors` in double precision, without a double copy of the whole."""
+    gram = np.zeros((vectors.shape[1], vectors.shape[1]))
+    for start in range(0, len(vectors), CHUNK_ROWS):
+        chunk = vectors[start : start + CHUNK_ROWS].astype(np.float64)
+        gram += chunk.T @ chunk
+    return gram
 
 
 def _orthonormalize(vectors: Floats, basis_out: Floats) -> Array:
@@ -171,6 +217,7 @@ def _orthonormalize(vectors: Floats, basis_out: Floats) -> Array:
 
 def _whiten(vectors: Floats, basis_out: Floats) -> None:
     """Make nearly orthonormal columns exactly so. A direction that only rounding spans becomes zeros."""
-    squares, axes = np.linalg.eigh(_gram(vectors))
-    factors = np.power(squares, -0.5, out=np.zeros(len(squares)), where=squares > 1e-6 * squares[-1])
-    np.matmul(vectors, (axes * factors).astype(np.float32), out=basis_out)
+    eigenvalues, eigenvectors = np.linalg.eigh(_gram(vectors))
+    is_spanned = eigenvalues > 1e-6 * eigenvalues[-1]
+    factors = np.power(eigenvalues, -0.5, out=np.zeros(len(eigenvalues)), where=is_spanned)
+    np.matmul(vectors, (eigenvectors * factors).astype(np.float32), out=basis_out)

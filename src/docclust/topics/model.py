@@ -1,4 +1,4 @@
-"""What the topic models share: validation, top terms and the printed table."""
+"""The base classes of the topic models: validation, top terms and the printed table."""
 
 from collections.abc import Iterable
 from typing import Any, ClassVar, Self
@@ -7,12 +7,13 @@ import numpy as np
 
 from docclust._base.estimator import Estimator, numbered_names
 from docclust._base.memory import require_memory
+from docclust._base.padded import PaddedMatrix
 from docclust._base.parameters import check_int
 from docclust._base.threads import Runner
+from docclust._base.topic_inference import check_word_count, term_topic_matrix
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, as_terms
 from docclust._core.sparse.rows import Rows
-from docclust.metrics.fold_in import check_total, topic_table
 from docclust.metrics.topic_quality import perplexity, top_columns
 from docclust.topics.naming import name_topics
 from docclust.views.table import format_table
@@ -21,7 +22,7 @@ Terms = Iterable[str] | None
 
 
 class TableEstimator(Estimator):
-    """An estimator whose kernels read `_table`, which is derived from the fitted arrays."""
+    """An estimator that predicts from `_table`, a terms-by-components matrix derived from its fit."""
 
     n_threads: int | None
 
@@ -31,19 +32,19 @@ class TableEstimator(Estimator):
         super().__setattr__(name, value)
 
     @property
-    def _table(self) -> Floats:
+    def _table(self) -> PaddedMatrix:
         return self._cached("table", self._make_table)
 
-    def _make_table(self) -> Floats:
+    def _make_table(self) -> PaddedMatrix:
         raise NotImplementedError
 
-    def _ready(self) -> Self:
+    def _finish_fit(self) -> Self:
         """End a fit. The table is made now, since scikit-learn expects `predict` to change nothing."""
         self._table  # noqa: B018
         return self
 
-    def _fitted(self, name: str, *shape: int) -> Array:
-        """A fitted array that is safe to give to a kernel, though it may have been loaded or edited."""
+    def _checked_attribute(self, name: str, *shape: int) -> Array:
+        """Return a fitted array once it is known to be safe for a kernel; it may have been edited."""
         array = np.asarray(getattr(self, name))
         if array.shape != shape or not array.size or not np.isfinite(array).all():
             raise ValueError(
@@ -52,9 +53,9 @@ class TableEstimator(Estimator):
             )
         return array
 
-    def _new_counts(self, X: Matrix, runner: Runner) -> Rows:
+    def _validate_counts(self, X: Matrix, runner: Runner) -> Rows:
         self._check_fitted()
-        return check_total(self._check_width(as_counts(X, runner, allow_empty=True)))
+        return check_word_count(self._check_width(as_counts(X, runner, allow_empty=True)))
 
 
 class Decomposition(TableEstimator):
@@ -67,11 +68,11 @@ class Decomposition(TableEstimator):
     def fit(self, X: Matrix, y: object = None, *, terms: Terms = None) -> Self:
         """Learn the topics of X, documents by terms. `terms` names its columns, for printing."""
         with self._refitting(), Runner(self.n_threads) as runner:
-            rows = self._training_rows(X, runner)
+            rows = self._validate_training_data(X, runner)
             names = None if terms is None else as_terms(terms, rows.n_columns)
             self._fit(rows, runner)
             self.n_features_in_, self.terms_ = rows.n_columns, names
-            return self._ready()
+            return self._finish_fit()
 
     def transform(self, X: Matrix) -> Floats:
         raise NotImplementedError
@@ -113,14 +114,14 @@ class Decomposition(TableEstimator):
     def __str__(self) -> str:
         return self.summary() if self.__sklearn_is_fitted__() else repr(self)
 
-    def _training_rows(self, X: Matrix, runner: Runner) -> Rows:
+    def _validate_training_data(self, X: Matrix, runner: Runner) -> Rows:
         raise NotImplementedError
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
         raise NotImplementedError
 
     def _components(self) -> Array:
-        return self._fitted("components_", len(self.components_), self.n_features_in_)
+        return self._checked_attribute("components_", len(self.components_), self.n_features_in_)
 
     def _term_names(self, terms: Terms) -> list[str]:
         self._check_fitted()
@@ -136,32 +137,32 @@ class TopicModel(Decomposition):
     def score(self, X: Matrix, y: object = None) -> float:
         """Minus the logarithm of `metrics.perplexity` on X: higher is better."""
         with Runner(self.n_threads) as runner:
-            self._new_counts(X, runner)  # for the errors that every other method gives
+            self._validate_counts(X, runner)  # for the errors that every other method gives
         return -float(np.log(perplexity(self, X, n_threads=self.n_threads)))
 
-    def _make_table(self) -> Floats:
-        return topic_table(self._components())
+    def _make_table(self) -> PaddedMatrix:
+        return term_topic_matrix(self._components())
 
-    def _training_rows(self, X: Matrix, runner: Runner) -> Rows:
-        rows = check_total(as_counts(X, runner))
+    def _validate_training_data(self, X: Matrix, runner: Runner) -> Rows:
+        rows = check_word_count(as_counts(X, runner))
         if not len(rows.data):
             raise ValueError("Every document is empty, so there are no topics to learn.")
         return rows
 
 
-def check_n_components(n_components: Any, rows: Rows, n_tables: int) -> int:
-    """Refuse a fit that cannot hold `n_tables` tables for the documents and as many for the terms."""
+def check_n_components(n_components: Any, rows: Rows, n_copies: int) -> int:
+    """Refuse a fit for which `n_copies` of the document-topic and term-topic factors exceed the memory."""
     k = check_int("n_components", n_components, 1)
     require_memory(
-        4 * n_tables * (k + 8) * (rows.n_rows + rows.n_columns),
+        4 * n_copies * (k + 8) * (rows.n_rows + rows.n_columns),
         f"Fitting {k:,} components to {rows.n_rows:,} documents and {rows.n_columns:,} terms",
         "Ask for fewer components, or keep fewer terms with min_df or max_features.",
     )
     return k
 
 
-def by_falling_share(sizes: Array) -> tuple[Array, Array]:
-    """Return (the order of the topics, the share of each in that order)."""
+def sort_topics(sizes: Array) -> tuple[Array, Array]:
+    """Return the topics by falling size, and the proportion of each in that order."""
     order = np.argsort(-sizes, kind="stable")
     sizes = np.maximum(sizes[order], np.finfo(np.float32).tiny, dtype=np.float64)
     return order, sizes / sizes.sum()

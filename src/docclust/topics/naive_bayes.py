@@ -1,4 +1,4 @@
-"""Naive Bayes, for documents whose categories are known."""
+"""Multinomial and complement Naive Bayes, with the transforms of Rennie et al. (2003)."""
 
 import sys
 import warnings
@@ -8,19 +8,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from docclust._base.matrix import with_data
-from docclust._base.padded import term_major, term_major_sums
+from docclust._base.padded import PaddedMatrix, dense_cluster_sums
 from docclust._base.parameters import check_choice, check_flag, check_number
-from docclust._base.threads import Runner, blocks
+from docclust._base.threads import Runner
+from docclust._base.topic_inference import check_word_count
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, is_ordered
-from docclust._core.sparse.center_table import Table
 from docclust._core.sparse.rows import Rows
-from docclust.metrics.fold_in import check_total
 from docclust.similarity.assignment import Scorer
 from docclust.topics.model import TableEstimator
-from docclust.topics.multinomial import posteriors
 
 DEFAULT_ALPHAS = {"multinomial": 0.01, "complement": 0.1}
+# The weights that one task computes.
 BLOCK_CELLS = 1 << 19
 
 
@@ -83,29 +82,27 @@ class NaiveBayes(TableEstimator):
 
     def fit(self, X: Matrix, y: Any) -> Self:
         """Learn from counts, documents by terms, and one label of any sortable type per document."""
-        return self._learn(X, y, None, afresh=True)
+        return self._fit(X, y, None, reset=True)
 
     def partial_fit(self, X: Matrix, y: Any, classes: Any = None) -> Self:
         """Learn from one more batch; the result is that of one `fit` on all of them, to rounding.
 
         A batch may bring new classes. `classes` adds ones that no batch has shown yet.
         """
-        return self._learn(X, y, classes, afresh=not self.__sklearn_is_fitted__())
+        return self._fit(X, y, classes, reset=not self.__sklearn_is_fitted__())
 
     def predict(self, X: Matrix) -> Array:
         """Each document's likeliest class."""
         with Runner(self.n_threads) as runner:
-            rows, priors = self._damped(self._new_counts(X, runner)), self._log_priors(self.class_count_)
-            scorer = Scorer.of_table(
-                Table(self._table, rows.n_columns, len(priors)), 1, priors, "none", assign_all=True
-            )
-            return self.classes_[scorer.best(rows, runner)[0]]
+            rows = self._sublinear_tf(self._validate_counts(X, runner))
+            labels, _ = self._scorer().best(rows, runner)
+        return self.classes_[labels]
 
     def predict_proba(self, X: Matrix) -> Floats:
         """The probability of each class, of shape (n_documents, n_classes); rows sum to 1."""
         with Runner(self.n_threads) as runner:
-            rows = self._damped(self._new_counts(X, runner))
-            return posteriors(rows, self._table, self._log_priors(self.class_count_), runner)[0]
+            rows = self._sublinear_tf(self._validate_counts(X, runner))
+            return self._scorer().posteriors(rows, runner)[0]
 
     def score(self, X: Matrix, y: Any) -> float:
         """The share of the documents that `predict` gets right."""
@@ -119,62 +116,75 @@ class NaiveBayes(TableEstimator):
 
         tags = super().__sklearn_tags__()
         # scikit-learn's test of a good score uses points in a plane, which are not counts.
-        tags.classifier_tags, tags.target_tags.required = ClassifierTags(poor_score=True), True
+        tags.classifier_tags = ClassifierTags(poor_score=True)
+        tags.target_tags.required = True
         return tags
 
-    def _learn(self, X: Matrix, y: Any, declared: Any, *, afresh: bool) -> Self:
-        self._alpha()
+    def _fit(self, X: Matrix, y: Any, declared_classes: Any, *, reset: bool) -> Self:
+        self._alpha()  # refuses bad parameters before any work
         with Runner(self.n_threads) as runner:
-            rows = check_total(as_counts(X, runner)) if afresh else self._new_counts(X, runner)
-            if not rows.n_rows:
-                return self
-            present, labels = _distinct(_as_targets(y, rows.n_rows))
-            known = [] if afresh else [self.classes_]
-            classes = _union([present, *known, *([] if declared is None else [_as_targets(list(declared))])])
-            labels = np.searchsorted(classes, present)[labels]
-            table = term_major_sums(self._damped(rows), labels, len(classes), unit=self.damp)
-        counts = table.T[: len(classes)]
-        sizes = np.bincount(labels, minlength=len(classes))
-        if not afresh:
-            earlier = np.searchsorted(classes, self.classes_)
-            counts[earlier] += self._counts()
-            sizes[earlier] += self.class_count_
-        self._log_priors(sizes)
+            rows = check_word_count(as_counts(X, runner)) if reset else self._validate_counts(X, runner)
+        if not rows.n_rows:
+            return self
+        batch_classes, labels = _unique_classes(_as_targets(y, rows.n_rows))
+        all_classes = [batch_classes]
+        if not reset:
+            all_classes.append(self.classes_)
+        if declared_classes is not None:
+            all_classes.append(_as_targets(list(declared_classes)))
+        classes = _union(all_classes)
+        labels = np.searchsorted(classes, batch_classes)[labels]
+
+        feature_count = dense_cluster_sums(self._sublinear_tf(rows), labels, len(classes), unit=self.damp)
+        class_count = np.bincount(labels, minlength=len(classes))
+        if not reset:
+            known = np.searchsorted(classes, self.classes_)
+            feature_count[known] += self._counts()
+            class_count[known] += self.class_count_
+        self._log_priors(class_count)  # refuses priors that do not suit these classes
         with self._refitting():
-            self.classes_, self.class_count_, self.feature_count_ = classes, sizes, counts
+            self.classes_, self.class_count_, self.feature_count_ = classes, class_count, feature_count
             self.n_features_in_ = rows.n_columns
-            return self._ready()
+            return self._finish_fit()
 
-    def _make_table(self) -> Floats:
-        """The evidence of each term for each class."""
-        counts, alpha, complement = self._counts(), self._alpha(), self.kind == "complement"
-        table, k = term_major(counts), len(counts)
-        in_all = table @ np.ones(table.shape[1], np.float32)
-        sizes = (np.ones(len(table), np.float32) @ table)[:k].astype(np.float64)
-        sizes = sizes.sum() - sizes if complement else sizes
-        # The spare lanes are worked on too, which is far faster than stepping over them.
-        factors = np.ones(table.shape[1], np.float32)
-        factors[:k] = 1 / (sizes + alpha * max(int(np.count_nonzero(in_all)), 1))
+    def _scorer(self) -> Scorer:
+        """Return the scorer of joint log likelihoods."""
+        return Scorer.affine(self._table, 1, self._log_priors(self.class_count_))
 
-        def fill(block: tuple[int, int]) -> None:
-            lines, totals = table[slice(*block)], in_all[slice(*block)]
-            if complement:
-                np.maximum(totals[:, None] - lines, 0, out=lines)
-            lines += alpha
-            lines *= factors
-            np.log(lines, out=lines)
-            if complement:
-                np.negative(lines, out=lines)
-            lines[totals == 0] = 0
+    def _make_table(self) -> PaddedMatrix:
+        """Return the log probability of each term in each class, or minus that in the class's complement."""
+        counts, alpha = self._counts().T, self._alpha()
+        is_complement = self.kind == "complement"
+        n_terms, n_classes = counts.shape
+        # BLAS sums along a short axis much faster than `sum` does.
+        term_totals = counts @ np.ones(n_classes, np.float32)
+        class_totals = (np.ones(n_terms, np.float32) @ counts).astype(np.float64)
+        if is_complement:
+            class_totals = class_totals.sum() - class_totals
+        n_seen_terms = max(int(np.count_nonzero(term_totals)), 1)
+        normalizers = (1 / (class_totals + alpha * n_seen_terms)).astype(np.float32)
+        table = PaddedMatrix(n_terms, n_classes)
+
+        def fill(start: int, stop: int) -> None:
+            weights, totals = counts[start:stop], term_totals[start:stop]
+            if is_complement:
+                weights = np.maximum(totals[:, None] - weights, 0)
+            weights = weights + np.float32(alpha)
+            weights *= normalizers
+            np.log(weights, out=weights)
+            if is_complement:
+                np.negative(weights, out=weights)
+            weights[totals == 0] = 0  # a term that training never saw is ignored
+            table.values[start:stop] = weights
 
         with Runner(self.n_threads) as runner:
-            runner.map(fill, blocks(np.arange(len(table) + 1) * table.shape[1], BLOCK_CELLS))
+            runner.over(np.arange(n_terms + 1) * n_classes, fill, BLOCK_CELLS)
         return table
 
     def _counts(self) -> Array:
-        return self._fitted("feature_count_", len(self.classes_), self.n_features_in_)
+        return self._checked_attribute("feature_count_", len(self.classes_), self.n_features_in_)
 
-    def _damped(self, rows: Rows) -> Rows:
+    def _sublinear_tf(self, rows: Rows) -> Rows:
         return with_data(rows, np.log1p(rows.data)) if check_flag("damp", self.damp) else rows
 
     def _alpha(self) -> float:
@@ -207,9 +217,9 @@ def _as_targets(y: Any, n_documents: int | None = None) -> Array:
         raise ValueError("NaiveBayes requires y to be passed, but the target y is None.")
     y = list(y) if isinstance(y, Iterator) else y
     # NumPy would spread tuples over columns, and turn numbers among strings into strings.
-    listed = isinstance(y, list | tuple) and {type(label) for label in y}
-    mixed = listed and (tuple in listed or (str in listed and not all(issubclass(t, str) for t in listed)))
-    labels = np.fromiter(y, object) if mixed else np.asarray(y)
+    types = {type(label) for label in y} if isinstance(y, list | tuple) else set()
+    mixes_strings = str in types and not all(issubclass(kind, str) for kind in types)
+    labels = np.fromiter(y, object) if tuple in types or mixes_strings else np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         category = getattr(sys.modules.get("sklearn.exceptions"), "DataConversionWarning", UserWarning)
         warnings.warn("A column-vector y was passed when a 1d array was expected.", category, stacklevel=4)
@@ -222,18 +232,18 @@ def _as_targets(y: Any, n_documents: int | None = None) -> Array:
     return labels
 
 
-def _distinct(labels: Array) -> tuple[Array, Array]:
+def _unique_classes(labels: Array) -> tuple[Array, Array]:
     try:
-        classes, places = np.unique(labels, return_inverse=True)
+        classes, inverse = np.unique(labels, return_inverse=True)
         # NaN, NaT and sets sort without an error, but in no order.
         if not ((classes == classes).all() and (classes[:-1] < classes[1:]).all()):
             raise TypeError("some are neither equal nor in order")
     except TypeError as error:
         raise TypeError(f"The labels must be of one sortable type, with none missing: {error}.") from None
-    return classes, places
+    return classes, inverse
 
 
 def _union(parts: list[Array]) -> Array:
     if len({part.dtype.kind == "U" for part in parts}) > 1:
         parts = [part.astype(object) for part in parts]
-    return _distinct(np.concatenate(parts))[0]
+    return _unique_classes(np.concatenate(parts))[0]

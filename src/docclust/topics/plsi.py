@@ -1,29 +1,29 @@
-"""Probabilistic latent semantic indexing."""
+"""Probabilistic latent semantic indexing (Hofmann, 1999), with a background topic (Zhai et al., 2004)."""
 
 import numpy as np
 
 from docclust._base.matrix import row_nnz
-from docclust._base.padded import padded
+from docclust._base.padded import PaddedMatrix
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, Report, reporting
 from docclust._base.threads import Runner
+from docclust._base.topic_inference import fold_in_em
 from docclust._base.types import Array, Floats, Seed
 from docclust._core.sparse.rows import Rows
-from docclust.metrics.fold_in import fold_in
 from docclust.topics.admixture import Admixture
-from docclust.topics.model import by_falling_share, check_n_components
-from docclust.topics.sides import Side, distributions
-from docclust.topics.start import start
+from docclust.topics.factors import Factor, constant_pseudo_counts, topic_distributions
+from docclust.topics.initialization import initialize
+from docclust.topics.model import check_n_components, sort_topics
 
 MOMENTUM = 0.9
 # Added to every count: too little to matter, but a count that reached 0 could never grow again.
-TRACE = 1e-9
+EPSILON = 1e-9
 # The gain is averaged over this many iterations, since momentum makes single ones uneven.
 WINDOW = 4
 
 
 class PLSI(Admixture):
-    """Probabilistic latent semantic indexing: the topics and shares of greatest likelihood, by EM.
+    """Probabilistic latent semantic indexing: the maximum-likelihood topics and proportions, by EM.
 
     This is the objective of NMF with Kullback-Leibler loss. It never falls: a step with momentum that
     lowers it is taken back. An iteration takes O(non-zeros x n_components) time. Memory is
@@ -82,70 +82,117 @@ class PLSI(Admixture):
         self.progress = progress
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
-        k, rng = check_n_components(self.n_components, rows, 4), as_generator(self.random_state)
-        share = _check_share(self.background)
-        max_iter, tol = check_int("max_iter", self.max_iter, 1), check_number("tol", self.tol, 0)
+        k = check_n_components(self.n_components, rows, n_copies=4)
+        rng = as_generator(self.random_state)
+        background_share = _check_background(self.background)
+        max_iter = check_int("max_iter", self.max_iter, 1)
+        tol = check_number("tol", self.tol, 0)
         with reporting(self.progress) as report:
-            docs, terms, priors = start(rows, k, rng, runner, report)
-            docs.restart(priors.doc_line)
-            terms.restart(priors.term_line)
-            background = terms.lengths / terms.lengths.sum()
-            self.n_iter_, objectives = _climb(docs, terms, _odds(share, background), max_iter, tol, report)
-        self.objectives_ = np.array(objectives) + np.log1p(-share)
-        self.background_, self.background_share_ = background, share
-        order, self.shares_ = by_falling_share(terms.totals[:k])
-        self.components_ = distributions(terms.weights, k)[order]
+            docs, terms, priors = initialize(rows, k, rng, runner, report)
+            docs.reset_weights(priors.doc_pseudo_counts())
+            terms.reset_weights(priors.term_pseudo_counts())
+            frequencies = terms.lengths / terms.lengths.sum()
+            background = _background_weights(background_share, frequencies)
+            self.n_iter_, objectives = _fit_em(docs, terms, background, max_iter, tol, report)
+        self.objectives_ = np.array(objectives) + np.log1p(-background_share)
+        self.background_, self.background_share_ = frequencies, background_share
+        order, self.shares_ = sort_topics(terms.totals)
+        self.components_ = topic_distributions(terms.weights.values)[order]
 
-    def _shares(self, rows: Rows, runner: Runner) -> Floats:
-        prior = TRACE * np.maximum(self._fitted("shares_", len(self.components_)), 1e-6)
-        return fold_in(rows, self._table, prior, runner, baselines=self._baselines(rows))
+    def _doc_topic(self, rows: Rows, runner: Runner) -> PaddedMatrix:
+        # A prior this small decides only for an empty document.
+        prior = EPSILON * np.maximum(self._checked_attribute("shares_", len(self.components_)), 1e-6)
+        return fold_in_em(rows, self._table, prior, runner, self._background_likelihoods(rows))
 
-    def _baselines(self, rows: Rows) -> Floats | None:
-        odds = _odds(self.background_share_, self._fitted("background_", rows.n_columns))
-        return None if odds is None else odds[rows.indices]
+    def _background_likelihoods(self, rows: Rows) -> Floats | None:
+        frequencies = self._checked_attribute("background_", rows.n_columns)
+        weights = _background_weights(self.background_share_, frequencies)
+        return None if weights is None else weights[rows.indices]
 
 
-def _check_share(background: float) -> float:
+def _check_background(background: float) -> float:
     if isinstance(background, bool | np.bool_):
         return 0.5 if background else 0.0
     return check_number("background", background, 0, 0.99)
 
 
-def _odds(share: float, background: Array) -> Floats | None:
-    """Each term's weight under the background, against topics whose shares sum to 1."""
-    return (background * (share / (1 - share))).astype(np.float32) if share else None
+def _background_weights(share: float, frequencies: Array) -> Floats | None:
+    """Return each term's weight under the background, beside topics whose proportions sum to 1."""
+    if share == 0:
+        return None
+    odds = share / (1 - share)
+    return (frequencies * odds).astype(np.float32)
 
 
-def _climb(
-    docs: Side, terms: Side, odds: Floats | None, max_iter: int, tol: float, report: Report
+class _Checkpoint:
+    """A copy of the weights of both factors."""
+
+    def __init__(self, docs: Factor, terms: Factor) -> None:
+        self.docs, self.terms = docs, terms
+        self.doc_weights = PaddedMatrix(docs.rows.n_rows, docs.n_topics)
+        self.term_weights = PaddedMatrix(terms.rows.n_rows, terms.n_topics)
+
+    def save(self) -> None:
+        self.doc_weights.copy_from(self.docs.weights)
+        self.term_weights.copy_from(self.terms.weights)
+        self.term_totals = self.terms.totals
+
+    def restore(self) -> None:
+        self.docs.weights.copy_from(self.doc_weights)
+        self.terms.weights.copy_from(self.term_weights)
+        self.terms.totals = self.term_totals
+
+
+def _fit_em(
+    docs: Factor, terms: Factor, background: Floats | None, max_iter: int, tol: float, report: Report
 ) -> tuple[int, list[float]]:
-    """Run EM, and leave `terms` at the best point measured. Return (iterations, objectives)."""
-    by_doc = None if odds is None else odds[docs.rows.indices]
-    by_term = None if odds is None else np.repeat(odds, row_nnz(terms.rows))
-    trace, words = padded(np.full(docs.n_topics, TRACE)), docs.lengths.sum()
-    docs.weights /= docs.weights.sum(axis=1, keepdims=True)
-    objectives: list[float] = []
-    momentum, best = 0.0, (docs.weights, terms.weights, terms.totals)
-    for iteration in range(1, max_iter + 1):
-        point, scale = (docs.weights.copy(), terms.weights.copy(), terms.totals), terms.scale()
-        # The evidence is that of the point where the step starts.
-        evidence = docs.step(
-            terms.weights, scale, trace, baselines=by_doc, momentum=momentum, unit=True, measure=True
+    """Run EM with momentum, which restarts whenever the likelihood falls.
+
+    Leave the factors at the best point evaluated. Return the number of iterations, and the objectives.
+    """
+    doc_background = None if background is None else background[docs.rows.indices]
+    term_background = None if background is None else np.repeat(background, row_nnz(terms.rows))
+    epsilon = constant_pseudo_counts(EPSILON, docs.n_topics)
+
+    def update_docs(momentum: float) -> float:
+        """Return the objective at the point where the update starts."""
+        log_likelihood = docs.em_update(
+            terms.weights,
+            terms.normalizers(),
+            epsilon,
+            background=doc_background,
+            momentum=momentum,
+            normalize=True,
+            evaluate=True,
         )
+        return float(log_likelihood / docs.lengths.sum())
+
+    def update_terms(momentum: float) -> None:
+        terms.em_update(
+            docs.weights, terms.normalizers(), epsilon, background=term_background, momentum=momentum
+        )
+
+    docs.weights.normalize_rows()
+    current, best = _Checkpoint(docs, terms), _Checkpoint(docs, terms)
+    objectives: list[float] = []
+    momentum = 0.0
+    for iteration in range(1, max_iter + 1):
+        current.save()
+        objective = update_docs(momentum)
         report("likelihood", iteration, None)
-        if objectives and evidence / words < objectives[-1]:
-            if not momentum:
+        if objectives and objective < objectives[-1]:
+            if momentum == 0:
                 break  # plain EM falls only by rounding
-            docs.weights[:], terms.weights[:], terms.totals = best
-            momentum, scale = 0.0, terms.scale()
-            docs.step(terms.weights, scale, trace, baselines=by_doc, unit=True)
-            terms.step(docs.weights, scale, trace, baselines=by_term)
+            best.restore()
+            momentum = 0.0
+            update_docs(momentum)
+            update_terms(momentum)
             continue
-        objectives.append(evidence / words)
-        best = point
-        if len(objectives) > WINDOW and objectives[-1] - objectives[-1 - WINDOW] < tol * WINDOW:
+        objectives.append(objective)
+        best, current = current, best
+        if len(objectives) > WINDOW and objective - objectives[-1 - WINDOW] < tol * WINDOW:
             break
-        terms.step(docs.weights, scale, trace, baselines=by_term, momentum=momentum)
+        update_terms(momentum)
         momentum = MOMENTUM
-    docs.weights[:], terms.weights[:], terms.totals = best
+    best.restore()
     return iteration, objectives

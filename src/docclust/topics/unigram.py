@@ -1,21 +1,20 @@
-"""The models in which a whole document has one topic."""
+"""The unigram model, and the mixture of unigrams (Nigam et al., 2000): a whole document has one topic."""
 
 import numpy as np
 
 from docclust._base.matrix import row_nnz
-from docclust._base.padded import term_major
+from docclust._base.padded import PaddedMatrix, sparse_product
 from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
 from docclust._base.sums import column_sums
 from docclust._base.threads import Runner
+from docclust._base.topic_inference import MIN_PROBABILITY
 from docclust._base.types import Floats, Labels, Matrix, Seed
 from docclust._core.sparse.rows import Rows
-from docclust.metrics.fold_in import LEAST_PROBABILITY
-from docclust.topics.model import TopicModel, by_falling_share, check_n_components
-from docclust.topics.multinomial import posteriors
-from docclust.topics.products import product
-from docclust.topics.sides import distributions
-from docclust.topics.start import start
+from docclust.similarity.assignment import Scorer
+from docclust.topics.factors import topic_distributions
+from docclust.topics.initialization import initialize
+from docclust.topics.model import TopicModel, check_n_components, sort_topics
 
 SMOOTHING_RANGE = (1e-6, 1e6)
 
@@ -46,12 +45,13 @@ class Unigram(TopicModel):
     def transform(self, X: Matrix) -> Floats:
         """A column of ones: every document is wholly in the one topic."""
         with Runner(self.n_threads) as runner:
-            return np.ones((self._new_counts(X, runner).n_rows, 1), np.float32)
+            return np.ones((self._validate_counts(X, runner).n_rows, 1), np.float32)
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
         smoothing = check_number("smoothing", self.smoothing, *SMOOTHING_RANGE)
         counts = column_sums(rows) + smoothing
-        self.components_, self.shares_ = (counts / counts.sum()).astype(np.float32)[None], np.ones(1)
+        self.components_ = (counts / counts.sum()).astype(np.float32)[None]
+        self.shares_ = np.ones(1)
 
 
 class UnigramMixture(TopicModel):
@@ -122,41 +122,51 @@ class UnigramMixture(TopicModel):
         """Fit, and return `predict(X)`."""
         return self.fit(X).predict(X)
 
-    def _make_table(self) -> Floats:
-        return term_major(np.log(np.maximum(self._components(), LEAST_PROBABILITY)))
+    def _make_table(self) -> PaddedMatrix:
+        return PaddedMatrix.from_array(np.log(np.maximum(self._components(), MIN_PROBABILITY)).T)
 
     def _posteriors(self, X: Matrix) -> tuple[Floats, Rows]:
         with Runner(self.n_threads) as runner:
-            rows = self._new_counts(X, runner)
-            shares = self._fitted("shares_", len(self.components_))
-            return posteriors(rows, self._table, np.log(shares), runner)[0], rows
+            rows = self._validate_counts(X, runner)
+            priors = self._checked_attribute("shares_", len(self.components_))
+            return Scorer.affine(self._table, 1, np.log(priors)).posteriors(rows, runner)[0], rows
 
     def _fit(self, rows: Rows, runner: Runner) -> None:
-        k, rng = check_n_components(self.n_components, rows, 5), as_generator(self.random_state)
+        k = check_n_components(self.n_components, rows, n_copies=5)
+        rng = as_generator(self.random_state)
         smoothing = check_number("smoothing", self.smoothing, *SMOOTHING_RANGE)
-        max_iter, tol = check_int("max_iter", self.max_iter, 1), check_number("tol", self.tol, 0)
+        max_iter = check_int("max_iter", self.max_iter, 1)
+        tol = check_number("tol", self.tol, 0)
         with reporting(self.progress) as report:
-            docs, terms, _ = start(rows, k, rng, runner, report)
-            filled, words, objectives = docs.lengths > 0, docs.lengths.sum(), [-np.inf]
-            counts, shares = terms.counts, np.full(k, 1 / k)
+            docs, terms, _ = initialize(rows, k, rng, runner, report)
+            # The factors' weights are not otherwise used, so their memory serves again.
+            responsibilities, log_topics = docs.weights, terms.weights
+            is_non_empty, n_words = docs.lengths > 0, docs.lengths.sum()
+            priors = np.full(k, 1 / k)
+            objectives = [-np.inf]
             for iteration in range(1, max_iter + 1):
-                topics = counts + np.float32(smoothing)
+                topics = terms.counts.values + np.float32(smoothing)
                 topics /= topics.sum(axis=0, dtype=np.float64).astype(np.float32)
-                logs = np.log(topics, out=terms.weights)
-                memberships, evidence = posteriors(rows, logs, np.log(shares), runner, docs.weights[:, :k])
-                log_prior = smoothing * logs[:, :k].sum(dtype=np.float64) + np.log(shares).sum()
-                objective = (evidence[filled].sum() + log_prior) / words
+                log_topics.values[:] = np.log(topics)
+
+                # The E-step.
+                scorer = Scorer.affine(log_topics, 1, np.log(priors))
+                _, log_evidence = scorer.posteriors(rows, runner, out=responsibilities.values)
+                log_prior = smoothing * log_topics.values.sum(dtype=np.float64) + np.log(priors).sum()
+                objective = (log_evidence[is_non_empty].sum() + log_prior) / n_words
                 report("mixture", iteration, None)
                 if objective < objectives[-1]:
                     break  # EM falls only by rounding
                 objectives.append(objective)
-                best_topics, best_shares = topics, shares
+                best_topics, best_priors = topics, priors
                 if objective - objectives[-2] < tol:
                     break
-                product(terms.rows, docs.weights, runner, out=counts)
-                sizes = np.einsum("dk,d->k", memberships, filled, dtype=np.float64)
-                # One more document for each topic, so that none is ever ruled out.
-                shares = (sizes + 1) / (np.count_nonzero(filled) + k)
-        order, self.shares_ = by_falling_share(best_shares)
-        self.components_ = distributions(best_topics, k)[order]
-        self.objectives_, self.n_iter_ = np.array(objectives[1:]), iteration
+
+                # The M-step. Add-one smoothing of the priors keeps any topic from being ruled out.
+                sparse_product(terms.rows, responsibilities, runner, out=terms.counts)
+                sizes = np.einsum("dk,d->k", responsibilities.values, is_non_empty, dtype=np.float64)
+                priors = (sizes + 1) / (np.count_nonzero(is_non_empty) + k)
+        order, self.shares_ = sort_topics(best_priors)
+        self.components_ = topic_distributions(best_topics)[order]
+        self.objectives_ = np.array(objectives[1:])
+        self.n_iter_ = iteration

@@ -1,16 +1,17 @@
-/* Vector loops over the lines of a table that a sparse row names. `width` is a multiple of 8.
-   Entries are taken four at a time, so `size` is a multiple of 4. */
+/* The vector loops of the topic models' E-step, over the rows of `table` that `indices` selects.
+   `width` is a multiple of 8. Non-zeros are taken four at a time, so `size` is a multiple of 4. */
 #ifndef DOCCLUST_TOPIC_SIMD_H
 #define DOCCLUST_TOPIC_SIMD_H
 #include "cpu.h"
 
-#define DC_LINES const int32_t *terms, ptrdiff_t size, const float *table, ptrdiff_t width
+#define DC_GATHER const int32_t *indices, ptrdiff_t size, const float *table, ptrdiff_t width
 
-/* With b = table[terms[i]] and t = b * removed[i], lane by lane:
-       joint[i] = max(weights - own_loss * t, own_floor) * max(b - other_loss * t, other_floor) */
+/* What CVB0 needs of the row being updated. With b = table[indices[i]] and t = b * removed[i], the token's
+   responsibility is weights * t. Taking it out of both factors leaves, for each topic:
+       joint[i] = max(weights - own_slope * t, own_floor) * max(b - other_slope * t, other_floor) */
 typedef struct {
-    float *weights, *own_loss, *own_floor, *other_loss, *other_floor;
-} dc_exclusion;
+    float *weights, *own_slope, *own_floor, *other_slope, *other_floor;
+} dc_cvb0_row;
 
 DC_INLINE float dc_larger(float a, float b) { return a > b ? a : b; }
 
@@ -18,29 +19,29 @@ DC_INLINE float dc_total(const float *sums) {
     return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
 }
 
-/* dots[i] = weights . table[terms[i]] */
-static inline void dc_dots_portable(DC_LINES, const float *weights, float *dots) {
+/* dots[i] = weights . table[indices[i]] */
+static inline void dc_dots_portable(DC_GATHER, const float *weights, float *dots) {
     for (ptrdiff_t i = 0; i < size; i++) {
-        const float *line = table + terms[i] * width;
+        const float *other = table + indices[i] * width;
         float sums[8] = {0};
         for (ptrdiff_t at = 0; at < width; at += 8)
-            for (int lane = 0; lane < 8; lane++) sums[lane] += weights[at + lane] * line[at + lane];
+            for (int lane = 0; lane < 8; lane++) sums[lane] += weights[at + lane] * other[at + lane];
         dots[i] = dc_total(sums);
     }
 }
 
-/* Writes `joint` as above, and the total of each of its lines. The lines `upcoming` are read next. */
-static inline void dc_exclude_portable(DC_LINES, const int32_t *upcoming, const dc_exclusion *rule,
-                                       const float *removed, float *__restrict joint, float *totals) {
-    const dc_exclusion r = *rule;
+/* Writes `joint` as above, and the total of each of its rows. The table rows `upcoming` are read next. */
+static inline void dc_leave_one_out_portable(DC_GATHER, const int32_t *upcoming, const dc_cvb0_row *row,
+                                             const float *removed, float *__restrict joint, float *totals) {
+    const dc_cvb0_row r = *row;
     (void)upcoming;
     for (ptrdiff_t i = 0; i < size; i++, joint += width) {
-        const float *line = table + terms[i] * width, share = removed[i];
+        const float *other = table + indices[i] * width, fraction = removed[i];
         float sums[8] = {0};
         for (ptrdiff_t at = 0; at < width; at++) {
-            const float t = line[at] * share;
-            joint[at] = dc_larger(r.weights[at] - r.own_loss[at] * t, r.own_floor[at]) *
-                        dc_larger(line[at] - r.other_loss[at] * t, r.other_floor[at]);
+            const float t = other[at] * fraction;
+            joint[at] = dc_larger(r.weights[at] - r.own_slope[at] * t, r.own_floor[at]) *
+                        dc_larger(other[at] - r.other_slope[at] * t, r.other_floor[at]);
         }
         for (ptrdiff_t at = 0; at < width; at += 8)
             for (int lane = 0; lane < 8; lane++) sums[lane] += joint[at + lane];
@@ -56,40 +57,40 @@ DC_AVX2 DC_INLINE __m128 dc_four_totals(const __m256 *sums) {
     return _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1));
 }
 
-DC_AVX2 static inline void dc_dots_avx2(DC_LINES, const float *weights, float *dots) {
+DC_AVX2 static inline void dc_dots_avx2(DC_GATHER, const float *weights, float *dots) {
     for (ptrdiff_t i = 0; i < size; i += 4) {
-        const float *lines[4];
+        const float *others[4];
         __m256 sums[4];
-        for (int j = 0; j < 4; j++) lines[j] = table + terms[i + j] * width, sums[j] = _mm256_setzero_ps();
+        for (int j = 0; j < 4; j++) others[j] = table + indices[i + j] * width, sums[j] = _mm256_setzero_ps();
         for (ptrdiff_t at = 0; at < width; at += 8) {
             const __m256 weight = _mm256_loadu_ps(weights + at);
-            for (int j = 0; j < 4; j++) sums[j] = _mm256_fmadd_ps(weight, _mm256_loadu_ps(lines[j] + at), sums[j]);
+            for (int j = 0; j < 4; j++) sums[j] = _mm256_fmadd_ps(weight, _mm256_loadu_ps(others[j] + at), sums[j]);
         }
         _mm_storeu_ps(dots + i, dc_four_totals(sums));
     }
 }
 
-DC_AVX2 static inline void dc_exclude_avx2(DC_LINES, const int32_t *upcoming, const dc_exclusion *rule,
-                                           const float *removed, float *joint, float *totals) {
-    const dc_exclusion r = *rule;
+DC_AVX2 static inline void dc_leave_one_out_avx2(DC_GATHER, const int32_t *upcoming, const dc_cvb0_row *row,
+                                                 const float *removed, float *joint, float *totals) {
+    const dc_cvb0_row r = *row;
     for (ptrdiff_t i = 0; i < size; i += 4, joint += 4 * width) {
-        const float *lines[4];
-        __m256 sums[4], shares[4];
+        const float *others[4];
+        __m256 sums[4], fractions[4];
         for (int j = 0; j < 4; j++) {
             /* This loop is bound by arithmetic and dc_dots by memory, so the waiting is done here. */
             const float *next = table + upcoming[i + j] * width;
             for (ptrdiff_t at = 0; at < width; at += 16) dc_prefetch(next + at);
-            lines[j] = table + terms[i + j] * width;
-            sums[j] = _mm256_setzero_ps(), shares[j] = _mm256_set1_ps(removed[i + j]);
+            others[j] = table + indices[i + j] * width;
+            sums[j] = _mm256_setzero_ps(), fractions[j] = _mm256_set1_ps(removed[i + j]);
         }
         for (ptrdiff_t at = 0; at < width; at += 8) {
             const __m256 weight = _mm256_loadu_ps(r.weights + at);
-            const __m256 own_loss = _mm256_loadu_ps(r.own_loss + at), other_loss = _mm256_loadu_ps(r.other_loss + at);
+            const __m256 own_slope = _mm256_loadu_ps(r.own_slope + at), other_slope = _mm256_loadu_ps(r.other_slope + at);
             const __m256 own_floor = _mm256_loadu_ps(r.own_floor + at), other_floor = _mm256_loadu_ps(r.other_floor + at);
             for (int j = 0; j < 4; j++) {
-                const __m256 b = _mm256_loadu_ps(lines[j] + at), t = _mm256_mul_ps(b, shares[j]);
-                const __m256 product = _mm256_mul_ps(_mm256_max_ps(_mm256_fnmadd_ps(own_loss, t, weight), own_floor),
-                                                     _mm256_max_ps(_mm256_fnmadd_ps(other_loss, t, b), other_floor));
+                const __m256 b = _mm256_loadu_ps(others[j] + at), t = _mm256_mul_ps(b, fractions[j]);
+                const __m256 product = _mm256_mul_ps(_mm256_max_ps(_mm256_fnmadd_ps(own_slope, t, weight), own_floor),
+                                                     _mm256_max_ps(_mm256_fnmadd_ps(other_slope, t, b), other_floor));
                 _mm256_storeu_ps(joint + j * width + at, product);
                 sums[j] = _mm256_add_ps(sums[j], product);
             }
@@ -100,5 +101,5 @@ DC_AVX2 static inline void dc_exclude_avx2(DC_LINES, const int32_t *upcoming, co
 #endif
 
 #define dc_dots(avx2, ...) DC_CHOOSE(avx2, dc_dots, __VA_ARGS__)
-#define dc_exclude(avx2, ...) DC_CHOOSE(avx2, dc_exclude, __VA_ARGS__)
+#define dc_leave_one_out(avx2, ...) DC_CHOOSE(avx2, dc_leave_one_out, __VA_ARGS__)
 #endif

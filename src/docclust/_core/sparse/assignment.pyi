@@ -19,5 +19,5 @@ def assign(
     stop: int,
     labels_out: NDArray[np.int32],
     best_out: _Floats,
-    keep: bool = False,
+    return_scores: bool = False,
 ) -> Any: ...

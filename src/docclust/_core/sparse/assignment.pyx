@@ -1,7 +1,6 @@
 """Scores documents against fixed clusters: (row . cluster) / norm(row) * scale + bias.
 
-`norm` is 0 for none, 1 for the sum of the row, or 2 for its length. `scales` and `biases` are as wide as the
-table; a bias of minus infinity bars a lane.
+`scales` and `biases` are as wide as the table. A cluster whose bias is minus infinity is never chosen.
 """
 
 from libc.math cimport sqrt
@@ -16,60 +15,68 @@ from docclust._core.sparse.center_table cimport BATCH, Table, score
 import numpy as np
 
 
-cdef struct Rule:
+# In the order of `similarity.assignment.NORMS`.
+cdef enum Norm:
+    NO_NORM, L1_NORM, L2_NORM
+
+
+cdef struct Scoring:
     const float* scales
     const float* biases
-    int norm
+    Norm norm
     bint assign_all
-    float* spare  # one line
+    float* scratch  # room for the scores of one row
 
 
-cdef void _score_shrunk(Row row, double size, Table table, float* scores, float* spare) noexcept nogil:
-    """Score row / size an entry at a time, for a row whose own products could leave the range of float."""
-    cdef Py_ssize_t entry, lane
+cdef void _score_normalized(Row row, double norm, Table table, float* scores,
+                            float* scratch) noexcept nogil:
+    """Score row / norm one non-zero at a time, for a row whose own products could overflow or underflow."""
+    cdef Py_ssize_t at, cluster
     cdef float value
     memset(scores, 0, table.width * sizeof(float))
-    for entry in range(row.size):
-        value = <float>(row.data[entry] / size)
-        score(table, Row(&value, row.indices + entry, 1), spare)
-        for lane in range(table.width):
-            scores[lane] += spare[lane]
+    for at in range(row.size):
+        value = <float>(row.data[at] / norm)
+        score(table, Row(&value, row.indices + at, 1), scratch)
+        for cluster in range(table.width):
+            scores[cluster] += scratch[cluster]
 
 
-cdef inline double _norm(Row row, int norm) noexcept nogil:
-    cdef Py_ssize_t entry
+cdef inline double _norm(Row row, Norm norm) noexcept nogil:
+    cdef Py_ssize_t at
     cdef double total = 0
-    if norm == 2:
+    if norm == L2_NORM:
         return sqrt(squared_norm(row))
-    if norm == 1:
-        for entry in range(row.size):
-            total += row.data[entry]
+    if norm == L1_NORM:
+        for at in range(row.size):
+            total += row.data[at]
     return total
 
 
-cdef void _assign(Rows rows, Table table, Rule* rule, Py_ssize_t first, Py_ssize_t count, float* scores_out,
-                  int32_t* labels_out, float* best_out) noexcept nogil:
+cdef void _assign(Rows rows, Table table, Scoring* scoring, Py_ssize_t first, Py_ssize_t count,
+                  float* scores_out, int32_t* labels_out, float* best_out) noexcept nogil:
     """Score one batch. Each step has a loop of its own, so that no row waits for the one before."""
     cdef int64_t docs[BATCH]
-    cdef float shrinks[BATCH]
+    cdef float inverse_norms[BATCH]
     cdef bint assigned[BATCH]
     cdef Py_ssize_t at, width = table.width
-    cdef double size
+    cdef double norm
     cdef float top
+    cdef bint any_product
     cdef float* scores
     for at in range(BATCH):
         docs[at] = first + at
     table.score_batch(rows, docs, count, scores_out)
     for at in range(count):
-        size = _norm(row_of(rows, first + at), rule.norm)
-        if size > 1e30 or 0 < size < 1e-25:
-            _score_shrunk(row_of(rows, first + at), size, table, scores_out + at * width, rule.spare)
-            size = 1
-        shrinks[at] = <float>(1 / size) if size > 0 else 1
+        norm = _norm(row_of(rows, first + at), scoring.norm)
+        if norm > 1e30 or 0 < norm < 1e-25:
+            scores = scores_out + at * width
+            _score_normalized(row_of(rows, first + at), norm, table, scores, scoring.scratch)
+            norm = 1
+        inverse_norms[at] = <float>(1 / norm) if norm > 0 else 1
     for at in range(count):
         scores = scores_out + at * width
-        assigned[at] = rule.assign_all | dc_rescale(cpu.avx2, scores, shrinks[at], rule.scales, rule.biases,
-                                                    width)
+        any_product = dc_rescale(cpu.avx2, scores, inverse_norms[at], scoring.scales, scoring.biases, width)
+        assigned[at] = any_product or scoring.assign_all
     for at in range(count):
         scores = scores_out + at * width
         top = dc_top(cpu.avx2, scores, width)
@@ -77,29 +84,33 @@ cdef void _assign(Rows rows, Table table, Rule* rule, Py_ssize_t first, Py_ssize
         best_out[at] = top if assigned[at] else 0
 
 
-cdef cpu.void_avx2 _assign_avx2(Rows rows, Table table, Rule* rule, Py_ssize_t first, Py_ssize_t count,
-                                float* scores_out, int32_t* labels_out, float* best_out) noexcept nogil:
-    _assign(rows, table, rule, first, count, scores_out, labels_out, best_out)
+cdef cpu.void_avx2 _assign_avx2(Rows rows, Table table, Scoring* scoring, Py_ssize_t first,
+                                Py_ssize_t count, float* scores_out, int32_t* labels_out,
+                                float* best_out) noexcept nogil:
+    _assign(rows, table, scoring, first, count, scores_out, labels_out, best_out)
 
 
 def assign(Rows rows, Table table, const float[::1] scales, const float[::1] biases, int norm,
-           bint assign_all,
-           Py_ssize_t start, Py_ssize_t stop, int32_t[::1] labels_out, float[::1] best_out, bint keep=False):
-    """Write the best cluster of rows [start, stop), the lowest on a tie, and its score, from entry 0 on.
+           bint assign_all, Py_ssize_t start, Py_ssize_t stop, int32_t[::1] labels_out, float[::1] best_out,
+           bint return_scores=False):
+    """Write the best cluster of rows [start, stop), the lowest on a tie, and its score, from position 0 on.
 
-    Unless `assign_all`, a row whose products are all 0 gets -1 and 0. With `keep`, return every lane's score.
+    Unless `assign_all`, a row whose products are all 0 gets -1 and 0. With `return_scores`, return the
+    scores of all clusters, of shape (stop - start, n_clusters).
     """
     cdef Py_ssize_t count, at = 0, n_rows = stop - start
-    lines = np.empty((1 + (n_rows if keep else min(n_rows, <Py_ssize_t>BATCH)), table.width), np.float32)
-    cdef float[:, ::1] lanes = lines
-    cdef Rule rule = Rule(&scales[0], &biases[0], norm, assign_all, &lanes[0, 0])
+    buffer = np.empty((max(n_rows, 1) if return_scores else BATCH, table.width), np.float32)
+    cdef float[:, ::1] all_scores = buffer
+    cdef float[::1] scratch = np.empty(table.width, np.float32)
+    cdef Scoring scoring = Scoring(&scales[0], &biases[0], <Norm>norm, assign_all, &scratch[0])
     cdef float* scores
     with nogil:
         while at < n_rows:
-            count, scores = min(n_rows - at, <Py_ssize_t>BATCH), &lanes[1 + (at if keep else 0), 0]
+            count = min(n_rows - at, <Py_ssize_t>BATCH)
+            scores = &all_scores[at if return_scores else 0, 0]
             if cpu.avx2:
-                _assign_avx2(rows, table, &rule, start + at, count, scores, &labels_out[at], &best_out[at])
+                _assign_avx2(rows, table, &scoring, start + at, count, scores, &labels_out[at], &best_out[at])
             else:
-                _assign(rows, table, &rule, start + at, count, scores, &labels_out[at], &best_out[at])
+                _assign(rows, table, &scoring, start + at, count, scores, &labels_out[at], &best_out[at])
             at += count
-    return lines[1:] if keep else None
+    return buffer[:n_rows, :table.n_clusters] if return_scores else None

@@ -5,7 +5,7 @@ from docclust._core.sparse.rows cimport Rows, row_of, score_row
 
 def multiply(Rows rows, const float[:, ::1] table, Py_ssize_t start, Py_ssize_t stop,
              float[:, ::1] products_out):
-    """Write rows[start:stop] @ table, from line 0 of the output. The width is a multiple of 8."""
+    """Write rows[start:stop] @ table, from row 0 of the output. The width is a multiple of 8."""
     cdef Py_ssize_t doc
     with nogil:
         for doc in range(start, stop):

@@ -1,36 +1,33 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
 from docclust._core.sparse.rows import Rows, _Floats
 
-def step(
-    rows: Rows,
-    other: _Floats,
-    scale: _Floats,
-    priors: _Floats,
-    floors: _Floats | None,
-    baselines: _Floats | None,
+@final
+class EStep:
+    def __init__(self, rows: Rows, other: _Floats, scale: _Floats) -> None: ...
+
+def em(rows: Rows, other: _Floats, scale: _Floats, background: _Floats | None = None) -> EStep: ...
+def cvb0(
+    rows: Rows, other: _Floats, scale: _Floats, own_prior: _Floats, other_prior: _Floats | None = None
+) -> EStep: ...
+def update(
+    e_step: EStep,
+    pseudo_counts: _Floats,
     momentum: float,
-    unit: bool,
+    normalize: bool,
     start: int,
     stop: int,
-    own: _Floats,
+    weights: _Floats,
     counts: _Floats,
-    evidence_out: _Floats | None,
-) -> NDArray[np.float64]: ...
+    totals_out: NDArray[np.float64],
+    likelihoods_out: _Floats | None,
+) -> None: ...
 def fold_in(
-    rows: Rows,
-    topics: _Floats,
-    scale: _Floats,
-    prior: _Floats,
-    baselines: _Floats | None,
-    collapsed: bool,
-    max_steps: int,
-    tolerance: float,
-    start: int,
-    stop: int,
-    shares_out: _Floats,
+    e_step: EStep, prior: _Floats, max_iter: int, tol: float, start: int, stop: int, doc_topic_out: _Floats
 ) -> None: ...
 def word_probabilities(
-    rows: Rows, topics: _Floats, scale: _Floats, shares: _Floats, start: int, stop: int, values_out: _Floats
+    e_step: EStep, doc_topic: _Floats, start: int, stop: int, data_out: _Floats
 ) -> None: ...

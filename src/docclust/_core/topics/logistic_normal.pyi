@@ -1,11 +1,11 @@
 from docclust._core.sparse.rows import _Floats
 
-def climb(
+def coordinate_ascent(
     counts: _Floats,
     mean: _Floats,
     precision: _Floats,
     start: int,
     stop: int,
     logits: _Floats,
-    shares: _Floats,
+    proportions: _Floats,
 ) -> None: ...

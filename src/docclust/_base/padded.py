@@ -1,5 +1,6 @@
 """Dense float32 matrices whose rows are padded to whole SIMD vectors, as the kernels read them."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,8 @@ from docclust._core.sparse.table_product import multiply
 LANES = 8
 # The multiply-adds in one block of a product with sparse rows.
 BLOCK_CELLS = 1 << 22
+# The values in one block of an elementwise operation.
+_ELEMENTWISE_BLOCK = 1 << 19
 # The fixed cost of a sparse row, in non-zeros.
 _ROW_OVERHEAD = 4
 # The fixed cost of a non-zero, in multiply-adds.
@@ -99,6 +102,23 @@ class PaddedMatrix:
     def normalize_rows(self) -> None:
         """Scale each row to a sum of 1."""
         self.buffer /= self.buffer.sum(axis=1, keepdims=True)
+
+    def apply_elementwise(
+        self, function: Callable[[slice, Floats, Floats], None], column_values: Array, runner: Runner
+    ) -> None:
+        """Call `function(rows, block, column_values)`, which changes `block` in place, on blocks of rows.
+
+        The function may broadcast along either axis, but must not reduce, since it also sees the padding.
+        """
+        width = self.buffer.shape[1]
+        padded_values = np.ones(width, np.float32)
+        padded_values[: self.n_columns] = column_values
+
+        def apply(start: int, stop: int) -> None:
+            function(slice(start, stop), self.buffer[start:stop], padded_values)
+            self.buffer[start:stop, self.n_columns :] = 0
+
+        runner.over(np.arange(self.n_rows + 1) * width, apply, _ELEMENTWISE_BLOCK)
 
     def row_sums(self) -> Array:
         return self.buffer.sum(axis=1, dtype=np.float64)

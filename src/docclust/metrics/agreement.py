@@ -164,5 +164,5 @@ def _entropy(sizes: Array) -> float:
 
 
 def _n_pairs(sizes: Array) -> int:
-    """Return the number of pairs within groups as a Python integer, since products of these overflow 64 bits."""
+    """Count the pairs within groups, as a Python integer: products of these overflow 64 bits."""
     return int((sizes * (sizes - 1) // 2).sum())

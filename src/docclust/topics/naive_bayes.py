@@ -19,8 +19,6 @@ from docclust.similarity.assignment import Scorer
 from docclust.topics.model import TableEstimator
 
 DEFAULT_ALPHAS = {"multinomial": 0.01, "complement": 0.1}
-# The weights that one task computes.
-BLOCK_CELLS = 1 << 19
 
 
 class NaiveBayes(TableEstimator):
@@ -153,32 +151,27 @@ class NaiveBayes(TableEstimator):
 
     def _make_table(self) -> PaddedMatrix:
         """Return the log probability of each term in each class, or minus that in the class's complement."""
-        counts, alpha = self._counts().T, self._alpha()
-        is_complement = self.kind == "complement"
-        n_terms, n_classes = counts.shape
-        # BLAS sums along a short axis much faster than `sum` does.
-        term_totals = counts @ np.ones(n_classes, np.float32)
-        class_totals = (np.ones(n_terms, np.float32) @ counts).astype(np.float64)
+        table = PaddedMatrix.from_array(self._counts().T)
+        alpha, is_complement = self._alpha(), self.kind == "complement"
+        # BLAS sums a matrix with short rows much faster than `sum` does.
+        term_totals = table.values @ np.ones(table.n_columns, np.float32)
+        class_totals = (np.ones(table.n_rows, np.float32) @ table.values).astype(np.float64)
         if is_complement:
             class_totals = class_totals.sum() - class_totals
         n_seen_terms = max(int(np.count_nonzero(term_totals)), 1)
-        normalizers = (1 / (class_totals + alpha * n_seen_terms)).astype(np.float32)
-        table = PaddedMatrix(n_terms, n_classes)
 
-        def fill(start: int, stop: int) -> None:
-            weights, totals = counts[start:stop], term_totals[start:stop]
+        def counts_to_logs(terms: slice, weights: Floats, normalizers: Floats) -> None:
             if is_complement:
-                weights = np.maximum(totals[:, None] - weights, 0)
-            weights = weights + np.float32(alpha)
+                np.maximum(term_totals[terms, None] - weights, 0, out=weights)
+            weights += alpha
             weights *= normalizers
             np.log(weights, out=weights)
             if is_complement:
                 np.negative(weights, out=weights)
-            weights[totals == 0] = 0  # a term that training never saw is ignored
-            table.values[start:stop] = weights
+            weights[term_totals[terms] == 0] = 0  # a term that training never saw is ignored
 
         with Runner(self.n_threads) as runner:
-            runner.over(np.arange(n_terms + 1) * n_classes, fill, BLOCK_CELLS)
+            table.apply_elementwise(counts_to_logs, 1 / (class_totals + alpha * n_seen_terms), runner)
         return table
 
     def _counts(self) -> Array:

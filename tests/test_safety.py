@@ -15,7 +15,7 @@ import pytest
 import docclust
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
-from docclust._core.hierarchy.merging import join_greedily
+from docclust._core.hierarchy.generic import GramMerger
 from docclust._core.text.strings import Strings, in_order
 from docclust.kmeans import search
 from docclust.kmeans.moves import new_partition
@@ -87,7 +87,7 @@ def long_sort(rng):
 
 
 def long_join(rng):
-    return join_greedily, (rng.random((3000, 3000)), np.ones(3000), 0, 2999)
+    return GramMerger(0, np.ones(3000), rng.random((3000, 3000))).run, (2999,)
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="this system has no interval timer")

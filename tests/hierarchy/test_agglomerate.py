@@ -6,28 +6,25 @@ from hypothesis import given, settings
 from scipy.spatial.distance import pdist, squareform
 
 from docclust._base import memory
-from docclust._base.matrix import unit_rows
 from docclust._base.threads import Runner
-from docclust._base.validation import as_rows
-from docclust.hierarchy import Tree, linkage, matrix_free, pair_matrix
-from docclust.hierarchy.agglomerate import agglomerate
-from docclust.hierarchy.merges import METHODS, REDUCIBLE
+from docclust.hierarchy import Tree, condensed, linkage, matrix_free
+from docclust.hierarchy.merges import METHODS, REDUCIBLE, Merges
 from tests.data import awkward_matrices, planted_counts, unit
 from tests.reference.linkage import check_merges
 
-ROUTES = ["queue", "rounds", "no matrix", "no matrix, starved", "late matrix"]
+ROUTES = ["generic", "rounds", "no matrix", "no matrix, generic", "late matrix"]
 
 
 @pytest.fixture(params=ROUTES)
 def build(request, monkeypatch):
     """`linkage`, forced onto one route."""
     if request.param == "rounds":
-        monkeypatch.setattr(pair_matrix, "FEW_CLUSTERS", 2)
-    if request.param == "no matrix, starved":
-        monkeypatch.setattr(matrix_free, "SEARCHES_PER_MERGE", 0)
+        monkeypatch.setattr(condensed, "FEW_CLUSTERS", 2)
+    if request.param == "no matrix, generic":
+        monkeypatch.setattr(matrix_free.ClusterMeans, "generic_merge_cost", 0)
 
     def run(X, method):
-        budget = {"queue": None, "rounds": None, "late matrix": X.shape[0] ** 2 // 2}.get(request.param, 0)
+        budget = {"generic": None, "rounds": None, "late matrix": X.shape[0] ** 2 // 2}.get(request.param, 0)
         return linkage(X, method, max_matrix_bytes=budget)
 
     return run
@@ -130,28 +127,56 @@ def hard_rows(kind, n):
     return scipy.sparse.vstack([scipy.sparse.eye_array(n - 1), rising[1:].T], format="csr")
 
 
-def work(X, method, budget=None):
-    with Runner() as runner:
-        return agglomerate(unit_rows(as_rows(X, runner), runner), method, runner, budget).work
+@pytest.fixture
+def work(monkeypatch):
+    """Run `linkage`, and return a bound on the pairs of clusters that it has read."""
+    counts = []
+
+    def count_calls(owner, name, count):
+        original = getattr(owner, name)
+
+        def counted(*arguments):
+            result = original(*arguments)
+            counts.append(count(result, *arguments))
+            return result
+
+        monkeypatch.setattr(owner, name, counted)
+
+    def generic(merger, _method, sizes, *_):
+        return lambda: merger.n_steps * len(sizes)
+
+    count_calls(condensed, "CondensedMerger", generic)
+    count_calls(matrix_free, "MatrixFreeMerger", generic)
+    count_calls(matrix_free, "search_tile", lambda _, tile, *rest: tile.size)
+    count_calls(
+        condensed.CondensedMatrix, "over_rows", lambda _, matrix, task: len(matrix.row_starts) ** 2 // 2
+    )
+
+    def run(X, method, budget=None):
+        counts.clear()
+        linkage(X, method, max_matrix_bytes=budget)
+        return sum(count() if callable(count) else count for count in counts)
+
+    return run
 
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("kind", ["identical", "unrelated"])
-def test_ties_take_no_more_work_than_text(method, kind):
+def test_ties_take_no_more_work_than_text(work, method, kind):
     assert work(hard_rows(kind, 2000), method) <= 2 * work(untied(2000), method)
 
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("kind", ["identical", "copies", "unrelated", "one shared term", "hub"])
 @pytest.mark.parametrize(("n", "budget"), [(1500, None), (400, 0)])
-def test_work_stays_quadratic(method, kind, n, budget, monkeypatch):
+def test_work_stays_quadratic(work, method, kind, n, budget, monkeypatch):
     # Scaled copies may differ in their last bits, so the loops must cope without that shortcut.
-    monkeypatch.setattr("docclust.hierarchy.agglomerate.MANY_COPIES", 1)
+    monkeypatch.setattr("docclust.hierarchy.agglomerate.MIN_DUPLICATE_SHARE", 1)
     assert work(hard_rows(kind, n), method, budget) <= 20 * n * n
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_copies_merge_first_and_keep_their_weight(build, method, monkeypatch):
+def test_copies_merge_first_and_keep_their_weight(build, work, method, monkeypatch):
     X = untied(12)[np.random.default_rng(0).integers(12, size=30)]
     monkeypatch.setattr("docclust.hierarchy.agglomerate.FEW_CLUSTERS", 2)
     check_merges(build(X, method), X, method)
@@ -160,9 +185,10 @@ def test_copies_merge_first_and_keep_their_weight(build, method, monkeypatch):
 
 def test_offsets_pass_32_bits(monkeypatch):
     monkeypatch.setattr(memory, "machine_bytes", lambda: 2**62)
+    merges = Merges(100_000, "ward")
     monkeypatch.setattr(np, "empty", lambda size, dtype: range(size))
-    triangle = pair_matrix.Triangle.empty(100_000, "")
-    assert triangle.starts[-2] + 99_999 == len(triangle.values) - 1 > 2**32
+    matrix = condensed.CondensedMatrix(merges, Runner(), "")
+    assert matrix.row_starts[-2] + 99_999 == len(matrix.data) - 1 > 2**32
 
 
 def test_a_matrix_too_large_is_refused():
@@ -173,17 +199,17 @@ def test_a_matrix_too_large_is_refused():
 @pytest.mark.parametrize("method", METHODS)
 def test_distances_as_a_square_or_a_vector(method):
     X = untied(40)
-    condensed = distances_of(X, method)
-    condensed.flags.writeable = False
-    check_merges(linkage(condensed, method, precomputed=True), X, method)
-    assert (linkage(squareform(condensed), method, True) == linkage(condensed, method, True)).all()
+    distances = distances_of(X, method)
+    distances.flags.writeable = False
+    check_merges(linkage(distances, method, precomputed=True), X, method)
+    assert (linkage(squareform(distances), method, True) == linkage(distances, method, True)).all()
 
 
 @pytest.mark.parametrize("method", REDUCIBLE)
 def test_distances_of_any_scale_match_scipy(method):
-    condensed = pdist(np.random.default_rng(0).normal(size=(1200, 3)) * 1000)
-    expected = scipy.cluster.hierarchy.linkage(condensed, method)
-    assert_same_tree(linkage(squareform(condensed), method, True), expected)
+    distances = pdist(np.random.default_rng(0).normal(size=(1200, 3)) * 1000)
+    expected = scipy.cluster.hierarchy.linkage(distances, method)
+    assert_same_tree(linkage(squareform(distances), method, True), expected)
 
 
 def test_a_square_matrix_is_distances_only_on_request():

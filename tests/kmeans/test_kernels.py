@@ -10,7 +10,7 @@ from docclust._base.sums import cluster_sums
 from docclust._base.table import new_table
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
-from docclust._core.hierarchy.merging import CRITERIA
+from docclust._core.hierarchy.generic import CRITERIA
 from docclust._core.kmeans.bisection import bisect
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.kmeans.mixture import Mixture

@@ -1,4 +1,4 @@
-"""`linkage`, and the choice of its route."""
+"""`linkage`, and the choice of its algorithm."""
 
 import math
 
@@ -11,17 +11,16 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Matrix, Positions
 from docclust._base.validation import as_rows
 from docclust._core.sparse.rows import Rows
-from docclust.hierarchy.distances import heights_of_distances, triangle_of_distances
-from docclust.hierarchy.matrix_free import merge_without_matrix
-from docclust.hierarchy.means import Means
+from docclust.hierarchy.boruvka import boruvka
+from docclust.hierarchy.condensed import FEW_CLUSTERS
+from docclust.hierarchy.distances import merge_distances
+from docclust.hierarchy.matrix_free import ClusterMeans
 from docclust.hierarchy.merges import METHODS, Merges
-from docclust.hierarchy.pair_matrix import FEW_CLUSTERS, merge_triangle
-from docclust.hierarchy.spanning import merge_spanning
 
-# The pair matrix of about 32,000 clusters.
+# The default of `max_matrix_bytes`, which holds the pair matrix of 32,768 clusters.
 MATRIX_BYTES = 2**31
-# From this share of repeated rows on, leaving them out saves more than it costs.
-MANY_COPIES = 0.1
+# When at least this share of the rows are duplicates, merging them first saves more than it costs.
+MIN_DUPLICATE_SHARE = 0.1
 
 
 def linkage(
@@ -73,82 +72,76 @@ def linkage(
         return merge_rows(unit_rows(as_rows(X, runner), runner), method, runner, max_matrix_bytes)
 
 
-def merge_distances(distances: Matrix, method: str, runner: Runner) -> Array:
-    triangle = triangle_of_distances(distances, method, runner)
-    merges = Merges(len(triangle.starts), method)
-    merge_triangle(triangle, merges, runner)
-    matrix = merges.linkage_matrix()
-    matrix[:, 2] = heights_of_distances(matrix[:, 2], method)
-    return matrix
-
-
 def merge_rows(rows: Rows, method: str, runner: Runner, max_matrix_bytes: float | None = None) -> Array:
-    """SciPy's linkage matrix for one or more rows, each of length 1 or empty."""
+    """Return SciPy's linkage matrix for one or more rows, each of length 1 or empty."""
     docs = non_empty(rows)
     if len(docs) < 2:
         matrix = np.empty((0, 4))
     else:
-        full = rows if len(docs) == rows.n_rows else take_rows(rows, docs, runner)
-        matrix = agglomerate(full, method, runner, max_matrix_bytes).linkage_matrix()
-        matrix[:, 2] = _heights_of_cosines(matrix[:, 2], method)
+        non_empty_rows = rows if len(docs) == rows.n_rows else take_rows(rows, docs, runner)
+        matrix = _agglomerate(non_empty_rows, method, runner, max_matrix_bytes).linkage_matrix()
+        matrix[:, 2] = _to_heights(matrix[:, 2], method)
     if len(docs) == rows.n_rows:
         return matrix
-    unrelated = float(_heights_of_cosines(np.zeros(1), method)[0])
-    return with_leaves_on_top(matrix, docs, rows.n_rows, unrelated)
-
-
-def agglomerate(rows: Rows, method: str, runner: Runner, max_matrix_bytes: float | None = None) -> Merges:
-    """Make all merges of rows of length 1."""
-    budget = min(MATRIX_BYTES if max_matrix_bytes is None else max_matrix_bytes, machine_bytes() // 2)
-    n_fitting = max(1, math.isqrt(int(budget) // 2))
-    merges = Merges(rows.n_rows, method)
-    labels = _merge_copies(rows, merges, runner)
-    if method in ("single", "complete"):
-        # Means do not give these linkages, but so far only copies have merged, and their mean is the row.
-        means = Means(rows, labels, merges, runner)
-    else:
-        means = merge_without_matrix(rows, labels, merges, n_fitting, runner)
-    if method == "single" and merges.n_clusters > n_fitting:
-        merge_spanning(means.search, merges)
-    else:
-        triangle, squares = means.triangle(), means.squares * means.sizes.astype(float) ** 2
-        del means
-        merge_triangle(triangle, merges, runner, squares)
-    return merges
-
-
-def _merge_copies(rows: Rows, merges: Merges, runner: Runner) -> Positions:
-    """If many rows repeat others, merge them at once, as any linkage would. Return each row's slot."""
-    docs = np.arange(rows.n_rows)
-    if rows.n_rows <= FEW_CLUSTERS:
-        return docs
-    _, firsts, kinds = np.unique(row_hashes(rows, runner), return_index=True, return_inverse=True)
-    if len(firsts) > (1 - MANY_COPIES) * rows.n_rows:
-        return docs
-    homes = firsts[kinds]
-    originals = take_rows(rows, homes, runner)
-    if not (np.array_equal(originals.data, rows.data) and np.array_equal(originals.indices, rows.indices)):
-        return docs  # different rows have one fingerprint
-    copies = np.flatnonzero(homes != docs)
-    merges.record(np.column_stack([copies, homes[copies]]), np.ones(len(copies), np.float32))
-    return merges.close_gaps(homes)
+    height_of_unrelated = float(_to_heights(np.zeros(1), method)[0])
+    return with_leaves_on_top(matrix, docs, rows.n_rows, height_of_unrelated)
 
 
 def with_leaves_on_top(matrix: Array, docs: Positions, n_documents: int, height: float) -> Array:
-    """Widen the linkage matrix of `docs` to all documents: the others join last, at `height` or above."""
+    """Extend the linkage matrix of `docs` to all documents: the others join last, at `height` or above."""
     if not len(docs):
         docs = np.zeros(1, np.int64)
     others = np.delete(np.arange(n_documents), docs)
-    widened = np.empty((n_documents - 1, 4))
-    nodes = np.concatenate([docs, n_documents + np.arange(n_documents - 1)])
-    below, above = widened[: len(matrix)], widened[len(matrix) :]
-    below[:, :2], below[:, 2:] = nodes[matrix[:, :2].astype(np.int64)], matrix[:, 2:]
-    above[:, 0], above[:, 1] = others, nodes[2 * len(matrix) :][: len(others)]
-    above[:, 2], above[:, 3] = matrix[:, 2].max(initial=height), len(docs) + 1 + np.arange(len(others))
-    widened[:, :2].sort(axis=1)
-    return widened
+    new_nodes = np.concatenate([docs, n_documents + np.arange(n_documents - 1)])
+    extended = np.empty((n_documents - 1, 4))
+    below, above = extended[: len(matrix)], extended[len(matrix) :]
+    below[:, :2] = new_nodes[matrix[:, :2].astype(np.int64)]
+    below[:, 2:] = matrix[:, 2:]
+    # The other documents form a chain, which starts at the old root.
+    root = 2 * len(matrix)
+    above[:, 0] = others
+    above[:, 1] = new_nodes[root : root + len(others)]
+    above[:, 2] = matrix[:, 2].max(initial=height)
+    above[:, 3] = np.arange(len(docs), n_documents) + 1
+    extended[:, :2].sort(axis=1)
+    return extended
 
 
-def _heights_of_cosines(closeness: Array, method: str) -> Array:
-    distances = np.maximum(1 - closeness, 0)
+def _agglomerate(rows: Rows, method: str, runner: Runner, max_matrix_bytes: float | None) -> Merges:
+    """Make all merges of rows of length 1."""
+    n_bytes = min(MATRIX_BYTES if max_matrix_bytes is None else max_matrix_bytes, machine_bytes() // 2)
+    max_clusters = max(1, math.isqrt(int(n_bytes) // 2))
+    merges = Merges(rows.n_rows, method)
+    # Single and complete linkage can start from means too, since the mean of duplicates is the row itself.
+    means = ClusterMeans(rows, _merge_duplicates(rows, merges, runner), merges, runner)
+    if method == "single" and merges.n_clusters > max_clusters:
+        boruvka(means.search, merges)
+        return merges
+    if method != "complete":
+        means.merge_until(max_clusters)
+    matrix, squared_norms = means.condensed_matrix(), means.squared_norms_of_sums()
+    del means  # frees their index
+    matrix.merge_all(squared_norms)
+    return merges
+
+
+def _merge_duplicates(rows: Rows, merges: Merges, runner: Runner) -> Positions:
+    """If many rows repeat others, merge them at once, as any linkage would. Return each row's cluster."""
+    docs = np.arange(rows.n_rows)
+    if rows.n_rows <= FEW_CLUSTERS:
+        return docs
+    _, unique, inverse = np.unique(row_hashes(rows, runner), return_index=True, return_inverse=True)
+    if len(unique) > (1 - MIN_DUPLICATE_SHARE) * rows.n_rows:
+        return docs
+    parents = unique[inverse]
+    originals = take_rows(rows, parents, runner)
+    if not (np.array_equal(originals.data, rows.data) and np.array_equal(originals.indices, rows.indices)):
+        return docs  # a hash collision
+    duplicates = np.flatnonzero(parents != docs)
+    pairs = np.column_stack([duplicates, parents[duplicates]])
+    return merges.merge_pairs(pairs, np.ones(len(pairs), np.float32))
+
+
+def _to_heights(similarities: Array, method: str) -> Array:
+    distances = np.maximum(1 - similarities, 0)
     return np.sqrt(2 * distances) if method == "ward" else distances

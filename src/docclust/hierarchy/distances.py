@@ -1,4 +1,4 @@
-"""Precomputed distances, checked and turned into a triangle of closeness."""
+"""Linkage on precomputed distances, which are checked and turned into similarities."""
 
 import math
 
@@ -7,43 +7,43 @@ import scipy.sparse
 
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix
-from docclust.hierarchy.merges import REDUCIBLE
-from docclust.hierarchy.pair_matrix import Triangle
+from docclust.hierarchy.condensed import CondensedMatrix
+from docclust.hierarchy.merges import REDUCIBLE, Merges
 
 # How far rounding may take a distance below 0, above 2, or from its mirror image, relative to 1.
 TOLERANCE = 1e-4
-# Ward's updates multiply squared distances by sizes, in float32.
+# Ward's updates multiply squared distances by sizes, so larger distances could overflow float32.
 LARGEST_DISTANCE = 1e12
-# Reading every column of a square matrix would cost more than the tree does.
-MIRRORED_ROWS = 128
-BLOCK_ENTRIES = 1 << 18
+# Symmetry is checked on this many rows, since reading every column would cost more than the tree does.
+SYMMETRY_SAMPLE = 128
+# The distances that one task converts while they are in cache.
+BLOCK_SIZE = 1 << 18
 
 
-def triangle_of_distances(distances: Matrix, method: str, runner: Runner) -> Triangle:
-    """Entries are -d, or -d² for Ward's linkage, or the cosine 1 - d for the two that need it."""
+def merge_distances(distances: Matrix, method: str, runner: Runner) -> Array:
+    """Return SciPy's linkage matrix for a square or condensed matrix of distances."""
     distances, n = _checked_form(distances)
-    triangle = Triangle.empty(n, "Pass the rows themselves, for which only complete linkage needs it.")
-    bounds = triangle.starts + np.arange(1, n + 1)  # of the rows, the last of which is empty
+    merges = Merges(n, method)
+    advice = "Pass the rows themselves, for which only complete linkage needs it."
+    matrix = CondensedMatrix(merges, runner, advice)
+    indptr = matrix.row_starts + np.arange(1, n + 1)  # the last row is empty, and is left out
 
     def convert(start: int, stop: int) -> None:
-        out = triangle.values[bounds[start] : bounds[stop]]
+        out = matrix.data[indptr[start] : indptr[stop]]
         with np.errstate(over="ignore"):  # what overflows is reported as too large
             if distances.ndim == 1:
-                out[:] = distances[bounds[start] : bounds[stop]]
+                out[:] = distances[indptr[start] : indptr[stop]]
             else:
                 np.concatenate([distances[row, row + 1 :] for row in range(start, stop)], out=out)
-        _to_closeness(out, method)
+        _to_similarities(out, method)
 
-    runner.over(bounds, convert, BLOCK_ENTRIES)
+    runner.over(indptr, convert, BLOCK_SIZE)
     if distances.ndim == 2:
         _check_square(distances)
-    return triangle
-
-
-def heights_of_distances(closeness: Array, method: str) -> Array:
-    """The inverse of the change that `triangle_of_distances` makes."""
-    heights = np.maximum((0 if method in REDUCIBLE else 1) - closeness, 0)
-    return np.sqrt(heights) if method == "ward" else heights
+    matrix.merge_all(squared_norms=np.ones(n))
+    result = merges.linkage_matrix()
+    result[:, 2] = _to_distances(result[:, 2], method)
+    return result
 
 
 def _checked_form(distances: Matrix) -> tuple[Array, int]:
@@ -61,7 +61,8 @@ def _checked_form(distances: Matrix) -> tuple[Array, int]:
     return array, n
 
 
-def _to_closeness(values: Floats, method: str) -> None:
+def _to_similarities(values: Floats, method: str) -> None:
+    """Turn each distance d into -d, or -d² for Ward, or the cosine 1 - d for the linkages that need it."""
     low, high = values.min(), values.max()
     if not -TOLERANCE <= low <= high <= LARGEST_DISTANCE:
         found = high if low >= -TOLERANCE else low
@@ -73,14 +74,19 @@ def _to_closeness(values: Floats, method: str) -> None:
     np.subtract(0 if method in REDUCIBLE else 1, values, out=values)
 
 
+def _to_distances(similarities: Array, method: str) -> Array:
+    distances = np.maximum((0 if method in REDUCIBLE else 1) - similarities, 0)
+    return np.sqrt(distances) if method == "ward" else distances
+
+
 def _check_square(distances: Array) -> None:
-    picked = np.arange(0, len(distances), -(-len(distances) // MIRRORED_ROWS))
-    rows, columns = distances[picked].astype(float), distances[:, picked].T
-    slack = TOLERANCE * max(1, np.nanmax(np.triu(rows)))
-    if not np.allclose(rows, columns, rtol=0, atol=slack):
+    sample = np.arange(0, len(distances), math.ceil(len(distances) / SYMMETRY_SAMPLE))
+    rows, columns = distances[sample].astype(float), distances[:, sample].T
+    tolerance = TOLERANCE * max(1, np.nanmax(np.triu(rows)))
+    if not np.allclose(rows, columns, rtol=0, atol=tolerance):
         raise ValueError("A square matrix of precomputed distances must be symmetric and finite.")
-    # Some libraries put an empty document at distance 1 from itself, so only the usual entry tells.
-    if not np.median(np.abs(distances.diagonal())) <= 10 * slack:
+    # Some libraries put an empty document at distance 1 from itself, so only the median is checked.
+    if not np.median(np.abs(distances.diagonal())) <= 10 * tolerance:
         raise ValueError(
             "Precomputed distances must have zeros on the diagonal; for similarities, pass 1 - S."
         )

@@ -1,20 +1,25 @@
-"""Merges a few clusters greedily, from the products between their sums."""
+"""Greedy merging of a few clusters, from the Gram matrix of their sums."""
 
 import numpy as np
 
 from docclust._base.types import Array, Labels
-from docclust._core.hierarchy.merging import CRITERIA, join_greedily
+from docclust._core.hierarchy.generic import CRITERIA, GramMerger
 
 
 def greedy_merges(products: Array, sizes: Array, criterion: str, n_clusters: int) -> tuple[Array, Array]:
-    """Return the (pairs, appeals) of the joins that leave `n_clusters`. `products` is overwritten."""
-    n_joins = max(int(np.count_nonzero(sizes)) - n_clusters, 0)
-    return join_greedily(products, sizes.astype(np.float64), CRITERIA.index(criterion), n_joins)
+    """Return the pairs (kept, absorbed) and the gains of the merges that leave `n_clusters`.
+
+    The gain is the change in the "spherical" or "euclidean" k-means objective, or for "affinity" the mean
+    product, as in average linkage. The lowest pair wins a tie. `products` is overwritten.
+    """
+    n_merges = max(int(np.count_nonzero(sizes)) - n_clusters, 0)
+    pairs, gains = GramMerger(CRITERIA.index(criterion), sizes.astype(np.float64), products).run(n_merges)
+    return pairs[:, ::-1], gains
 
 
 def merged_labels(pairs: Array, n_groups: int) -> Labels:
-    """For each group, the one that has absorbed it. One more entry maps -1 to itself."""
-    owners = [*range(n_groups), -1]
+    """Return the cluster that each one has ended up in. One more entry maps -1 to itself."""
+    roots = [*range(n_groups), -1]
     for kept, absorbed in pairs[::-1].tolist():
-        owners[absorbed] = owners[kept]
-    return np.array(owners, np.int32)
+        roots[absorbed] = roots[kept]
+    return np.array(roots, np.int32)

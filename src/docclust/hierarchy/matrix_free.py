@@ -1,137 +1,177 @@
-"""Merges that need no pair matrix, made until the matrix of the remaining clusters is small enough."""
+"""Agglomeration without the pair matrix, on the means of the clusters.
 
-import heapq
+The product of two means is the mean similarity over the cross pairs. With the sizes and the norms, that is
+all that average, Ward, group-average and centroid linkage need.
+"""
+
 from collections import OrderedDict
+from functools import cached_property
 
 import numpy as np
 
-from docclust._base.matrix import take_rows
-from docclust._base.sums import scaled_rows
+from docclust._base.matrix import dense_rows, take_rows, to_matrix
+from docclust._base.sums import cluster_sums, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Positions
+from docclust._core.hierarchy.generic import MatrixFreeMerger
+from docclust._core.hierarchy.nearest_cluster import search_tile, self_products, to_ward
 from docclust._core.sparse.rows import Rows
-from docclust.hierarchy.means import Means, scaled_sums
+from docclust.hierarchy.condensed import CondensedMatrix
 from docclust.hierarchy.merges import REDUCIBLE, Merges
+from docclust.hierarchy.reciprocal import merge_reciprocal_pairs
+from docclust.similarity.products import Products
 
-# A merge by the queue costs as much as a round spends on this many searches.
-SEARCHES_PER_MERGE = 100
-# Indexing a round's means costs as much as searching for this share of them.
-INDEX_SHARE = 1 / 16
-
-
-def merge_without_matrix(rows: Rows, labels: Array, merges: Merges, n_left: int, runner: Runner) -> Means:
-    """Merge until at most `n_left` clusters remain, and return those. `labels` holds each row's slot."""
-    n = merges.n_clusters
-    stale = np.arange(n)
-    best, nearest = np.empty(n, np.float32), np.zeros(n, np.int32)
-    # The searches that rounds have saved against the queue, with two rounds' worth to begin with.
-    credit = 2.0 * n
-    while (n := merges.n_clusters) > n_left:
-        means, slots = Means(rows, labels, merges, runner), np.arange(n, dtype=np.int32)
-        means.search(slots, stale, best, nearest)
-        lower = np.flatnonzero((nearest[nearest] == slots) & (slots < nearest))
-        credit += SEARCHES_PER_MERGE * len(lower) - len(stale) - INDEX_SHARE * n
-        if merges.method not in REDUCIBLE or credit < 0:
-            labels = _Queue(means, best, nearest, n_left).run()[labels]
-            break
-        del means
-        # Reciprocal nearest neighbours merge. No union is nearer to a bystander than its nearest was.
-        pairs = np.column_stack([lower, nearest[lower]])
-        merged, kept = np.isin(slots, pairs), np.delete(slots, lower)
-        moves = merges.merge_pairs(pairs, best[lower])
-        stale = np.flatnonzero(merged[nearest[kept]])
-        labels, best, nearest = moves[labels], best[kept], moves[nearest[kept]].astype(np.int32)
-    return Means(rows, labels, merges, runner)
+# The cost of indexing one mean, in searches.
+INDEX_COST = 1 / 16
 
 
-class _Queue:
-    """The priority-queue loop of `MergeQueue`, on rows of the pair matrix that are computed when needed.
+class ClusterMeans:
+    """The means of the clusters that `merges` has. `labels` holds the cluster of each row."""
 
-    Rows are products with the `parts`: the clusters that it starts from. The latest rows are kept, in the
-    memory that the triangle will take, so that a growing hub is never multiplied out again.
+    generic_merge_cost = 100
+
+    def __init__(self, rows: Rows, labels: Array, merges: Merges, runner: Runner) -> None:
+        self.rows, self.labels, self.merges, self.runner = rows, labels, merges, runner
+        # Each cluster's nearest and their similarity. For the stale clusters they have yet to be found.
+        self._nearest = np.zeros(merges.n_clusters, np.int32)
+        self._similarities = np.empty(merges.n_clusters, np.float32)
+        self._stale = np.arange(merges.n_clusters)
+
+    @cached_property
+    def products(self) -> Products:
+        means = self.rows
+        if self.merges.n_clusters < self.rows.n_rows:
+            means = _scaled_sums(self.rows, self.labels, 1 / self.merges.sizes, self.runner)
+        return Products(means, means, self.runner)
+
+    def squared_norms_of_sums(self) -> Array:
+        return self_products(self.products.targets) * self.merges.sizes.astype(float) ** 2
+
+    def merge_until(self, n_left: int) -> None:
+        """Merge until at most `n_left` clusters remain."""
+        merges = self.merges
+        if merges.method in REDUCIBLE:
+            merge_reciprocal_pairs(self, n_left)
+        if merges.n_clusters <= n_left:
+            return
+        self._refresh_nearest()
+        # The cache may use the memory that the condensed matrix will take afterwards.
+        source = _RowCache(self.products, merges.sizes, capacity=max(8, n_left**2 // (2 * merges.n_clusters)))
+        merger = MatrixFreeMerger(
+            merges.method_id,
+            merges.sizes,
+            self.squared_norms_of_sums(),
+            source,
+            self._nearest,
+            self._similarities,
+        )
+        merges.record(*merger.run(merges.n_clusters - n_left))
+        self._relabel(merges.renumber(source.parents))
+
+    def condensed_matrix(self) -> CondensedMatrix:
+        """Return the pair matrix, as the merges so far would have left it."""
+        advice = 'linkage(X, "ward"), like every method but "complete", needs none.'
+        matrix, n = CondensedMatrix(self.merges, self.runner, advice), self.merges.n_clusters
+        self.products.fill(np.arange(1, n + 1), matrix.row_starts, matrix.data)
+        # Between single documents, Ward's similarity is the cosine already.
+        if self.merges.method == "ward" and n < self.rows.n_rows:
+            norms, inverse_sizes = self_products(self.products.targets), np.reciprocal(self.merges.sizes)
+
+            def convert(start: int, stop: int) -> None:
+                ids = np.arange(start, stop)
+                to_ward(norms, inverse_sizes, ids, ids + 1, n, matrix.row_starts[start:stop], matrix.data)
+
+            matrix.over_rows(convert)
+        return matrix
+
+    def search(self, components: Labels, queries: Positions, similarities: Floats, nearest: Labels) -> None:
+        """For each of `queries`, write the nearest cluster in another component, and their similarity."""
+        similarities[queries] = -np.inf
+        norms, inverse_sizes = self_products(self.products.targets), np.reciprocal(self.merges.sizes)
+
+        def search_block(block: slice) -> None:
+            ids = queries[block]
+            for first, tile in self.products.tiles(ids):
+                if self.merges.method == "ward":
+                    height, width = tile.shape
+                    firsts, row_starts = np.full(height, first), np.arange(height) * width - first
+                    to_ward(norms, inverse_sizes, ids, firsts, first + width, row_starts, tile.reshape(-1))
+                search_tile(tile, ids, first, components, similarities, nearest)
+
+        self.products.each_block(len(queries), search_block)
+
+    def find_pairs(self) -> tuple[Positions, Floats, float]:
+        ids = np.arange(self.merges.n_clusters)
+        cost = len(self._stale) + INDEX_COST * len(ids)
+        self._refresh_nearest()
+        lower = np.flatnonzero((self._nearest[self._nearest] == ids) & (ids < self._nearest))
+        return np.column_stack([lower, self._nearest[lower]]), self._similarities[lower], cost
+
+    def merge_pairs(self, pairs: Positions, similarities: Floats) -> None:
+        kept = np.delete(np.arange(self.merges.n_clusters), pairs[:, 0])
+        # The linkage is reducible, so a cluster keeps its nearest unless that one has merged.
+        self._stale = np.flatnonzero(np.isin(self._nearest[kept], pairs))
+        new_ids = self.merges.merge_pairs(pairs, similarities)
+        self._nearest = new_ids[self._nearest[kept]].astype(np.int32)
+        self._similarities = self._similarities[kept]
+        self._relabel(new_ids)
+
+    def _refresh_nearest(self) -> None:
+        components = np.arange(self.merges.n_clusters, dtype=np.int32)
+        self.search(components, self._stale, self._similarities, self._nearest)
+        self._stale = self._stale[:0]
+
+    def _relabel(self, new_ids: Positions) -> None:
+        self.labels = new_ids[self.labels]
+        del self.products
+
+
+class _RowCache:
+    """Computes rows of the pair matrix for `MatrixFreeMerger`, and keeps the most recently used.
+
+    The parts are the clusters that it starts with. A cached row holds the products of a cluster's mean with
+    the means of the parts. Two such rows give that of their union, so a growing hub is multiplied only once.
     """
 
-    def __init__(self, parts: Means, best: Floats, nearest: Labels, n_left: int) -> None:
-        n = len(best)
-        self.parts, self.merges, self.n_left = parts, parts.merges, n_left
-        self.homes = np.arange(n)
-        self.sizes, self.squares = parts.sizes.astype(float), parts.squares.astype(float)
-        # When each slot's cluster formed; a freed slot is younger than all.
-        self.births = np.zeros(n)
-        # For these linkages `best` is a product of means, which is closeness only between single documents.
-        # So larger clusters count as born just after the start: they own their pairs, and are scanned below.
-        if self.merges.method not in REDUCIBLE:
-            self.births[self.sizes > 1] = 0.5
-        # Entries are (-closeness, owner, its birth, the other slot).
-        self.heap = list(zip((-best).tolist(), range(n), [0.0] * n, nearest.tolist(), strict=True))
-        heapq.heapify(self.heap)
-        self.rows: OrderedDict[int, Floats] = OrderedDict()
-        self.n_rows_kept = max(8, n_left**2 // (2 * n))
-        for slot in np.flatnonzero(self.births).tolist():
-            self._scan(slot)
+    def __init__(self, parts: Products, sizes: Floats, capacity: int) -> None:
+        self.parts, self.part_sizes, self.capacity = parts, sizes, capacity
+        # The cluster that each part is in.
+        self.parents = np.arange(len(sizes))
+        self.sizes = sizes.astype(float)
+        self.cache: OrderedDict[int, Floats] = OrderedDict()
 
-    def run(self) -> Positions:
-        """Make the merges, and return the new slot of each part."""
-        pairs: list[tuple[int, int]] = []
-        closeness = []
-        while len(pairs) < len(self.homes) - self.n_left:
-            key, owner, birth, other = heapq.heappop(self.heap)
-            if self.births[owner] != birth:
-                continue
-            if self.births[other] <= birth:
-                pairs.append((other, owner))
-                closeness.append(-key)
-                self._merge(owner, other, len(pairs))
-            self._scan(owner)
-        self.merges.record(np.array(pairs), np.array(closeness))
-        return self.merges.close_gaps(self.homes)
+    def row(self, cluster: int) -> Array:
+        """Return the products of a cluster's mean with the mean of every cluster."""
+        totals = self._part_products(cluster) * self.part_sizes
+        return np.bincount(self.parents, totals, len(self.sizes)) / self.sizes
 
-    def _merge(self, home: int, other: int, time: int) -> None:
-        row, other_row = self._row(home), self._row(other)
-        moved, size = np.flatnonzero(self.homes == other), self.sizes[home] + self.sizes[other]
-        between = (row[moved] * self.parts.sizes[moved]).sum(dtype=float) / self.sizes[other]
-        a, b = self.sizes[home] / size, self.sizes[other] / size
-        self.squares[home] = a * a * self.squares[home] + b * b * self.squares[other] + 2 * a * b * between
-        self.rows[home] = row + (other_row - row) * np.float32(b)
-        del self.rows[other]
-        self.homes[moved], self.sizes[home] = home, size
-        self.births[home], self.births[other] = time, np.inf
+    def merge(self, kept: int, absorbed: int) -> float:
+        """Merge two clusters, and return the product of their means."""
+        kept_row, absorbed_row = self._part_products(kept), self._part_products(absorbed)
+        moved = np.flatnonzero(self.parents == absorbed)
+        product = (kept_row[moved] * self.part_sizes[moved]).sum(dtype=float) / self.sizes[absorbed]
+        self.parents[moved] = kept
+        self.sizes[kept] += self.sizes[absorbed]
+        share = np.float32(self.sizes[absorbed] / self.sizes[kept])
+        self.cache[kept] = kept_row + (absorbed_row - kept_row) * share
+        del self.cache[absorbed]
+        return float(product)
 
-    def _scan(self, slot: int) -> None:
-        """Queue a cluster by the closest pair that it has with one no younger."""
-        n, birth = len(self.homes), float(self.births[slot])
-        self.merges.work += n
-        between = np.bincount(self.homes, self._row(slot) * self.parts.sizes, n) / self.sizes
-        closeness = np.where(self.births <= birth, self._closeness(slot, between), -np.inf)
-        closeness[slot] = -np.inf
-        other = int(closeness.argmax())
-        if closeness[other] > -np.inf:
-            heapq.heappush(self.heap, (-float(closeness[other]), slot, birth, other))
-
-    def _closeness(self, slot: int, between: Array) -> Array:
-        """From the products of a cluster's mean with every mean."""
-        sizes, squares, size, square = self.sizes, self.squares, self.sizes[slot], self.squares[slot]
-        if self.merges.method == "ward":
-            between = 1 - (square + squares - 2 * between) / (1 / size + 1 / sizes)
-        elif self.merges.method == "centroid":
-            between = between / np.sqrt(np.maximum(square * squares, 1e-24))
-        elif self.merges.method == "group_average":
-            total = size + sizes
-            all_pairs = size**2 * square + sizes * (sizes * squares + 2 * size * between)
-            between = (all_pairs - total) / (total * (total - 1))
-        # As in the keys that the queue starts with; finer differences would only break ties by noise.
-        return np.minimum(between, 1).astype(np.float32)
-
-    def _row(self, slot: int) -> Floats:
-        if slot not in self.rows:
-            members, runner = np.flatnonzero(self.homes == slot), self.parts.runner
-            mean = take_rows(self.parts.products.targets, members, runner)
+    def _part_products(self, cluster: int) -> Floats:
+        if cluster not in self.cache:
+            members, runner = np.flatnonzero(self.parents == cluster), self.parts.runner
+            mean = take_rows(self.parts.targets, members, runner)
             if len(members) > 1:
-                weighted = scaled_rows(mean, self.parts.sizes[members])
-                scale = np.array([1 / self.sizes[slot]], np.float32)
-                mean = scaled_sums(weighted, np.zeros_like(members), scale, runner)
-            self.rows[slot] = self.parts.products.with_row(mean)
-            if len(self.rows) > self.n_rows_kept:
-                self.rows.popitem(last=False)
-        self.rows.move_to_end(slot)
-        return self.rows[slot]
+                sums = scaled_rows(mean, self.part_sizes[members])
+                mean = _scaled_sums(sums, np.zeros_like(members), 1 / self.sizes[[cluster]], runner)
+            self.cache[cluster] = self.parts.with_row(mean)
+            if len(self.cache) > self.capacity:
+                self.cache.popitem(last=False)
+        self.cache.move_to_end(cluster)
+        return self.cache[cluster]
+
+
+def _scaled_sums(rows: Rows, labels: Array, scales: Array, runner: Runner) -> Rows:
+    """Return the sum of each cluster times its scale, dense if the rows are."""
+    sums = scaled_rows(cluster_sums(rows, labels, len(scales), runner), scales)
+    return dense_rows(to_matrix(sums).toarray()) if rows.dense else sums

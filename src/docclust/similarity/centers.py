@@ -1,4 +1,4 @@
-"""How near each row lies to the centre of its own cluster."""
+"""The similarity of each row to the centre of its own cluster."""
 
 import numpy as np
 
@@ -16,9 +16,7 @@ def similarities_to_centers(weights: Rows, labels: Array, n_clusters: int, runne
     similarities = np.zeros(weights.n_rows, np.float32)
     runner.over(
         group_work(weights, members, bounds),
-        lambda start, stop: center_similarities(
-            weights, members, bounds, np.arange(start, stop), similarities
-        ),
+        lambda start, stop: center_similarities(weights, members, bounds, start, stop, similarities),
         max(BLOCK_ENTRIES, weights.n_columns),
     )
     return similarities

@@ -1,5 +1,7 @@
 """The cosines of all pairs of rows."""
 
+from functools import partial
+
 import numpy as np
 
 from docclust._base.matrix import non_empty, unit_rows
@@ -7,7 +9,7 @@ from docclust._base.memory import require_memory
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Matrix
 from docclust._base.validation import as_rows
-from docclust._core.similarity.products import scatter
+from docclust._core.similarity.products import multiply_postings
 from docclust.similarity.products import Products, query_blocks
 
 
@@ -43,13 +45,11 @@ def cosine_similarity(X: Matrix, Y: Matrix = None, *, n_threads: int | None = No
             "nearest_neighbors(X, Y, n_neighbors=10) keeps only the best of each row.",
         )
         result = np.zeros((n, m), np.float32)
-        if index := products.postings():
-            runner.map(
-                lambda block: scatter(index, products.queries, block.start, block.stop, result),
-                query_blocks(n),
-            )
+        if index := products.postings_index():
+            multiply = partial(multiply_postings, index, products.queries)
+            runner.map(lambda block: multiply(block.start, block.stop, result), query_blocks(n))
         elif Y is None:
-            products.fill_square(result)
+            products.fill_symmetric(result)
         else:
             products.fill(np.zeros(n, np.int64), np.arange(n, dtype=np.int64) * m, result.reshape(-1))
         if Y is None:

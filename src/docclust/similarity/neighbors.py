@@ -11,15 +11,15 @@ from docclust._base.memory import require_memory
 from docclust._base.parameters import check_int, check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Matrix
-from docclust._core.similarity.neighbors import Shortlists, commonest_terms
-from docclust._core.similarity.products import Index
+from docclust._core.similarity.neighbors import NeighborHeaps, commonest_terms
+from docclust._core.similarity.products import InvertedIndex
 from docclust._core.sparse.rows import Rows
 from docclust.similarity.cosine import unit_products
 from docclust.similarity.products import BLOCK_QUERIES, Products, query_blocks
 
-# Lists longer than this may stay mostly empty, so a first pass counts the matches.
-LONG_LIST = 1024
-# Stands for "above 0", well clear of the subnormal numbers that processors are slow on.
+# Heaps larger than this may stay mostly empty, so a first pass counts the matches.
+LARGE_HEAP = 1024
+# The threshold that means "above 0". It is well above the subnormal numbers, on which processors are slow.
 SMALLEST_POSITIVE = 1e-30
 
 
@@ -58,79 +58,83 @@ def nearest_neighbors(
     >>> [ids.tolist() for ids in graph.nonzero()], graph.data
     ([[0, 1, 2], [1, 2, 1]], array([0.6, 0.8, 0.8], dtype=float32))
     """
-    limit = None if n_neighbors is None else check_int("n_neighbors", n_neighbors, 1)
-    floor = check_number("min_similarity", min_similarity, -1, 1)
+    if n_neighbors is not None:
+        n_neighbors = check_int("n_neighbors", n_neighbors, 1)
+    min_similarity = check_number("min_similarity", min_similarity, -1, 1)
     with Runner(n_threads) as runner:
-        return find_neighbors(unit_products(X, Y, runner), limit, floor, others_only=Y is None)
+        return find_neighbors(unit_products(X, Y, runner), n_neighbors, min_similarity, others_only=Y is None)
 
 
-def find_neighbors(products: Products, limit: int | None, floor: float, *, others_only: bool) -> Matrix:
-    """`nearest_neighbors` on validated input."""
+def find_neighbors(
+    products: Products, n_neighbors: int | None, min_similarity: float, *, others_only: bool
+) -> Matrix:
+    """Do `nearest_neighbors` on validated input. With `others_only`, no row is its own neighbour."""
     n, m, runner = products.queries.n_rows, products.targets.n_rows, products.runner
-    floor = floor if floor <= -SMALLEST_POSITIVE else max(floor, SMALLEST_POSITIVE)
-    search = _searcher(products, floor)
-    most = min(m, limit or m)
-    room = np.full(n, most)
-    if most > LONG_LIST:
-        tally = Shortlists(np.zeros(n + 1, np.int64), floor, others_only)
-        search(tally)
-        room = np.minimum(room, tally.counts())
-    total = int(room.sum())
+    if min_similarity > -SMALLEST_POSITIVE:
+        min_similarity = max(min_similarity, SMALLEST_POSITIVE)
+    search = _choose_search(products, min_similarity)
+    max_neighbors = min(m, n_neighbors or m)
+    capacities = np.full(n, max_neighbors)
+    if max_neighbors > LARGE_HEAP:
+        counter = NeighborHeaps(np.zeros(n + 1, np.int64), min_similarity, others_only)
+        search(counter)
+        capacities = np.minimum(capacities, counter.counts())
+    total = int(capacities.sum())
     require_memory(16 * total, f"Keeping {total:,} neighbours", "Lower n_neighbors or raise min_similarity.")
-    shortlists = Shortlists(offsets_of(room), floor, others_only)
-    search(shortlists)
-    offsets = offsets_of(np.minimum(room, shortlists.counts()))
-    graph = Rows(np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32), offsets, m)
-    runner.over(
-        offsets, lambda start, stop: shortlists.write(offsets, start, stop, graph.data, graph.indices)
-    )
+    heaps = NeighborHeaps(offsets_of(capacities), min_similarity, others_only)
+    search(heaps)
+    indptr = offsets_of(np.minimum(capacities, heaps.counts()))
+    graph = Rows(np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32), indptr, m)
+    runner.over(indptr, lambda start, stop: heaps.write(start, stop, indptr, graph.data, graph.indices))
     sort_indices(graph, runner)
     matrix = to_matrix(graph)
-    if floor < 0:
+    if min_similarity < 0:
         matrix.eliminate_zeros()
     return matrix
 
 
-def _searcher(products: Products, floor: float) -> Callable[[Shortlists], object]:
-    """The call that offers every match to the lists, by the cheaper route."""
+def _choose_search(products: Products, min_similarity: float) -> Callable[[NeighborHeaps], None]:
+    """Return the cheapest function that pushes every match onto the heaps."""
     queries, targets = products.queries, products.targets
     sparse = not (queries.dense or targets.dense)
-    positive = floor > 0 and sparse and all(rows.data.min(initial=1) > 0 for rows in {queries, targets})
-    if positive and (index := products.postings()):
-        return partial(_read_postings, products, index)
-    return partial(_read_half if queries is targets else _read_tiles, products)
+    positive = sparse and all(rows.data.min(initial=1) > 0 for rows in {queries, targets})
+    if positive and min_similarity > 0 and (index := products.postings_index()):
+        return partial(_search_postings, products, index)
+    return partial(_search_symmetric if queries is targets else _search_tiles, products)
 
 
-def _read_postings(products: Products, index: Index, shortlists: Shortlists) -> None:
+def _search_postings(products: Products, index: InvertedIndex, heaps: NeighborHeaps) -> None:
     queries = products.queries
     order = np.argsort(commonest_terms(index, queries))
     products.runner.map(
-        lambda block: shortlists.read_postings(index, queries, order[block]), query_blocks(len(order))
+        lambda block: heaps.push_postings(index, queries, order[block]), query_blocks(len(order))
     )
 
 
-def _read_tiles(products: Products, shortlists: Shortlists) -> None:
-    def task(block: slice) -> None:
+def _search_tiles(products: Products, heaps: NeighborHeaps) -> None:
+    def search_block(block: slice) -> None:
         for first, tile in products.tiles(np.arange(block.start, block.stop)):
-            shortlists.read_tile(block.start, first, tile, products.targets.n_rows)
+            heaps.push_rows(tile, block.start, first, products.targets.n_rows)
 
-    products.each_block(products.queries.n_rows, task)
+    products.each_block(products.queries.n_rows, search_block)
 
 
-def _read_half(products: Products, shortlists: Shortlists) -> None:
-    """Each pair is computed once and offered to both its rows. The lists do not depend on the order."""
+def _search_symmetric(products: Products, heaps: NeighborHeaps) -> None:
+    """Compute each pair once, and push it for both its rows. The heaps do not depend on the order."""
     blocks = query_blocks(products.queries.n_rows)
     locks = [threading.Lock() for _ in blocks]
 
-    def task(block: slice) -> None:
+    def search_block(block: slice) -> None:
         for first, tile in products.tiles(np.arange(block.start, block.stop), block.stop):
             with locks[block.start // BLOCK_QUERIES]:
-                shortlists.read_tile(block.start, first, tile, block.stop)
-            last = min(first + tile.shape[1], block.start)
-            for earlier in range(first // BLOCK_QUERIES, -(-last // BLOCK_QUERIES)):
-                start, stop = max(blocks[earlier].start, first), min(blocks[earlier].stop, last)
-                if start < stop:
-                    with locks[earlier]:
-                        shortlists.read_columns(block.start, first, tile, start, stop)
+                heaps.push_rows(tile, block.start, first, block.stop)
+            # The columns left of the diagonal block are the queries of earlier blocks.
+            start, end = first, min(first + tile.shape[1], block.start)
+            while start < end:
+                earlier = start // BLOCK_QUERIES
+                stop = min(blocks[earlier].stop, end)
+                with locks[earlier]:
+                    heaps.push_columns(tile, block.start, first, start, stop)
+                start = stop
 
-    products.each_block(products.queries.n_rows, task)
+    products.each_block(products.queries.n_rows, search_block)

@@ -7,19 +7,24 @@ _Floats = NDArray[np.float32]
 _Ids = NDArray[np.int32]
 _Positions = NDArray[np.int64]
 
-def squared_lengths(rows: Rows) -> _Floats: ...
+def self_products(rows: Rows) -> _Floats: ...
 def to_ward(
-    squares: _Floats,
+    squared_norms: _Floats,
     inverse_sizes: _Floats,
-    slots: _Positions,
-    firsts: _Positions,
+    clusters: _Positions,
+    first_columns: _Positions,
     stop: int,
-    starts: _Positions,
-    values: _Floats,
+    row_starts: _Positions,
+    data: _Floats,
 ) -> None: ...
 def search_tile(
-    tile: _Floats, slots: _Positions, first: int, groups: _Ids, best: _Floats, nearest: _Ids
+    tile: _Floats,
+    queries: _Positions,
+    first_column: int,
+    components: _Ids,
+    similarities: _Floats,
+    nearest: _Ids,
 ) -> None: ...
-def search_triangle(
-    values: _Floats, starts: _Positions, groups: _Ids, start: int, stop: int
+def search_condensed(
+    data: _Floats, row_starts: _Positions, components: _Ids, start: int, stop: int
 ) -> tuple[_Floats, _Ids]: ...

@@ -1,83 +1,84 @@
-"""Finds each row's nearest row in another group, in a tile of products or in a triangle."""
+"""Finds each cluster's nearest neighbour in another component, in a tile or in a condensed matrix."""
 
 from libc.math cimport INFINITY, nextafterf
 from libc.stdint cimport int32_t, int64_t
 
 from docclust._core.simd cimport cpu
-from docclust._core.simd.pair_simd cimport dc_find_above, dc_offer, dc_settled, dc_ward
+from docclust._core.simd.pair_simd cimport dc_clip_cosine, dc_find_above, dc_update_nearest, dc_ward
 from docclust._core.sparse.rows cimport Rows, row_of, squared_norm
 
 import numpy as np
 
 
-def squared_lengths(Rows rows):
-    """Return the squared length of each row, none of which is longer than 1."""
+def self_products(Rows rows):
+    """Return the product of each row with itself, clipped as the products with other rows are."""
     result = np.empty(rows.n_rows, np.float32)
-    cdef float[::1] squares = result
+    cdef float[::1] products = result
     cdef Py_ssize_t doc
     with nogil:
         for doc in range(rows.n_rows):
-            squares[doc] = dc_settled(<float>squared_norm(row_of(rows, doc)))
+            products[doc] = dc_clip_cosine(<float>squared_norm(row_of(rows, doc)))
     return result
 
 
-def to_ward(const float[::1] squares, const float[::1] inverse_sizes, const int64_t[::1] slots,
-            const int64_t[::1] firsts, Py_ssize_t stop, const int64_t[::1] starts, float[::1] values):
-    """Turn products of means into Ward's closeness, in place.
+def to_ward(const float[::1] squared_norms, const float[::1] inverse_sizes, const int64_t[::1] clusters,
+            const int64_t[::1] first_columns, Py_ssize_t stop, const int64_t[::1] row_starts,
+            float[::1] data):
+    """Turn products of cluster means into Ward similarities, in place.
 
-    That of slots[q] with each slot t in [firsts[q], stop) is at values[starts[q] + t].
+    The entry of clusters[i] with each cluster j in [first_columns[i], stop) is data[row_starts[i] + j].
     """
-    cdef Py_ssize_t query, first
+    cdef Py_ssize_t i, first, cluster
     with nogil:
-        for query in range(slots.shape[0]):
-            first = firsts[query]
+        for i in range(clusters.shape[0]):
+            first, cluster = first_columns[i], clusters[i]
             if first < stop:
-                dc_ward(cpu.avx2, &squares[first], &inverse_sizes[first], stop - first,
-                        squares[slots[query]], inverse_sizes[slots[query]], &values[starts[query] + first])
+                dc_ward(cpu.avx2, &squared_norms[first], &inverse_sizes[first], stop - first,
+                        squared_norms[cluster], inverse_sizes[cluster], &data[row_starts[i] + first])
 
 
-def search_tile(const float[:, ::1] tile, const int64_t[::1] slots, Py_ssize_t first,
-                const int32_t[::1] groups, float[::1] best, int32_t[::1] nearest):
-    """Improve `best` and `nearest` of `slots` with their closeness to the slots from `first` on.
+def search_tile(const float[:, ::1] tile, const int64_t[::1] queries, Py_ssize_t first_column,
+                const int32_t[::1] components, float[::1] similarities, int32_t[::1] nearest):
+    """Improve `similarities` and `nearest` of the `queries`, each of which has a row in the tile.
 
-    A tie goes to the pair whose slots have the least exclusive or. Both ends of a pair agree on that order,
-    and under it a crowd of equals pairs off, where the lowest slot would be the nearest of them all.
+    A tie goes to the pair whose ids have the least exclusive or. Both ends of a pair agree on that order, so
+    equal clusters form many reciprocal pairs. If the lowest id won, they would form only one.
     """
-    cdef Py_ssize_t line, at, width = tile.shape[1]
-    cdef int32_t slot, group, other, chosen
+    cdef Py_ssize_t i, j, width = tile.shape[1]
+    cdef int32_t query, component, other, chosen
     cdef const float* row
-    cdef float closeness
+    cdef float best
     with nogil:
-        for line in range(slots.shape[0]):
-            slot, row, at = slots[line], &tile[line, 0], 0
-            group, closeness, chosen = groups[slot], best[slot], nearest[slot]
-            while at < width:
-                at = dc_find_above(cpu.avx2, row, at, width, nextafterf(closeness, -INFINITY))
-                while at < width and row[at] >= closeness:
-                    other = first + at
-                    if (row[at] > closeness or slot ^ other < slot ^ chosen) and groups[other] != group:
-                        closeness, chosen = row[at], other
-                    at += 1
-            best[slot], nearest[slot] = closeness, chosen
+        for i in range(queries.shape[0]):
+            query, row, j = queries[i], &tile[i, 0], 0
+            component, best, chosen = components[query], similarities[query], nearest[query]
+            while j < width:
+                j = dc_find_above(cpu.avx2, row, j, width, nextafterf(best, -INFINITY))
+                while j < width and row[j] >= best:
+                    other = first_column + j
+                    if (row[j] > best or query ^ other < query ^ chosen) and components[other] != component:
+                        best, chosen = row[j], other
+                    j += 1
+            similarities[query], nearest[query] = best, chosen
 
 
-def search_triangle(const float[::1] values, const int64_t[::1] starts, const int32_t[::1] groups,
-                    Py_ssize_t start, Py_ssize_t stop):
-    """Return each slot's (best closeness, nearest slot) in another group, among rows [start, stop)."""
-    cdef Py_ssize_t slot, other, n = starts.shape[0]
+def search_condensed(const float[::1] data, const int64_t[::1] row_starts, const int32_t[::1] components,
+                     Py_ssize_t start, Py_ssize_t stop):
+    """Return each cluster's (similarity, nearest cluster) among the entries stored in rows [start, stop)."""
+    cdef Py_ssize_t cluster, other, n = row_starts.shape[0]
     result = np.full(n, -INFINITY, np.float32), np.arange(n, dtype=np.int32)
-    cdef float[::1] best = result[0]
+    cdef float[::1] similarities = result[0]
     cdef int32_t[::1] nearest = result[1]
     cdef const float* row
     with nogil:
-        for slot in range(start, min(stop, n - 1)):
-            row, other = &values[0] + starts[slot], slot + 1
-            dc_offer(cpu.avx2, row + other, &groups[other], n - other, slot, groups[slot],
-                     &best[other], &nearest[other])
+        for cluster in range(start, min(stop, n - 1)):
+            row, other = &data[0] + row_starts[cluster], cluster + 1
+            dc_update_nearest(cpu.avx2, row + other, &components[other], n - other, cluster,
+                              components[cluster], &similarities[other], &nearest[other])
             while other < n:
-                other = dc_find_above(cpu.avx2, row, other, n, best[slot])
-                while other < n and row[other] > best[slot]:
-                    if groups[other] != groups[slot]:
-                        best[slot], nearest[slot] = row[other], other
+                other = dc_find_above(cpu.avx2, row, other, n, similarities[cluster])
+                while other < n and row[other] > similarities[cluster]:
+                    if components[other] != components[cluster]:
+                        similarities[cluster], nearest[cluster] = row[other], other
                     other += 1
     return result

@@ -5,14 +5,14 @@
 
 #include "cpu.h"
 
-/* The first position in [at, stop) whose value is above `floor`, or `stop`. */
-static inline ptrdiff_t dc_find_above_portable(const float *values, ptrdiff_t at, ptrdiff_t stop, float floor) {
+/* The first position in [at, stop) whose value is above `threshold`, or `stop`. */
+static inline ptrdiff_t dc_find_above_portable(const float *values, ptrdiff_t at, ptrdiff_t stop, float threshold) {
     for (; at + 32 <= stop; at += 32) {
         int found = 0;
-        for (int lane = 0; lane < 32; lane++) found += values[at + lane] > floor;
+        for (int lane = 0; lane < 32; lane++) found += values[at + lane] > threshold;
         if (found) break;
     }
-    while (at < stop && !(values[at] > floor)) at++;
+    while (at < stop && !(values[at] > threshold)) at++;
     return at;
 }
 
@@ -37,8 +37,8 @@ DC_AVX2 static inline void dc_transpose_avx2(DC_TRANSPOSE) {
         for (ptrdiff_t row = 0; row < rows; row += 8) {
             __m256 in[4]; /* two squares of four by four, one in each half */
             for (int i = 0; i < 4; i++) {
-                const float *line = values + (row + i) * stride + column;
-                in[i] = _mm256_insertf128_ps(_mm256_castps128_ps256(_mm_loadu_ps(line)), _mm_loadu_ps(line + 4 * stride), 1);
+                const float *from = values + (row + i) * stride + column;
+                in[i] = _mm256_insertf128_ps(_mm256_castps128_ps256(_mm_loadu_ps(from)), _mm_loadu_ps(from + 4 * stride), 1);
             }
             const __m256 a = _mm256_unpacklo_ps(in[0], in[1]), b = _mm256_unpacklo_ps(in[2], in[3]);
             const __m256 c = _mm256_unpackhi_ps(in[0], in[1]), d = _mm256_unpackhi_ps(in[2], in[3]);
@@ -52,21 +52,21 @@ DC_AVX2 static inline void dc_transpose_avx2(DC_TRANSPOSE) {
     dc_transpose_portable(values + columns, height, width - columns, stride, out + columns * out_stride, out_stride);
 }
 
-DC_AVX2 static inline ptrdiff_t dc_find_above_avx2(const float *values, ptrdiff_t at, ptrdiff_t stop, float floor) {
-    const __m256 floors = _mm256_set1_ps(floor);
+DC_AVX2 static inline ptrdiff_t dc_find_above_avx2(const float *values, ptrdiff_t at, ptrdiff_t stop, float threshold) {
+    const __m256 thresholds = _mm256_set1_ps(threshold);
     for (; at + 32 <= stop; at += 32) {
         const __m256 low = _mm256_max_ps(_mm256_loadu_ps(values + at), _mm256_loadu_ps(values + at + 8));
         const __m256 high = _mm256_max_ps(_mm256_loadu_ps(values + at + 16), _mm256_loadu_ps(values + at + 24));
-        if (_mm256_movemask_ps(_mm256_cmp_ps(_mm256_max_ps(low, high), floors, _CMP_GT_OQ))) {
+        if (_mm256_movemask_ps(_mm256_cmp_ps(_mm256_max_ps(low, high), thresholds, _CMP_GT_OQ))) {
             uint64_t found = 0;
             for (int lane = 0; lane < 32; lane += 8) {
-                const __m256 above = _mm256_cmp_ps(_mm256_loadu_ps(values + at + lane), floors, _CMP_GT_OQ);
+                const __m256 above = _mm256_cmp_ps(_mm256_loadu_ps(values + at + lane), thresholds, _CMP_GT_OQ);
                 found |= (uint64_t)_mm256_movemask_ps(above) << lane;
             }
             return at + dc_lowest_bit(found);
         }
     }
-    return dc_find_above_portable(values, at, stop, floor);
+    return dc_find_above_portable(values, at, stop, threshold);
 }
 
 DC_AVX2 static inline void dc_compact_avx2(DC_COMPACT) {
@@ -82,42 +82,42 @@ DC_AVX2 static inline void dc_compact_avx2(DC_COMPACT) {
 #endif
 
 /* A cosine within rounding of 1 is 1, so that copies of a document are at distance 0. */
-DC_INLINE float dc_settled(float cosine) {
-    const float capped = cosine > 0.999999f ? 1.0f : cosine;
-    return capped < -1.0f ? -1.0f : capped;
+DC_INLINE float dc_clip_cosine(float cosine) {
+    const float clipped = cosine > 0.999999f ? 1.0f : cosine;
+    return clipped < -1.0f ? -1.0f : clipped;
 }
 
-DC_BOTH(dc_settle, (const float *values, ptrdiff_t size, float *out),
-    for (ptrdiff_t j = 0; j < size; j++) out[j] = dc_settled(values[j]);
+DC_BOTH(dc_clip_cosines, (const float *values, ptrdiff_t size, float *out),
+    for (ptrdiff_t j = 0; j < size; j++) out[j] = dc_clip_cosine(values[j]);
 )
 
-DC_BOTH(dc_raise, (const float *values, ptrdiff_t size, float *best),
+DC_BOTH(dc_maximum, (const float *values, ptrdiff_t size, float *best),
     for (ptrdiff_t j = 0; j < size; j++) best[j] = values[j] > best[j] ? values[j] : best[j];
 )
 
-/* Makes `doc` the nearest of every j in another group that it is closer to than best[j]. */
-DC_BOTH(dc_offer, (const float *values, const int32_t *groups, ptrdiff_t size, int32_t doc, int32_t group,
-                   float *__restrict best, int32_t *__restrict nearest),
+/* Makes `doc` the nearest of every j in another component that it is closer to than best[j]. */
+DC_BOTH(dc_update_nearest, (const float *values, const int32_t *components, ptrdiff_t size, int32_t doc,
+                            int32_t component, float *__restrict best, int32_t *__restrict nearest),
     for (ptrdiff_t j = 0; j < size; j++) {
         const float value = values[j], old = best[j];
-        const int32_t better = -((value > old) & (groups[j] != group));
+        const int32_t better = -((value > old) & (components[j] != component));
         nearest[j] = (doc & better) | (nearest[j] & ~better);
         best[j] = better ? value : old;
     }
 )
 
-/* Turns products of cluster means into Ward's closeness: 1 minus the rise in the sum of squares. */
-DC_BOTH(dc_ward, (const float *squares, const float *inverse_sizes, ptrdiff_t size, float square, float inverse_size,
-                  float *__restrict values),
+/* Turns products of cluster means into Ward's similarity: 1 minus the rise in the sum of squares. */
+DC_BOTH(dc_ward, (const float *squared_norms, const float *inverse_sizes, ptrdiff_t size, float squared_norm,
+                  float inverse_size, float *__restrict values),
     for (ptrdiff_t j = 0; j < size; j++)
-        values[j] = 1 - (square + squares[j] - 2 * values[j]) / (inverse_size + inverse_sizes[j]);
+        values[j] = 1 - (squared_norm + squared_norms[j] - 2 * values[j]) / (inverse_size + inverse_sizes[j]);
 )
 
 #define dc_find_above(avx2, ...) DC_CHOOSE(avx2, dc_find_above, __VA_ARGS__)
 #define dc_transpose(avx2, ...) DC_CHOOSE(avx2, dc_transpose, __VA_ARGS__)
 #define dc_compact(avx2, ...) DC_CHOOSE(avx2, dc_compact, __VA_ARGS__)
-#define dc_settle(avx2, ...) DC_CHOOSE(avx2, dc_settle, __VA_ARGS__)
-#define dc_raise(avx2, ...) DC_CHOOSE(avx2, dc_raise, __VA_ARGS__)
-#define dc_offer(avx2, ...) DC_CHOOSE(avx2, dc_offer, __VA_ARGS__)
+#define dc_clip_cosines(avx2, ...) DC_CHOOSE(avx2, dc_clip_cosines, __VA_ARGS__)
+#define dc_maximum(avx2, ...) DC_CHOOSE(avx2, dc_maximum, __VA_ARGS__)
+#define dc_update_nearest(avx2, ...) DC_CHOOSE(avx2, dc_update_nearest, __VA_ARGS__)
 #define dc_ward(avx2, ...) DC_CHOOSE(avx2, dc_ward, __VA_ARGS__)
 #endif

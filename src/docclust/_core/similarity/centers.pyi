@@ -4,9 +4,10 @@ from numpy.typing import NDArray
 from docclust._core.sparse.rows import Rows
 
 def center_similarities(
-    weights: Rows,
+    rows: Rows,
     members: NDArray[np.int64],
     bounds: NDArray[np.int64],
-    clusters: NDArray[np.int64],
+    start: int,
+    stop: int,
     similarities_out: NDArray[np.float32],
 ) -> None: ...

@@ -1,4 +1,4 @@
-"""Keeps each query's best matches, from tiles of products or straight from postings."""
+"""Keeps each query's most similar documents, from tiles of products or straight from posting lists."""
 
 cimport cython
 from libc.math cimport INFINITY, nextafterf
@@ -6,274 +6,284 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from docclust._core.simd cimport cpu
-from docclust._core.simd.pair_simd cimport dc_find_above, dc_raise, dc_settled
-from docclust._core.similarity.products cimport Index, Posting
-from docclust._core.sparse.rows cimport Row, Rows, row_of
+from docclust._core.simd.pair_simd cimport dc_clip_cosine, dc_find_above, dc_maximum
 from docclust._core.simd.top cimport id_of, key_of, offer, value_of
+from docclust._core.similarity.products cimport InvertedIndex, Posting
+from docclust._core.sparse.rows cimport Row, Rows, row_of
 
 import numpy as np
 
 cdef enum:
-    # Lines whose largest value in each column is looked at before any of them is.
-    BAND = 16
+    # A tile's columns are read in bands of this many rows. A band is skipped if its maximum is too small.
+    BAND_HEIGHT = 16
+    # The furthest that a term moves in the insertion sort of a query, which keeps the sort linear.
+    MAX_INSERTION = 16
+
+# `dc_clip_cosine` may round a score up, so unclipped scores are compared with this fraction of a threshold.
+cdef float CLIP_MARGIN = 0.99999
 
 
-cdef struct Shortlist:
+cdef struct Heap:
     uint64_t* keys
-    Py_ssize_t room, n_offered
+    Py_ssize_t capacity, n_pushed
     # Nothing less similar can enter.
-    float floor
-    int32_t barred
+    float threshold
+    # The one document that may not enter, or -1.
+    int32_t excluded
 
 
-cdef inline void _offer(Shortlist* best, float similarity, int32_t doc) noexcept nogil:
-    if doc == best.barred or similarity < best.floor:
+cdef inline void _push(Heap* heap, float similarity, int32_t doc) noexcept nogil:
+    if doc == heap.excluded or similarity < heap.threshold:
         return
-    best.n_offered += 1
-    if best.room:
-        offer(best.keys, best.room, key_of(similarity, doc), &best.floor)
+    heap.n_pushed += 1
+    if heap.capacity:
+        offer(heap.keys, heap.capacity, key_of(similarity, doc), &heap.threshold)
 
 
-cdef inline float _bar(Shortlist* best, Py_ssize_t first_doc) noexcept nogil:
-    """What a doc from `first_doc` on must exceed. It can win a tie only against a later one."""
-    if best.room and best.keys[0] and id_of(best.keys[0]) < first_doc:
-        return best.floor
-    return nextafterf(best.floor, -INFINITY)
+cdef inline float _strict_threshold(Heap* heap, Py_ssize_t first_doc) noexcept nogil:
+    """What a document from `first_doc` on must exceed. It can win a tie only against a later one."""
+    if heap.capacity and heap.keys[0] and id_of(heap.keys[0]) < first_doc:
+        return heap.threshold
+    return nextafterf(heap.threshold, -INFINITY)
 
 
-cdef struct Term:
+cdef struct QueryTerm:
     const Posting* postings
-    Py_ssize_t size
-    float value
+    Py_ssize_t n_postings
+    float weight
 
 
-cdef inline Term _term(Index index, Row row, Py_ssize_t entry) noexcept nogil:
-    cdef const int64_t* start = &index.starts[row.indices[entry]]
-    return Term(index.postings + start[0], start[1] - start[0] - 1, row.data[entry])
+cdef inline QueryTerm _query_term(InvertedIndex index, Row row, Py_ssize_t entry) noexcept nogil:
+    cdef const int64_t* indptr = &index.indptr[row.indices[entry]]
+    return QueryTerm(index.postings + indptr[0], indptr[1] - indptr[0] - 1, row.data[entry])
 
 
-def commonest_terms(Index index, Rows queries):
+def commonest_terms(InvertedIndex index, Rows queries):
     """Return the term of each query that has the most postings, the last on a tie."""
     result = np.zeros(queries.n_rows, np.int32)
     cdef int32_t[::1] commonest = result
     cdef Py_ssize_t query, entry
-    cdef int64_t most
+    cdef int64_t n_postings, largest_key
     cdef Row row
     with nogil:
         for query in range(queries.n_rows):
-            row, most = row_of(queries, query), 0
+            row, largest_key = row_of(queries, query), 0
             for entry in range(row.size):
-                most = max(most, <int64_t>_term(index, row, entry).size << 32 | row.indices[entry])
-            commonest[query] = <int32_t>most
+                n_postings = _query_term(index, row, entry).n_postings
+                largest_key = max(largest_key, n_postings << 32 | row.indices[entry])
+            commonest[query] = <int32_t>largest_key
     return result
 
 
-cdef struct Cell:
-    # The doc's product with the query so far, and its weight for the term that is spread out.
-    float score, weight
-
-
-# Scores may yet be rounded up by `dc_settled`, so they are held against a floor that is a little lower.
-cdef float SLACK = 0.99999
+cdef struct Accumulator:
+    # A document's product with the query so far, and its weight for the query's commonest term.
+    float score, commonest_weight
 
 
 @cython.final
-cdef class _Matcher:
-    """Offers a query its matches. Between queries, every score is 0.
+cdef class _TermAtATime:
+    """Term-at-a-time query evaluation (Turtle and Flood, 1995). Between queries, every score is 0.
 
-    A query's commonest term has most of its postings, so these are not walked. The term is spread out by doc,
-    where the docs found through other terms look it up. A doc that has only this term is found by its weight.
+    Most of a query's postings belong to its commonest term, so that list is not traversed. Its weights are
+    scattered into the accumulators, where they serve all following queries with the same commonest term. A
+    document that has only this term is found by a vector scan of the weights.
     """
 
-    cdef Index index
-    cdef Term* terms
-    cdef Cell* cells
-    cdef Term spread
-    # The weights of `spread`, in the order of its postings.
-    cdef float[::1] weights
-    # The weights taken out of `cells` for this query, so that no doc is offered twice.
-    cdef Posting* taken
-    cdef Py_ssize_t n_taken
-    cdef object _memory
+    cdef InvertedIndex index
+    cdef QueryTerm* terms
+    cdef Accumulator* accumulators
+    cdef QueryTerm commonest
+    cdef float[::1] commonest_weights
+    # The weights that this query has removed from the accumulators, so that no document is pushed twice.
+    cdef Posting* removed
+    cdef Py_ssize_t n_removed
+    cdef object buffers
 
-    def __init__(self, Index index, Py_ssize_t longest):
-        cdef unsigned char[::1] terms = np.empty(longest * sizeof(Term), np.uint8)
-        cdef int64_t[::1] cells = np.zeros(index.n_docs + 1, np.int64)
-        cdef int64_t[::1] taken = np.empty(index.n_docs + 1, np.int64)
-        self.index, self._memory = index, (terms, cells, taken)
-        self.terms, self.cells, self.taken = <Term*>&terms[0], <Cell*>&cells[0], <Posting*>&taken[0]
-        self.weights = np.empty(index.n_docs + 1, np.float32)
+    def __init__(self, InvertedIndex index, Py_ssize_t max_terms):
+        cdef unsigned char[::1] terms = np.empty(max_terms * sizeof(QueryTerm), np.uint8)
+        cdef int64_t[::1] accumulators = np.zeros(index.n_docs + 1, np.int64)
+        cdef int64_t[::1] removed = np.empty(index.n_docs + 1, np.int64)
+        self.index, self.buffers = index, (terms, accumulators, removed)
+        self.terms = <QueryTerm*>&terms[0]
+        self.accumulators = <Accumulator*>&accumulators[0]
+        self.removed = <Posting*>&removed[0]
+        self.commonest_weights = np.empty(index.n_docs + 1, np.float32)
 
-    cdef void match(self, Row row, Shortlist* best) noexcept nogil:
-        cdef Py_ssize_t number, at
-        cdef Cell* cells = self.cells
-        cdef Term term
+    cdef void search(self, Row row, Heap* heap) noexcept nogil:
+        cdef Py_ssize_t rank, at
+        cdef Accumulator* accumulators = self.accumulators
+        cdef QueryTerm term
         if row.size == 0:
             return
-        self._list_terms(row)
-        self._spread_out(self.terms[row.size - 1])
-        for number in range(row.size - 2):
-            term = self.terms[number]
-            for at in range(term.size):
-                cells[term.postings[at].doc].score += term.value * term.postings[at].value
-        if row.size > 1:  # the second commonest is added and collected in one walk
-            self._collect(self.terms[row.size - 2], True, best)
-        for number in range(row.size - 2):
-            self._collect(self.terms[number], False, best)
-        self._collect_spread(best)
-        for at in range(self.n_taken):
-            cells[self.taken[at].doc].weight = self.taken[at].value
-        self.n_taken = 0
+        self._sort_terms(row)
+        self._scatter(self.terms[row.size - 1])
+        for rank in range(row.size - 2):
+            term = self.terms[rank]
+            for at in range(term.n_postings):
+                accumulators[term.postings[at].doc].score += term.weight * term.postings[at].weight
+        if row.size > 1:  # the second commonest term is added and collected in one pass
+            self._collect(self.terms[row.size - 2], True, heap)
+        for rank in range(row.size - 2):
+            self._collect(self.terms[rank], False, heap)
+        self._collect_commonest(heap)
+        for at in range(self.n_removed):
+            accumulators[self.removed[at].doc].commonest_weight = self.removed[at].weight
+        self.n_removed = 0
 
-    cdef inline void _list_terms(self, Row row) noexcept nogil:
-        """List the terms from the rarest to the commonest; a long row's only roughly, to stay linear."""
+    cdef inline void _sort_terms(self, Row row) noexcept nogil:
+        """List the terms from the rarest to the commonest. For a long row the order is only rough."""
         cdef Py_ssize_t entry, at
-        cdef Term term
+        cdef QueryTerm term
         for entry in range(row.size):
-            term, at = _term(self.index, row, entry), entry
+            term, at = _query_term(self.index, row, entry), entry
             cpu.prefetch(term.postings)
-            while at > max(entry - 16, 0) and self.terms[at - 1].size > term.size:
+            while at > max(entry - MAX_INSERTION, 0) and self.terms[at - 1].n_postings > term.n_postings:
                 self.terms[at] = self.terms[at - 1]
                 at -= 1
             self.terms[at] = term
 
-    cdef inline void _spread_out(self, Term term) noexcept nogil:
+    cdef inline void _scatter(self, QueryTerm term) noexcept nogil:
         cdef Py_ssize_t at
-        if term.postings != self.spread.postings:
-            for at in range(self.spread.size):
-                self.cells[self.spread.postings[at].doc].weight = 0
-            for at in range(term.size):
-                self.cells[term.postings[at].doc].weight = self.weights[at] = term.postings[at].value
-        self.spread = term
+        if term.postings != self.commonest.postings:
+            for at in range(self.commonest.n_postings):
+                self.accumulators[self.commonest.postings[at].doc].commonest_weight = 0
+            for at in range(term.n_postings):
+                self.commonest_weights[at] = term.postings[at].weight
+                self.accumulators[term.postings[at].doc].commonest_weight = term.postings[at].weight
+        self.commonest = term
 
-    cdef inline void _collect(self, Term term, bint add, Shortlist* best) noexcept nogil:
-        """Offer and clear the scores of the term's docs; with `add`, its own part is not in them yet."""
+    cdef inline void _collect(self, QueryTerm term, bint add, Heap* heap) noexcept nogil:
+        """Push and clear the scores of the term's documents. With `add`, they still lack the term's part."""
         cdef Py_ssize_t at
         cdef int32_t doc
-        cdef Cell* cells = self.cells
-        cdef float score, spread_value = self.spread.value, bar = best.floor * SLACK
-        for at in range(term.size):
+        cdef Accumulator* accumulators = self.accumulators
+        cdef float score, query_weight = self.commonest.weight, threshold = heap.threshold * CLIP_MARGIN
+        for at in range(term.n_postings):
             doc = term.postings[at].doc
-            score = cells[doc].score + spread_value * cells[doc].weight
+            score = accumulators[doc].score + query_weight * accumulators[doc].commonest_weight
             if add:
-                score += term.value * term.postings[at].value
-            cells[doc].score = 0
-            if score >= bar:
-                _offer(best, dc_settled(score), doc)
-                bar = best.floor * SLACK
-                self.taken[self.n_taken] = Posting(doc, cells[doc].weight)
-                self.n_taken += cells[doc].weight != 0
-                cells[doc].weight = 0
+                score += term.weight * term.postings[at].weight
+            accumulators[doc].score = 0
+            if score >= threshold:
+                _push(heap, dc_clip_cosine(score), doc)
+                threshold = heap.threshold * CLIP_MARGIN
+                self.removed[self.n_removed] = Posting(doc, accumulators[doc].commonest_weight)
+                self.n_removed += accumulators[doc].commonest_weight != 0
+                accumulators[doc].commonest_weight = 0
 
-    cdef inline void _collect_spread(self, Shortlist* best) noexcept nogil:
-        """A doc that fell short with its other terms falls short here too."""
+    cdef inline void _collect_commonest(self, Heap* heap) noexcept nogil:
+        """Push the documents that have only this term. Any that fell short with more terms does so again."""
         cdef Py_ssize_t at = -1
-        cdef Term term = self.spread
+        cdef QueryTerm term = self.commonest
         cdef int32_t doc
+        cdef float min_weight
         while True:
-            at = dc_find_above(cpu.avx2, &self.weights[0], at + 1, term.size, best.floor * SLACK / term.value)
-            if at == term.size:
+            min_weight = heap.threshold * CLIP_MARGIN / term.weight
+            at = dc_find_above(cpu.avx2, &self.commonest_weights[0], at + 1, term.n_postings, min_weight)
+            if at == term.n_postings:
                 return
             doc = term.postings[at].doc
-            _offer(best, dc_settled(term.value * self.cells[doc].weight), doc)
+            _push(heap, dc_clip_cosine(term.weight * self.accumulators[doc].commonest_weight), doc)
 
 
 @cython.final
-cdef class Shortlists:
-    """The best matches that reach `floor`, of which query q has room for offsets[q + 1] - offsets[q].
+cdef class NeighborHeaps:
+    """For each query q, a heap of its indptr[q + 1] - indptr[q] best matches that reach `min_similarity`.
 
-    With `others_only`, doc q is no match for query q. Threads may work on different queries at once.
+    With `exclude_self`, document q is no match for query q. Threads may work on different queries at once.
     """
 
-    cdef const int64_t[::1] offsets
+    cdef const int64_t[::1] indptr
     cdef uint64_t[::1] keys
-    cdef int64_t[::1] n_offered
-    cdef float floor
-    cdef bint others_only
+    cdef int64_t[::1] n_pushed
+    cdef float min_similarity
+    cdef bint exclude_self
 
-    def __init__(self, const int64_t[::1] offsets, float floor, bint others_only):
-        self.offsets, self.floor, self.others_only = offsets, floor, others_only
-        self.keys = np.zeros(offsets[offsets.shape[0] - 1] + 1, np.uint64)
-        self.n_offered = np.zeros(offsets.shape[0] - 1, np.int64)
+    def __init__(self, const int64_t[::1] indptr, float min_similarity, bint exclude_self):
+        self.indptr, self.min_similarity, self.exclude_self = indptr, min_similarity, exclude_self
+        self.keys = np.zeros(indptr[indptr.shape[0] - 1] + 1, np.uint64)
+        self.n_pushed = np.zeros(indptr.shape[0] - 1, np.int64)
 
     def counts(self):
-        """The number of matches kept for each query, or of all its matches if it has no room."""
-        room = np.diff(self.offsets)
-        return np.where(room, np.minimum(room, self.n_offered), self.n_offered)
+        """Return the number of matches that each heap holds. One of capacity 0 counts all its matches."""
+        capacities = np.diff(self.indptr)
+        return np.where(capacities, np.minimum(capacities, self.n_pushed), self.n_pushed)
 
-    cdef inline Shortlist _open(self, Py_ssize_t query) noexcept nogil:
-        cdef uint64_t* keys = &self.keys[self.offsets[query]]
-        cdef Py_ssize_t room = self.offsets[query + 1] - self.offsets[query]
-        return Shortlist(keys, room, self.n_offered[query],
-                         value_of(keys[0]) if room and keys[0] else self.floor,
-                         <int32_t>query if self.others_only else -1)
+    cdef inline Heap _heap(self, Py_ssize_t query) noexcept nogil:
+        """The caller stores `n_pushed` back when it is done."""
+        cdef uint64_t* keys = &self.keys[self.indptr[query]]
+        cdef Py_ssize_t capacity = self.indptr[query + 1] - self.indptr[query]
+        cdef float threshold = value_of(keys[0]) if capacity and keys[0] else self.min_similarity
+        return Heap(keys, capacity, self.n_pushed[query], threshold, query if self.exclude_self else -1)
 
-    def read_tile(self, Py_ssize_t first_query, Py_ssize_t first_doc, const float[:, ::1] tile,
+    def push_rows(self, const float[:, ::1] tile, Py_ssize_t first_query, Py_ssize_t first_doc,
                   Py_ssize_t stop):
-        """Take in the products of a run of queries with a run of docs, as far as doc `stop`."""
-        cdef Py_ssize_t line, at, width = min(tile.shape[1], stop - first_doc)
-        cdef Shortlist best
+        """Push a tile that has a row for each query, as far as document `stop`."""
+        cdef Py_ssize_t i, j, width = min(tile.shape[1], stop - first_doc)
+        cdef Heap heap
+        cdef float threshold
         with nogil:
-            for line in range(tile.shape[0]):
-                best, at = self._open(first_query + line), -1
+            for i in range(tile.shape[0]):
+                heap, j = self._heap(first_query + i), -1
                 while True:
-                    at = dc_find_above(cpu.avx2, &tile[line, 0], at + 1, width,
-                                       _bar(&best, first_doc + at + 1))
-                    if at == width:
+                    threshold = _strict_threshold(&heap, first_doc + j + 1)
+                    j = dc_find_above(cpu.avx2, &tile[i, 0], j + 1, width, threshold)
+                    if j == width:
                         break
-                    _offer(&best, tile[line, at], first_doc + at)
-                self.n_offered[first_query + line] = best.n_offered
+                    _push(&heap, tile[i, j], first_doc + j)
+                self.n_pushed[first_query + i] = heap.n_pushed
 
-    def read_columns(self, Py_ssize_t first_doc, Py_ssize_t first_query, const float[:, ::1] tile,
+    def push_columns(self, const float[:, ::1] tile, Py_ssize_t first_doc, Py_ssize_t first_query,
                      Py_ssize_t start, Py_ssize_t stop):
-        """Like `read_tile` for queries [start, stop), from a tile that has a line for each doc."""
-        cdef Py_ssize_t band, line, at, width = stop - start, left = start - first_query
-        cdef float[:, ::1] memory = np.empty((2, width), np.float32)
-        cdef float* bars = &memory[0, 0]
-        cdef float* tops = &memory[1, 0]
-        cdef Shortlist best
+        """Push a tile that has a column for each query, for queries [start, stop)."""
+        cdef Py_ssize_t i, j, top = 0, bottom, width = stop - start, left = start - first_query
+        cdef float[:, ::1] scratch = np.empty((2, width), np.float32)
+        cdef float* thresholds = &scratch[0, 0]
+        cdef float* maxima = &scratch[1, 0]
+        cdef Heap heap
         with nogil:
-            for at in range(width):
-                best = self._open(start + at)
-                bars[at] = _bar(&best, first_doc)
-            for band in range((tile.shape[0] + BAND - 1) // BAND):
-                memcpy(tops, bars, width * sizeof(float))
-                for line in range(band * BAND, min((band + 1) * BAND, tile.shape[0])):
-                    dc_raise(cpu.avx2, &tile[line, left], width, tops)
-                for at in range(width):
-                    if tops[at] > bars[at]:
-                        best = self._open(start + at)
-                        for line in range(band * BAND, min((band + 1) * BAND, tile.shape[0])):
-                            _offer(&best, tile[line, left + at], first_doc + line)
-                        self.n_offered[start + at] = best.n_offered
-                        bars[at] = _bar(&best, first_doc + (band + 1) * BAND)
+            for j in range(width):
+                heap = self._heap(start + j)
+                thresholds[j] = _strict_threshold(&heap, first_doc)
+            while top < tile.shape[0]:
+                bottom = min(top + BAND_HEIGHT, tile.shape[0])
+                memcpy(maxima, thresholds, width * sizeof(float))
+                for i in range(top, bottom):
+                    dc_maximum(cpu.avx2, &tile[i, left], width, maxima)
+                for j in range(width):
+                    if maxima[j] > thresholds[j]:
+                        heap = self._heap(start + j)
+                        for i in range(top, bottom):
+                            _push(&heap, tile[i, left + j], first_doc + i)
+                        self.n_pushed[start + j] = heap.n_pushed
+                        thresholds[j] = _strict_threshold(&heap, first_doc + bottom)
+                top = bottom
 
-    def read_postings(self, Index index, Rows queries, const int64_t[::1] order):
-        """Take in the docs that share a term with the queries in `order`, touching no others.
+    def push_postings(self, InvertedIndex index, Rows queries, const int64_t[::1] ids):
+        """Push the documents that share a term with the queries `ids`, and touch no others.
 
-        All values and the floor are above 0, and the index has no frequent terms. It is fastest if queries
-        with the same commonest term follow each other.
+        All weights and `min_similarity` must be above 0, and the index has no frequent terms. It is fastest
+        if queries with the same commonest term follow each other.
         """
-        cdef Py_ssize_t at, longest = 1
-        for at in range(order.shape[0]):
-            longest = max(longest, row_of(queries, order[at]).size)
-        cdef _Matcher matcher = _Matcher(index, longest)
-        cdef Shortlist best
+        cdef Py_ssize_t at, max_terms = 1
+        for at in range(ids.shape[0]):
+            max_terms = max(max_terms, row_of(queries, ids[at]).size)
+        cdef _TermAtATime searcher = _TermAtATime(index, max_terms)
+        cdef Heap heap
         with nogil:
-            for at in range(order.shape[0]):
-                best = self._open(order[at])
-                matcher.match(row_of(queries, order[at]), &best)
-                self.n_offered[order[at]] = best.n_offered
+            for at in range(ids.shape[0]):
+                heap = self._heap(ids[at])
+                searcher.search(row_of(queries, ids[at]), &heap)
+                self.n_pushed[ids[at]] = heap.n_pushed
 
-    def write(self, const int64_t[::1] offsets, Py_ssize_t start, Py_ssize_t stop,
-              float[::1] similarities_out, int32_t[::1] docs_out):
-        """Write the matches of queries [start, stop), in no order, at `offsets`."""
-        cdef Py_ssize_t query, place, at
+    def write(self, Py_ssize_t start, Py_ssize_t stop, const int64_t[::1] indptr, float[::1] data_out,
+              int32_t[::1] indices_out):
+        """Write the matches of queries [start, stop) as rows of a CSR matrix, unsorted."""
+        cdef Py_ssize_t query, at, entry
         with nogil:
             for query in range(start, stop):
-                at = offsets[query]
-                for place in range(self.offsets[query], self.offsets[query + 1]):
-                    if self.keys[place]:
-                        similarities_out[at] = value_of(self.keys[place])
-                        docs_out[at] = id_of(self.keys[place])
-                        at += 1
+                entry = indptr[query]
+                for at in range(self.indptr[query], self.indptr[query + 1]):
+                    if self.keys[at]:
+                        data_out[entry], indices_out[entry] = value_of(self.keys[at]), id_of(self.keys[at])
+                        entry += 1

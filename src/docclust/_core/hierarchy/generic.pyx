@@ -49,18 +49,17 @@ cdef class Merger:
     cdef int32_t[::1] winners
 
     def __init__(self, Py_ssize_t n_clusters):
-        cdef Py_ssize_t cluster
+        cdef Py_ssize_t node
         self.n_clusters = self.n_active = n_clusters
         self.n_leaves = 1 << int(n_clusters - 1).bit_length()
         self.active = np.arange(n_clusters + PREFETCH_ROWS, dtype=np.int32) % max(n_clusters, 1)
-        self.formed_at, self.nearest = np.zeros((2, n_clusters), np.int32)
+        self.formed_at, self.nearest = np.zeros(n_clusters, np.int32), np.full(n_clusters, -1, np.int32)
+        self.tie_breakers = np.arange(self.n_leaves, dtype=np.int64)
         self.priorities = np.full(self.n_leaves, -np.inf)
-        self.tie_breakers = np.zeros(self.n_leaves, np.int64)
-        # Any node may start with the last leaf: it is either unused or the last to be queued.
-        self.winners = np.full(2 * self.n_leaves, self.n_leaves - 1, np.int32)
-        for cluster in range(n_clusters):
-            self.winners[self.n_leaves + cluster] = cluster
-            self._queue(cluster, -1, INFINITY, cluster)
+        self.priorities[:n_clusters] = INFINITY
+        self.winners = np.arange(-self.n_leaves, self.n_leaves, dtype=np.int32)
+        for node in range(self.n_leaves - 1, 0, -1):
+            self.winners[node] = self.winners[2 * node]
 
     def run(self, Py_ssize_t n_merges):
         """Return the pairs (absorbed, kept) and the similarities of the merges. The lower cluster is kept."""
@@ -129,9 +128,11 @@ cdef class Merger:
 
     @cython.final
     cdef void _remove(self, Py_ssize_t cluster) noexcept nogil:
-        cdef Py_ssize_t at = min(cluster, self.n_active - 1)
-        while self.active[at] != cluster:
-            at -= 1
+        cdef Py_ssize_t at = 0, step = self.n_leaves
+        while step:  # a binary search
+            if at + step < self.n_active and self.active[at + step] <= cluster:
+                at += step
+            step //= 2
         self.n_active -= 1
         memmove(&self.active[at], &self.active[at + 1], (self.n_active - at) * sizeof(int32_t))
         self.formed_at[cluster] = INT32_MAX

@@ -18,7 +18,7 @@ from docclust._base.validation import as_rows
 from docclust._core.hierarchy.generic import GramMerger
 from docclust._core.text.strings import Strings, in_order
 from docclust.kmeans import search
-from docclust.kmeans.moves import new_partition
+from docclust.kmeans.hartigan import new_partition
 from tests.data import planted_counts, planted_texts
 
 TEXTS, THEMES = planted_texts(n_documents=600, n_terms=900)

@@ -74,7 +74,7 @@ def test_too_few_distinct_documents():
         (["the", "and of"], {}, "only stop words"),
         ("cat purr", {}, "list"),
         (pd.DataFrame({"a": D, "b": D}), {}, "column"),
-        (["cat", "dog", 3], {}, "2"),
+        (["cat", "dog", 3], {}, "Row 2 of documents is not text but int"),
         (D, {"init": [0, 0, 1, 1]}, "earlier result"),
         (D, {"titles": ["one"]}, "each of 4 documents"),
         (D, {"vectors": np.ones((3, 2))}, "3 rows, but there are 4"),
@@ -141,8 +141,8 @@ def test_a_given_vectorizer_is_used_and_not_changed(vectorizer):
 
 
 def test_a_sampled_search_gives_the_same_bytes_at_any_thread_count(monkeypatch):
-    for name in ("_FEWEST_ENTRIES", "_MOST_ENTRIES"):
-        monkeypatch.setattr(f"docclust.kmeans.features.{name}", 1)
+    for name in ("_MIN_NNZ", "MAX_NNZ"):
+        monkeypatch.setattr(f"docclust.kmeans.sampling.{name}", 1)
     counts, themes = planted_counts(n_documents=12_000, n_themes=6, n_terms=600)
     one, three = (cluster(counts, 6, n_threads=n) for n in (1, 3))
     assert same_partition(one.labels, themes)

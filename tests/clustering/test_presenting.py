@@ -11,12 +11,8 @@ from docclust.clustering import presenting
 from tests.data import D, planted_counts, planted_texts, unit, word
 from tests.views.reading import AWKWARD, Page, kinds_of_result, pyplot  # noqa: F401
 
+summary_of = presenting.summary_of
 TEXTS, THEMES = planted_texts()
-
-
-def summary_of(result, **options):
-    with Runner() as runner:
-        return presenting.summary_of(result.clusters, result._kept_state, runner, **options)
 
 
 @pytest.mark.parametrize("kind", kinds_of_result)
@@ -44,7 +40,7 @@ def test_a_row_of_counts_reads_as_its_terms_commonest_first(dense):
     counts = planted_counts()[0].toarray()
     result = cluster(counts if dense else planted_counts()[0], 3, terms=map(word, range(90)))
     expected = [word(term) for term in np.argsort(-counts[7], kind="stable") if counts[7, term]]
-    assert presenting.document_at(result._state.collection, 7).text == ", ".join(expected)
+    assert presenting.document_at(result, 7).text == ", ".join(expected)
 
 
 def test_subtopics_are_the_themes_within_a_cluster():
@@ -57,15 +53,19 @@ def test_subtopics_are_the_themes_within_a_cluster():
 def test_cosines_are_those_of_the_centres():
     result = cluster(TEXTS, 3)
     with Runner() as runner:
-        weights = presenting.to_matrix(result._state.features(runner).weights)
-        found = presenting.cosines_between_centers(result._model, [2, 0], runner)
+        weights = presenting.to_matrix(
+            result._model.weighting.features(result._corpus.counts, result._corpus.vectors, runner).weights
+        )
+        found = presenting.cosines_between_centers(result, [2, 0])
     centers = unit([weights[result[id].indices].sum(axis=0) for id in (2, 0)])
     np.testing.assert_allclose(found, centers @ centers.T, atol=1e-5)
 
 
 def test_thousands_of_clusters_are_all_on_the_page_and_cut_short_elsewhere(pyplot):  # noqa: F811
     small = cluster(D, 2)
-    result = Clustering([replace(small[0], id=id, name=word(id)) for id in range(3000)], None, small._model)
+    result = Clustering(
+        [replace(small[0], id=id, name=word(id)) for id in range(3000)], small._featurizer, small._model, 3000
+    )
     page = Page(result.to_html())
     assert (len(page.texts("cluster")), len(page.texts("name"))) == (presenting.CARDS, 3000)
     assert "2,976 smaller clusters" in result._repr_html_()

@@ -52,12 +52,12 @@ def test_labels_sizes_and_names_agree(route, n_partitions):
 def test_the_vocabulary_and_weights_are_the_local_ones(route):
     texts = ["zebra once", *TEXTS, "zebra"]
     ours, local = (
-        cluster(dask.bag.from_sequence(texts, 100), 4).model._model,
-        docclust.cluster(texts, 4)._model,
+        cluster(dask.bag.from_sequence(texts, 100), 4).model,
+        docclust.cluster(texts, 4),
     )
-    assert ours.featurizer.terms.tolist() == local.featurizer.terms.tolist()
-    assert "zebra" in ours.featurizer.terms.tolist()
-    assert np.array_equal(ours.space.weighter.idf_, local.space.weighter.idf_)
+    assert ours._featurizer.terms.tolist() == local._featurizer.terms.tolist()
+    assert "zebra" in ours._featurizer.terms.tolist()
+    assert np.array_equal(ours._model.weighting.weighter.idf_, local._model.weighting.weighter.idf_)
 
 
 def test_a_series_with_missing_texts(route):
@@ -94,8 +94,8 @@ def test_cleaning_and_stop_words_reach_every_partition():
     texts = dask.bag.from_sequence([f"{text} acme\nSent from my portable telephone" for text in TEXTS], 100)
     cleaned, raw = cluster(texts, 4).model, cluster(texts, 4, clean=False, stop_words=["acme"]).model
     assert cleaned.removed.line_counts[0] == 900
-    assert "telephone" not in cleaned._model.featurizer.terms.tolist()
-    assert {"telephone", "acme"} & set(raw._model.featurizer.terms.tolist()) == {"telephone"}
+    assert "telephone" not in cleaned._featurizer.terms.tolist()
+    assert {"telephone", "acme"} & set(raw._featurizer.terms.tolist()) == {"telephone"}
 
 
 @pytest.mark.parametrize(

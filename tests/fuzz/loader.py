@@ -8,12 +8,10 @@ import tempfile
 import warnings
 import zipfile
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 
 import docclust
-from docclust._base.format import models
 from tests.fuzz.driver import main
 from tests.saving.models import BUILDERS, FIXTURES, answers
 from tests.saving.test_damage import MANIFEST, mutated, npy, rewrite
@@ -23,11 +21,14 @@ NUMBERS = [-(2**31), -1, 0, 1, 2, 3, 25, 128, 2**31 - 1, 2**62, 1e-45, 3e38, 1e3
 
 
 @functools.cache
-def saved(name):
-    """The bytes of a sound file, and its members."""
+def saved(name, migrated):
+    """The bytes of a sound file of version 1, or of the same model saved again; and its members."""
     path = FIXTURES / "v1" / f"{name}.docclust"
-    with zipfile.ZipFile(path) as file:
-        return path.read_bytes(), {member: file.read(member) for member in file.namelist()}
+    with tempfile.TemporaryDirectory() as folder:
+        if migrated:
+            docclust.load(path).save(path := Path(folder, path.name))
+        with zipfile.ZipFile(path) as file:
+            return path.read_bytes(), {member: file.read(member) for member in file.namelist()}
 
 
 def with_bytes_changed(data, rng):
@@ -85,7 +86,7 @@ def use(name, model):
 
 def case(rng):
     name = rng.choice(list(BUILDERS))
-    whole, members = saved(name)
+    whole, members = saved(name, rng.random() < 0.5)
     changes = [None, with_value_changed, with_element_changed, with_member_changed, with_shape_changed]
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path = Path(folder, "model.docclust")
@@ -94,9 +95,7 @@ def case(rng):
         else:
             path.write_bytes(with_bytes_changed(whole, rng))
         try:
-            # As if half the files were large, and so checked in part on first use.
-            with mock.patch.object(models, "LAZY_FROM", rng.choice([0, models.LAZY_FROM])):
-                model = docclust.load(path)
+            model = docclust.load(path)
         except ValueError:
             return "refused"
         use(name, model)

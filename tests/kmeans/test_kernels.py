@@ -17,8 +17,8 @@ from docclust._core.kmeans.mixture import Mixture
 from docclust._core.sparse.center_table import Table
 from docclust._core.sparse.sums import add_to_lanes
 from docclust.hierarchy.greedy import greedy_merges
-from docclust.kmeans.moves import new_partition, relabel, settle
-from docclust.kmeans.search import center_products
+from docclust.kmeans.hartigan import hartigan, new_partition, relabel
+from docclust.kmeans.split_merge import center_products
 from docclust.similarity.assignment import Scorer
 from tests.data import same_partition, unit
 from tests.reference import kmeans as reference
@@ -150,13 +150,13 @@ def test_dense_rows_move_in_batches_as_they_would_one_by_one(euclidean):
 
 @both_geometries
 def test_staged_passes_reach_a_local_optimum_at_any_thread_count(euclidean, monkeypatch):
-    monkeypatch.setattr("docclust.kmeans.moves._STAGE_WORK", 600)
-    monkeypatch.setattr("docclust.kmeans.moves.BLOCK_WORK", 30)
+    monkeypatch.setattr("docclust.kmeans.hartigan._STAGE_WORK", 600)
+    monkeypatch.setattr("docclust.kmeans.hartigan.BLOCK_WORK", 30)
     X, found = random_rows(60, 20), []
     for n_threads in (1, 3):
         with Runner(n_threads) as runner:
             partition = new_partition(sparse_rows(X), np.arange(60) % 4, 4, runner, euclidean)
-            assert 1 < settle(partition, runner, 100, 0) < 100
+            assert 1 < hartigan(partition, runner, 100, 0) < 100
         found.append(partition.labels)
     np.testing.assert_array_equal(*found)
     np.testing.assert_array_equal(reference.sweep(X, found[0], euclidean), found[0])
@@ -167,16 +167,16 @@ def test_staged_passes_reach_a_local_optimum_at_any_thread_count(euclidean, monk
 def test_bisection(euclidean, n_terms, density):
     X, rng = random_rows(25, n_terms, density=density), np.random.default_rng(0)
     members, bounds = rng.permutation(25), np.array([0, 12, 13, 13, 15, 25])
-    bits, worths = rng.integers(256, size=25, dtype=np.uint8), np.full((5, 2), -1.0)
+    bits, objectives = rng.integers(256, size=25, dtype=np.uint8), np.full((5, 2), -1.0)
     sides, table = bits.copy(), aligned_zeros(n_terms, 8)
-    bisect(sparse_rows(X), members, bounds, euclidean, 2, 0, table, 0, 5, sides, worths)
+    bisect(sparse_rows(X), members, bounds, euclidean, 2, 0, table, 0, 5, sides, objectives)
     assert not table.any()
-    assert (worths[1:3] == -1).all()
+    assert (objectives[1:3] == -1).all()
     for group in (0, 3, 4):
         span = slice(*bounds[group : group + 2])
         expected = reference.bisect(X[members[span]], bits[span], 2, euclidean)
         assert same_partition(sides[span], expected)
-        for worth, labels in zip(worths[group], (0 * expected, expected), strict=True):
+        for worth, labels in zip(objectives[group], (0 * expected, expected), strict=True):
             assert worth == pytest.approx(reference.objective(X[members[span]], labels, euclidean))
 
 
@@ -203,34 +203,37 @@ def test_the_lowest_pair_wins_a_tie():
 def test_mixture(k):
     X, labels = random_rows(33, 25), (np.arange(33) % k).astype(np.int32)
     background = X.sum(axis=0) / X.sum()
-    rarities, model = (1 / background).astype(np.float32), (background, 2.0, 1.5)
+    inverse_probabilities, model = (1 / background).astype(np.float32), (background, 2.0, 1.5)
     mixture = Mixture(
-        sparse_rows(X), labels, k, term_major_sums(sparse_rows(X), labels, k), rarities, 2.0, 1.5
+        sparse_rows(X), labels, k, term_major_sums(sparse_rows(X), labels, k), inverse_probabilities, 2.0, 1.5
     )
     shares = np.eye(k)[labels]
     fits = np.sort([reference.mixture_fits(X, shares, doc, *model) for doc in range(0, 33, 2)])
-    assert mixture.mean_lead(2) == pytest.approx((fits[:, -1] - fits[:, -2]).mean(), abs=1e-3)
+    assert mixture.mean_margin(2) == pytest.approx((fits[:, -1] - fits[:, -2]).mean(), abs=1e-3)
     shares, total = reference.mixture_sweep(X, shares, 8, *model)
     assert mixture.sweep(8, 0, 33) == pytest.approx(total, abs=0.02)
-    np.testing.assert_allclose(mixture.shares[:, :k], shares, atol=5e-3)
-    assert not mixture.shares[:, k:].any()
+    np.testing.assert_allclose(mixture.responsibilities[:, :k], shares, atol=5e-3)
+    assert not mixture.responsibilities[:, k:].any()
     np.testing.assert_allclose(mixture.overlaps(), shares.T @ shares, atol=0.02)
 
 
 def test_a_sweep_may_skip_exactly_the_documents_that_were_sure():
     X = unit(np.vstack([np.repeat(np.eye(2), 10, axis=0), [1, 1]]))
-    labels, rarities = np.repeat([0, 1, 0], [10, 10, 1]).astype(np.int32), np.full(2, 2, np.float32)
+    labels, inverse_probabilities = (
+        np.repeat([0, 1, 0], [10, 10, 1]).astype(np.int32),
+        np.full(2, 2, np.float32),
+    )
     mixture = Mixture(
-        sparse_rows(X), labels, 2, term_major_sums(sparse_rows(X), labels, 2), rarities, 1.0, 0.1
+        sparse_rows(X), labels, 2, term_major_sums(sparse_rows(X), labels, 2), inverse_probabilities, 1.0, 0.1
     )
     assert mixture.sweep(50, 0, 20, everyone=False) > 0  # nobody is sure at first
     mixture.sweep(50, 20, 21)
-    # With next to no sharpness, whoever is visited is shared out by size alone.
+    # With next to no inverse_temperature, whoever is visited is shared out by size alone.
     assert mixture.sweep(1e-6, 0, 20, everyone=False) == 0
-    np.testing.assert_array_equal(mixture.shares[:20, :2], X[:20])
+    np.testing.assert_array_equal(mixture.responsibilities[:20, :2], X[:20])
     assert mixture.sweep(1e-6, 20, 21, everyone=False) != 0
     mixture.sweep(1e-6, 0, 1, everyone=True)
-    assert mixture.shares[0, 0] == pytest.approx(0.5, abs=0.05)
+    assert mixture.responsibilities[0, 0] == pytest.approx(0.5, abs=0.05)
 
 
 @pytest.mark.parametrize("scaled", [False, True])

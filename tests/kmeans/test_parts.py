@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docclust import assign, buckshot, choose_k, fractionation, join, split
-from docclust.kmeans.sizes import assign_within
+from docclust.kmeans.size_limits import assign_within
 from tests.data import awkward_matrices, planted_counts, same_partition, unit
 from tests.reference import kmeans as reference
 

@@ -8,11 +8,11 @@ from docclust import BisectingKMeans, KMeans, SphericalKMeans, choose_k, cluster
 from docclust._base.matrix import unit_rows
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
-from docclust.kmeans.features import Features, sample_documents
-from docclust.kmeans.moves import new_partition
-from docclust.kmeans.recipe import best_of, find_clusters, one_attempt
-from docclust.kmeans.search import join_down, split_groups
-from docclust.kmeans.top_down import divide
+from docclust.kmeans.divisive import bisect_clusters
+from docclust.kmeans.hartigan import new_partition
+from docclust.kmeans.recipe import best_of, find_clusters, one_restart
+from docclust.kmeans.sampling import Features, sample_documents
+from docclust.kmeans.split_merge import merge_down, split_groups
 from tests.data import planted_counts, same_partition, unit
 from tests.reference import kmeans as reference
 
@@ -66,8 +66,8 @@ def test_small_themes_beside_one_twenty_times_their_size():
 def test_attempts_made_apart_give_the_clusters_of_those_made_together():
     counts = planted_counts(n_documents=30_000, n_themes=9, n_terms=500, noise=0.6)[0]
     features = Features(rows_of(counts), as_rows(counts, RUNNER))
-    apart = [one_attempt(features, 6, attempt, np.random.default_rng(3), RUNNER) for attempt in range(2)]
-    assert apart[0].merit != apart[1].merit
+    apart = [one_restart(features, 6, attempt, np.random.default_rng(3), RUNNER) for attempt in range(2)]
+    assert apart[0].objective != apart[1].objective
     together = find_clusters(features, 6, np.random.default_rng(3), RUNNER)
     np.testing.assert_array_equal(best_of(apart).labels, together)
 
@@ -88,7 +88,7 @@ def test_a_split_made_on_a_sample_places_and_counts_every_row(euclidean):
 @pytest.mark.parametrize(("cautious", "left"), [(False, 1), (True, 3)])
 def test_cautious_joins_stop_before_joining_two_themes(cautious, left):
     partition = new_partition(rows_of(np.repeat(np.eye(3), 4, axis=0)), np.arange(12) // 2, 6, RUNNER)
-    assert join_down(partition, 1, RUNNER, cautious=cautious) == left
+    assert merge_down(partition, 1, RUNNER, cautious=cautious) == left
     assert same_partition(partition.labels, np.arange(12) // (12 // left))
 
 
@@ -108,7 +108,7 @@ def test_many_copies_are_never_split_and_always_lose_their_strays(n_copies, n_st
     kinds = np.hstack([np.tile([2, 3, 4, 4, 1, 1, 4], (4, 1)), 6 * np.eye(4)[:, 1:]])
     copied = np.concatenate([np.zeros(n_copies, int), 1 + np.arange(n_strays)])
     rows, whole = rows_of(scipy.sparse.csr_array(kinds)[copied]), np.zeros(len(copied), np.int32)
-    labels, _, gains = divide(rows, whole, 1, 6, np.random.default_rng(0), RUNNER)
+    labels, _, gains = bisect_clusters(rows, whole, 1, 6, np.random.default_rng(0), RUNNER)
     assert same_partition(labels, copied)
     expected = len(copied) - np.linalg.norm(np.bincount(copied, minlength=4) @ unit(kinds))
     assert gains.sum() == pytest.approx(expected, abs=1e-3)

@@ -1,7 +1,6 @@
 import pytest
 
 import docclust
-from docclust._base.format import models
 
 
 @pytest.fixture
@@ -16,10 +15,3 @@ def reloaded(path):
         return docclust.load(path)
 
     return reloaded
-
-
-@pytest.fixture(params=["eager", "lazy"])
-def laziness(request, monkeypatch):
-    """Run the test as for a small file, and as for a large one."""
-    if request.param == "lazy":
-        monkeypatch.setattr(models, "LAZY_FROM", 0)

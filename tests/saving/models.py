@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 
 import docclust
-from docclust._base.format.archive import VERSION
+from docclust.persistence.archive import VERSION
 from docclust.search import Ranker
 from tests.data import planted_texts
 

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import docclust
-from docclust._base.format import models
 from tests.saving.models import BUILDERS, answers, build, result
 
 MANIFEST = "docclust.json"
@@ -24,7 +23,7 @@ def members_of(model, path):
 
 
 def rewrite(path, members, compression=zipfile.ZIP_STORED):
-    """With true checksums, so that only the schema stands in the way."""
+    """With true checksums, so that only the checks of the fields stand in the way."""
     with zipfile.ZipFile(path, "w", compression) as file:
         for name, data in members.items():
             file.writestr(name, data)
@@ -60,12 +59,13 @@ def test_a_cut_off_file(path):
 @pytest.mark.parametrize(
     ("manifest", "message"),
     [
-        ('{"version": 2}', "version 2.*upgrade"),
+        ('{"version": 3}', "version 3.*upgrade"),
         ('{"version": 1, "content": {"os.system": {}}}', "unknown class"),
+        ('{"version": 2, "content": {"class": "os.system"}}', "unknown class"),
         ('{"version": "1", "content": {}}', "no format version"),
         ("[" * 100_000, "damaged"),
     ],
-    ids=["newer", "class", "version", "deep"],
+    ids=["newer", "old class", "class", "version", "deep"],
 )
 def test_a_manifest_that_cannot_be_read(manifest, message, path):
     rewrite(path, {MANIFEST: manifest})
@@ -89,25 +89,26 @@ def test_a_changed_byte_is_refused_or_harmless(path):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("model/rule/sums/terms", lambda a: with_last(a, 10**6), "out of range"),
-        ("model/rule/sums/terms", lambda a: a[::-1], "out of order"),
-        ("model/rule/sums/values", lambda a: with_last(a, np.nan), "NaN"),
-        ("model/rule/sums/values", lambda a: -a, "positive"),
-        ("model/rule/sums/offsets", lambda a: with_last(a, 10**6), "offsets"),
-        ("model/space/weighter/fit/document_frequencies", lambda a: a[1:], "n_shared"),
-        ("model/encoder/counter/fit/vocabulary/terms/utf8", lambda a: with_last(a, 255), "utf-8"),
+        ("model/classifier/sums/indices", lambda a: with_last(a, 10**6), "out of range"),
+        ("model/classifier/sums/indices", lambda a: a[::-1], "out of order"),
+        ("model/classifier/sums/data", lambda a: with_last(a, np.nan), "NaN"),
+        ("model/classifier/sums/data", lambda a: -a, "positive"),
+        ("model/classifier/sums/indptr", lambda a: with_last(a, 10**6), "offsets"),
+        ("model/weighting/weighter/fit/document_frequencies", lambda a: a[1:], "shape"),
+        ("featurizer/counter/fit/vocabulary/terms/utf8", lambda a: with_last(a, 255), "UTF-8"),
         ("model/sizes", lambda a: a.astype(float), "int64"),
         ("model/sizes", lambda a: a.astype(object), "plain type"),
-        ("state/places", lambda a: with_last(a, 99), "out of range"),
-        ("state/places", lambda a: with_last(a, 0), "wrong size"),
-        ("state/collection/indices", lambda a: a[::-1], "ascending"),
-        ("state/collection/corpus/texts/offsets", lambda a: np.delete(a, 1), "n_documents"),
+        ("documents/labels", lambda a: with_last(a, 99), "out of range"),
+        ("documents/labels", lambda a: with_last(a, 0), "wrong size"),
+        ("documents/corpus/indices", lambda a: a[::-1], "ascending"),
+        ("documents/corpus/texts/offsets", lambda a: np.delete(a, 1), "shape"),
+        ("documents/corpus/counts/indices", lambda a: a + 10**6, "counts.*out of range"),
     ],
 )
 def test_the_error_names_the_field_and_the_flaw(member, change, message, path):
     members = members_of(result(), path)
     rewrite(path, members | {f"{member}.npy": npy(change(np.load(io.BytesIO(members[f"{member}.npy"]))))})
-    with pytest.raises(ValueError, match=f"is damaged: .*{message}"):
+    with pytest.raises(ValueError, match=f"damaged: .*{message}"):
         docclust.load(path)
 
 
@@ -118,14 +119,17 @@ def test_a_string_cannot_start_inside_a_character(path):
         docclust.load(path)
 
 
-def test_in_a_large_file_damaged_documents_are_refused_on_first_use(path, monkeypatch):
-    monkeypatch.setattr(models, "LAZY_FROM", 0)
-    members, name = members_of(result(), path), "state/collection/corpus/counts/terms.npy"
-    rewrite(path, members | {name: npy(np.load(io.BytesIO(members[name])) + 10**6)})
-    loaded = docclust.load(path)
-    for _ in range(2):
-        with pytest.raises(ValueError, match=r"is damaged.*counts.*out of range"):
-            loaded.scatter(2)
+def test_a_missing_or_unknown_field_is_refused(path):
+    members = members_of(build("LSA"), path)
+    for change, message in [
+        (lambda fit: fit.pop("shares"), "no field"),
+        (lambda fit: fit.update(x=1), "unknown"),
+    ]:
+        manifest = json.loads(members[MANIFEST])
+        change(manifest["content"]["fit"])
+        rewrite(path, members | {MANIFEST: json.dumps(manifest)})
+        with pytest.raises(ValueError, match=f"is damaged: fit: .*{message}"):
+            docclust.load(path)
 
 
 @pytest.mark.parametrize("claim", [(3, 10**9), (0, 2**31 - 1), (2**31 - 1, 0), "member", "compressed"])

@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 
 import docclust
-from docclust._base.format import models
-from docclust._base.format.archive import Archive
 from docclust.clustering.model import Model
 from tests.saving.models import BUILDERS, FOOTER, TEXTS, answers, build, result
 
@@ -11,7 +9,7 @@ every_result = pytest.mark.parametrize("name", [name for name in BUILDERS if nam
 
 
 @every_result
-def test_a_loaded_result_is_whole(name, reloaded, laziness):
+def test_a_loaded_result_is_whole(name, reloaded):
     original = build(name)
     loaded = reloaded(original)
     assert (loaded.clusters, loaded.removed) == (original.clusters, original.removed)
@@ -21,28 +19,23 @@ def test_a_loaded_result_is_whole(name, reloaded, laziness):
         assert loaded.scatter(2).clusters == original.scatter(2).clusters
 
 
-def test_every_step_works_after_loading(reloaded, laziness):
+def test_every_step_works_after_loading(reloaded):
     def steps(start):
         return start.add(TEXTS[:3], titles=list("abc")).split(0).join([1, 2]).rename({3: "x"}).gather([3, 4])
 
     assert reloaded(steps(reloaded(result()))).clusters == steps(result()).clusters
 
 
-def test_predict_neither_refits_nor_decodes_the_documents(path, monkeypatch):
+def test_a_loaded_result_predicts_without_fitting_again(path, monkeypatch):
     result().save(path)
-    read, array = [], Archive.array
-    monkeypatch.setattr(models, "LAZY_FROM", 0)
-    monkeypatch.setattr(Archive, "array", lambda archive, name: read.append(name) or array(archive, name))
-    monkeypatch.delattr(Model, "of")
+    monkeypatch.delattr(Model, "fit")
     loaded = docclust.load(path)
     assert np.array_equal(loaded.predict(TEXTS), result().labels)
     assert str(loaded) == str(result())
-    assert read
-    assert not [name for name in read if "corpus" in name or "centers" in name]
 
 
 @every_result
-def test_without_documents_it_answers_alike(name, reloaded, laziness):
+def test_without_documents_it_answers_alike(name, reloaded):
     loaded = reloaded(reloaded(build(name), documents=False))
     assert answers(name, loaded) == answers(name, build(name))
     assert all(cluster.name in str(loaded) for cluster in loaded)

@@ -7,16 +7,14 @@ import numpy as np
 import pytest
 
 import docclust
-from docclust._base.estimator import Estimator
-from docclust._base.format.records import Record
-from docclust.loading.table import MODELS
+from docclust.loading import CLASSES
 from tests.saving.models import BUILDERS, COUNTS, FIXTURES, TEXTS, THEMES, answers, build
 
 every_model = pytest.mark.parametrize("name", BUILDERS)
 
 
 @every_model
-def test_a_loaded_model_answers_alike_and_saves_the_same_bytes(name, reloaded, path, laziness):
+def test_a_loaded_model_answers_alike_and_saves_the_same_bytes(name, reloaded, path):
     model = build(name)
     loaded = reloaded(model)
     saved = path.read_bytes()
@@ -29,7 +27,7 @@ def test_a_loaded_model_answers_alike_and_saves_the_same_bytes(name, reloaded, p
 
 
 @every_model
-def test_pickle_and_deepcopy_after_use_and_after_loading(name, reloaded, laziness):
+def test_pickle_and_deepcopy_after_use_and_after_loading(name, reloaded):
     expected = answers(name, build(name))
     for model in (build(name), reloaded(build(name))):
         assert answers(name, pickle.loads(pickle.dumps(model))) == expected
@@ -37,22 +35,29 @@ def test_pickle_and_deepcopy_after_use_and_after_loading(name, reloaded, lazines
 
 
 @every_model
-def test_the_schemas_cover_every_attribute(name, path, monkeypatch):
-    write = Record.write
+def test_every_attribute_is_restored(name, reloaded):
+    def attributes(model):
+        return {key for key in model.__getstate__() if key != "_derived"}
 
-    def checked(record, value, at, out):
-        parameters = [*value.get_params(), "_derived"] if isinstance(value, Estimator) else []
-        assert set(vars(value)) <= {*record.fields, *record.derived, *parameters}
-        return write(record, value, at, out)
-
-    monkeypatch.setattr(Record, "write", checked)
-    answers(name, build(name))
-    build(name).save(path)
+    fresh = BUILDERS[name]()
+    assert attributes(reloaded(fresh)) == attributes(fresh)
 
 
-def test_every_class_with_save_has_a_schema_a_model_here_and_a_fixture():
+def test_every_class_with_save_can_be_loaded_and_has_a_model_here_and_a_fixture():
     public = {name for name in docclust.__all__ if hasattr(getattr(docclust, name), "save")}
-    assert public <= MODELS.records.keys() <= BUILDERS.keys() <= {file.stem for file in FIXTURES.glob("*/*")}
+    loadable = {cls.__name__ for cls in CLASSES}
+    assert public <= loadable <= BUILDERS.keys() <= {file.stem for file in FIXTURES.glob("*/*")}
+
+
+@pytest.mark.parametrize("file", sorted(FIXTURES.glob("v1/*.docclust")), ids=lambda file: file.stem)
+def test_a_migrated_model_is_whole_and_can_be_saved_again(file, reloaded):
+    model = docclust.load(file)
+    again = reloaded(model)
+    assert answers(file.stem, again) == answers(file.stem, model)
+    assert str(again) == str(model)
+    if isinstance(model, docclust.Clustering) and "without" not in file.stem:
+        assert [len(cluster.indices) for cluster in again] == [cluster.size for cluster in model]
+        assert str(again.tree) == str(model.tree)
 
 
 @pytest.mark.parametrize("file", sorted(FIXTURES.glob("*/*.docclust")), ids=lambda file: file.stem)
@@ -69,7 +74,7 @@ def test_files_of_every_version_open_and_answer_as_they_did(file):
 def test_numpy_reads_the_file_without_pickle(path):
     build("LDA").save(path)
     with np.load(path, allow_pickle=False) as file:
-        assert json.loads(file["docclust.json"])["version"] == 1
+        assert json.loads(file["docclust.json"])["version"] == 2
         assert np.array_equal(file["fit/components"], build("LDA").components_)
     with zipfile.ZipFile(path) as file:
         assert {entry.compress_type for entry in file.infolist()} == {zipfile.ZIP_STORED}

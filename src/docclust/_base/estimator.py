@@ -9,8 +9,6 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from docclust._base.format.archive import FilePath
-from docclust._base.format.models import save_model
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
 from docclust._base.validation import as_rows
@@ -49,13 +47,6 @@ class Estimator:
             )
         vars(self).update(params)
         return self
-
-    def save(self, path: FilePath) -> None:
-        """Write the fitted model to one file, atomically, for `docclust.load`.
-
-        `n_threads` and `progress` are left out. A callable parameter is refused with a TypeError.
-        """
-        save_model(self, path)
 
     def __repr__(self) -> str:
         defaults = self._defaults()

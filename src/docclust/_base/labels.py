@@ -48,11 +48,15 @@ def group_members(labels: Array, n_clusters: int) -> tuple[Positions, Positions]
     return order[n_unassigned:], bounds
 
 
+def first_members(labels: Array, n_clusters: int) -> Positions:
+    """Return the first row of each cluster. For an empty cluster the value means nothing."""
+    members, bounds = group_members(labels, n_clusters)
+    return np.append(members, 0)[bounds[:-1]]
+
+
 def by_falling_size(labels: Array, n_clusters: int) -> Positions:
     """Return the clusters by falling size, and those of one size by their first member."""
-    members, bounds = group_members(labels, n_clusters)
-    first_members = np.append(members, 0)[bounds[:-1]]
-    return np.lexsort((first_members, -np.diff(bounds)))
+    return np.lexsort((first_members(labels, n_clusters), -cluster_sizes(labels, n_clusters)))
 
 
 def match_clusters(labels: Array, reference: Array) -> Labels:

@@ -1,5 +1,7 @@
 """Whole-matrix operations on validated rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy.sparse
 
@@ -29,23 +31,23 @@ def row_nnz(rows: Rows) -> Positions:
 
 
 def dense_rows(array: Array) -> Rows:
-    n_rows, n_terms = array.shape
-    values = as_contiguous(array, np.float32).reshape(-1)
-    offsets = np.arange(n_rows + 1, dtype=np.int64) * n_terms
-    return Rows(values, np.arange(n_terms, dtype=np.int32), offsets, n_terms, dense=True)
+    n_rows, n_columns = array.shape
+    data = as_contiguous(array, np.float32).reshape(-1)
+    indptr = np.arange(n_rows + 1, dtype=np.int64) * n_columns
+    return Rows(data, np.arange(n_columns, dtype=np.int32), indptr, n_columns, dense=True)
 
 
 def to_matrix(rows: Rows) -> Matrix:
-    """A NumPy array or a `csr_array` on the same values, with int32 indices where they fit."""
+    """A NumPy array or a `csr_array` on the same data, with int32 indices where they fit."""
     shape = (rows.n_rows, rows.n_columns)
     if rows.dense:
         return rows.data.reshape(shape)
-    offsets = rows.indptr.astype(np.int32) if rows.indptr[-1] < 2**31 else rows.indptr
-    return scipy.sparse.csr_array((rows.data, rows.indices, offsets), shape=shape)
+    indptr = rows.indptr.astype(np.int32) if rows.indptr[-1] < 2**31 else rows.indptr
+    return scipy.sparse.csr_array((rows.data, rows.indices, indptr), shape=shape)
 
 
-def with_data(rows: Rows, values: Array) -> Rows:
-    return Rows(values, rows.indices, rows.indptr, rows.n_columns, rows.dense)
+def with_data(rows: Rows, data: Array) -> Rows:
+    return Rows(data, rows.indices, rows.indptr, rows.n_columns, rows.dense)
 
 
 def transposed(rows: Rows) -> Rows:
@@ -55,9 +57,9 @@ def transposed(rows: Rows) -> Rows:
     return Rows(columns.data, docs, columns.indptr.astype(np.int64), rows.n_rows)
 
 
-def widened(rows: Rows, n_terms: int) -> Rows:
+def widened(rows: Rows, n_columns: int) -> Rows:
     """Sparse rows with empty columns added."""
-    return Rows(rows.data, rows.indices, rows.indptr, n_terms)
+    return Rows(rows.data, rows.indices, rows.indptr, n_columns)
 
 
 def squared_norms(rows: Rows) -> Array:
@@ -68,9 +70,9 @@ def squared_norms(rows: Rows) -> Array:
 
 def unit_rows(rows: Rows, runner: Runner) -> Rows:
     """The rows scaled to length 1; empty ones stay empty."""
-    values = np.empty_like(rows.data)
-    runner.over(rows.indptr, lambda start, stop: kernels.normalize(rows, start, stop, values))
-    return with_data(rows, values)
+    data = np.empty_like(rows.data)
+    runner.over(rows.indptr, lambda start, stop: kernels.normalize(rows, start, stop, data))
+    return with_data(rows, data)
 
 
 def non_empty(rows: Rows) -> Positions:
@@ -80,48 +82,56 @@ def non_empty(rows: Rows) -> Positions:
 
 def row_range(rows: Rows, start: int, stop: int) -> Rows:
     """Sparse rows [start, stop), on the same entries."""
-    offsets = rows.indptr[start : stop + 1]
-    entries = slice(offsets[0], offsets[-1])
-    return Rows(rows.data[entries], rows.indices[entries], offsets - offsets[0], rows.n_columns)
+    indptr = rows.indptr[start : stop + 1]
+    stored = slice(indptr[0], indptr[-1])
+    return Rows(rows.data[stored], rows.indices[stored], indptr - indptr[0], rows.n_columns)
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    """Sparse rows in the same columns, one part under another."""
+    return Rows(
+        np.concatenate([part.data for part in parts]),
+        np.concatenate([part.indices for part in parts]),
+        offsets_of(np.concatenate([row_nnz(part) for part in parts])),
+        parts[0].n_columns,
+    )
 
 
 def take_rows(rows: Rows, docs: Array, runner: Runner) -> Rows:
     if rows.dense:
         return dense_rows(to_matrix(rows)[docs])
     docs = np.ascontiguousarray(docs, np.int64)
-    offsets = offsets_of(rows.indptr[docs + 1] - rows.indptr[docs])
-    values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
-    runner.over(
-        offsets, lambda start, stop: kernels.copy_rows(rows, docs, offsets, start, stop, values, terms)
-    )
-    return Rows(values, terms, offsets, rows.n_columns)
+    indptr = offsets_of(rows.indptr[docs + 1] - rows.indptr[docs])
+    data, indices = np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32)
+    runner.over(indptr, lambda start, stop: kernels.copy_rows(rows, docs, indptr, start, stop, data, indices))
+    return Rows(data, indices, indptr, rows.n_columns)
 
 
 def take_columns(rows: Rows, kept: Array, runner: Runner) -> Rows:
-    """Sparse rows in which term `kept[i]` has become term i, and the others are gone."""
+    """Sparse rows in which column `kept[i]` has become column i, and the others are gone."""
     new_ids: Labels = np.full(rows.n_columns, -1, np.int32)
     new_ids[kept] = np.arange(len(kept), dtype=np.int32)
     sizes = np.empty(rows.n_rows, np.int64)
     runner.over(rows.indptr, lambda start, stop: kernels.count_kept(rows, new_ids, start, stop, sizes))
-    offsets = offsets_of(sizes)
-    values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
+    indptr = offsets_of(sizes)
+    data, indices = np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32)
     runner.over(
-        rows.indptr, lambda start, stop: kernels.renumber(rows, new_ids, offsets, start, stop, values, terms)
+        rows.indptr, lambda start, stop: kernels.renumber(rows, new_ids, indptr, start, stop, data, indices)
     )
-    return Rows(values, terms, offsets, len(kept))
+    return Rows(data, indices, indptr, len(kept))
 
 
 def top_entries(rows: Rows, limit: int, runner: Runner) -> Rows:
     """Each sparse row cut to its entries of largest magnitude; the lower term wins a tie."""
     sizes = row_nnz(rows)
     limit = min(limit, int(sizes.max(initial=1)))
-    offsets = offsets_of(np.minimum(sizes, limit))
-    values, terms = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32)
+    indptr = offsets_of(np.minimum(sizes, limit))
+    data, indices = np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32)
     runner.over(
         rows.indptr,
-        lambda start, stop: kernels.keep_largest(rows, limit, offsets, start, stop, values, terms),
+        lambda start, stop: kernels.keep_largest(rows, limit, indptr, start, stop, data, indices),
     )
-    return Rows(values, terms, offsets, rows.n_columns)
+    return Rows(data, indices, indptr, rows.n_columns)
 
 
 def sort_indices(rows: Rows, runner: Runner) -> None:
@@ -141,9 +151,11 @@ def document_frequencies(rows: Rows, runner: Runner) -> Positions:
         return frequencies
 
     require_columns(rows.n_columns, 8)
-    # Each block has a tally of its own, so it must be long against the vocabulary.
-    tallies = runner.over(rows.indptr, count, max(1 << 19, 16 * rows.n_columns))
-    return sum(tallies[1:], tallies[0]) if tallies else np.zeros(rows.n_columns, np.int64)
+    # Each block has counters of its own, so it must be long against the vocabulary.
+    partial_counts = runner.over(rows.indptr, count, max(1 << 19, 16 * rows.n_columns))
+    return (
+        sum(partial_counts[1:], partial_counts[0]) if partial_counts else np.zeros(rows.n_columns, np.int64)
+    )
 
 
 def row_hashes(rows: Rows, runner: Runner) -> Array:

@@ -24,7 +24,7 @@ def machine_bytes() -> int:
 
 
 def require_columns(n_terms: int, n_bytes_each: int) -> None:
-    """For work that keeps a tally by term, however few entries the matrix has."""
+    """Check work that keeps a counter for each column, however sparse the matrix is."""
     require_memory(n_bytes_each * n_terms, f"A tally of {n_terms:,} terms", "Leave out the unused columns.")
 
 

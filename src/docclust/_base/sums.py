@@ -12,7 +12,7 @@ from docclust._core.sparse.sums import add_up, sum_groups
 
 
 def group_work(rows: Rows, members: Positions, bounds: Positions) -> Positions:
-    """The running total of each group's entries."""
+    """The running total of the work of reading each group. A row costs as much as eight nonzeros."""
     return offsets_of(rows.indptr[members + 1] - rows.indptr[members] + 8)[bounds]
 
 
@@ -31,8 +31,8 @@ def cluster_sums(
         lambda start, stop: sum_groups(rows, members, bounds, start, stop, presence, unit),
         max(BLOCK_ENTRIES, rows.n_columns),
     ) or [sum_groups(rows, members, bounds, 0, 0, presence, unit)]
-    values, terms, sizes = (np.concatenate(column) for column in zip(*parts, strict=True))
-    sums = Rows(values, terms, offsets_of(sizes), rows.n_columns)
+    data, indices, sizes = (np.concatenate(column) for column in zip(*parts, strict=True))
+    sums = Rows(data, indices, offsets_of(sizes), rows.n_columns)
     sort_indices(sums, runner)
     return sums
 
@@ -46,11 +46,11 @@ def to_dense(centers: Rows) -> Floats:
     return to_matrix(centers).copy() if centers.dense else to_matrix(centers).toarray()
 
 
-def row_sums(rows: Rows, values: Array) -> Array:
+def row_sums(rows: Rows, data: Array) -> Array:
     """For each row, the sum of the `values` that lie beside its entries."""
     totals = np.zeros(rows.n_rows)
     filled = np.flatnonzero(row_nnz(rows))
-    totals[filled] = np.add.reduceat(values, rows.indptr[filled], dtype=np.float64)
+    totals[filled] = np.add.reduceat(data, rows.indptr[filled], dtype=np.float64)
     return totals
 
 

@@ -1,4 +1,4 @@
-"""The terms-by-clusters tables that the scoring loops read, and the blocks of rows that pass over them."""
+"""Allocates the tables of cluster centres that the scoring kernels read."""
 
 import numpy as np
 
@@ -19,16 +19,18 @@ def check_capacity(n_clusters: int, limit: int = MAX_CLUSTERS, advice: str = "")
 
 
 def new_table(rows: Rows, n_clusters: int, runner: Runner) -> Table:
-    """An empty table with room for each of the rows to be added once.
+    """Return an empty table with room for each of the rows to be added once.
 
-    A table too large for the cache gives lines only to the terms whose postings would be slower. Its memory
-    is then at most a constant times the rows' own.
+    A table that would not fit in the cache stores its rare terms as posting lists. Its memory is then at most
+    a constant times the rows' own.
     """
     check_capacity(n_clusters)
     n_terms, width = rows.n_columns, padded_width(n_clusters)
     if rows.dense or n_terms * width <= (1 << 24 if width <= 64 else 1 << 20):
         return Table(aligned_zeros(n_terms, n_clusters), n_terms, n_clusters)
     require_memory(32 * n_terms, f"An index of {n_terms:,} terms", _ADVICE)
-    room = document_frequencies(rows, runner)
-    room = np.where(room > width // 8, -1, room)
-    return Table(aligned_zeros(int(np.count_nonzero(room < 0)), n_clusters), n_terms, n_clusters, room)
+    frequencies = document_frequencies(rows, runner)
+    # A posting costs as much to score as one vector of eight clusters.
+    is_dense = frequencies > width // 8
+    dense = aligned_zeros(int(np.count_nonzero(is_dense)), n_clusters)
+    return Table(dense, n_terms, n_clusters, np.where(is_dense, -1, frequencies))

@@ -16,9 +16,10 @@ from docclust._base.types import Array
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Entries in a block of rows: enough that a simple pass over them outweighs waking a thread.
+# The nonzeros in a block of rows: enough that a simple pass over them outweighs waking a thread.
 BLOCK_ENTRIES = 1 << 17
-# Address space for a thread's stack and first frames. Python waits for ever on one that lacks the frames.
+# The bytes of address space that must be free before a thread is started. Under a memory limit, Python waits
+# for ever on a thread that has a stack but cannot allocate its first frames.
 _THREAD_ROOM = 1 << 25
 
 

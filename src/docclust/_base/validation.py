@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from docclust._base.matrix import as_contiguous, dense_rows, sort_indices, to_matrix
+from docclust._base.matrix import as_contiguous, dense_rows, sort_indices, to_matrix, unit_rows
 from docclust._base.threads import Runner
-from docclust._base.types import Array, Labels, Matrix
+from docclust._base.types import Array, Floats, Labels, Matrix
 from docclust._core.sparse.rows import Rows, inspect
 
 MAX_IDS = 2**31 - 1
@@ -22,8 +22,8 @@ def as_rows(X: Matrix, runner: Runner, name: str = "X", *, allow_empty: bool = F
     _check_kind_and_shape(X, name, allow_empty)
     with np.errstate(over="ignore"):  # what overflows becomes infinity, and is reported as such
         rows = _sparse_rows(X, name) if sparse else dense_rows(X)
-    disorder, zero = _inspect(rows, runner, name)
-    if not sparse or not (disorder or zero):
+    unsorted, has_zeros = _inspect(rows, runner, name)
+    if not sparse or not (unsorted or has_zeros):
         return rows
     rows = Rows(rows.data.copy(), rows.indices.copy(), rows.indptr, rows.n_columns)
     sort_indices(rows, runner)
@@ -41,6 +41,22 @@ def as_counts(X: Matrix, runner: Runner, name: str = "X", *, allow_empty: bool =
     if rows.data.min(initial=0) < 0:
         raise ValueError(f"Negative values in data: {name} must hold term counts, which are 0 or more.")
     return _sparse_rows(scipy.sparse.csr_array(to_matrix(rows)), name) if rows.dense else rows
+
+
+def as_vectors(vectors: Matrix, n_documents: int, runner: Runner, width: int | None = None) -> Floats:
+    """Validate embeddings, and return a copy with rows of length 1."""
+    if scipy.sparse.issparse(vectors):
+        raise TypeError("vectors must be a dense array of embeddings; pass a count matrix as documents.")
+    rows = as_rows(vectors, runner, "vectors", allow_empty=n_documents == 0)
+    if rows.n_rows != n_documents:
+        raise ValueError(
+            f"vectors has {rows.n_rows} rows, but there are {n_documents} documents; pass one for each."
+        )
+    if width not in (None, rows.n_columns):
+        raise ValueError(
+            f"vectors has {rows.n_columns} columns, but the fit had {width}; use the same featurizer."
+        )
+    return to_matrix(unit_rows(rows, runner))
 
 
 def as_labels(labels: Any, n_documents: int, name: str = "labels") -> Labels:
@@ -107,25 +123,25 @@ def _sparse_rows(X: Matrix, name: str) -> Rows:
         n_major, n_minor = X.shape[::-1] if X.format == "csc" else X.shape
         if X.format == "bsr":
             n_major, n_minor = n_major // X.blocksize[0], n_minor // X.blocksize[1]
-        _check_offsets(X, n_major, name)
+        _check_indptr(X, n_major, name)
         if X.format != "csr" or X.indices.dtype != np.int32:
             _check_range(X.indices[: X.indptr[-1]], n_minor, name)
     # SciPy adds repeated entries in their own type, where small integers would wrap.
     if X.format == "coo":
         X = scipy.sparse.coo_array((X.data.astype(np.float32), X.coords), shape=X.shape)
     X = X.tocsr()
-    size = X.indptr[-1]
-    values, terms = as_contiguous(X.data[:size], np.float32), as_contiguous(X.indices[:size], np.int32)
-    return Rows(values, terms, as_contiguous(X.indptr, np.int64), X.shape[1])
+    nnz = X.indptr[-1]
+    data, indices = as_contiguous(X.data[:nnz], np.float32), as_contiguous(X.indices[:nnz], np.int32)
+    return Rows(data, indices, as_contiguous(X.indptr, np.int64), X.shape[1])
 
 
-def _check_offsets(X: Matrix, n_major: int, name: str) -> None:
-    offsets = X.indptr
+def _check_indptr(X: Matrix, n_major: int, name: str) -> None:
+    indptr = X.indptr
     if (
-        offsets.shape != (n_major + 1,)
-        or offsets[0] != 0
-        or offsets[-1] > min(len(X.indices), len(X.data))
-        or (offsets[1:] < offsets[:-1]).any()
+        indptr.shape != (n_major + 1,)
+        or indptr[0] != 0
+        or indptr[-1] > min(len(X.indices), len(X.data))
+        or (indptr[1:] < indptr[:-1]).any()
     ):
         raise ValueError(f"{name} is a damaged sparse matrix: its indptr does not match its indices.")
 
@@ -136,12 +152,12 @@ def _check_range(ids: Array, size: int, name: str) -> None:
 
 
 def _inspect(rows: Rows, runner: Runner, name: str) -> tuple[bool, bool]:
-    """Raise for what cannot be mended; return whether there is (disorder, a stored zero)."""
+    """Raise for what cannot be mended; return whether there is (an unsorted row, a stored zero)."""
     found = runner.over(rows.indptr, lambda start, stop: inspect(rows, start, stop), 1 << 19)
-    not_finite, out_of_range, disorder, zero = map(any, zip((False,) * 4, *found, strict=True))
+    not_finite, out_of_range, unsorted, has_zeros = map(any, zip((False,) * 4, *found, strict=True))
     if out_of_range:
         _check_range(rows.indices, rows.n_columns, name)
     if not_finite:
         row = np.searchsorted(rows.indptr, np.argmin(np.isfinite(rows.data)), side="right") - 1
         raise ValueError(f"{name} contains NaN, infinity or a value too large for float32, in row {row}.")
-    return disorder, zero
+    return unsorted, has_zeros

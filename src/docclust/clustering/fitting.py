@@ -1,25 +1,25 @@
-"""From features to final labels."""
+"""From features to labels, and the order in which a fresh fit numbers its clusters."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.labels import compact_labels
+from docclust._base.labels import cluster_sizes, compact_labels, select_clusters, unassigned
 from docclust._base.matrix import non_empty
 from docclust._base.progress import Report, silent
 from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
-from docclust._base.types import Array, Labels
-from docclust.clustering.rule import Rule, judged_rows
+from docclust._base.types import Array, Labels, Positions
+from docclust.clustering.classifiers import Classifier, fit_classifier, scored_rows
+from docclust.clustering.model import Model
+from docclust.kmeans.assignment import final_assignment, spread_unassigned, warn_if_fewer
 from docclust.kmeans.choosing import ChosenK, choose
-from docclust.kmeans.closing import close
-from docclust.kmeans.features import Features
-from docclust.kmeans.lloyd import spread_unassigned
 from docclust.kmeans.recipe import find_clusters
-from docclust.kmeans.sizes import assign_within
+from docclust.kmeans.sampling import Features
+from docclust.kmeans.size_limits import assign_within
 from docclust.similarity.centers import similarities_to_centers
 
+# The largest number of clusters that is chosen.
 _MOST_CHOSEN = 100
 
 
@@ -35,24 +35,25 @@ class Limits:
         return -(-n_documents // (self.max_size or n_documents)), n_documents // self.min_size
 
 
-class Fit(NamedTuple):
-    labels: Labels
-    rule: Rule
-    choice: ChosenK | None = None
+NO_LIMITS = Limits()
 
 
-def fit(
+def find_labels(
     features: Features,
     n_clusters: int | None,
     rng: "np.random.Generator",
     runner: Runner,
     *,
-    limits: Limits | None = None,
+    limits: Limits = NO_LIMITS,
     start: Labels | None = None,
     report: Report = silent,
-) -> Fit:
-    """Cluster the non-empty rows; there may be none. Without `n_clusters`, it is chosen."""
-    docs, limits, choice = non_empty(features.weights), limits or Limits(), None
+) -> tuple[Labels, Classifier, ChosenK | None]:
+    """Cluster the non-empty rows, of which there may be none.
+
+    Return the labels, the classifier that gave them, and the evidence for the number of clusters if that was
+    not given. The labels `start` are improved, in place of a search.
+    """
+    docs, choice = non_empty(features.weights), None
     if not len(docs):
         return _no_clusters(features, runner)
     fewest, most = limits.cluster_range(len(docs))
@@ -70,45 +71,57 @@ def fit(
     report("Clustering", 0, 2)
     labels = find_clusters(features, k, rng, runner, start)
     report("Clustering", 1, 2)
-    rows = judged_rows(features)
+    rows = scored_rows(features)
 
-    def assign(labels: Labels, k: int) -> tuple[Rule, Labels, Array]:
-        rule = Rule.of(features, labels, k, runner)
-        return rule, *rule.scorer(runner).best(rows, runner)
+    def fit_and_assign(labels: Labels, k: int) -> tuple[Classifier, Labels, Array]:
+        classifier = fit_classifier(features, labels, k, runner)
+        return classifier, *classifier.scorer(runner).best(rows, runner)
 
-    def misfits(labels: Labels, _: Array) -> Array:
+    def distances_of(labels: Labels, _: Array) -> Array:
         return 1 - 1e-6 - similarities_to_centers(features.weights, labels, int(labels.max()) + 1, runner)
 
     if (labels[docs] < 0).any():  # only a sample was searched
-        labels = compact_labels(spread_unassigned(assign(labels, k)[1], docs, np.arange(k)))[0]
-    rule, labels, _ = close(rows, labels, assign, misfits, runner, k)
-    if limits != Limits():
-        rule, labels = _within(features, labels, docs, limits, n_clusters, runner)
-    return Fit(labels, rule, choice) if labels.max() >= 0 else _no_clusters(features, runner)
+        _, labels, _ = fit_and_assign(labels, k)
+        labels, _ = compact_labels(spread_unassigned(labels, docs, np.arange(k)))
+    classifier, labels, _ = final_assignment(rows, labels, fit_and_assign, distances_of, runner, k)
+    if limits != NO_LIMITS:
+        classifier, labels = _assign_within_limits(features, labels, docs, limits, n_clusters, runner)
+    return (labels, classifier, choice) if labels.max() >= 0 else _no_clusters(features, runner)
 
 
-def _no_clusters(features: Features, runner: Runner) -> Fit:
+def finish_fit(
+    model: Model, n_clusters: int | None, tie_breaks: Array, runner: Runner, ranks: Array | None = None
+) -> tuple[Model, Positions]:
+    """Warn if there are fewer than `n_clusters`, and number the clusters by `ranks`, then by falling size.
+
+    Return the renumbered model, and the old label of each of its clusters.
+    """
+    k = len(model.sizes)
+    warn_if_fewer(k, n_clusters or 0, "are alike or empty" if k else "share no term with any other")
+    order = np.lexsort((tie_breaks, -model.sizes, np.zeros(k) if ranks is None else ranks))
+    return model.take(order, runner), order
+
+
+def _no_clusters(features: Features, runner: Runner) -> tuple[Labels, Classifier, None]:
     """For rows that are all empty, or for embeddings that cancel exactly."""
-    labels = np.full(features.weights.n_rows, -1, np.int32)
-    return Fit(labels, Rule.of(features, labels, 0, runner))
+    labels = unassigned(features.weights.n_rows)
+    return labels, fit_classifier(features, labels, 0, runner), None
 
 
-def _within(
+def _assign_within_limits(
     features: Features, labels: Labels, docs: Array, limits: Limits, n_clusters: int | None, runner: Runner
-) -> tuple[Rule, Labels]:
-    """Assign under the limits and fit the rule again, a few times."""
-    sizes = np.bincount(labels + 1)[1:]
-    fewest = limits.cluster_range(len(docs))[0]
-    k = max(fewest, len(sizes) if n_clusters else int(np.count_nonzero(sizes >= limits.min_size)))
+) -> tuple[Classifier, Labels]:
+    """Assign under the limits and fit the classifier again, a few times."""
+    sizes = cluster_sizes(labels)
+    fewest, _ = limits.cluster_range(len(docs))
     # Where k is free, a cluster that is too small is better dissolved than padded.
-    kept = np.full(len(sizes) + 1, -1, np.int32)
-    kept[np.argsort(-sizes, kind="stable")[:k]] = np.arange(min(k, len(sizes)))
-    labels = kept[labels]
+    k = max(fewest, len(sizes) if n_clusters else int(np.count_nonzero(sizes >= limits.min_size)))
+    labels = select_clusters(labels, np.argsort(-sizes, kind="stable")[:k], len(sizes))
     for _ in range(4):
-        rule = Rule.of(features, labels, k, runner)
-        scores = np.maximum(rule.scorer(runner).scores(judged_rows(features), runner)[docs], -1e30)
+        classifier = fit_classifier(features, labels, k, runner)
+        scores = classifier.scorer(runner).scores(scored_rows(features), runner)[docs]
         earlier = labels.copy()
-        labels[docs] = assign_within(scores, limits.min_size, limits.max_size or len(docs))
+        labels[docs] = assign_within(np.maximum(scores, -1e30), limits.min_size, limits.max_size or len(docs))
         if np.array_equal(labels, earlier):
             break
-    return rule, labels
+    return classifier, labels

@@ -6,11 +6,8 @@ from docclust._base.parameters import as_generator, check_int, check_number
 from docclust._base.progress import Progress, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Matrix, Seed
-from docclust.clustering import steps
-from docclust.clustering.collection import Collection
 from docclust.clustering.fitting import Limits
-from docclust.clustering.result import Clustering
-from docclust.clustering.state import Settings
+from docclust.clustering.result import Clustering, fit_clustering
 from docclust.text.corpus import Corpus, read_corpus
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents
@@ -69,8 +66,14 @@ def cluster(
     random_state : int, RandomState, Generator or None
         The same seed gives the same result at any thread count.
     n_threads : int, optional
+        By default, the processors that this process may use.
     progress : bool or callable
         True shows bars; a callable gets (stage, done, total).
+
+    Returns
+    -------
+    Clustering
+        The named clusters, and a label for each document.
 
     Examples
     --------
@@ -84,16 +87,16 @@ def cluster(
         raise TypeError(f"init must be an earlier result of cluster(); got {type(init).__name__}.")
     min_size = check_int("min_size", min_size, 1)
     limits = Limits(min_size, None if max_size is None else check_int("max_size", max_size, min_size))
+    word_weight = check_number("word_weight", word_weight, 0, 1000)
     rng = as_generator(random_state)
-    settings = Settings(
-        int(rng.integers(2**31)), check_number("word_weight", word_weight, 0, 1000), n_threads
-    )
+    seed = int(rng.integers(2**31))
     with Runner(n_threads) as runner, reporting(progress) as report:
         corpus = read_corpus(
             documents,
             runner,
             titles=titles,
             terms=terms,
+            vectors=vectors,
             stop_words=stop_words,
             clean=clean,
             vectorizer=vectorizer,
@@ -101,18 +104,18 @@ def cluster(
         )
         if vectors is None:
             _require_words(corpus, runner)
-        collection, earlier = Collection.of(corpus, vectors, runner), None
-        if init is not None:
-            model = init._model
-            source = documents if corpus.texts is None else corpus.texts
-            places = model.places(
-                *model.read(source, None if model.space.mean is None else vectors, runner), runner
-            )
-            earlier = init.clusters, places, model.next_id
-        step = steps.scatter(
-            collection, settings, n_clusters, rng, runner, limits=limits, earlier=earlier, report=report
+        return fit_clustering(
+            corpus,
+            n_clusters,
+            rng,
+            runner,
+            word_weight=word_weight,
+            seed=seed,
+            n_threads=n_threads,
+            limits=limits,
+            init=init,
+            report=report,
         )
-    return Clustering(*step)
 
 
 def _require_words(corpus: Corpus, runner: Runner) -> None:

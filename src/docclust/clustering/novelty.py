@@ -1,23 +1,23 @@
-"""Places added documents, and opens clusters for the themes that are new."""
+"""Labels added documents, and opens clusters for the themes that are new."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.labels import compact_labels
+from docclust._base.labels import cluster_sizes, compact_labels, map_labels
 from docclust._base.matrix import non_empty, squared_norms, to_matrix
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
 from docclust._core.sparse.rows import Rows
-from docclust.clustering.rule import Rule, judged_rows
+from docclust.clustering.classifiers import fit_classifier, scored_rows
 from docclust.kmeans.choosing import choose
-from docclust.kmeans.features import Features
 from docclust.kmeans.recipe import find_clusters
+from docclust.kmeans.sampling import Features
 
 # A group is a new theme if it is hardly more akin to any cluster than a typical one is to its nearest.
-# That bar is held between these two; two draws from one theme have kinship 1.
-_LOWEST_BAR, _HIGHEST_BAR = 0.3, 0.55
+# That threshold is held between these two; two draws from one theme have a relative linkage of 1.
+_LOWEST_THRESHOLD, _HIGHEST_THRESHOLD = 0.3, 0.55
 _LEEWAY = 1.1
 # A new theme must also hold this share of the mean size of a cluster: any few documents can happen to agree.
 _LEAST_SIZE = 0.1
@@ -25,7 +25,7 @@ _COMPARED_CLUSTERS = 100  # that stand for the typical one
 _MOST_NEW_THEMES = 100
 
 
-def place_added(features: Features, old: Labels, rng: "np.random.Generator", runner: Runner) -> Labels:
+def label_added(features: Features, old: Labels, rng: "np.random.Generator", runner: Runner) -> Labels:
     """Labels for all documents. The first ones keep `old`; new clusters are numbered on from there."""
     n_old, k = len(old), int(old.max(initial=-1)) + 1
     labels = np.full(features.weights.n_rows, -1, np.int32)
@@ -40,12 +40,12 @@ def place_added(features: Features, old: Labels, rng: "np.random.Generator", run
         most = min(int(len(open_docs) / least), _MOST_NEW_THEMES)
         n_groups = choose(added.weights, 1, most, rng, runner).n_clusters
         groups = find_clusters(added, n_groups, rng, runner)
-        sizes = np.bincount(groups + 1)[1:] * (len(groups) / np.count_nonzero(groups >= 0))
+        sizes = cluster_sizes(groups) * (len(groups) / np.count_nonzero(groups >= 0))
         is_new = (sizes >= least) & _is_unrelated(added.weights, groups, features.weights, labels, runner)
-        labels[open_docs] = np.append(np.where(is_new, k + np.cumsum(is_new) - 1, -1), -1)[groups]
+        labels[open_docs] = map_labels(groups, np.where(is_new, k + np.cumsum(is_new) - 1, -1))
     if labels.max() >= 0:
-        rule = Rule.of(features, labels, int(labels.max()) + 1, runner)
-        labels[open_docs] = rule.scorer(runner).best(judged_rows(added), runner)[0]
+        classifier = fit_classifier(features, labels, int(labels.max()) + 1, runner)
+        labels[open_docs] = classifier.predict(scored_rows(added), runner)
     return compact_labels(labels)[0]
 
 
@@ -55,10 +55,10 @@ def _is_unrelated(added: Rows, groups: Labels, rows: Rows, labels: Labels, runne
     if labels.max() < 0:
         return new.within > 1e-6
     old = _profile(rows, labels, runner)
-    among_old = _kinship(_Profile(*(part[:_COMPARED_CLUSTERS] for part in old)), old)
+    among_old = _relative_linkage(_Profile(*(part[:_COMPARED_CLUSTERS] for part in old)), old)
     np.fill_diagonal(among_old, 0)
-    bar = np.clip(_LEEWAY * np.median(among_old.max(axis=1)), _LOWEST_BAR, _HIGHEST_BAR)
-    return (new.within > 1e-6) & (_kinship(new, old).max(axis=1) <= bar)
+    threshold = np.clip(_LEEWAY * np.median(among_old.max(axis=1)), _LOWEST_THRESHOLD, _HIGHEST_THRESHOLD)
+    return (new.within > 1e-6) & (_relative_linkage(new, old).max(axis=1) <= threshold)
 
 
 class _Profile(NamedTuple):
@@ -70,13 +70,13 @@ class _Profile(NamedTuple):
 
 
 def _profile(rows: Rows, labels: Labels, runner: Runner) -> _Profile:
-    sizes = np.bincount(labels + 1)[1:]
+    sizes = cluster_sizes(labels)
     sums = cluster_sums(rows, labels, len(sizes), runner)
     within = (squared_norms(sums) - sizes) / np.maximum(sizes * (sizes - 1), 1)
     return _Profile(to_matrix(sums), np.maximum(sizes, 1), np.where(sizes > 1, np.maximum(within, 1e-12), 1))
 
 
-def _kinship(first: _Profile, second: _Profile) -> Array:
+def _relative_linkage(first: _Profile, second: _Profile) -> Array:
     """The mean cosine across two clusters, over the geometric mean of that within each."""
     across = (first.sums @ second.sums.T).toarray() / np.outer(first.sizes, second.sizes)
     return across / np.sqrt(np.outer(first.within, second.within))

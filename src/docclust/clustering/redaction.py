@@ -1,6 +1,5 @@
 """Takes the documents' own text and positions out of what a result keeps for `predict`."""
 
-import copy
 from dataclasses import replace
 
 import numpy as np
@@ -8,25 +7,22 @@ import numpy as np
 from docclust._base.matrix import offsets_of
 from docclust._base.types import Positions
 from docclust._core.text.strings import Strings
-from docclust.clustering.model import Model
 from docclust.labeling.cluster import Cluster
-from docclust.text.vocabulary import Vocabulary
+from docclust.text.featurizer import Featurizer
 
 
 def redacted_cluster(cluster: Cluster) -> Cluster:
     return replace(cluster, indices=np.zeros(0, np.int64), central=[], title="", phrases=[])
 
 
-def redacted_model(model: Model) -> Model:
-    """One that predicts alike. A word that only one document held has no weight, so its column is blanked."""
-    counter, cleaner, shared = model.featurizer.counter, model.featurizer.cleaner, model.space.shared
-    if counter is not None and shared is not None and len(counter._vocabulary) and counter.vocabulary is None:
-        counter = copy.copy(counter)
-        counter._vocabulary = Vocabulary(_only(counter._vocabulary.terms, shared))
-    featurizer = replace(
-        model.featurizer, terms=None, counter=counter, cleaner=cleaner and cleaner.without_text()
-    )
-    return replace(model, featurizer=featurizer)
+def redacted_featurizer(featurizer: Featurizer, columns: Positions | None) -> Featurizer:
+    """One that counts alike in `columns`. The other words have no weight, so they are blanked."""
+    counter, cleaner = featurizer.counter, featurizer.cleaner
+    if counter is None:
+        return replace(featurizer, terms=None)
+    if columns is not None and featurizer.terms is not None and counter.vocabulary is None:
+        featurizer = featurizer.with_vocabulary(_only(featurizer.terms, columns))
+    return replace(featurizer, cleaner=cleaner and cleaner.without_text())
 
 
 def _only(terms: Strings, kept: Positions) -> Strings:

@@ -2,35 +2,53 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from importlib.util import find_spec
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from docclust._base.files import atomic_write
-from docclust._base.format.archive import FilePath
-from docclust._base.format.models import save_model
+from docclust._base.labels import (
+    compact_labels,
+    first_members,
+    group_members,
+    map_labels,
+    match_clusters,
+    select_clusters,
+    unassigned,
+)
+from docclust._base.matrix import to_matrix
 from docclust._base.parameters import as_generator, check_flag, check_int, check_number
-from docclust._base.progress import Progress, reporting
+from docclust._base.progress import Progress, Report, reporting, silent
 from docclust._base.threads import Runner
-from docclust._base.types import Floats, Labels, Matrix, Positions, Seed
+from docclust._base.types import Array, Floats, Labels, Matrix, Positions, Seed
+from docclust._core.sparse.rows import Rows
 from docclust.clustering import presenting, steps
+from docclust.clustering.fitting import NO_LIMITS, Limits, find_labels, finish_fit
 from docclust.clustering.model import Model
-from docclust.clustering.redaction import redacted_cluster, redacted_model
-from docclust.clustering.state import State
-from docclust.clustering.topic_tree import NodeNamer, topic_tree
+from docclust.clustering.redaction import redacted_cluster, redacted_featurizer
+from docclust.clustering.topic_tree import topic_tree
+from docclust.clustering.weighting import Weighting
+from docclust.hierarchy.naming import CorpusNamer
 from docclust.hierarchy.tree import Tree
 from docclust.kmeans.choosing import ChosenK
-from docclust.labeling.cluster import Cluster
+from docclust.labeling.cluster import Cluster, restore_labels
+from docclust.persistence import Field, FilePath, State, save_model
+from docclust.similarity.centers import similarities_to_centers
 from docclust.text.cleaning import Removed
+from docclust.text.corpus import Corpus
 from docclust.text.documents import Documents
+from docclust.text.featurizer import Featurizer
 from docclust.views.cluster_map import draw_clusters
 from docclust.views.overview import format_overview
 from docclust.views.pages import notebook_view, report_page
 
 
+@dataclass(eq=False, repr=False)
 class Clustering:
     """Named clusters of documents, as `cluster` returns them. Nothing changes one: each step gives a new one.
 
@@ -54,31 +72,40 @@ class Clustering:
     ([0, 0, 1, 1], 'bond', [0, -1])
     """
 
-    def __init__(self, clusters: list[Cluster], state: State | None, model: Model | None = None) -> None:
-        """Not for users. A result that was saved without its documents has a model and no state."""
-        self.clusters, self._kept_state = clusters, state
-        if model is not None:
-            self._model = model
-        self._ids = np.array([cluster.id for cluster in clusters] + [-1], np.int32)
-        self._n_threads = state.settings.n_threads if state else None
-        self.choice: ChosenK | None = state.choice if state else None
-        cleaner = (state.collection.corpus.featurizer if state else self._model.featurizer).cleaner
-        self.removed: Removed | None = cleaner.removed if cleaner else None
+    clusters: list[Cluster]
+    _featurizer: Featurizer
+    _model: Model
+    # The id that the next new cluster will take. Ids are never used twice.
+    _next_id: int
+    # A result that was saved without its documents has no corpus, and nothing by document.
+    _corpus: Corpus | None = None
+    # Each document's cluster, as an index into `clusters`, or -1.
+    _labels: Labels = field(default_factory=lambda: unassigned(0))
+    _similarities: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    # What later steps take over from the first call.
+    _seed: int = 0
+    _n_threads: int | None = None
+    choice: ChosenK | None = None
+
+    @property
+    def removed(self) -> Removed | None:
+        cleaner = self._featurizer.cleaner
+        return cleaner.removed if cleaner else None
 
     @cached_property
     def labels(self) -> Labels:
         """Each document's cluster id; -1 if it shares no term with any other document."""
-        return _read_only(self._ids[self._state.places])
+        return self._by_document(map_labels(self._labels, self._ids))
 
     @property
     def similarities(self) -> Floats:
         """Each document's cosine with the centre of its cluster; 0 for -1."""
-        return _read_only(self._state.similarities)
+        return self._by_document(self._similarities)
 
     @property
     def indices(self) -> Positions:
         """Each document's position in the original collection, ascending."""
-        return _read_only(self._state.collection.indices)
+        return self._by_document(self._documents.indices)
 
     @cached_property
     def tree(self) -> Tree:
@@ -86,12 +113,11 @@ class Clustering:
 
         Leaf i is the document at ``indices[i]``. It is built on first use, in about the time of the fit.
         """
-        state = self._state
-        namer = NodeNamer(state.collection.corpus, state.places, self.clusters, self._n_threads)
+        corpus = self._documents
+        namer = CorpusNamer(corpus, self._labels, self.clusters, self._n_threads)
         with Runner(self._n_threads) as runner:
-            return topic_tree(
-                state.features(runner).weights, namer, as_generator(state.settings.seed), runner
-            )
+            weights = self._model.weighting.features(corpus.counts, corpus.vectors, runner).weights
+            return topic_tree(weights, namer, as_generator(self._seed), runner)
 
     def __len__(self) -> int:
         return len(self.clusters)
@@ -100,14 +126,14 @@ class Clustering:
         return iter(self.clusters)
 
     def __getitem__(self, id: int) -> Cluster:
-        return self.clusters[self._place_of(id)]
+        return self.clusters[self._label_of(id)]
 
     def __repr__(self) -> str:
-        n_documents = len(self.indices) if self._kept_state else sum(cluster.size for cluster in self)
+        n_documents = len(self._labels) if self._corpus else sum(cluster.size for cluster in self)
         return format_overview(n_documents, self.clusters, self.choice.note if self.choice else "")
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Clustering, (self.clusters, self._kept_state, None if self._kept_state else self._model)
+    def __getstate__(self) -> State:
+        return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def to_dict(self) -> dict[str, Any]:
         """The columns index, label, name and similarity, ready for pandas or polars. -1 has the name ""."""
@@ -115,7 +141,7 @@ class Clustering:
         return {
             "index": self.indices.copy(),
             "label": self.labels.copy(),
-            "name": names[self._state.places].tolist(),
+            "name": names[self._labels].tolist(),
             "similarity": self.similarities.copy(),
         }
 
@@ -124,8 +150,7 @@ class Clustering:
 
         It quotes central documents. Finding the subtopics takes about the time of the fit.
         """
-        with Runner(self._n_threads) as runner:
-            page = report_page(presenting.summary_of(self.clusters, self._kept_state, runner), title)
+        page = report_page(presenting.summary_of(self), title)
         if path is None:
             return page
         with atomic_write(path) as file:
@@ -137,22 +162,16 @@ class Clustering:
 
         Returns a new matplotlib figure. Needs the `plot` extra.
         """
-        places = presenting.largest_first(self.clusters)[: check_int("n_clusters", n_clusters, 1, 200)]
-        with Runner(self._n_threads) as runner:
-            summary = presenting.summary_of(
-                self.clusters, self._kept_state, runner, n_cards=n_clusters, lines=False, subtopics=False
-            )
-            return draw_clusters(summary, presenting.cosines_between_centers(self._model, places, runner))
+        n_clusters = check_int("n_clusters", n_clusters, 1, 200)
+        summary = presenting.summary_of(self, n_cards=n_clusters, lines=False, subtopics=False)
+        labels = presenting.largest_first(self.clusters)[:n_clusters]
+        return draw_clusters(summary, presenting.cosines_between_centers(self, labels))
 
     def _repr_html_(self) -> str | None:
         """None makes a notebook show the text table."""
         if find_spec("jinja2") is None:
             return None
-        with Runner(self._n_threads) as runner:
-            summary = presenting.summary_of(
-                self.clusters, self._kept_state, runner, n_cards=presenting.NOTEBOOK_CARDS, lines=False
-            )
-        return notebook_view(summary)
+        return notebook_view(presenting.summary_of(self, n_cards=presenting.NOTEBOOK_CARDS, lines=False))
 
     def predict(self, documents: Documents, vectors: Matrix = None, min_similarity: float = 0) -> Labels:
         """Return the cluster id of each new document, which is cleaned and counted as the first were.
@@ -165,14 +184,15 @@ class Clustering:
             labels[similarities < min_similarity] = -1
             return labels
         with Runner(self._n_threads) as runner:
-            return self._ids[self._model.places(*self._model.read(documents, vectors, runner), runner)]
+            labels = self._model.predict(*self._read(documents, vectors, runner), runner)
+        return map_labels(labels, self._ids)
 
     def assign(self, documents: Documents, vectors: Matrix = None) -> tuple[Labels, Floats]:
         """Return `predict`'s labels, and each document's cosine with that cluster's centre."""
         with Runner(self._n_threads) as runner:
-            new = self._model.read(documents, vectors, runner)
-            places = self._model.places(*new, runner)
-            return self._ids[places], self._model.similarities(*new, places, runner)
+            counts, vectors = self._read(documents, vectors, runner)
+            labels = self._model.predict(counts, vectors, runner)
+            return map_labels(labels, self._ids), self._model.similarities(counts, vectors, labels, runner)
 
     def memberships(
         self, documents: Documents | None = None, top: int | None = None, vectors: Matrix = None
@@ -187,16 +207,13 @@ class Clustering:
             raise ValueError("vectors must come with documents; the result's own documents have theirs.")
         with Runner(self._n_threads) as runner:
             if documents is not None:
-                return self._model.memberships(*self._model.read(documents, vectors, runner), top, runner)
-            own = self._state.collection
-            return self._model.memberships(own.corpus.counts, own.vectors, top, runner)
+                return self._model.memberships(*self._read(documents, vectors, runner), top, runner)
+            return self._model.memberships(self._documents.counts, self._documents.vectors, top, runner)
 
     def gather(self, ids: int | Iterable[int]) -> "Clustering":
         """Keep only these clusters and their documents, as they are. -1 keeps the unassigned documents."""
         with Runner(self._n_threads) as runner:
-            return Clustering(
-                *steps.gather(self.clusters, self._state, self._places_of(ids, unassigned=True), runner)
-            )
+            return steps.gather(self, self._labels_of(ids, allow_unassigned=True), runner)
 
     def scatter(
         self, n_clusters: int | None = None, *, random_state: Seed = 0, progress: Progress = False
@@ -205,34 +222,28 @@ class Clustering:
 
         Terms are weighed within these documents, so what they all share neither groups nor names them.
         """
-        state = self._state
-        with Runner(self._n_threads) as runner, reporting(progress) as report:
-            rng = as_generator(random_state)
-            return Clustering(
-                *steps.scatter(state.collection, state.settings, n_clusters, rng, runner, report=report)
-            )
+        return scatter_documents(self, None, n_clusters, random_state, progress)
 
     def split(self, id: int, n_clusters: int = 2) -> "Clustering":
         """Replace a cluster by its parts, which get new ids."""
-        place, n_clusters = self._place_of(id), check_int("n_clusters", n_clusters, 2)
+        label, n_clusters = self._label_of(id), check_int("n_clusters", n_clusters, 2)
         with Runner(self._n_threads) as runner:
-            return Clustering(*steps.split(self.clusters, self._state, place, n_clusters, runner))
+            return steps.split(self, label, n_clusters, runner)
 
     def join(self, ids: Iterable[int]) -> "Clustering":
         """Replace two or more clusters by their union, which gets a new id."""
-        if len(places := self._places_of(ids)) < 2:
+        if len(labels := self._labels_of(ids)) < 2:
             raise ValueError("join needs the ids of at least two different clusters.")
         with Runner(self._n_threads) as runner:
-            return Clustering(*steps.join(self.clusters, self._state, places, runner))
+            return steps.join(self, labels, runner)
 
     def rename(self, names: Mapping[int, str]) -> "Clustering":
         """Give clusters names of your own, which later steps keep. Their `coverage` is measured again."""
         if not isinstance(names, Mapping) or not all(isinstance(name, str) for name in names.values()):
             raise TypeError("names must map cluster ids to text, such as {3: 'Billing'}.")
-        by_place = {self._place_of(id): name for id, name in names.items()}
+        by_label = {self._label_of(id): name for id, name in names.items()}
         with Runner(self._n_threads) as runner:
-            clusters = steps.rename(self.clusters, self._kept_state, by_place, runner)
-        return Clustering(clusters, self._kept_state, vars(self).get("_model"))
+            return steps.rename(self, by_label, runner)
 
     def add(
         self, documents: Documents, *, titles: Documents | None = None, vectors: Matrix = None
@@ -243,8 +254,7 @@ class Clustering:
         those that form a theme unlike any cluster open a new one.
         """
         with Runner(self._n_threads) as runner:
-            collection = self._state.collection.extended(documents, titles, vectors, runner)
-            return Clustering(*steps.add(self.clusters, self._state, collection, runner))
+            return steps.add(self, self._documents.extended(documents, titles, vectors, runner), runner)
 
     def save(self, path: FilePath, documents: bool = True) -> None:
         """Write the result to one file, atomically, for `docclust.load`.
@@ -256,35 +266,160 @@ class Clustering:
         if check_flag("documents", documents):
             save_model(self, path)
         else:
-            save_model(Clustering(list(map(redacted_cluster, self)), None, redacted_model(self._model)), path)
+            featurizer = redacted_featurizer(self._featurizer, self._model.weighting.columns)
+            clusters = [redacted_cluster(cluster) for cluster in self]
+            save_model(Clustering(clusters, featurizer, self._model, self._next_id), path)
+
+    def to_state(self) -> State:
+        """Return the result as plain data. `save` calls this."""
+        documents = None
+        if self._corpus is not None:
+            documents = {
+                "corpus": self._corpus.to_state(),
+                "labels": self._labels,
+                "similarities": self._similarities,
+                "seed": self._seed,
+                "choice": self.choice and self.choice.to_state(),
+            }
+        return {
+            "clusters": [cluster.to_state() for cluster in self],
+            "next_id": self._next_id,
+            "featurizer": self._featurizer.to_state(),
+            "model": self._model.to_state(),
+            "documents": documents,
+        }
+
+    @classmethod
+    def from_state(cls, saved: Field) -> "Clustering":
+        """Return the result that `to_state` described. `load` calls this."""
+        clusters = [Cluster.from_state(item) for item in saved["clusters"].items()]
+        ids = [cluster.id for cluster in clusters] + [saved["next_id"].size()]
+        saved.require(all(a < b for a, b in pairwise(ids)), "has cluster ids out of order")
+        featurizer = Featurizer.from_state(saved["featurizer"])
+        model = Model.from_state(saved["model"], len(clusters), featurizer.n_terms)
+        if not (documents := saved.optional("documents")):
+            return cls(clusters, featurizer, model, ids[-1])
+        corpus = Corpus.from_state(documents["corpus"], featurizer)
+        mean, vectors = model.weighting.mean, corpus.vectors
+        same_width = (None if mean is None else mean.shape) == (
+            None if vectors is None else vectors.shape[1:]
+        )
+        documents.require(same_width, "has vectors that do not belong to its model")
+        central = [position for cluster in clusters for position in cluster.central]
+        documents.require(np.isin(central, corpus.indices).all(), "lacks a central document")
+        labels = restore_labels(documents["labels"], clusters, corpus.counts.n_rows)
+        members, bounds = group_members(labels, len(clusters))
+        positions = corpus.indices[members]
+        positions.flags.writeable = False
+        clusters = [
+            replace(cluster, indices=positions[start:stop])
+            for cluster, (start, stop) in zip(clusters, pairwise(bounds.tolist()), strict=True)
+        ]
+        similarities = documents["similarities"].array("float32", labels.shape)
+        choice = ChosenK.from_state(documents["choice"]) if documents.optional("choice") else None
+        seed = documents["seed"].count()
+        return cls(clusters, featurizer, model, ids[-1], corpus, labels, similarities, seed, None, choice)
 
     @property
-    def _state(self) -> State:
-        if self._kept_state is None:
+    def _documents(self) -> Corpus:
+        if self._corpus is None:
             raise ValueError(
                 "This result was saved with documents=False, so it can only predict, give memberships of new "
                 "documents, and be renamed."
             )
-        return self._kept_state
+        return self._corpus
 
     @cached_property
-    def _model(self) -> Model:
-        with Runner(self._n_threads) as runner:
-            return Model.of(self._state, runner)
+    def _ids(self) -> Labels:
+        return np.array([cluster.id for cluster in self], np.int32)
 
-    def _place_of(self, id: int) -> int:
-        found = np.flatnonzero(isinstance(id, Integral) and self._ids[:-1] == id)
+    def _by_document(self, array: Array) -> Any:
+        """Return a read-only view of an array that has a value for each document."""
+        view = array[: self._documents.counts.n_rows]
+        view.flags.writeable = False
+        return view
+
+    def _read(self, documents: Documents, vectors: Matrix, runner: Runner) -> tuple[Rows, Floats | None]:
+        """Validate new documents, and return their counts and vectors."""
+        counts = self._featurizer.count(documents, runner)
+        return counts, self._model.check_vectors(vectors, counts.n_rows, runner)
+
+    def _label_of(self, id: int) -> int:
+        found = np.flatnonzero(isinstance(id, Integral) and self._ids == id)
         if not len(found):
-            ids = ", ".join(map(str, self._ids[:-1][:30])) + ", ..." * (len(self) > 30)
-            raise KeyError(f"There is no cluster with id {id!r}; the ids are {ids or 'none'}.")
+            ids = [*map(str, self._ids[:30]), "..."] if len(self) > 30 else map(str, self._ids)
+            raise KeyError(f"There is no cluster with id {id!r}; the ids are {', '.join(ids) or 'none'}.")
         return int(found[0])
 
-    def _places_of(self, ids: Any, unassigned: bool = False) -> list[int]:
+    def _labels_of(self, ids: Any, allow_unassigned: bool = False) -> list[int]:
         ids = ids if isinstance(ids, Iterable) else [ids]
-        return sorted({-1 if unassigned and id == -1 else self._place_of(id) for id in ids})
+        return sorted({-1 if allow_unassigned and id == -1 else self._label_of(id) for id in ids})
 
 
-def _read_only(array: Any) -> Any:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+def fit_clustering(
+    corpus: Corpus,
+    n_clusters: int | None,
+    rng: "np.random.Generator",
+    runner: Runner,
+    *,
+    word_weight: float,
+    seed: int,
+    n_threads: int | None,
+    limits: Limits = NO_LIMITS,
+    init: Clustering | None = None,
+    report: Report = silent,
+) -> Clustering:
+    """Weigh, cluster and name a corpus: all that `cluster` does after reading it."""
+    n = corpus.counts.n_rows
+    if n_clusters is not None and check_int("n_clusters", n_clusters, 1) > n:
+        raise ValueError(f"n_clusters={n_clusters} exceeds the {n} documents; ask for at most {n}.")
+    start, wanted = None, n_clusters
+    if init is not None:
+        documents = to_matrix(corpus.counts) if corpus.texts is None else corpus.texts
+        vectors = None if init._model.weighting.mean is None else corpus.vectors
+        start = init._model.predict(*init._read(documents, vectors, runner), runner)
+        wanted = n_clusters or compact_labels(start)[1] or None
+
+    weighting, features = Weighting.learn(corpus, word_weight, runner)
+    labels, classifier, choice = find_labels(
+        features, wanted, rng, runner, limits=limits, start=start, report=report
+    )
+    model = Model.fit(weighting, features, labels, runner, classifier)
+
+    k, ranks, inherited = len(model.sizes), None, []
+    if init is not None and start is not None:
+        # Clusters that match an earlier one come first, in its order, and take its id and name.
+        matches = match_clusters(labels, start)
+        ranks = np.where(matches < 0, len(init), matches)
+        inherited = [init.clusters[match] for match in np.sort(matches[matches >= 0])]
+    model, order = finish_fit(model, n_clusters, first_members(labels, k), runner, ranks)
+    labels = select_clusters(labels, order, k)
+
+    report("Naming", 0, 1)
+    similarities = similarities_to_centers(features.weights, labels, k, runner)
+    next_id = 0 if init is None else init._next_id
+    result = Clustering(
+        inherited, corpus.featurizer, model, next_id, corpus, labels, similarities, seed, n_threads, choice
+    )
+    return steps.name_all(result, features.weights, runner)
+
+
+def scatter_documents(
+    result: Clustering,
+    docs: Array | None,
+    n_clusters: int | None,
+    random_state: Seed = 0,
+    progress: Progress = False,
+) -> Clustering:
+    """Cluster these rows of a result afresh; all of them, if `docs` is None."""
+    with Runner(result._n_threads) as runner, reporting(progress) as report:
+        return fit_clustering(
+            result._documents if docs is None else result._documents.take(docs, runner),
+            n_clusters,
+            as_generator(random_state),
+            runner,
+            word_weight=result._model.weighting.word_weight,
+            seed=result._seed,
+            n_threads=result._n_threads,
+            report=report,
+        )

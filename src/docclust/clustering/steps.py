@@ -1,178 +1,154 @@
-"""The steps that make one result from another. Each returns the new clusters and their state."""
+"""The edits that make one `Clustering` from another. Clusters are given by their labels, 0 to k - 1."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from docclust._base.labels import by_falling_size, group_members, match_clusters
-from docclust._base.parameters import as_generator, check_int
-from docclust._base.progress import Report, silent
+from docclust._base.labels import by_falling_size, group_members, select_clusters
+from docclust._base.parameters import as_generator
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.sparse.rows import Rows
-from docclust.clustering.collection import Collection
-from docclust.clustering.fitting import Limits, fit
-from docclust.clustering.novelty import place_added
-from docclust.clustering.space import Space
-from docclust.clustering.state import Settings, State
-from docclust.kmeans.closing import warn_if_fewer
-from docclust.labeling.cluster import Cluster
+from docclust.clustering.fitting import find_labels
+from docclust.clustering.model import Model
+from docclust.clustering.novelty import label_added
+from docclust.clustering.weighting import Weighting
+from docclust.kmeans.assignment import warn_if_fewer
 from docclust.labeling.coverage import measure_coverages
 from docclust.labeling.summaries import summarize
 from docclust.similarity.centers import similarities_to_centers
+from docclust.text.corpus import Corpus
 
-Step = tuple[list[Cluster], State]
-
-
-def scatter(
-    collection: Collection,
-    settings: Settings,
-    n_clusters: int | None,
-    rng: "np.random.Generator",
-    runner: Runner,
-    *,
-    limits: Limits | None = None,
-    earlier: tuple[list[Cluster], Labels, int] | None = None,
-    report: Report = silent,
-) -> Step:
-    """A fresh fit. `earlier` is another result's clusters, its places for these documents and next id."""
-    n = len(collection.indices)
-    if n_clusters is not None and check_int("n_clusters", n_clusters, 1) > n:
-        raise ValueError(f"n_clusters={n_clusters} exceeds the {n} documents; ask for at most {n}.")
-    old_clusters, start, next_id = earlier or ([], None, 0)
-    wanted = n_clusters or (None if start is None else len(np.unique(start[start >= 0])) or None)
-    space, features = Space.learn(collection.corpus, collection.vectors, settings.word_weight, runner)
-    labels, rule, choice = fit(features, wanted, rng, runner, limits=limits, start=start, report=report)
-    weights, k = features.weights, rule.sums.n_rows
-    del features
-    warn_if_fewer(k, n_clusters or 0, "share no term with any other" if k == 0 else "are alike or empty")
-    order = by_falling_size(labels, k)
-    inherited: list[Cluster] = []
-    if start is not None:
-        # Clusters that match an earlier one come first, in its order, and take its id and name.
-        matches = match_clusters(labels, start)[order]
-        order = order[np.argsort(np.where(matches < 0, len(old_clusters), matches), kind="stable")]
-        inherited = [old_clusters[match] for match in np.sort(matches[matches >= 0])]
-    places = np.append(np.argsort(order), -1).astype(np.int32)[labels]
-    report("Naming", 0, 1)
-    similarities = similarities_to_centers(weights, places, k, runner)
-    state = State(
-        collection, space, places, similarities, next_id, settings, rule.in_order(order, runner), choice
-    )
-    return _described(state, weights, inherited, k, runner, refresh=True)
+if TYPE_CHECKING:
+    from docclust.clustering.result import Clustering
 
 
-def gather(clusters: list[Cluster], state: State, chosen: list[int], runner: Runner) -> Step:
-    docs = np.flatnonzero(np.isin(state.places, chosen))
+def gather(result: "Clustering", chosen: list[int], runner: Runner) -> "Clustering":
+    corpus = result._documents
+    docs = np.flatnonzero(np.isin(result._labels, chosen))
     if not len(docs):
         raise ValueError("gather needs the id of at least one cluster.")
-    kept = [place for place in chosen if place >= 0]
-    return [clusters[place] for place in kept], replace(
-        state,
-        collection=state.collection.take(docs, runner),
-        places=_renumbering(kept, len(clusters))[state.places[docs]],
-        similarities=state.similarities[docs],
-        rule=None,
+    kept = [label for label in chosen if label >= 0]
+    corpus = corpus.take(docs, runner)
+    labels = select_clusters(result._labels[docs], kept, len(result))
+    weighting = result._model.weighting
+    features = weighting.features(corpus.counts, corpus.vectors, runner)
+    return replace(
+        result,
+        clusters=[result.clusters[label] for label in kept],
         choice=None,
+        _model=Model.fit(weighting, features, labels, runner),
+        _corpus=corpus,
+        _labels=labels,
+        _similarities=result._similarities[docs],
     )
 
 
-def split(clusters: list[Cluster], state: State, place: int, n_parts: int, runner: Runner) -> Step:
-    docs = np.flatnonzero(state.places == place)
-    members = state.collection.take(docs, runner)
-    _, features = Space.learn(members.corpus, members.vectors, state.settings.word_weight, runner)
-    parts, rule, _ = fit(features, n_parts, as_generator(state.settings.seed), runner)
-    k = rule.sums.n_rows
+def subclusters(result: "Clustering", label: int, n_parts: int, runner: Runner) -> tuple[Corpus, Labels]:
+    """Cluster one cluster's members by themselves, so that what they all share does not group them."""
+    members = result._documents.take(np.flatnonzero(result._labels == label), runner)
+    _, features = Weighting.learn(members, result._model.weighting.word_weight, runner)
+    return members, find_labels(features, n_parts, as_generator(result._seed), runner)[0]
+
+
+def split(result: "Clustering", label: int, n_parts: int, runner: Runner) -> "Clustering":
+    _, parts = subclusters(result, label, n_parts, runner)
+    k = int(parts.max()) + 1
     if k < 2:
         raise ValueError(
-            f"Cluster {clusters[place].id} cannot be split: no shared term tells its members apart."
+            f"Cluster {result.clusters[label].id} cannot be split: no shared term tells its members apart."
         )
-    warn_if_fewer(k, n_parts, "are alike")
+    warn_if_fewer(k, n_parts)
+    parts = select_clusters(parts, by_falling_size(parts, k), k)
     # A member that shares no term with the others stays with the largest part.
-    return _replaced(
-        clusters, state, [place], docs, np.append(np.argsort(by_falling_size(parts, k)), 0)[parts], runner
+    return _replace_clusters(result, [label], np.maximum(parts, 0), runner)
+
+
+def join(result: "Clustering", chosen: list[int], runner: Runner) -> "Clustering":
+    return _replace_clusters(result, chosen, 0, runner)
+
+
+def add(result: "Clustering", corpus: Corpus, runner: Runner) -> "Clustering":
+    """`corpus` is the result's own documents, followed by the new ones."""
+    weighting, features = Weighting.learn(corpus, result._model.weighting.word_weight, runner)
+    labels = label_added(features, result._labels, as_generator(result._seed), runner)
+    model = Model.fit(weighting, features, labels, runner)
+    similarities = similarities_to_centers(features.weights, labels, len(model.sizes), runner)
+    grown = replace(
+        result,
+        choice=None,
+        _featurizer=corpus.featurizer,
+        _model=model,
+        _corpus=corpus,
+        _labels=labels,
+        _similarities=similarities,
     )
+    return name_all(grown, features.weights, runner)
 
 
-def join(clusters: list[Cluster], state: State, places: list[int], runner: Runner) -> Step:
-    docs = np.flatnonzero(np.isin(state.places, places))
-    return _replaced(clusters, state, places, docs, np.zeros(len(docs), np.int32), runner)
+def rename(result: "Clustering", names: dict[int, str], runner: Runner) -> "Clustering":
+    """`names` is by label. Without the documents, a name's coverage cannot be measured, and stays."""
+    coverages = [result.clusters[label].coverage for label in names]
+    if result._corpus is not None and names:
+        members, bounds = group_members(result._labels, len(result))
+        groups = [members[bounds[label] : bounds[label + 1]] for label in names]
+        coverages = measure_coverages(result._corpus, list(names.values()), groups, runner)
+    clusters = list(result.clusters)
+    for (label, name), coverage in zip(names.items(), coverages, strict=True):
+        clusters[label] = replace(clusters[label], name=name, coverage=coverage)
+    return replace(result, clusters=clusters)
 
 
-def add(clusters: list[Cluster], state: State, collection: Collection, runner: Runner) -> Step:
-    space, features = Space.learn(collection.corpus, collection.vectors, state.settings.word_weight, runner)
-    places = place_added(features, state.places, as_generator(state.settings.seed), runner)
-    k = int(places.max()) + 1
-    similarities = similarities_to_centers(features.weights, places, k, runner)
-    state = State(collection, space, places, similarities, state.next_id, state.settings)
-    return _described(state, features.weights, clusters, k, runner, refresh=True)
+def name_all(result: "Clustering", weights: Rows, runner: Runner) -> "Clustering":
+    """Summarise every cluster. The first ones keep the ids and names of `result.clusters`."""
+    names = {label: cluster.name for label, cluster in enumerate(result.clusters)}
+    return rename(_summarize_from(result, 0, weights, runner), names, runner)
 
 
-def rename(
-    clusters: list[Cluster], state: State | None, names: dict[int, str], runner: Runner
-) -> list[Cluster]:
-    """`names` is by place. Without the documents, a coverage cannot be measured, and stays."""
-    coverages = [clusters[place].coverage for place in names]
-    if state is not None and names:
-        members, bounds = group_members(state.places, len(clusters))
-        groups = [members[bounds[place] : bounds[place + 1]] for place in names]
-        coverages = measure_coverages(state.collection.corpus, list(names.values()), groups, runner)
-    clusters = list(clusters)
-    for (place, name), coverage in zip(names.items(), coverages, strict=True):
-        clusters[place] = replace(clusters[place], name=name, coverage=coverage)
-    return clusters
+def _replace_clusters(
+    result: "Clustering", gone: list[int], parts: Array | int, runner: Runner
+) -> "Clustering":
+    """The members of the clusters `gone` form new clusters, numbered from 0 in `parts`."""
+    weighting, corpus = result._model.weighting, result._documents
+    docs = np.flatnonzero(np.isin(result._labels, gone))
+    kept = [label for label in range(len(result)) if label not in gone]
+    labels = select_clusters(result._labels, kept, len(result))
+    labels[docs] = len(kept) + parts
+    features = weighting.features(corpus.counts, corpus.vectors, runner)
+    model = Model.fit(weighting, features, labels, runner)
+    similarities = result._similarities.copy()
+    similarities[docs] = similarities_to_centers(features.weights, labels, len(model.sizes), runner)[docs]
+    edited = replace(
+        result,
+        clusters=[result.clusters[label] for label in kept],
+        choice=None,
+        _model=model,
+        _labels=labels,
+        _similarities=similarities,
+    )
+    return _summarize_from(edited, len(kept), features.weights, runner)
 
 
-def _replaced(
-    clusters: list[Cluster], state: State, gone: list[int], docs: Array, parts: Array, runner: Runner
-) -> Step:
-    """The clusters at `gone` make way for `parts`, the new labels of their documents."""
-    kept = [place for place in range(len(clusters)) if place not in gone]
-    places = _renumbering(kept, len(clusters))[state.places]
-    places[docs] = len(kept) + parts
-    weights, k = state.features(runner).weights, int(places.max()) + 1
-    similarities = state.similarities.copy()
-    similarities[docs] = similarities_to_centers(weights, places, k, runner)[docs]
-    state = replace(state, places=places, similarities=similarities, rule=None, choice=None)
-    return _described(state, weights, [clusters[place] for place in kept], k, runner, refresh=False)
-
-
-def _renumbering(kept: Sequence[int], n_clusters: int) -> Labels:
-    places = np.full(n_clusters + 1, -1, np.int32)
-    places[kept] = np.arange(len(kept))
-    return places
-
-
-def _described(
-    state: State, weights: Rows, kept: list[Cluster], k: int, runner: Runner, refresh: bool
-) -> Step:
-    """The first places are `kept`, with their ids and names; the rest are new, and take the next ids.
-
-    With `refresh`, the kept clusters' members have changed, so all else about them is worked out again.
-    """
-    first = 0 if refresh else len(kept)
-    positions, clusters = state.collection.indices, kept[:first]
-    found = summarize(
-        state.collection.corpus,
+def _summarize_from(result: "Clustering", first: int, weights: Rows, runner: Runner) -> "Clustering":
+    """Summarise the clusters from label `first` on. Those beyond `result.clusters` take the next ids."""
+    corpus, k = result._documents, len(result._model.sizes)
+    n_new = k - len(result)
+    ids = [cluster.id for cluster in result] + list(range(result._next_id, result._next_id + n_new))
+    clusters = summarize(
+        corpus,
         weights,
-        state.places,
+        result._labels,
         k,
         runner,
-        similarities=state.similarities,
+        ids=ids,
+        similarities=result._similarities,
         only=range(first, k),
-        taken=[cluster.name for cluster in kept],
+        taken=[cluster.name for cluster in result],
     )
-    for place, cluster in enumerate(found, first):
-        if place < len(kept):
-            cluster = replace(cluster, id=kept[place].id)
-        elif state.next_id != len(kept):
-            cluster = replace(cluster, id=state.next_id + place - len(kept))
-        if positions[-1] >= len(positions):  # after a gather, rows are no longer the original positions
-            cluster = replace(
-                cluster, indices=positions[cluster.indices], central=positions[cluster.central].tolist()
-            )
-        clusters.append(cluster)
-    if refresh:
-        clusters = rename(clusters, state, {place: one.name for place, one in enumerate(kept)}, runner)
-    return clusters, replace(state, next_id=state.next_id + k - len(kept))
+    if len(corpus.indices) < corpus.n_seen:  # after a gather, rows are no longer the original positions
+        clusters = [
+            replace(one, indices=corpus.indices[one.indices], central=corpus.indices[one.central].tolist())
+            for one in clusters
+        ]
+    return replace(result, clusters=result.clusters[:first] + clusters, _next_id=result._next_id + n_new)

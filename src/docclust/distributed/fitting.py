@@ -6,119 +6,121 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.labels import compact_labels
-from docclust._base.matrix import non_empty
+from docclust._base.labels import cluster_sizes, compact_labels, select_clusters, unassigned
+from docclust._base.matrix import non_empty, stacked
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.sparse.rows import Rows
-from docclust.clustering.fitting import fit
-from docclust.clustering.rule import Rule, judged_rows
-from docclust.distributed.reading import Block, Columns
-from docclust.distributed.sampling import stacked
-from docclust.kmeans.features import Features
-from docclust.kmeans.lloyd import spread_unassigned
-from docclust.kmeans.recipe import Found, best_of, one_attempt
+from docclust.clustering.classifiers import Classifier, MultinomialClassifier
+from docclust.clustering.fitting import find_labels
+from docclust.clustering.model import Model
+from docclust.clustering.weighting import Weighting
+from docclust.distributed.counting import Block
+from docclust.kmeans.assignment import spread_unassigned
+from docclust.kmeans.recipe import Solution, best_of, one_restart
 from docclust.labeling.cluster import Cluster
 from docclust.labeling.summaries import summarize
 from docclust.text.corpus import Corpus
+from docclust.text.featurizer import Featurizer
 
 
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """The sums and the sizes of the clusters, over some partitions."""
+    """The clusters' sums and sizes over some partitions, and the nonzeros of the rows that were summed."""
 
-    rule: Rule
+    sums: Rows
     sizes: Array
+    nnz: int = 0
 
     def __sizeof__(self) -> int:
-        return 8 * len(self.rule.sums.data)
+        return 8 * len(self.sums.data)
 
 
 def join_sample(parts: Sequence[Rows], _: Runner) -> Rows:
     return stacked(parts)
 
 
-def search(sample: Rows, columns: Columns, k: int, seed: int, attempt: int, runner: Runner) -> Found:
-    """One of the default recipe's searches, so that each can have a worker."""
-    if not (n_filled := len(non_empty(sample))):
-        return Found(0.0, np.full(sample.n_rows, -1, np.int32))
-    features = columns.space.features(sample, None, runner)
-    return one_attempt(features, min(k, n_filled), attempt, np.random.default_rng(seed), runner)
+def search(sample: Rows, weighting: Weighting, k: int, seed: int, restart: int, runner: Runner) -> Solution:
+    """One of the default recipe's restarts, so that each can have a worker."""
+    n_non_empty = len(non_empty(sample))
+    if not n_non_empty:
+        return Solution(0.0, unassigned(sample.n_rows))
+    features = weighting.features(sample, None, runner)
+    return one_restart(features, min(k, n_non_empty), restart, np.random.default_rng(seed), runner)
 
 
-def best_rule(sample: Rows, columns: Columns, searches: list[Found], runner: Runner) -> Rule:
-    labels, k = compact_labels(best_of(searches).labels)
-    return Rule.of(columns.space.features(sample, None, runner), labels, k, runner)
+def best_classifier(sample: Rows, solutions: list[Solution], runner: Runner) -> Classifier:
+    labels, k = compact_labels(best_of(solutions).labels)
+    return MultinomialClassifier.fit(sample, labels, k, runner)
 
 
-def fit_sample(sample: Rows, columns: Columns, k: int, seed: int, runner: Runner) -> Rule:
-    """The whole local fit, whose rule gives every cluster a member of the sample."""
-    return fit(columns.space.features(sample, None, runner), k, np.random.default_rng(seed), runner).rule
+def fit_sample(
+    sample: Rows, weighting: Weighting, k: int, seed: int, start: Labels | None, runner: Runner
+) -> Classifier:
+    """The whole local fit, whose classifier gives every cluster a member of the sample."""
+    features = weighting.features(sample, None, runner)
+    return find_labels(features, k, np.random.default_rng(seed), runner, start=start)[1]
 
 
-def place(block: Block, rule: Rule, runner: Runner) -> Labels:
-    return _places(block.counts, rule, runner)
+def predict(block: Block, classifier: Classifier, runner: Runner) -> Labels:
+    return classifier.predict(block.counts, runner)
 
 
-def _places(usage: Rows, rule: Rule, runner: Runner) -> Labels:
-    if not rule.sums.n_rows:
-        return np.full(usage.n_rows, -1, np.int32)
-    return rule.scorer(runner).best(usage, runner)[0]
-
-
-def sum_usage(block: Block, rule: Rule, runner: Runner) -> Totals:
-    """This partition's part of the next rule, which also knows the terms that the sample lacks."""
-    usage, k = block.counts, rule.sums.n_rows
-    places = _places(usage, rule, runner)
+def sum_counts(block: Block, classifier: Classifier, runner: Runner) -> Totals:
+    """This partition's part of the next classifier, which also knows the terms that the sample lacks."""
+    labels, k = classifier.predict(block.counts, runner), classifier.n_clusters
     if k:
-        places = spread_unassigned(places, non_empty(usage), np.arange(k))
-    return _totals(Features(usage, usage), places, k, runner)
+        labels = spread_unassigned(labels, non_empty(block.counts), np.arange(k))
+    own = MultinomialClassifier.fit(block.counts, labels, k, runner)
+    return Totals(own.sums, cluster_sizes(labels, k), own.nnz)
 
 
-def sum_weights(block: Block, places: Labels, columns: Columns, rule: Rule, runner: Runner) -> Totals:
+def sum_weights(
+    block: Block, labels: Labels, weighting: Weighting, classifier: Classifier, runner: Runner
+) -> Totals:
     """This partition's part of the centres."""
-    weights = columns.space.weighter._weigh(block.counts, runner)
-    return _totals(Features(weights), places, rule.sums.n_rows, runner)
-
-
-def _totals(features: Features, places: Labels, k: int, runner: Runner) -> Totals:
-    return Totals(Rule.of(features, places, k, runner), np.bincount(places + 1, minlength=k + 1)[1:])
+    weights, k = weighting.features(block.counts, None, runner).weights, classifier.n_clusters
+    return Totals(cluster_sums(weights, labels, k, runner), cluster_sizes(labels, k))
 
 
 def merge_totals(parts: Sequence[Totals], runner: Runner) -> Totals:
     k = len(parts[0].sizes)
-    rows = stacked([part.rule.sums for part in parts])
-    sums = cluster_sums(rows, np.tile(np.arange(k), len(parts)), k, runner)
-    n_entries = sum(part.rule.n_entries for part in parts)
-    return Totals(Rule(sums, n_entries), np.sum([part.sizes for part in parts], axis=0))
+    sums = cluster_sums(stacked([part.sums for part in parts]), np.tile(np.arange(k), len(parts)), k, runner)
+    return Totals(sums, np.sum([part.sizes for part in parts], axis=0), sum(part.nnz for part in parts))
 
 
-def final_rule(sample: Rows, columns: Columns, totals: Totals, k: int, seed: int, runner: Runner) -> Rule:
-    """The collection's rule, unless it leaves a cluster with no member of the sample to be named by."""
-    places = _places(sample, totals.rule, runner)
-    if compact_labels(places)[1] == len(totals.sizes):
-        return totals.rule
-    features = columns.space.features(sample, None, runner)
-    return fit(features, k, np.random.default_rng(seed), runner, start=places).rule
+def final_classifier(
+    sample: Rows, weighting: Weighting, totals: Totals, k: int, seed: int, runner: Runner
+) -> Classifier:
+    """The collection's classifier, unless it leaves a cluster with no member of the sample to be named by."""
+    classifier = MultinomialClassifier(totals.sums, totals.nnz)
+    labels = classifier.predict(sample, runner)
+    if cluster_sizes(labels, classifier.n_clusters).all():
+        return classifier
+    return fit_sample(sample, weighting, k, seed, labels, runner)
 
 
 def name(
-    sample: Rows, drawn: list[tuple[Positions, list[Any]]], columns: Columns, rule: Rule, runner: Runner
-) -> tuple[list[Cluster], float]:
-    """Return what the sample says about each cluster, and the inverse_temperature of memberships."""
-    if not (k := rule.sums.n_rows):
-        return [], 1.0
-    features = columns.space.features(sample, None, runner)
-    corpus = Corpus(sample, columns.featurizer, [text for _, texts in drawn for text in texts])
-    clusters = summarize(corpus, features.weights, _places(judged_rows(features), rule, runner), k, runner)
+    sample: Rows,
+    drawn: list[tuple[Positions, list[Any]]],
+    featurizer: Featurizer,
+    weighting: Weighting,
+    classifier: Classifier,
+    runner: Runner,
+) -> tuple[list[Cluster], Model]:
+    """Return what the sample says about each cluster, and its model."""
+    features = weighting.features(sample, None, runner)
+    labels = classifier.predict(sample, runner)
+    corpus = Corpus(sample, featurizer, [text for _, texts in drawn for text in texts])
+    clusters = summarize(corpus, features.weights, labels, classifier.n_clusters, runner)
     positions = np.concatenate([positions for positions, _ in drawn])
     named = [
         replace(cluster, indices=np.empty(0, np.int64), central=positions[cluster.central].tolist())
         for cluster in clusters
     ]
-    return named, rule.scorer(runner).inverse_temperature(judged_rows(features), runner)
+    return named, Model.fit(weighting, features, labels, runner, classifier)
 
 
-def renumber(places: Labels, ids: Labels, _: Runner) -> Labels:
-    return ids[places]
+def renumber(labels: Labels, order: Positions, _: Runner) -> Labels:
+    return select_clusters(labels, order, len(order))

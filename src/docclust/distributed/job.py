@@ -10,9 +10,10 @@ from docclust._base.parameters import as_generator, check_flag, check_int
 from docclust._base.threads import Runner
 from docclust._base.types import Seed
 from docclust._core.sparse.center_table import MAX_CLUSTERS
-from docclust.clustering.model import Model
+from docclust.clustering.classifiers import NearestCentroid
+from docclust.clustering.fitting import finish_fit
 from docclust.clustering.result import Clustering
-from docclust.distributed import fitting, reading
+from docclust.distributed import counting, fitting
 from docclust.distributed.graph import (
     Lazy,
     compute,
@@ -24,14 +25,13 @@ from docclust.distributed.graph import (
     task,
 )
 from docclust.distributed.result import DistributedClustering
-from docclust.distributed.sampling import quotas, sample_size
-from docclust.kmeans.closing import warn_if_fewer
-from docclust.kmeans.recipe import MAX_SOFT_CLUSTERS
+from docclust.distributed.sampling import n_sampled, quotas
+from docclust.kmeans.recipe import MAX_MIXTURE_CLUSTERS
 from docclust.text.stop_words import StopWords, packed_stop_words
 
 # Languages and boilerplate are learned from this many partitions, whose text waits in memory meanwhile.
-_PROBES = 4
-# A collection with fewer entries than this is fitted in one task.
+_PILOT_PARTITIONS = 4
+# A collection with fewer nonzeros than this is fitted in one task.
 _SMALL = 500_000
 
 
@@ -75,8 +75,8 @@ def cluster(
     k = check_int("n_clusters", n_clusters, 1, MAX_CLUSTERS)
     seed = int(as_generator(random_state).integers(2**31))
     partitions = list(texts.to_delayed())
-    conventions = _learn(partitions, packed_stop_words(stop_words).tolist(), check_flag("clean", clean))
-    counted = _read(partitions, conventions, k, seed)
+    pilot = _learn_pilot(partitions, packed_stop_words(stop_words).tolist(), check_flag("clean", clean))
+    counted = _read(partitions, pilot, k, seed)
     return _finish(counted, _fit(counted, k, seed), k)
 
 
@@ -85,92 +85,105 @@ class _Counted:
     """The collection under one vocabulary. `drawn` is each partition's texts in `sample`."""
 
     blocks: list[Lazy]
-    columns: Lazy
+    featurizer: Lazy
+    weighting: Lazy
     sample: Lazy
     drawn: list[Lazy]
     sizes: list[int]
     is_small: bool
 
 
-def _learn(partitions: list[Lazy], stop_words: list[str], clean: bool) -> Lazy:
-    """Learn the conventions from evenly spaced partitions, which are replaced by what was read."""
-    stride = -(-len(partitions) // _PROBES)
+def _learn_pilot(partitions: list[Lazy], stop_words: list[str], clean: bool) -> Lazy:
+    """Learn a first featurizer from evenly spaced partitions, which are replaced by what was read."""
+    stride = -(-len(partitions) // _PILOT_PARTITIONS)
     for first in range(stride):  # goes on only past partitions that hold no text
         partitions[first::stride] = chosen = persist(*partitions[first::stride])
-        probes = [task(reading.probe, partition, len(chosen)) for partition in chosen]
+        samples = [task(counting.pilot_sample, partition, len(chosen)) for partition in chosen]
         # Waiting here keeps Dask from loading every partition before any can be counted.
-        (conventions,) = compute(task(reading.learn_conventions, probes, stop_words, clean))
-        if conventions is not None:
-            return constant(conventions)
+        (pilot,) = compute(task(counting.learn_featurizer, samples, stop_words, clean))
+        if pilot is not None:
+            return constant(pilot)
     raise ValueError("There is nothing to cluster: there are no documents, or all are empty.")
 
 
-def _read(partitions: list[Lazy], conventions: Lazy, k: int, seed: int) -> _Counted:
+def _read(partitions: list[Lazy], pilot: Lazy, k: int, seed: int) -> _Counted:
     own = persist(
         *(
-            task(reading.count, partition, conventions, k, len(partitions), [seed, at])
+            task(counting.count, partition, pilot, k, len(partitions), [seed, at])
             for at, partition in enumerate(partitions)
         )
     )
-    (terms,) = persist(merged(reading.merge_terms, [task(reading.list_terms, block) for block in own]))
-    sizes, filled, entries, reserves = zip(*compute(*(task(reading.measure, b) for b in own)), strict=True)
-    n, n_filled = sum(sizes), sum(filled)
-    if not n_filled:
+    (terms,) = persist(merged(counting.merge_terms, [task(counting.list_terms, block) for block in own]))
+    sizes, non_empty_sizes, nnz, reserves = zip(
+        *compute(*(task(counting.measure, b) for b in own)), strict=True
+    )
+    n, n_non_empty = sum(sizes), sum(non_empty_sizes)
+    if not n_non_empty:
         raise ValueError(f"There is nothing to cluster: all {n} documents are empty or only stop words.")
     if k > n:
         raise ValueError(f"n_clusters={k} exceeds the {n} documents; ask for at most {n}.")
-    shares, firsts = quotas(sample_size(k, n_filled, sum(entries)), filled), offsets_of(np.array(sizes))
+    draws, firsts = quotas(n_sampled(k, n_non_empty, sum(nnz)), non_empty_sizes), offsets_of(np.array(sizes))
     drawn = persist(
         *(
-            task(reading.draw_texts, own[at], partitions[at] if share > reserves[at] else None, share, first)
-            for at, (share, first) in enumerate(zip(shares, firsts.tolist(), strict=False))
+            task(counting.draw_texts, own[at], partitions[at] if quota > reserves[at] else None, quota, first)
+            for at, (quota, first) in enumerate(zip(draws, firsts.tolist(), strict=False))
         )
     )
-    partitions.clear()  # frees the probes' text
-    (columns,) = persist(task(reading.choose_columns, terms, conventions, n, n_filled))
+    partitions.clear()  # frees the pilot partitions' text
+    featurizer, weighting = persist(
+        task(counting.common_featurizer, terms, pilot, n), task(counting.common_weighting, terms, n_non_empty)
+    )
     # One at a time, so that the two forms of the counts are never both whole.
-    blocks = [persist(task(reading.recount, own.pop(0), columns))[0] for _ in sizes]
-    parts = [task(reading.draw_counts, block, share) for block, share in zip(blocks, shares, strict=True)]
+    blocks = [persist(task(counting.recount, own.pop(0), featurizer))[0] for _ in sizes]
+    parts = [task(counting.draw_counts, block, quota) for block, quota in zip(blocks, draws, strict=True)]
     (sample,) = persist(task(fitting.join_sample, parts))
     return _Counted(
-        blocks, columns, sample, drawn, list(sizes), sum(shares) == n_filled and sum(entries) < _SMALL
+        blocks,
+        featurizer,
+        weighting,
+        sample,
+        drawn,
+        list(sizes),
+        sum(draws) == n_non_empty and sum(nnz) < _SMALL,
     )
 
 
 def _fit(counted: _Counted, k: int, seed: int) -> Lazy:
-    """Return the rule that gives the labels."""
-    sample, columns = counted.sample, counted.columns
+    """Return the classifier that gives the labels."""
+    sample, weighting = counted.sample, counted.weighting
     if counted.is_small:
-        return persist(task(fitting.fit_sample, sample, columns, k, seed))[0]
-    attempts = range(2 if k <= MAX_SOFT_CLUSTERS else 1)
-    searches = [task(fitting.search, sample, columns, k, seed, attempt) for attempt in attempts]
-    (rule,) = persist(task(fitting.best_rule, sample, columns, searches))
-    totals = merged(fitting.merge_totals, [task(fitting.sum_usage, block, rule) for block in counted.blocks])
-    return persist(task(fitting.final_rule, sample, columns, totals, k, seed))[0]
+        return persist(task(fitting.fit_sample, sample, weighting, k, seed, None))[0]
+    restarts = range(2 if k <= MAX_MIXTURE_CLUSTERS else 1)
+    solutions = [task(fitting.search, sample, weighting, k, seed, restart) for restart in restarts]
+    (classifier,) = persist(task(fitting.best_classifier, sample, solutions))
+    parts = [task(fitting.sum_counts, block, classifier) for block in counted.blocks]
+    totals = merged(fitting.merge_totals, parts)
+    return persist(task(fitting.final_classifier, sample, weighting, totals, k, seed))[0]
 
 
-def _finish(counted: _Counted, rule: Lazy, n_clusters: int) -> DistributedClustering:
+def _finish(counted: _Counted, classifier: Lazy, n_clusters: int) -> DistributedClustering:
     """Label every document while the sample is named, and number the clusters by falling size."""
-    (naming,) = persist(task(fitting.name, counted.sample, counted.drawn, counted.columns, rule))
-    places = persist(*(task(fitting.place, block, rule) for block in counted.blocks))
-    parts = [
-        task(fitting.sum_weights, block, own, counted.columns, rule)
-        for block, own in zip(counted.blocks, places, strict=True)
-    ]
-    (named, inverse_temperature), totals, columns, rule = compute(
-        naming, merged(fitting.merge_totals, parts), counted.columns, rule
+    weighting = counted.weighting
+    (naming,) = persist(
+        task(fitting.name, counted.sample, counted.drawn, counted.featurizer, weighting, classifier)
     )
-    k, sizes, order = len(named), totals.sizes, np.argsort(-totals.sizes, kind="stable")
-    warn_if_fewer(k, n_clusters, "share no term with any other" if k == 0 else "are alike or empty")
-    # The mean cosine of unit rows with their sum is its length over their number.
-    cohesions = np.minimum(np.sqrt(squared_norms(totals.rule.sums)) / sizes, 1)
-    clusters = [
-        replace(named[place], id=id, size=int(sizes[place]), cohesion=float(cohesions[place]))
-        for id, place in enumerate(order.tolist())
+    labels = persist(*(task(fitting.predict, block, classifier) for block in counted.blocks))
+    parts = [
+        task(fitting.sum_weights, block, own, weighting, classifier)
+        for block, own in zip(counted.blocks, labels, strict=True)
     ]
+    (named, model), totals, featurizer = compute(
+        naming, merged(fitting.merge_totals, parts), counted.featurizer
+    )
+    model = replace(model, centers=NearestCentroid(totals.sums), sizes=totals.sizes)
     with Runner() as runner:
-        rule, centers = rule.in_order(order, runner), totals.rule.in_order(order, runner)
-    model = Model(columns.featurizer, columns.space, rule, centers, sizes[order], inverse_temperature, k)
-    ids = constant(np.append(np.argsort(order), -1).astype(np.int32))
-    labels = label_array([task(fitting.renumber, own, ids) for own in places], counted.sizes)
-    return DistributedClustering(Clustering(clusters, None, model), labels)
+        model, order = finish_fit(model, n_clusters, np.arange(len(named)), runner)
+    # The mean cosine of unit rows with their sum is its length over their number.
+    cohesions = np.minimum(np.sqrt(squared_norms(model.centers.sums)) / model.sizes, 1)
+    clusters = [
+        replace(named[label], id=id, size=int(model.sizes[id]), cohesion=float(cohesions[id]))
+        for id, label in enumerate(order.tolist())
+    ]
+    shared_order = constant(order)
+    renumbered = label_array([task(fitting.renumber, own, shared_order) for own in labels], counted.sizes)
+    return DistributedClustering(Clustering(clusters, featurizer, model, len(clusters)), renumbered)

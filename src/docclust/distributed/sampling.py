@@ -5,19 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, row_nnz
-from docclust._core.sparse.rows import Rows
+from docclust._base.matrix import offsets_of
+from docclust.kmeans.sampling import MAX_NNZ, min_documents, sample_size
 
-# Enough for the largest search, which takes what it needs.
-_ENTRIES, _DOCUMENT_COST = 3_000_000, 8
-_DOCUMENTS_PER_CLUSTER, _FEWEST_DOCUMENTS = 20, 2_000
+# The largest sample that a search reads, with its allowance for a collection that is only a little larger.
+_NNZ_BUDGET = 1.25 * MAX_NNZ
 _END_CHARACTERS = 1 << 12
 
 
-def sample_size(n_clusters: int, n_documents: int, n_entries: int) -> int:
+def n_sampled(n_clusters: int, n_documents: int, nnz: int) -> int:
     """How many documents to draw from a collection whose documents are as long as these."""
-    affordable = _ENTRIES / (n_entries / max(n_documents, 1) + _DOCUMENT_COST)
-    return max(int(affordable), _DOCUMENTS_PER_CLUSTER * n_clusters, _FEWEST_DOCUMENTS)
+    return sample_size(n_documents, nnz, _NNZ_BUDGET, min_documents(n_clusters))
 
 
 def quotas(size: int, populations: Sequence[int]) -> list[int]:
@@ -31,13 +29,3 @@ def excerpt(document: Any) -> Any:
     if len(document) <= 2 * _END_CHARACTERS:
         return document
     return document[:_END_CHARACTERS] + document[-_END_CHARACTERS:]
-
-
-def stacked(parts: Sequence[Rows]) -> Rows:
-    """Sparse rows in the same columns, one part under another."""
-    return Rows(
-        np.concatenate([part.data for part in parts]),
-        np.concatenate([part.indices for part in parts]),
-        offsets_of(np.concatenate([row_nnz(part) for part in parts])),
-        parts[0].n_columns,
-    )

@@ -15,10 +15,11 @@ from docclust.hierarchy.agglomerate import merge_rows
 from docclust.hierarchy.merges import METHODS
 from docclust.hierarchy.naming import TermNamer
 from docclust.hierarchy.tree import Tree
+from docclust.persistence import Field, PersistentEstimator, State
 from docclust.similarity.assignment import nearest_centers
 
 
-class AgglomerativeClustering(Clusterer):
+class AgglomerativeClustering(Clusterer, PersistentEstimator):
     """Builds the whole tree of the documents with `linkage`, and cuts it.
 
     Parameters
@@ -102,3 +103,21 @@ class AgglomerativeClustering(Clusterer):
             raise ValueError("Give either n_clusters or distance_threshold, not both.")
         check_n_clusters(1, n_documents)
         return None, check_number("distance_threshold", self.distance_threshold, 0)
+
+    def _save_fit(self) -> State:
+        return {
+            "n_features_in": self.n_features_in_,
+            "n_clusters": self.n_clusters_,
+            "cluster_centers": self.cluster_centers_,
+            "labels": self.labels_,
+            "tree": self.tree_.to_state(),
+        }
+
+    def _restore_fit(self, saved: Field) -> None:
+        self.n_features_in_ = saved["n_features_in"].size(1)
+        self.n_clusters_ = saved["n_clusters"].size(1)
+        self.cluster_centers_ = to_matrix(
+            saved["cluster_centers"].rows(self.n_clusters_, self.n_features_in_)
+        )
+        self.tree_ = Tree.from_state(saved["tree"])
+        self.labels_ = saved["labels"].labels(self.n_clusters_, self.tree_.n_leaves)

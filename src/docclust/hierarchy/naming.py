@@ -1,15 +1,23 @@
-"""Names the nodes of a tree from the matrix that it was made of."""
+"""Names the nodes of a tree from the matrix or the corpus that it was made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
 
+from docclust._base.labels import unassigned
 from docclust._base.matrix import to_matrix
-from docclust._base.types import Array, Matrix, Positions
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Labels, Matrix, Positions
 from docclust._base.validation import as_terms
 from docclust._core.sparse.rows import Rows
+from docclust._core.text.strings import pack
+from docclust.labeling.cluster import Cluster, restore_labels
+from docclust.labeling.names import name_clusters
+from docclust.persistence import Field, State
+from docclust.text.corpus import Corpus
+from docclust.text.featurizer import Featurizer
 
 NAME_TERMS = 4
 
@@ -35,3 +43,59 @@ class TermNamer:
         held = np.flatnonzero(inside > 0)
         lead = inside[held] / len(docs) - (totals - inside)[held] / max(self.weights.shape[0] - len(docs), 1)
         return ", ".join(self.terms[term] for term in held[np.argsort(-lead, kind="stable")[:NAME_TERMS]])
+
+    def matches(self, unassigned: Array) -> bool:
+        """Whether these can be the leaves of the tree."""
+        return self.weights.shape[0] == len(unassigned)
+
+    def to_state(self) -> State:
+        return {"weights": self.weights, "terms": pack(self.terms)}
+
+    @classmethod
+    def from_state(cls, saved: Field) -> Self:
+        weights = saved["weights"].rows()
+        return cls(to_matrix(weights), saved["terms"].strings(weights.n_columns).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class CorpusNamer:
+    """Names groups of documents. A group that is one of the flat clusters has that cluster's name."""
+
+    corpus: Corpus
+    labels: Labels
+    clusters: list[Cluster]
+    n_threads: int | None = None
+
+    def __call__(self, groups: list[Positions]) -> list[str]:
+        group_labels = unassigned(len(self.labels))
+        names = {}
+        for group, docs in enumerate(groups):
+            group_labels[docs] = group
+            label = self.labels[docs[0]]
+            if len(docs) == self.clusters[label].size and (self.labels[docs] == label).all():
+                names[group] = self.clusters[label].name
+        rest = [group for group in range(len(groups)) if group not in names]
+        with Runner(self.n_threads) as runner:
+            found = name_clusters(
+                self.corpus, group_labels, len(groups), runner, only=rest, taken=names.values()
+            )
+        names.update(zip(rest, found, strict=True))
+        return [names[group] for group in range(len(groups))]
+
+    def matches(self, unassigned: Array) -> bool:
+        """Whether these can be the leaves of the tree."""
+        return np.array_equal(unassigned, self.labels < 0)
+
+    def to_state(self) -> State:
+        return {
+            "clusters": [cluster.to_state() for cluster in self.clusters],
+            "labels": self.labels,
+            "featurizer": self.corpus.featurizer.to_state(),
+            "corpus": replace(self.corpus, vectors=None).to_state(),
+        }
+
+    @classmethod
+    def from_state(cls, saved: Field) -> Self:
+        clusters = [Cluster.from_state(item) for item in saved["clusters"].items()]
+        corpus = Corpus.from_state(saved["corpus"], Featurizer.from_state(saved["featurizer"]))
+        return cls(corpus, restore_labels(saved["labels"], clusters, corpus.counts.n_rows), clusters)

@@ -5,16 +5,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from docclust._base.format.archive import FilePath
-from docclust._base.format.models import save_model
 from docclust._base.matrix import unit_rows
 from docclust._base.parameters import check_int, check_n_clusters, check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix, Positions
 from docclust._base.validation import as_rows
 from docclust._core.hierarchy.forest import lay_out
-from docclust.hierarchy.naming import TermNamer
+from docclust.hierarchy.naming import CorpusNamer, TermNamer
+from docclust.persistence import Field, FilePath, State, named_state, restore_named, save_model
 from docclust.views.dendrogram import Branch, draw_dendrogram, outline
+from docclust.views.overview import counted
 
 # Takes the members of disjoint groups, and returns a name for each group.
 Namer: TypeAlias = Callable[[list[Positions]], Sequence[str]]
@@ -148,10 +148,26 @@ class Tree:
         """
         save_model(self, path)
 
+    def to_state(self) -> State:
+        """Return the tree as plain data. `save` calls this."""
+        namer = None if self.namer is None else named_state(self.namer, "namer")
+        return {"linkage_matrix": self.linkage_matrix, "unassigned": self.unassigned, "namer": namer}
+
+    @classmethod
+    def from_state(cls, saved: Field) -> "Tree":
+        """Return the tree that `to_state` described. `load` calls this."""
+        unassigned = saved["unassigned"].array("bool")
+        namer = None
+        if saved.optional("namer"):
+            namer = restore_named(saved["namer"], [TermNamer, CorpusNamer])
+            saved.require(namer.matches(unassigned), "has names for other documents")
+        # The constructor checks that the merges form a tree.
+        return cls(saved["linkage_matrix"].array("float64", (None, 4)), namer, unassigned)
+
     def __repr__(self) -> str:
         unassigned = int(self.unassigned.sum())
         note = f", {unassigned:,} unassigned" if unassigned else ""
-        return f"Tree of {self.n_leaves:,} document{'s' * (self.n_leaves != 1)}{note}"
+        return f"Tree of {counted(self.n_leaves, 'document')}{note}"
 
     def __str__(self) -> str:
         return self.outline()
@@ -165,8 +181,8 @@ class Tree:
         else:
             undone = self._forks[self.linkage_matrix[self._forks, 2] > check_number("height", height)]
         nodes = self._tips(undone)
-        places = np.flatnonzero(~self.unassigned[self._order])
-        docs, sizes = self._order[places], self._n_assigned[nodes]
+        leaves = np.flatnonzero(~self.unassigned[self._order])
+        docs, sizes = self._order[leaves], self._n_assigned[nodes]
         ranking = np.lexsort((np.minimum.reduceat(docs, np.cumsum(sizes) - sizes), -sizes))
         labels = np.full(self.n_leaves, -1, np.int32)
         labels[docs] = np.repeat(np.argsort(ranking), sizes)
@@ -174,7 +190,7 @@ class Tree:
 
     def _tips(self, undone: Positions) -> Positions:
         """The largest nodes with assigned documents that hold none of these merges, from left to right."""
-        # A merge is the seam between two places in the leaf order; a node is whole if it holds no seam.
+        # A merge is the seam between two positions in the leaf order; a node is whole if it holds no seam.
         seams = np.zeros(self.n_leaves, np.int64)
         seams[self._firsts[self._children[undone, 1]]] = 1
         seams = np.cumsum(seams)

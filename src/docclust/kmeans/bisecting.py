@@ -1,8 +1,8 @@
-"""Top-down hierarchical clustering."""
+"""Bisecting k-means (Steinbach, Karypis and Kumar, 2000)."""
 
 import numpy as np
 
-from docclust._base.labels import by_falling_size, match_clusters
+from docclust._base.labels import by_falling_size, map_labels, match_clusters
 from docclust._base.matrix import take_rows
 from docclust._base.parameters import as_generator, check_n_clusters
 from docclust._base.progress import Progress, Report
@@ -10,15 +10,17 @@ from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
 from docclust._base.types import Seed
 from docclust._core.sparse.rows import Rows
+from docclust.hierarchy.cluster_linkage import document_linkage
 from docclust.hierarchy.tree import Tree
+from docclust.kmeans.divisive import bisect_clusters
 from docclust.kmeans.spherical import CosineClusterer
-from docclust.kmeans.top_down import divide, document_linkage
+from docclust.persistence import Field, State
 
 
 class BisectingKMeans(CosineClusterer):
     """Split the rows in two by cosine, then the cluster whose split gains most, and so on.
 
-    Each split is the best of four tries by incremental moves. At the end every row goes to its nearest
+    Each split is the best of four runs of Hartigan's method. At the end every row goes to its nearest
     centre, as in `predict`. Time is the entries of X times the depth of the tree. Empty and identical rows
     are treated as in `SphericalKMeans`.
 
@@ -63,19 +65,25 @@ class BisectingKMeans(CosineClusterer):
         report("Clustering", 0, 1)
         whole = np.full(rows.n_rows, -1, np.int32)
         whole[docs] = 0
-        leaves, pairs, gains = divide(rows, whole, 1, k, as_generator(self.random_state), runner)
-        self._close(given, rows, docs, leaves, runner)
+        leaves, pairs, gains = bisect_clusters(rows, whole, 1, k, as_generator(self.random_state), runner)
+        self._finish_fit(given, rows, docs, leaves, runner)
         order = by_falling_size(self.labels_, self._centers.n_rows)
         self._centers, self._derived = take_rows(self._centers, order, runner), {}
         self.labels_, scores = self._assign(given, runner)
         self._record(rows, scores, runner)
-        # Each cluster hangs where its most typical leaf did; closing may have dropped or restarted some.
-        places = match_clusters(self.labels_, leaves)
-        unmatched = np.flatnonzero(places < 0)
-        places[unmatched] = np.setdiff1d(np.arange(len(pairs) + 1), places)[: len(unmatched)]
-        self.tree_ = Tree(
-            document_linkage(np.append(places, np.int64(-1))[self.labels_], pairs[::-1], gains[::-1]),
-            None,
-            self.labels_ < 0,
-        )
+        # Each cluster hangs where its most typical leaf did; the final assignment may have
+        # dropped or relocated some.
+        leaf_of = match_clusters(self.labels_, leaves)
+        unmatched = np.flatnonzero(leaf_of < 0)
+        leaf_of[unmatched] = np.setdiff1d(np.arange(len(pairs) + 1), leaf_of)[: len(unmatched)]
+        linkage = document_linkage(map_labels(self.labels_, leaf_of), pairs[::-1], gains[::-1])
+        self.tree_ = Tree(linkage, None, self.labels_ < 0)
         report("Clustering", 1, 1)
+
+    def _save_fit(self) -> State:
+        return super()._save_fit() | {"tree": self.tree_.to_state()}
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        self.tree_ = Tree.from_state(saved["tree"])
+        saved.require(self.tree_.n_leaves == len(self.labels_), "has a tree of other documents")

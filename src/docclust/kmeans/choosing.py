@@ -14,10 +14,11 @@ from docclust._base.types import Array, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.rows import Rows
-from docclust.kmeans.features import Features
-from docclust.kmeans.moves import new_partition
-from docclust.kmeans.recipe import rough_passes
-from docclust.kmeans.search import grow, join_down, search_capacity
+from docclust.kmeans.hartigan import new_partition
+from docclust.kmeans.recipe import search_passes
+from docclust.kmeans.sampling import Features
+from docclust.kmeans.split_merge import grow, merge_down, split_capacity
+from docclust.persistence import Field, State
 from docclust.similarity.assignment import Scorer
 from docclust.similarity.neighbors import find_neighbors
 from docclust.similarity.products import Products
@@ -61,7 +62,7 @@ class ChosenK:
     def note(self) -> str:
         """What a reader of the clusters should know, or nothing."""
         if not self.has_structure:
-            return "Found no structure: these documents group no better than shuffled ones."
+            return "Solution no structure: these documents group no better than shuffled ones."
         return (
             f"k={self.n_clusters} is at the edge of the range tried; a better k may lie beyond."
             * self.at_edge
@@ -70,6 +71,16 @@ class ChosenK:
     def __repr__(self) -> str:
         tried = f"tried {self.candidates[0]} to {self.candidates[-1]}"
         return f"ChosenK(n_clusters={self.n_clusters}, {tried}) {self.note}".rstrip()
+
+    def to_state(self) -> State:
+        return dict(vars(self))
+
+    @classmethod
+    def from_state(cls, saved: Field) -> "ChosenK":
+        candidates = saved["candidates"].counts()
+        scores = saved["scores"].array("float64", candidates.shape)
+        flags = saved["has_structure"].flag(), saved["at_edge"].flag()
+        return cls(saved["n_clusters"].count(), candidates, scores, saved["chance"].number(), *flags)
 
 
 def choose_k(
@@ -139,10 +150,10 @@ def _curve(
         partition = _grown(rows, partition, k, rng, runner)
         curve[k] = _modularity(partition, runner)
     while k > fewest:
-        k = join_down(partition, max(k - max(k // 8, 1), fewest), runner, cautious=True)
-        if partition.table.width > search_capacity(k) + 8:
+        k = merge_down(partition, max(k - max(k // 8, 1), fewest), runner, cautious=True)
+        if partition.table.width > split_capacity(k) + 8:
             partition = new_partition(rows, compact_labels(partition.labels)[0], k, runner)
-        rough_passes(runner, partition, 1)
+        search_passes(runner, partition, 1)
         curve[k] = max(_modularity(partition, runner), curve.get(k, -np.inf))
     return curve
 
@@ -151,8 +162,8 @@ def _grown(
     rows: Rows, start: Partition | None, k: int, rng: "np.random.Generator", runner: Runner
 ) -> Partition:
     partition = new_partition(rows, start.labels if start else np.zeros(rows.n_rows), k, runner)
-    grow(partition, k, partial(rough_passes, runner), rng, runner)
-    rough_passes(runner, partition, 2)
+    grow(partition, k, partial(search_passes, runner), rng, runner)
+    search_passes(runner, partition, 2)
     return partition
 
 

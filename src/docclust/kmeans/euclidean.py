@@ -10,9 +10,10 @@ from docclust._base.sums import to_dense
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
 from docclust._core.sparse.rows import Rows
+from docclust.kmeans.assignment import assign_docs
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.iterative import IterativeClusterer
-from docclust.kmeans.lloyd import assign_docs
+from docclust.persistence import Field, State
 
 # Outside these, squared distances between cluster sums could leave the range of float32.
 _SMALLEST, _LARGEST = 1e-15, 1e12
@@ -83,7 +84,7 @@ class KMeans(IterativeClusterer):
     def transform(self, X: Matrix) -> Floats:
         """Return each row's distance to each centre, as an array of shape (n, n_clusters)."""
         with Runner(self.n_threads) as runner:
-            rows = self._placed(self._new_rows(X, runner))
+            rows = self._centered(self._new_rows(X, runner))
             distances = self._scorer(runner).scores(rows, runner)
         distances *= -2
         distances += squared_norms(rows).astype(np.float32)[:, None]
@@ -93,13 +94,13 @@ class KMeans(IterativeClusterer):
         """Return minus the total squared distance of the rows to their nearest centres."""
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)
-            return -_inertia(self._placed(rows), *self._assign(rows, runner))
+            return -_inertia(self._centered(rows), *self._assign(rows, runner))
 
     def _geometry(self) -> Geometry:
         return Geometry(euclidean=True)
 
     def _prepare(self, rows: Rows, runner: Runner) -> tuple[Rows, Array]:
-        # The first entries nearly always settle it, which saves a pass.
+        # The first values nearly always decide it, which saves a pass.
         if _magnitude(rows.data[:1024]) < _SMALLEST and 0 < _magnitude(rows.data) < _SMALLEST:
             raise ValueError(f"X holds no value beyond {_SMALLEST:g}, so its squares vanish; scale it up.")
         # Distances come from products, which lose their digits far from the origin.
@@ -110,9 +111,9 @@ class KMeans(IterativeClusterer):
             # The median, since one wild row would make any offset look small against the variance.
             if np.square(mean).sum() > np.median(np.square(sample - mean).sum(axis=1)):
                 self._origin = mean.astype(np.float32)
-        return self._placed(rows), _points(rows)
+        return self._centered(rows), _points(rows)
 
-    def _placed(self, rows: Rows) -> Rows:
+    def _centered(self, rows: Rows) -> Rows:
         if _magnitude(rows.data) > _LARGEST:
             raise ValueError(
                 f"X holds a value beyond {_LARGEST:g}, whose square is too large; scale it down."
@@ -122,11 +123,20 @@ class KMeans(IterativeClusterer):
         return dense_rows((to_matrix(rows) if rows.dense else to_dense(rows)) - self._origin)
 
     def _assign(self, rows: Rows, runner: Runner) -> tuple[Labels, Array]:
-        return assign_docs(self._placed(rows), self._scorer(runner), _points(rows), runner)
+        return assign_docs(self._centered(rows), self._scorer(runner), _points(rows), runner)
 
     def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
         self.inertia_ = _inertia(rows, self.labels_, scores)
         self.objective_ = -self.inertia_
+
+    def _save_fit(self) -> State:
+        return super()._save_fit() | {"inertia": self.inertia_, "origin": self._origin}
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        self.inertia_ = saved["inertia"].number(0)
+        self._origin = saved["origin"].array("float32")
+        saved.require(len(self._origin) in (1, self.n_features_in_), "has an origin of the wrong size")
 
 
 def _magnitude(values: Floats) -> float:

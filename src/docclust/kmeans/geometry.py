@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from docclust._base.labels import cluster_sizes
 from docclust._base.matrix import squared_norms, top_entries, unit_rows
 from docclust._base.sums import cluster_sums, scaled_rows
 from docclust._base.threads import Runner
@@ -25,7 +26,7 @@ class Geometry:
     max_terms: int | None = None
 
     @property
-    def is_plain(self) -> bool:
+    def uses_sums(self) -> bool:
         """Whether a centre is its cluster's sum, scaled."""
         return not self.trim and self.max_terms is None
 
@@ -33,31 +34,32 @@ class Geometry:
         """Means, or directions of length 1. An empty cluster has an empty centre."""
         sums = cluster_sums(rows, labels, k, runner)
         if self.euclidean:
-            return scaled_rows(sums, 1 / np.maximum(np.bincount(labels + 1, minlength=k + 1)[1:], 1))
+            return scaled_rows(sums, 1 / np.maximum(cluster_sizes(labels, k), 1))
         if self.trim:
-            closeness = Scorer.cosine(sums, runner).chosen(rows, labels, runner)
-            kept = _ranks_within(labels, closeness) < (1 - self.trim) * np.bincount(labels + 1)[labels + 1]
+            cosines = Scorer.cosine(sums, runner).chosen(rows, labels, runner)
+            n_kept = (1 - self.trim) * cluster_sizes(labels, k)
+            kept = _ranks_within(labels, cosines) < n_kept[labels]
             sums = cluster_sums(rows, np.where(kept, labels, -1), k, runner)
-        return unit_rows(
-            sums if self.max_terms is None else top_entries(sums, self.max_terms, runner), runner
-        )
+        if self.max_terms is not None:
+            sums = top_entries(sums, self.max_terms, runner)
+        return unit_rows(sums, runner)
 
     def scorer(self, centers: Rows, runner: Runner) -> Scorer:
         if self.euclidean:
             return Scorer.linear(centers, -squared_norms(centers) / 2, "none", runner, assign_all=True)
         return Scorer.cosine(centers, runner)
 
-    def live_scorer(self, partition: Partition) -> Scorer:
+    def partition_scorer(self, partition: Partition) -> Scorer:
         """Scores the partition's own rows against its sums, which are not copied."""
         sizes, squares = np.maximum(partition.sizes, 1), partition.squares
-        barred = np.where(partition.sizes, 0, -np.inf)
+        masks = np.where(partition.sizes, 0, -np.inf)
         if self.euclidean:
             return Scorer.of_table(
-                partition.table, 1 / sizes, barred - squares / sizes**2 / 2, "none", assign_all=True
+                partition.table, 1 / sizes, masks - squares / sizes**2 / 2, "none", assign_all=True
             )
-        return Scorer.of_table(partition.table, 1 / np.sqrt(np.maximum(squares, 1e-30)), barred, "none")
+        return Scorer.of_table(partition.table, 1 / np.sqrt(np.maximum(squares, 1e-30)), masks, "none")
 
-    def misfits(self, rows: Rows, scores: Array) -> Array:
+    def distances(self, rows: Rows, scores: Array) -> Array:
         """How far each row is from the centre that gave it this score; 0 within rounding."""
         squares = squared_norms(rows) if self.euclidean else 1
         distances = squares - 2 * scores if self.euclidean else 1 - scores

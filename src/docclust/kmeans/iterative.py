@@ -1,4 +1,4 @@
-"""The k-means fit: seeds, passes, and the split-join search."""
+"""The k-means fit: initial centres, passes, and refinement by split and merge."""
 
 from typing import Any, NamedTuple
 
@@ -21,19 +21,27 @@ from docclust._base.types import Array, Labels
 from docclust._base.validation import as_rows
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.rows import Rows
-from docclust.kmeans.flat import FlatClusterer
+from docclust.kmeans.assignment import assign_docs, spread_unassigned
+from docclust.kmeans.base import FlatClusterer
 from docclust.kmeans.geometry import Geometry
-from docclust.kmeans.lloyd import assign_and_relocate, lloyd, spread_unassigned
-from docclust.kmeans.moves import ROUGH, new_partition, relabel, settle
-from docclust.kmeans.search import MAX_SEARCHED, refine, search_capacity
+from docclust.kmeans.hartigan import SEARCH_TOL, hartigan, new_partition, relabel
+from docclust.kmeans.lloyd import keep_clusters, lloyd
+from docclust.kmeans.sampling import draw, sample_size
 from docclust.kmeans.seeding import SEEDINGS
+from docclust.kmeans.split_merge import MAX_REFINED, refine, split_capacity
+from docclust.persistence import Field, State
 
+# The most rounds of split and merge.
 _ROUNDS = 3
-# The search reads a sample of about this many entries per cluster, and at least this many rows per cluster.
-_ENTRIES_PER_CLUSTER, _ROWS_PER_CLUSTER = 20_000, 50
-_FEWEST_ENTRIES = 400_000
-# The search ends after a round that gains less than this share, unless the input is so small that it is free.
-_WORTH_A_ROUND, _FEW_ENTRIES = 0.005, 500
+# Refinement ends after a round that raises the objective by less than this fraction.
+_MIN_ROUND_GAIN = 0.005
+# On a matrix with at most this many nonzeros every round is run, since they cost next to nothing.
+_TINY_NNZ = 500
+# Refinement reads a sample with this many nonzeros for each cluster, and at least _MIN_NNZ.
+_NNZ_PER_CLUSTER = 20_000
+_MIN_NNZ = 400_000
+# The sample also has at least this many rows for each cluster.
+_ROWS_PER_CLUSTER = 50
 
 
 class _Run(NamedTuple):
@@ -62,14 +70,14 @@ class IterativeClusterer(FlatClusterer):
         rows, docs = self._prepare(given, runner)
         k = check_capacity(check_n_clusters(self.n_clusters, len(docs)))
         if self.refine:
-            check_capacity(k, MAX_SEARCHED, " unless refine=False")
+            check_capacity(k, MAX_REFINED, " unless refine=False")
         seeds = self._given_seeds(rows.n_columns, k, runner)
         runs = runner.map(
             lambda rng: self._run(rows, docs, seeds, rng, runner, report if len(rngs) == 1 else silent), rngs
         )
         best = max(runs, key=lambda run: run.objective)
         self.n_iter_ = best.n_passes
-        self._close(given, rows, docs, best.labels, runner)
+        self._finish_fit(given, rows, docs, best.labels, runner)
         report("Clustering", _ROUNDS + 2, _ROUNDS + 2)
 
     def _given_seeds(self, n_terms: int, k: int, runner: Runner) -> Rows | None:
@@ -81,7 +89,7 @@ class IterativeClusterer(FlatClusterer):
             raise ValueError(
                 f"init must have shape {(k, n_terms)}, a row per cluster; got {to_matrix(seeds).shape}."
             )
-        return self._placed(seeds)
+        return self._centered(seeds)
 
     def _run(
         self,
@@ -94,21 +102,23 @@ class IterativeClusterer(FlatClusterer):
     ) -> _Run:
         geometry, k = self._geometry(), self.n_clusters
         report("Clustering", 0, _ROUNDS + 2)
-        searching = self.refine and k > 1
-        entries = max(_ENTRIES_PER_CLUSTER * k, _FEWEST_ENTRIES)
-        size = max(entries * len(docs) // (len(rows.data) + 8 * len(docs)), _ROWS_PER_CLUSTER * k)
-        if searching and 1.5 * size < len(docs):
-            sample = take_rows(rows, np.sort(rng.choice(docs, size, replace=False)), runner)
-            labels = self._iterate(sample, np.arange(size), seeds, True, ROUGH, rng, runner, report).labels
-            seeds, searching = Geometry(geometry.euclidean).centers(sample, labels, k, runner), False
-        return self._iterate(rows, docs, seeds, searching, self.tol, rng, runner, report)
+        refining = self.refine and k > 1
+        nnz_budget = max(_NNZ_PER_CLUSTER * k, _MIN_NNZ)
+        size = sample_size(len(docs), len(rows.data), nnz_budget, _ROWS_PER_CLUSTER * k)
+        if refining and 1.5 * size < len(docs):
+            sample = take_rows(rows, draw(docs, size, rng), runner)
+            labels = self._iterate(
+                sample, np.arange(size), seeds, True, SEARCH_TOL, rng, runner, report
+            ).labels
+            seeds, refining = Geometry(geometry.euclidean).centers(sample, labels, k, runner), False
+        return self._iterate(rows, docs, seeds, refining, self.tol, rng, runner, report)
 
     def _iterate(
         self,
         rows: Rows,
         docs: Array,
         seeds: Rows | None,
-        searching: bool,
+        refining: bool,
         tol: float,
         rng: "np.random.Generator",
         runner: Runner,
@@ -118,31 +128,37 @@ class IterativeClusterer(FlatClusterer):
         if seeds is None:
             groups = SEEDINGS[self.init](rows, docs, k, rng, runner)
             seeds = Geometry(geometry.euclidean).centers(rows, groups, k, runner)
-        labels = assign_and_relocate(
-            rows, geometry.scorer(seeds, runner), geometry, docs, np.arange(k), runner
-        )
+        labels, scores = assign_docs(rows, geometry.scorer(seeds, runner), docs, runner)
+        keep_clusters(np.arange(k), rows, labels, scores, geometry, docs)
         partition = new_partition(
-            rows, labels, search_capacity(k) if searching else k, runner, geometry.euclidean
+            rows, labels, split_capacity(k) if refining else k, runner, geometry.euclidean
         )
 
-        def improve(partition: Partition, max_passes: int, tolerance: float = max(tol, ROUGH)) -> int:
-            n_passes = 0
+        def improve(partition: Partition, max_passes: int, pass_tol: float = max(tol, SEARCH_TOL)) -> int:
             if self.algorithm == "lloyd":
-                n_passes = lloyd(partition, geometry, docs, runner, max_passes, tolerance)
-            relabel(
-                partition, spread_unassigned(partition.labels, docs, np.flatnonzero(partition.sizes)), runner
-            )
-            return n_passes if self.algorithm == "lloyd" else settle(partition, runner, max_passes, tolerance)
+                n_passes = lloyd(partition, geometry, docs, runner, max_passes, pass_tol)
+            clusters = np.flatnonzero(partition.sizes)
+            relabel(partition, spread_unassigned(partition.labels, docs, clusters), runner)
+            if self.algorithm == "incremental":
+                n_passes = hartigan(partition, runner, max_passes, pass_tol)
+            return n_passes
 
         # The assignment to the seeds was the first pass.
         n_passes = 1
-        if searching:
+        if refining:
             n_passes += improve(partition, min(self.max_iter - 1, 3))
             for n_rounds in range(_ROUNDS):
                 report("Clustering", 1 + n_rounds, _ROUNDS + 2)
                 before = partition.objective()
                 refine(partition, k, 1, improve, rng, runner)
-                if partition.objective() < (1 + _WORTH_A_ROUND) * before and len(rows.data) > _FEW_ENTRIES:
+                if partition.objective() < (1 + _MIN_ROUND_GAIN) * before and len(rows.data) > _TINY_NNZ:
                     break
         n_passes += improve(partition, self.max_iter - n_passes, tol)
         return _Run(partition.objective(), compact_labels(partition.labels)[0], n_passes)
+
+    def _save_fit(self) -> State:
+        return super()._save_fit() | {"n_iter": self.n_iter_}
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        self.n_iter_ = saved["n_iter"].count()

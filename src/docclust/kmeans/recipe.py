@@ -12,53 +12,52 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.labels import compact_labels
+from docclust._base.labels import cluster_sizes, compact_labels
 from docclust._base.matrix import unit_rows, with_data
-from docclust._base.padded import padded_width
 from docclust._base.sums import column_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.kmeans.hartigan import Partition
 from docclust.hierarchy.greedy import greedy_merges, merged_labels
-from docclust.kmeans.features import Features, sample_documents
+from docclust.kmeans.assignment import relocate_empty_clusters, spread_unassigned
 from docclust.kmeans.geometry import Geometry
-from docclust.kmeans.lloyd import spread_unassigned
-from docclust.kmeans.moves import ROUGH, new_partition, settle
-from docclust.kmeans.search import center_products, grow, join_down, refine, search_capacity
-from docclust.kmeans.soft import Background, soften
+from docclust.kmeans.hartigan import SEARCH_TOL, hartigan, new_partition
+from docclust.kmeans.mixture import Background, fit_mixture
+from docclust.kmeans.sampling import Features, sample_documents
+from docclust.kmeans.split_merge import center_products, grow, merge_down, refine, split_capacity
 
 # The mixture has a dense table and a share per document and cluster, so it is for this many at most.
-MAX_SOFT_CLUSTERS = 256
+MAX_MIXTURE_CLUSTERS = 256
 # A search's first steps, by cosine, read only this share of its sample, if the mixture is there to finish.
 _COARSE_SHARE = 0.5
 # Searches are added, in pairs, while their passes together stay under this much work.
 _SEARCH_WORK = 600_000
 # Work is counted in entries. Under the second, a search is over before a thread could start.
 _DOCUMENT_WORK, _TINY_WORK = 30, 12_000
-_SOFT_PASSES = 5
+_EM_PASSES = 5
 
 
-class _Start(NamedTuple):
-    surplus: float  # clusters at first, as a multiple of those wanted
+class _Initialization(NamedTuple):
+    overclustering: float  # clusters at first, as a multiple of those wanted
     top_down: bool  # grown by splits, or dealt out at random
     n_rounds: int  # of split and join
-    mild: bool = False  # with the plain IDF instead of its square
+    plain_idf: bool = False  # with the plain IDF instead of its square
 
 
-_STARTS = (
-    _Start(1.5, True, 1),
-    _Start(1, True, 1, mild=True),
-    _Start(1, False, 1),
-    _Start(2, True, 1),
-    _Start(1.5, True, 1),
-    _Start(1, False, 1),
-    _Start(1.25, True, 1),
-    _Start(2, True, 0, mild=True),
+_INITIALIZATIONS = (
+    _Initialization(1.5, True, 1),
+    _Initialization(1, True, 1, plain_idf=True),
+    _Initialization(1, False, 1),
+    _Initialization(2, True, 1),
+    _Initialization(1.5, True, 1),
+    _Initialization(1, False, 1),
+    _Initialization(1.25, True, 1),
+    _Initialization(2, True, 0, plain_idf=True),
 )
 
 
-class Found(NamedTuple):
-    merit: float  # comparable between searches of one sample
+class Solution(NamedTuple):
+    objective: float  # comparable between searches of one sample
     labels: Labels
 
 
@@ -67,27 +66,31 @@ def find_clusters(
 ) -> Labels:
     """Labels for a sample of the documents, and -1 for the rest. `start` is improved instead of searching."""
 
-    def find(search: _Search, docs: Array) -> Found:
+    def find(search: _Restarts, docs: Array) -> Solution:
         if start is not None:
             return search.resume(start[docs], rng)
-        jobs = list(zip(_STARTS, rng.spawn(search.n_attempts()), strict=False))
+        jobs = list(zip(_INITIALIZATIONS, rng.spawn(search.n_restarts()), strict=False))
         return best_of(runner.map(lambda job: search.run(*job), jobs))
 
     return _on_sample(features, k, rng, runner, find).labels
 
 
-def one_attempt(
+def one_restart(
     features: Features, k: int, attempt: int, rng: "np.random.Generator", runner: Runner
-) -> Found:
-    """One of the searches of `find_clusters`. From equal generators, all attempts read the same sample."""
+) -> Solution:
+    """One of the searches of `find_clusters`. From equal generators, all restarts read the same sample."""
     return _on_sample(
-        features, k, rng, runner, lambda search, _: search.run(_STARTS[attempt], rng.spawn(attempt + 1)[-1])
+        features,
+        k,
+        rng,
+        runner,
+        lambda search, _: search.run(_INITIALIZATIONS[attempt], rng.spawn(attempt + 1)[-1]),
     )
 
 
-def best_of(attempts: Iterable[Found]) -> Found:
+def best_of(restarts: Iterable[Solution]) -> Solution:
     """The first on a tie."""
-    return max(attempts, key=lambda found: found.merit)
+    return max(restarts, key=lambda found: found.objective)
 
 
 def _on_sample(
@@ -95,66 +98,64 @@ def _on_sample(
     k: int,
     rng: "np.random.Generator",
     runner: Runner,
-    find: Callable[["_Search", Array], Found],
-) -> Found:
-    merit, labels = 0.0, np.full(features.weights.n_rows, -1, np.int32)
+    find: Callable[["_Restarts", Array], Solution],
+) -> Solution:
+    objective, labels = 0.0, np.full(features.weights.n_rows, -1, np.int32)
     docs, sample = features.sample(k, rng, runner)
     if k == 1:
         labels[docs] = 0
     else:
-        merit, labels[docs] = find(_Search(sample, k, runner), docs)
-    return Found(merit, labels)
+        objective, labels[docs] = find(_Restarts(sample, k, runner), docs)
+    return Solution(objective, labels)
 
 
-def rough_passes(runner: Runner, partition: Partition, max_passes: int) -> int:
-    return settle(partition, runner, max_passes, ROUGH)
+def search_passes(runner: Runner, partition: Partition, max_passes: int) -> int:
+    return hartigan(partition, runner, max_passes)
 
 
-class _Search:
+class _Restarts:
     """What the searches over one sample share. Every row is non-empty."""
 
     def __init__(self, features: Features, k: int, runner: Runner) -> None:
         self.features, self.k, self.runner = features, k, runner
-        self.improve = partial(rough_passes, runner)
-        self.usage = None
-        if features.usage is not None and k <= MAX_SOFT_CLUSTERS:
-            self.usage = unit_rows(features.usage, runner)
-            self.features = Features(features.weights, self.usage)
-            self.background = Background.of(column_sums(self.usage), len(self.usage.data))
+        self.improve = partial(search_passes, runner)
+        self.counts = None
+        if features.counts is not None and k <= MAX_MIXTURE_CLUSTERS:
+            self.counts = unit_rows(features.counts, runner)
+            self.features = Features(features.weights, self.counts)
+            self.background = Background.of(column_sums(self.counts), len(self.counts.data))
 
-    def n_attempts(self) -> int:
+    def n_restarts(self) -> int:
         rows, k = self.features.weights, self.k
-        work = (
-            (len(rows.data) + _DOCUMENT_WORK * rows.n_rows) * (1 + padded_width(k) // 32) * math.log2(k) / 4
-        )
-        if k > MAX_SOFT_CLUSTERS or work < _TINY_WORK:
+        work = (len(rows.data) + _DOCUMENT_WORK * rows.n_rows) * (1 + (k + 7) // 32) * math.log2(k) / 4
+        if k > MAX_MIXTURE_CLUSTERS or work < _TINY_WORK:
             return 1
-        return min(2 * max(int(_SEARCH_WORK / (work + _SEARCH_WORK / 8)), 1), len(_STARTS))
+        return min(2 * max(int(_SEARCH_WORK / (work + _SEARCH_WORK / 8)), 1), len(_INITIALIZATIONS))
 
-    def run(self, start: _Start, rng: "np.random.Generator") -> Found:
-        return self._finish(*self._handed_over(self._by_cosine(start, rng)))
+    def run(self, start: _Initialization, rng: "np.random.Generator") -> Solution:
+        return self._finish(*self._extend_to_sample(self._spherical_kmeans(start, rng)))
 
-    def _by_cosine(self, start: _Start, rng: "np.random.Generator") -> Partition:
+    def _spherical_kmeans(self, start: _Initialization, rng: "np.random.Generator") -> Partition:
         rows, k, runner = self.features.weights, self.k, self.runner
-        if k > MAX_SOFT_CLUSTERS:
-            return self._many(rng)
+        if k > MAX_MIXTURE_CLUSTERS:
+            return self._bisecting(rng)
         n_rounds, count, coarse = start.n_rounds, k, self.features
-        if self.usage is not None:
+        if self.counts is not None:
             coarse = coarse.take(sample_documents(rows, k, rng, _COARSE_SHARE), runner)
-            count = max(k, min(int(start.surplus * k + 0.5), rows.n_rows // 4))
+            count = max(k, min(int(start.overclustering * k + 0.5), rows.n_rows // 4))
         else:
             n_rounds += 1
         few = coarse.weights
-        if start.mild and coarse.usage is not None:
-            few = unit_rows(with_data(few, np.sqrt(few.data * coarse.usage.data)), runner)
+        if start.plain_idf and coarse.counts is not None:
+            few = unit_rows(with_data(few, np.sqrt(few.data * coarse.counts.data)), runner)
         labels = np.zeros(few.n_rows) if start.top_down else rng.permutation(few.n_rows) % count
-        partition = new_partition(few, labels, search_capacity(count) if n_rounds else count, runner)
+        partition = new_partition(few, labels, split_capacity(count) if n_rounds else count, runner)
         grow(partition, count, self.improve, rng, runner)
         self.improve(partition, 2 if start.top_down else 8)
         refine(partition, count, n_rounds, self.improve, rng, runner)
         return partition
 
-    def _many(self, rng: "np.random.Generator") -> Partition:
+    def _bisecting(self, rng: "np.random.Generator") -> Partition:
         """A pass costs in proportion to the table's width, so that grows with the clusters."""
         rows, labels = self.features.weights, np.zeros(self.features.weights.n_rows, np.int32)
         for n_halvings in range(int(math.log2(self.k / 16)), -1, -1):
@@ -165,51 +166,57 @@ class _Search:
             labels = partition.labels
         return partition
 
-    def resume(self, labels: Labels, rng: "np.random.Generator") -> Found:
+    def resume(self, labels: Labels, rng: "np.random.Generator") -> Solution:
         """From earlier clusters, which keep their meaning; documents that fitted none start as one more."""
         labels, count = compact_labels(np.where(labels < 0, labels.max() + 1, labels))
         partition = new_partition(self.features.weights, labels, max(count, self.k), self.runner)
-        join_down(partition, self.k, self.runner)
+        merge_down(partition, self.k, self.runner)
         grow(partition, self.k, self.improve, rng, self.runner)
         self.improve(partition, 2)
-        return self._finish(*self._handed_over(partition))
+        return self._finish(*self._extend_to_sample(partition))
 
-    def _handed_over(self, partition: Partition) -> tuple[Labels, float, Array | None]:
+    def _extend_to_sample(self, partition: Partition) -> tuple[Labels, float, Array | None]:
         """Return labels for the whole sample, the objective, and the products of any surplus clusters.
 
         Nothing else of the partition is kept, so its table is freed before the mixture makes its own.
         """
         rows, runner = self.features.weights, self.runner
-        if self.usage is None:
-            settle(partition, runner, 10 if self.k <= MAX_SOFT_CLUSTERS else 3, ROUGH / 5)
-        labels, live = partition.labels, np.flatnonzero(partition.sizes)
+        if self.counts is None:
+            hartigan(partition, runner, 10 if self.k <= MAX_MIXTURE_CLUSTERS else 3, SEARCH_TOL / 5)
+        labels, non_empty_clusters = partition.labels, np.flatnonzero(partition.sizes)
         if len(labels) < rows.n_rows:
-            labels = Geometry().live_scorer(partition).best(rows, runner)[0]
-            labels = spread_unassigned(labels, np.arange(rows.n_rows), live)
-            live = np.unique(labels)
-        products = center_products(partition, runner)[np.ix_(live, live)] if len(live) > self.k else None
+            labels = Geometry().partition_scorer(partition).best(rows, runner)[0]
+            labels = spread_unassigned(labels, np.arange(rows.n_rows), non_empty_clusters)
+            non_empty_clusters = np.unique(labels)
+        products = (
+            center_products(partition, runner)[np.ix_(non_empty_clusters, non_empty_clusters)]
+            if len(non_empty_clusters) > self.k
+            else None
+        )
         return compact_labels(labels)[0], partition.objective(), products
 
-    def _finish(self, labels: Labels, objective: float, products: Array | None) -> Found:
+    def _finish(self, labels: Labels, objective: float, products: Array | None) -> Solution:
         count = int(labels.max()) + 1
-        if self.usage is None:
-            return Found(objective, labels)
+        if self.counts is None:
+            return Solution(objective, labels)
         if count == 1:
-            return Found(-np.inf, labels)
+            return Solution(-np.inf, labels)
         if products is not None:
             # Parts of one theme have many documents that are torn between them; two themes have few.
-            overlaps = soften(self.usage, self.background, labels, count, 2, self.runner, False)[0].overlaps()
+            overlaps = fit_mixture(self.counts, self.background, labels, count, 2, self.runner, False)[
+                0
+            ].overlaps()
             overlaps += 1e-3 / len(labels) * products  # where none is torn, the cosines decide
             pairs, _ = greedy_merges(overlaps, overlaps.sum(axis=1) + 1e-3, "affinity", self.k)
             labels, count = compact_labels(merged_labels(pairs, count)[labels])
-        mixture, fit = soften(self.usage, self.background, labels, count, _SOFT_PASSES, self.runner)
-        return Found(fit, _with_every_cluster(mixture.shares, labels, count))
+        mixture, fit = fit_mixture(self.counts, self.background, labels, count, _EM_PASSES, self.runner)
+        return Solution(fit, _with_every_cluster(mixture.responsibilities))
 
 
-def _with_every_cluster(shares: Array, earlier: Labels, n_clusters: int) -> Labels:
-    """Each document's largest share. A cluster left with none keeps its least convinced earlier member."""
-    labels = shares.argmax(axis=1).astype(np.int32)
-    while len(lost := np.flatnonzero(np.bincount(labels, minlength=n_clusters) == 0)):
-        docs = np.flatnonzero(earlier == lost[0])
-        labels[docs[shares[docs].max(axis=1).argmin()]] = lost[0]
+def _with_every_cluster(responsibilities: Array) -> Labels:
+    """Each document's likeliest cluster. A cluster left empty takes one of the least certain documents."""
+    labels = responsibilities.argmax(axis=1).astype(np.int32)
+    empty = np.flatnonzero(cluster_sizes(labels, responsibilities.shape[1]) == 0)
+    if len(empty):
+        relocate_empty_clusters(labels, empty, np.argsort(responsibilities.max(axis=1), kind="stable"))
     return labels

@@ -1,13 +1,15 @@
-"""First centres. Each method returns groups of documents, whose sums or means are the seeds."""
+"""Initial centres. Each method returns groups of documents, whose sums or means are the seeds."""
 
 import math
 
 import numpy as np
 import scipy.sparse
 
+from docclust._base.labels import unassigned
 from docclust._base.matrix import (
     document_frequencies,
     non_empty,
+    offsets_of,
     squared_norms,
     take_rows,
     to_matrix,
@@ -22,18 +24,11 @@ from docclust._core.sparse.center_table import MAX_CLUSTERS
 from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.agglomerate import merge_rows
 from docclust.hierarchy.tree import Tree
+from docclust.kmeans.sampling import draw
 from docclust.similarity.assignment import Scorer
 
 # Buckshot's time is the square of its sample, and that of k-means++ the sample times k.
 _MAX_SAMPLE = 3000
-
-
-def _no_groups(rows: Rows) -> Labels:
-    return np.full(rows.n_rows, -1, np.int32)
-
-
-def _sample(docs: Array, size: int, rng: "np.random.Generator") -> Array:
-    return docs if size >= len(docs) else np.sort(rng.choice(docs, size, replace=False))
 
 
 def _agglomerate(rows: Rows, n_groups: int, runner: Runner) -> Labels:
@@ -44,7 +39,7 @@ def _agglomerate(rows: Rows, n_groups: int, runner: Runner) -> Labels:
 def buckshot_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:
     """Agglomerate a sample of sqrt(k n) of `docs` into k groups; other rows get -1."""
     size = max(min(math.isqrt(k * len(docs)), _MAX_SAMPLE), min(2 * k, k + _MAX_SAMPLE))
-    sample, labels = _sample(docs, size, rng), _no_groups(rows)
+    sample, labels = draw(docs, size, rng), unassigned(rows.n_rows)
     labels[sample] = _agglomerate(take_rows(rows, sample, runner), k, runner)
     return labels
 
@@ -61,7 +56,7 @@ def fractionation_groups(
 ) -> Labels:
     """Agglomerate buckets of like documents, then buckets of those groups, until k are left."""
     bucket_size = bucket_size or max(200, 2 * k)
-    labels = _no_groups(rows)
+    labels = unassigned(rows.n_rows)
     labels[docs] = np.arange(len(docs))
     groups = take_rows(rows, docs, runner)
     while groups.n_rows > k:
@@ -69,9 +64,8 @@ def fractionation_groups(
         buckets = np.array_split(order, max(groups.n_rows // bucket_size, 1))
         # Each bucket gives up its share of the groups that must go, so that the last round ends at k.
         n_left = max(k, int(reduction * groups.n_rows), len(buckets))
-        firsts = np.arange(len(buckets) + 1) * (n_left // len(buckets)) + np.minimum(
-            np.arange(len(buckets) + 1), n_left % len(buckets)
-        )
+        quotient, remainder = divmod(n_left, len(buckets))
+        firsts = offsets_of(quotient + (np.arange(len(buckets)) < remainder))
 
         def reduce(
             at: int, groups: Rows = groups, buckets: list[Array] = buckets, firsts: Array = firsts
@@ -100,31 +94,36 @@ def _sort_keys(rows: Rows, key_rank: int, runner: Runner) -> Array:
 
 def random_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:
     """k of `docs`, each a group of its own."""
-    labels = _no_groups(rows)
-    labels[_sample(docs, k, rng)] = np.arange(k)
+    labels = unassigned(rows.n_rows)
+    labels[draw(docs, k, rng)] = np.arange(k)
     return labels
 
 
 def plus_plus_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:
-    """Greedy k-means++ on a sample: of a few documents drawn by squared distance, keep the most useful."""
-    sample = _sample(docs, min(max(_MAX_SAMPLE, 3 * k), MAX_CLUSTERS), rng)
-    few = take_rows(rows, sample, runner)
-    scorer, squares = Scorer.linear(few, np.zeros(len(sample)), "none", runner), squared_norms(few)
+    """Greedy k-means++ (Arthur and Vassilvitskii, 2007) on a sample.
+
+    Of a few candidates drawn by squared distance, it keeps the one that lowers the inertia most.
+    """
+    sample = draw(docs, min(max(_MAX_SAMPLE, 3 * k), MAX_CLUSTERS), rng)
+    sampled = take_rows(rows, sample, runner)
+    scorer, squares = Scorer.linear(sampled, np.zeros(len(sample)), "none", runner), squared_norms(sampled)
     # For a few rows, one product of all pairs costs less than a call for each seed.
-    all_pairs = scorer.scores(few, runner) if len(sample) <= min(20 * k, 500) else None
-    distances, labels = np.full(len(sample), np.inf), _no_groups(rows)
-    odds = np.ones(len(sample))
+    all_pairs = scorer.scores(sampled, runner) if len(sample) <= min(20 * k, 500) else None
+    distances, labels = np.full(len(sample), np.inf), unassigned(rows.n_rows)
+    weights = np.ones(len(sample))
     for group in range(k):
-        running = np.cumsum(odds)
-        tried = np.searchsorted(running, rng.random(2 + int(math.log(k))) * running[-1], side="right")
+        running = np.cumsum(weights)
+        candidates = np.searchsorted(running, rng.random(2 + int(math.log(k))) * running[-1], side="right")
         products = (
-            scorer.scores(take_rows(few, tried, runner), runner) if all_pairs is None else all_pairs[tried]
+            scorer.scores(take_rows(sampled, candidates, runner), runner)
+            if all_pairs is None
+            else all_pairs[candidates]
         )
-        after = np.clip(squares[tried, None] + squares - 2 * products, 0, distances)
+        after = np.clip(squares[candidates, None] + squares - 2 * products, 0, distances)
         best = after.sum(axis=1).argmin()
-        distances, labels[sample[tried[best]]] = after[best], group
+        distances, labels[sample[candidates[best]]] = after[best], group
         # Copies of a seed are drawn only when nothing else is left, and a seed never twice.
-        odds = np.where(labels[sample] < 0, distances + 1e-30, 0)
+        weights = np.where(labels[sample] < 0, distances + 1e-30, 0)
     return labels
 
 

@@ -1,9 +1,10 @@
-"""k-means by cosine."""
+"""Spherical k-means (Dhillon and Modha, 2001)."""
 
 from typing import Any, Self
 
 import numpy as np
 
+from docclust._base.labels import cluster_sizes
 from docclust._base.matrix import non_empty, squared_norms, to_matrix, unit_rows, widened
 from docclust._base.parameters import check_int, check_number
 from docclust._base.progress import Progress
@@ -12,10 +13,11 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.sparse.rows import Rows
-from docclust.kmeans.flat import FlatClusterer
+from docclust.kmeans.assignment import spread_unassigned
+from docclust.kmeans.base import FlatClusterer
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.iterative import IterativeClusterer
-from docclust.kmeans.lloyd import spread_unassigned
+from docclust.persistence import Field, State
 from docclust.similarity.assignment import as_cosines
 
 
@@ -61,8 +63,9 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
     n_clusters : int
     init : {"buckshot", "fractionation", "k-means++", "random"} or matrix of shape (n_clusters, n_terms)
     algorithm : {"incremental", "lloyd"}
-        ``incremental`` moves one document whenever that raises the objective. ``lloyd`` assigns all and then
-        updates; on sparse text it stops early, since each document pulls its own centre toward itself.
+        ``incremental`` is Hartigan's method: it moves one document whenever that raises the objective.
+        ``lloyd`` assigns all and then updates; on sparse text it stops early, since each document
+        pulls its own centre toward itself.
     refine : bool
         Go on to split and join clusters while that raises the objective.
     n_init : int
@@ -96,7 +99,7 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
     """
 
     _sizes: Array
-    _lengths: Array
+    _norms: Array  # of the clusters' sums
 
     def __init__(
         self,
@@ -136,7 +139,7 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
         """
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)
-            return self._scorer(runner).memberships(rows, self._sharpness, self._sizes, top, runner)
+            return self._scorer(runner).memberships(rows, self._inverse_temperature, self._sizes, top, runner)
 
     def partial_fit(self, X: Matrix, y: object = None) -> Self:
         """Learn from one more batch, whose labels become `labels_`.
@@ -146,7 +149,7 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X)
-        if not self._geometry().is_plain:
+        if not self._geometry().uses_sums:
             raise ValueError("partial_fit keeps only sums, so it cannot be used with trim or max_terms.")
         with Runner(self.n_threads) as runner, self._refitting():
             given = as_rows(X, runner)
@@ -156,21 +159,21 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
             centers, k = widened(self._centers, rows.n_columns), self._centers.n_rows
             labels = Geometry().scorer(centers, runner).best(rows, runner)[0]
             labels = spread_unassigned(labels, docs, np.argsort(self._sizes, kind="stable"))
-            earlier = scaled_rows(centers, self._lengths)
+            earlier = scaled_rows(centers, self._norms)
             sums = as_rows(to_matrix(earlier) + to_matrix(cluster_sums(rows, labels, k, runner)), runner)
-            self._centers, self._lengths = unit_rows(sums, runner), np.sqrt(squared_norms(sums))
-            self._sizes = self._sizes + np.bincount(labels + 1, minlength=k + 1)[1:]
-            self.n_features_in_, self.objective_ = rows.n_columns, float(self._lengths.sum())
+            self._centers, self._norms = unit_rows(sums, runner), np.sqrt(squared_norms(sums))
+            self._sizes = self._sizes + cluster_sizes(labels, k)
+            self.n_features_in_, self.objective_ = rows.n_columns, float(self._norms.sum())
             self.labels_ = self._assign(given, runner)[0]
         return self
 
     def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
         super()._record(rows, scores, runner)
         k = self._centers.n_rows
-        self._sizes = np.bincount(self.labels_ + 1, minlength=k + 1)[1:]
+        self._sizes = cluster_sizes(self.labels_, k)
         # A cluster's members' cosines add up to the length of its sum.
-        self._lengths = np.bincount(self.labels_ + 1, scores, k + 1)[1:]
-        self._sharpness = self._scorer(runner).inverse_temperature(rows, runner)
+        self._norms = cluster_sizes(self.labels_, k, weights=scores)
+        self._inverse_temperature = self._scorer(runner).inverse_temperature(rows, runner)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
@@ -184,6 +187,16 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
     def _geometry(self) -> Geometry:
         max_terms = None if self.max_terms is None else check_int("max_terms", self.max_terms, 1)
         geometry = Geometry(False, check_number("trim", self.trim, 0, 0.99), max_terms)
-        if not geometry.is_plain and self.algorithm != "lloyd":
+        if not geometry.uses_sums and self.algorithm != "lloyd":
             raise ValueError("trim and max_terms need algorithm='lloyd': incremental moves use whole sums.")
         return geometry
+
+    def _save_fit(self) -> State:
+        own = {"sizes": self._sizes, "norms": self._norms, "inverse_temperature": self._inverse_temperature}
+        return super()._save_fit() | own
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        self._sizes = saved["sizes"].counts(self._centers.n_rows)
+        self._norms = saved["norms"].array("float64", (self._centers.n_rows,))
+        self._inverse_temperature = saved["inverse_temperature"].number(0)

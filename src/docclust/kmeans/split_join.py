@@ -26,14 +26,14 @@ from docclust.similarity.assignment import nearest_centers
 
 
 def _read(X: Matrix, labels: Any, runner: Runner) -> tuple[Rows, Labels, Array, Array]:
-    """Return unit rows, the labels, the distinct ids, and each non-empty row's place among those, or -1."""
+    """Return unit rows, the labels, the distinct ids, and each non-empty row's index among those, or -1."""
     rows = unit_rows(as_rows(X, runner), runner)
     checked = as_labels(labels, rows.n_rows)
     docs = non_empty(rows)
     docs = docs[checked[docs] >= 0]
-    places = np.full(rows.n_rows, -1)
-    ids, places[docs] = np.unique(checked[docs], return_inverse=True)
-    return rows, checked, ids, places
+    clusters = np.full(rows.n_rows, -1)
+    ids, clusters[docs] = np.unique(checked[docs], return_inverse=True)
+    return rows, checked, ids, clusters
 
 
 def split(
@@ -72,16 +72,16 @@ def split(
     n_splits, rng = check_int("n_splits", n_splits, 0), as_generator(random_state)
     check_choice("coherence", coherence, ("pairs", "centroid"))
     with Runner(n_threads) as runner:
-        rows, result, ids, places = _read(X, labels, runner)
-        members, bounds = group_members(places, len(ids))
-        sizes, squares = np.diff(bounds), squared_norms(cluster_sums(rows, places, len(ids), runner))
+        rows, result, ids, clusters = _read(X, labels, runner)
+        members, bounds = group_members(clusters, len(ids))
+        sizes, squares = np.diff(bounds), squared_norms(cluster_sums(rows, clusters, len(ids), runner))
         scores = np.sqrt(squares) / sizes
         divisible = scores < 1 - 1e-6
         if coherence == "pairs":
             scores = (squares - sizes) / np.maximum(sizes * (sizes - 1), 1)
         order = np.argsort(scores, kind="stable")
-        for place in order[divisible[order]][:n_splits]:
-            docs = members[bounds[place] : bounds[place + 1]]
+        for cluster in order[divisible[order]][:n_splits]:
+            docs = members[bounds[cluster] : bounds[cluster + 1]]
             second = _second_half(take_rows(rows, docs, runner), rng, runner)
             result[docs[second if 2 * second.sum() <= len(docs) else ~second]] = result.max() + 1
     return result
@@ -123,8 +123,8 @@ def join(
     n_terms = check_int("n_terms", n_terms, 1, 2**31)
     threshold = check_int("threshold", threshold, 0, n_terms - 1)
     with Runner(n_threads) as runner:
-        rows, result, ids, places = _read(X, labels, runner)
-        typical = top_entries(cluster_sums(rows, places, len(ids), runner), n_terms, runner)
+        rows, result, ids, clusters = _read(X, labels, runner)
+        typical = top_entries(cluster_sums(rows, clusters, len(ids), runner), n_terms, runner)
     marks = to_matrix(with_data(typical, np.ones_like(typical.data)))
     _, unions = connected_components(scipy.sparse.csr_array(marks @ marks.T > threshold), directed=False)
     lowest = ids[np.unique(unions, return_index=True)[1]][unions]

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.types import Positions
+from docclust._base.labels import cluster_sizes
+from docclust._base.types import Labels, Positions
+from docclust.persistence import Field, State
 
 MIXED_BELOW = 0.25
 
@@ -85,3 +87,34 @@ class Cluster:
 
     def __repr__(self) -> str:
         return f"Cluster(id={self.id!r}, size={self.size}, name={self.name!r})"
+
+    def to_state(self) -> State:
+        """Return all but `indices`, which follow from the labels."""
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "indices"}
+
+    @classmethod
+    def from_state(cls, saved: Field) -> "Cluster":
+        return cls(
+            id=saved["id"].size(),
+            size=saved["size"].count(),
+            name=saved["name"].text(),
+            terms=saved["terms"].texts(),
+            indices=np.zeros(0, np.int64),
+            central=[position.count() for position in saved["central"].items()],
+            title=saved["title"].text(),
+            cohesion=saved["cohesion"].number(),
+            coverage=saved["coverage"].number(),
+            frequent_terms=saved["frequent_terms"].texts(),
+            topical_terms=saved["topical_terms"].texts(),
+            phrases=saved["phrases"].texts(),
+        )
+
+
+def restore_labels(saved: Field, clusters: list[Cluster], n_documents: int) -> Labels:
+    """Read each document's index in `clusters`, and check it against their sizes."""
+    labels = saved.labels(len(clusters), n_documents)
+    sizes = cluster_sizes(labels, len(clusters))
+    saved.require(
+        sizes.all() and sizes.tolist() == [c.size for c in clusters], "gives clusters of the wrong size"
+    )
+    return labels

@@ -12,6 +12,7 @@ from docclust._core.text.boilerplate import Eraser
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.markup import KINDS, strip_markup
 from docclust._core.text.strings import Strings, pack
+from docclust.persistence import Field, State
 from docclust.text.boilerplate import find_boilerplate, keys_of
 from docclust.text.documents import Batch, spread
 
@@ -46,6 +47,16 @@ class Removed:
     line_counts: list[int] = field(default_factory=list)
     estimated: bool = False
 
+    def to_state(self) -> State:
+        return dict(vars(self))
+
+    @classmethod
+    def from_state(cls, saved: Field) -> "Removed":
+        counts: dict[str, Any] = {kind: saved[kind].count() for kind in (*KINDS, "repeats")}
+        lines = saved["lines"].texts()
+        line_counts = [item.count() for item in saved["line_counts"].items(len(lines))]
+        return cls(**counts, lines=lines, line_counts=line_counts, estimated=saved["estimated"].flag())
+
 
 @dataclass(frozen=True, eq=False)
 class Cleaner:
@@ -68,6 +79,19 @@ class Cleaner:
     def without_text(self) -> "Cleaner":
         """One that cleans alike, and holds no text from the documents."""
         return replace(self, removed=replace(self.removed, lines=[], line_counts=[]))
+
+    def to_state(self) -> State:
+        return {
+            "line_keys": self.line_keys,
+            "phrase_keys": self.phrase_keys,
+            "removed": self.removed.to_state(),
+        }
+
+    @classmethod
+    def from_state(cls, saved: Field) -> "Cleaner":
+        line_keys = saved["line_keys"].array("uint64", ascending=True)
+        phrase_keys = saved["phrase_keys"].array("uint64", ascending=True)
+        return cls(line_keys, phrase_keys, Removed.from_state(saved["removed"]))
 
 
 def learn_cleaner(batch: Batch, runner: Runner) -> Cleaner:

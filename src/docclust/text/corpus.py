@@ -1,17 +1,21 @@
 """A collection as `cluster` and `describe` read it: counted once, with its texts kept for naming."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
 from typing import Any
 
-from docclust._base.matrix import take_rows
+import numpy as np
+
+from docclust._base.matrix import offsets_of, stacked, take_rows
 from docclust._base.parameters import check_flag
 from docclust._base.progress import Report, silent
 from docclust._base.threads import Runner
-from docclust._base.types import Array
-from docclust._base.validation import as_counts, as_terms
+from docclust._base.types import Array, Floats, Matrix, Positions
+from docclust._base.validation import as_counts, as_terms, as_vectors
 from docclust._core.sparse.rows import Rows
-from docclust._core.text.strings import pack
+from docclust._core.text.strings import Strings, pack
+from docclust.persistence import Field, State
 from docclust.text.cleaning import learn_cleaner
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents, as_tokens
@@ -23,21 +27,118 @@ from docclust.text.stop_words import StopWords, function_words, packed_stop_word
 _FEW_FORMS = {"english", "chinese", "japanese", "thai", "vietnamese"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Corpus:
-    """`texts` holds one text, or one list of ready tokens, per row of `counts`; a matrix has none."""
+    """Documents, with one row of `counts` for each.
+
+    Attributes
+    ----------
+    counts : Rows
+    featurizer : Featurizer
+        What made the counts.
+    texts : list, optional
+        Texts, or lists of ready tokens. A collection that came as a matrix has none.
+    titles : list of str, optional
+    vectors : float32 array, optional
+        Embeddings of length 1.
+    indices : int64 array
+        Each document's position in the original collection, ascending. By default, these documents are it.
+    n_seen : int
+        The size of the original collection, so that added documents take the next positions.
+    """
 
     counts: Rows
     featurizer: Featurizer
     texts: list[Any] | None = None
     titles: list[str] | None = None
+    vectors: Floats | None = None
+    indices: Positions = field(default_factory=lambda: np.zeros(0, np.int64))
+    n_seen: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.n_seen:
+            object.__setattr__(self, "indices", np.arange(self.counts.n_rows))
+            object.__setattr__(self, "n_seen", self.counts.n_rows)
 
     def take(self, docs: Array, runner: Runner) -> "Corpus":
-        texts, titles = (
-            None if column is None else [column[doc] for doc in docs.tolist()]
-            for column in (self.texts, self.titles)
+        return replace(
+            self,
+            counts=take_rows(self.counts, docs, runner),
+            texts=None if self.texts is None else [self.texts[doc] for doc in docs.tolist()],
+            titles=None if self.titles is None else [self.titles[doc] for doc in docs.tolist()],
+            vectors=None if self.vectors is None else self.vectors[docs],
+            indices=self.indices[docs],
         )
-        return replace(self, counts=take_rows(self.counts, docs, runner), texts=texts, titles=titles)
+
+    def extended(
+        self, documents: Documents, titles: Documents | None, vectors: Matrix, runner: Runner
+    ) -> "Corpus":
+        """Return the corpus with more documents at the end.
+
+        All texts are counted again, because a word that one document held may now be shared.
+        """
+        if (vectors is None) != (self.vectors is None):
+            raise ValueError(
+                "The new documents must come with vectors if, and only if, the earlier ones did."
+            )
+        if self.texts is None:
+            new_counts = self.featurizer.count(documents, runner)
+            whole = Corpus(stacked([self.counts, new_counts]), self.featurizer)
+        else:
+            texts = self.texts + as_documents(documents).documents
+            clean = self.featurizer.cleaner is not None
+            whole = read_corpus(texts, runner, clean=clean, vectorizer=self.featurizer.counter)
+        n_old = self.counts.n_rows
+        n_new = whole.counts.n_rows - n_old
+        if titles is not None or self.titles is not None:
+            new_titles = as_titles(titles, n_new) or [""] * n_new
+            whole = replace(whole, titles=(self.titles or [""] * n_old) + new_titles)
+        if self.vectors is not None:
+            new_vectors = as_vectors(vectors, n_new, runner, self.vectors.shape[1])
+            whole = replace(whole, vectors=np.concatenate([self.vectors, new_vectors]))
+        indices = np.append(self.indices, self.n_seen + np.arange(n_new))
+        return replace(whole, indices=indices, n_seen=self.n_seen + n_new)
+
+    def to_state(self) -> State:
+        """Return all but the featurizer, which its owner saves."""
+        return {
+            "counts": self.counts,
+            "texts": None if self.texts is None else _save_texts(self.texts),
+            "titles": None if self.titles is None else pack(self.titles),
+            "vectors": self.vectors,
+            "indices": self.indices,
+            "n_seen": self.n_seen,
+        }
+
+    @classmethod
+    def from_state(cls, saved: Field, featurizer: Featurizer) -> "Corpus":
+        counts = saved["counts"].rows(None, featurizer.n_terms, positive=True)
+        n = counts.n_rows
+        saved.require(n, "has no document")
+        texts = _restore_texts(saved["texts"], n) if saved.optional("texts") else None
+        saved.require(
+            (texts is None) == (featurizer.counter is None), "must have texts and a counter, or neither"
+        )
+        titles = saved["titles"].strings(n).tolist() if saved.optional("titles") else None
+        vectors = saved["vectors"].array("float32", (n, None), -2, 2) if saved.optional("vectors") else None
+        n_seen = saved["n_seen"].count()
+        indices = saved["indices"].array("int64", (n,), 0, n_seen - 1, ascending=True)
+        return cls(counts, featurizer, texts, titles, vectors, indices, n_seen)
+
+
+def _save_texts(texts: list[Any]) -> State | Strings:
+    if isinstance(texts[0], str):
+        return pack(texts)
+    lengths = np.fromiter(map(len, texts), np.int64)
+    return {"tokens": pack(list(chain.from_iterable(texts))), "offsets": offsets_of(lengths)}
+
+
+def _restore_texts(saved: Field, n_documents: int) -> list[Any]:
+    if "tokens" not in saved.names():
+        return saved.strings(n_documents).tolist()
+    tokens = saved["tokens"].strings().tolist()
+    offsets = saved["offsets"].offsets(len(tokens), n_documents)
+    return [tokens[start:stop] for start, stop in pairwise(offsets.tolist())]
 
 
 def read_corpus(
@@ -46,6 +147,7 @@ def read_corpus(
     *,
     titles: Documents | None = None,
     terms: Iterable[str] | None = None,
+    vectors: Matrix = None,
     stop_words: StopWords = (),
     clean: bool = True,
     vectorizer: TermCounter | None = None,
@@ -79,7 +181,12 @@ def read_corpus(
         cleaner = learn_cleaner(batch, runner) if clean and not batch.tokenized else None
         featurizer, counts = Featurizer.learn(counter, [batch], runner, cleaner, report)
         corpus = Corpus(counts, featurizer, batch.documents)
-    return replace(corpus, titles=as_titles(titles, corpus.counts.n_rows))
+    n = corpus.counts.n_rows
+    return replace(
+        corpus,
+        titles=as_titles(titles, n),
+        vectors=None if vectors is None else as_vectors(vectors, n, runner),
+    )
 
 
 def as_titles(titles: Documents | None, n_documents: int) -> list[str] | None:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from docclust._base.estimator import Estimator, numbered_names
+from docclust._base.estimator import numbered_names
 from docclust._base.matrix import to_matrix
 from docclust._base.parameters import check_int, check_number
 from docclust._base.progress import Progress, Report, reporting, silent
@@ -16,6 +16,7 @@ from docclust._base.types import Array, Labels, Matrix
 from docclust._base.validation import MAX_IDS, as_rows
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.strings import Strings, in_order, murmur3, pack
+from docclust.persistence import Field, PersistentEstimator, State
 from docclust.text.analyzer import Analyzer, Stemmer, Tokenizer
 from docclust.text.documents import Batch, Documents, batches
 from docclust.text.stop_words import StopWords
@@ -25,7 +26,7 @@ from docclust.text.vocabulary import Vocabulary, concatenate
 Clean = Callable[[Strings], Strings] | None
 
 
-class TermCounter(Estimator):
+class TermCounter(PersistentEstimator):
     """Count the terms of each document.
 
     A word is a run of two or more letters or digits in any script, compared without letter case and in
@@ -179,7 +180,7 @@ class TermCounter(Estimator):
             Vocabulary(pack([])) if self.vocabulary is None else Vocabulary.given(self.vocabulary)
         )
         # Terms that partial_fit has met but not admitted, and how many documents hold each.
-        self._waiting, self._waiting_frequencies = pack([]), np.zeros(0, np.int64)
+        self._pending_terms, self._pending_frequencies = pack([]), np.zeros(0, np.int64)
         self.n_documents_ = 0
 
     def _count(
@@ -222,8 +223,8 @@ class TermCounter(Estimator):
         present = frequencies > 0
         if resume:
             columns = self._vocabulary.columns_of(terms)
-            waited = Vocabulary(self._waiting).columns_of(terms)
-            earlier = np.append(self._waiting_frequencies, 0)[waited]
+            pending = Vocabulary(self._pending_terms).columns_of(terms)
+            earlier = np.append(self._pending_frequencies, 0)[pending]
             frequencies = frequencies + earlier
         fewest, most, most_terms = self._limits(self.n_documents_)
         admitted = in_order(
@@ -235,10 +236,10 @@ class TermCounter(Estimator):
         columns[admitted] = len(self._vocabulary) + np.arange(len(admitted))
         self._vocabulary = self._vocabulary.extended(terms.take(admitted))
         if resume:
-            absent = np.setdiff1d(np.arange(len(self._waiting)), waited[present])
+            absent = np.setdiff1d(np.arange(len(self._pending_terms)), pending[present])
             refused = in_order(terms, np.flatnonzero(present & (columns < 0)))
-            self._waiting = concatenate(self._waiting.take(absent), terms.take(refused))
-            self._waiting_frequencies = np.append(self._waiting_frequencies[absent], frequencies[refused])
+            self._pending_terms = concatenate(self._pending_terms.take(absent), terms.take(refused))
+            self._pending_frequencies = np.append(self._pending_frequencies[absent], frequencies[refused])
             self._admitted_late(earlier[admitted])
         return tally.matrix_of_merged(columns, len(self._vocabulary))
 
@@ -263,3 +264,27 @@ class TermCounter(Estimator):
             )
         most_terms = MAX_IDS if self.max_features is None else check_int("max_features", self.max_features, 1)
         return fewest, most, most_terms
+
+    @property
+    def _n_columns(self) -> int:
+        return self._n_hashed or len(self._vocabulary)
+
+    def _save_fit(self) -> State:
+        return {
+            "n_documents": self.n_documents_,
+            "n_hashed": self._n_hashed,
+            "vocabulary": {"terms": self._vocabulary.terms, "folding": self._vocabulary.folding},
+            "pending_terms": self._pending_terms,
+            "pending_frequencies": self._pending_frequencies,
+        }
+
+    def _restore_fit(self, saved: Field) -> None:
+        self.n_documents_ = saved["n_documents"].count()
+        self._n_hashed = saved["n_hashed"].size()
+        vocabulary = saved["vocabulary"]
+        self._vocabulary = Vocabulary(vocabulary["terms"].strings(), vocabulary["folding"].flag())
+        saved.require(
+            not (self._n_hashed and len(self._vocabulary)), "has both hashed columns and a vocabulary"
+        )
+        self._pending_terms = saved["pending_terms"].strings()
+        self._pending_frequencies = saved["pending_frequencies"].counts(len(self._pending_terms))

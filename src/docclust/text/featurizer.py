@@ -13,6 +13,7 @@ from docclust._base.threads import Runner
 from docclust._base.validation import as_counts
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.strings import Strings
+from docclust.persistence import Field, State, named_state, restore_named
 from docclust.text.analyzer import Analyzer
 from docclust.text.cleaning import Cleaner
 from docclust.text.counter import TermCounter
@@ -82,6 +83,25 @@ class Featurizer:
                 "The fit was on a count matrix, so new documents must be one with the same columns."
             )
         return self.counter._count(batches(documents), runner, clean=self.cleaner)
+
+    def to_state(self) -> State:
+        return {
+            "n_terms": self.n_terms,
+            "terms": None if self.counter else self.terms,  # a counter saves its own
+            "counter": self.counter and named_state(self.counter, "vectorizer"),
+            "cleaner": self.cleaner and self.cleaner.to_state(),
+        }
+
+    @classmethod
+    def from_state(cls, saved: Field) -> "Featurizer":
+        n_terms = saved["n_terms"].size()
+        terms = saved["terms"].strings(n_terms) if saved.optional("terms") else None
+        cleaner = Cleaner.from_state(saved["cleaner"]) if saved.optional("cleaner") else None
+        if not saved.optional("counter"):
+            return cls(n_terms, terms, None, cleaner)
+        counter = restore_named(saved["counter"], [TermCounter, Vectorizer])
+        saved.require(counter._n_columns == n_terms, "has a counter with other columns")
+        return cls(n_terms, None if counter._n_hashed else counter._vocabulary.terms, counter, cleaner)
 
 
 def is_matrix(documents: Any) -> bool:

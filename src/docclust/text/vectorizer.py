@@ -9,6 +9,7 @@ from docclust._base.progress import Progress, Report, silent
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Matrix
 from docclust._core.sparse.rows import Rows
+from docclust.persistence import Field, State
 from docclust.text.analyzer import Stemmer, Tokenizer
 from docclust.text.counter import Clean, TermCounter
 from docclust.text.documents import Batch, Documents
@@ -109,3 +110,11 @@ class Vectorizer(TermCounter):
 
     def _finish(self, counts: Rows, runner: Runner) -> Rows:
         return self._weighter._weigh(counts, runner, in_place=True)
+
+    def _save_fit(self) -> State:
+        return super()._save_fit() | {"weighter": self._weighter.to_state()}
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        self._weighter, self._late = TermWeighter.from_state(saved["weighter"]), np.zeros(0, np.int64)
+        saved.require(self._weighter.n_features_in_ == self._n_columns, "has weights for other columns")

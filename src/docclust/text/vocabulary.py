@@ -19,8 +19,6 @@ class Vocabulary:
     With `folding`, a term also stands for its folded form, which is what the scanner finds.
     """
 
-    _asked = False
-
     def __init__(self, terms: Strings, folding: bool = False) -> None:
         self.terms, self.folding = terms, folding
 
@@ -52,14 +50,6 @@ class Vocabulary:
 
     def columns_of(self, terms: Strings) -> Labels:
         """The column of each term, or -1."""
-        if not (self._asked or self.folding) and 16 * len(terms) < len(self):
-            # One pass over the vocabulary costs less than indexing it, which a second call will do.
-            self._asked, few = True, Lexicon(16 * len(terms))
-            ids = few.ids(terms, add=True)
-            found = few.ids(self.terms)
-            held, columns = np.flatnonzero(found >= 0), np.full(len(few), -1, np.int32)
-            columns[found[held]] = held
-            return columns[ids]
         lexicon, columns = self._index
         return columns[lexicon.ids(terms)]
 

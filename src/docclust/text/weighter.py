@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from docclust._base.estimator import Estimator, numbered_names
+from docclust._base.estimator import numbered_names
 from docclust._base.matrix import document_frequencies, row_nnz, to_matrix, with_data
 from docclust._base.parameters import check_choice, check_number
 from docclust._base.sums import column_sums
@@ -13,11 +13,12 @@ from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.weighting import CURVES, weigh
+from docclust.persistence import Field, PersistentEstimator, State
 
 _NORMS = (None, "l1", "l2")
 
 
-class TermWeighter(Estimator):
+class TermWeighter(PersistentEstimator):
     """Weigh a matrix of term counts, in time linear in its entries.
 
     Below, c is a count, n the number of non-empty documents, and df the number that hold the term.
@@ -188,6 +189,21 @@ class TermWeighter(Estimator):
             ),
         )
         return with_data(counts, weights)
+
+    def _save_fit(self) -> State:
+        return {
+            "n_features_in": self.n_features_in_,
+            "n_documents": self.n_documents_,
+            "document_frequencies": self.document_frequencies_,
+            "totals": self._totals,
+        }
+
+    def _restore_fit(self, saved: Field) -> None:
+        self.n_features_in_ = saved["n_features_in"].size()
+        self.n_documents_ = saved["n_documents"].count()
+        self.document_frequencies_ = saved["document_frequencies"].counts(self.n_features_in_)
+        self._totals = saved["totals"].array("float64", low=0)
+        saved.require(len(self._totals) in (0, self.n_features_in_), "must have a total per term, or none")
 
 
 def fit_weighter(

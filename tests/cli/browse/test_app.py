@@ -29,7 +29,7 @@ def positions(page):
 def test_a_step_is_the_librarys_gather_and_scatter(client):
     address = client.get("/scatter?cluster=2&cluster=0&k=4").location
     assert address == "/?step=0.2_4"
-    expected = RESULT.gather([0, 2]).scatter(4, random_state=RESULT._state.settings.seed)
+    expected = RESULT.gather([0, 2]).scatter(4)
     assert read(client, address).texts("name") == [one.name for one in expected]
 
 

@@ -3,6 +3,8 @@ from numpy.typing import NDArray
 
 from docclust._core.sparse.rows import Rows
 
+N_HALVES: int
+
 def bisect(
     rows: Rows,
     members: NDArray[np.int64],
@@ -14,5 +16,5 @@ def bisect(
     start: int,
     stop: int,
     sides: NDArray[np.uint8],
-    worths_out: NDArray[np.float64],
+    objectives_out: NDArray[np.float64],
 ) -> None: ...

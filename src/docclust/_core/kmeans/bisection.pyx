@@ -1,4 +1,4 @@
-"""Splits clusters in two by incremental moves. Four tries run at once, in the eight lanes of one vector."""
+"""Splits clusters in two by Hartigan's method. Four runs go at once, in the eight lanes of one vector."""
 
 from libc.math cimport sqrt
 from libc.stdint cimport int64_t, uint8_t
@@ -16,17 +16,20 @@ cdef extern from "gain_simd.h" nogil:
                         double* squares, float* sizes, float* levels)
 
 cdef enum:
-    TRIES = 4
+    N_INIT = 4
     LANES = 8
-    ALL_TRIES = (1 << TRIES) - 1
-    # A larger group is split on a sample of about this many entries, and then the rest choose their sides.
-    SAMPLE_ENTRIES = 1 << 17
+    ALL_RUNS = (1 << N_INIT) - 1
+    # A larger group is split on a sample of about this many nonzeros, and then the rest choose their sides.
+    SAMPLE_NNZ = 1 << 17
     SAMPLE_ROWS = 1000
+
+# The columns that the scratch table of `bisect` needs.
+N_HALVES = 2 * N_INIT
 
 cdef float[LANES] JOINS = [1, 1, 1, 1, 1, 1, 1, 1]
 
 
-# Lanes 2t and 2t + 1 are the two halves of try t. Which way a row goes is unpredictable, so every step below
+# Lanes 2t and 2t + 1 are the two halves of run t. Which way a row goes is unpredictable, so every step below
 # is a loop over the lanes without a branch.
 cdef struct Halves:
     float* table
@@ -38,18 +41,18 @@ cdef struct Halves:
     float levels[LANES]
     float sizes[LANES]  # exact up to 16 million, and only their ratios matter beyond
     # By a row's sides: 1 in the lanes that hold it, 0 in the others.
-    float holds[1 << TRIES][LANES]
-    # By its sides and the tries in which it moves: -1 in the lanes that it leaves, 1 in those that it joins.
-    float moves[1 << TRIES][1 << TRIES][LANES]
+    float holds[1 << N_INIT][LANES]
+    # By its sides and the runs in which it moves: -1 in the lanes that it leaves, 1 in those that it joins.
+    float moves[1 << N_INIT][1 << N_INIT][LANES]
 
 
-cdef inline double _worth(Halves* halves, double square, double size) noexcept nogil:
+cdef inline double _objective(Halves* halves, double square, double size) noexcept nogil:
     return square / size if halves.euclidean else sqrt(max(square, 0))
 
 
-cdef inline double _split_worth(Halves* halves, int attempt) noexcept nogil:
-    return (_worth(halves, halves.squares[2 * attempt], halves.sizes[2 * attempt])
-            + _worth(halves, halves.squares[2 * attempt + 1], halves.sizes[2 * attempt + 1]))
+cdef inline double _split_objective(Halves* halves, int run) noexcept nogil:
+    return (_objective(halves, halves.squares[2 * run], halves.sizes[2 * run])
+            + _objective(halves, halves.squares[2 * run + 1], halves.sizes[2 * run + 1]))
 
 
 cdef inline void _apply(Halves* halves, Row row, const float* shares, const float* dots,
@@ -59,33 +62,33 @@ cdef inline void _apply(Halves* halves, Row row, const float* shares, const floa
 
 
 cdef inline void _enter(Halves* halves, Row row, uint8_t* sides, bint choose) noexcept nogil:
-    """Add the row on its `sides`; with `choose`, on the side of each try where it gains more."""
+    """Add the row on its `sides`; with `choose`, on the side of each run where it gains more."""
     cdef float dots[LANES]
     cdef float gains[LANES]
     cdef float row_square = <float>squared_norm(row) if halves.euclidean else 1
-    cdef int attempt, chosen = 0
+    cdef int run, chosen = 0
     score_row(row, halves.table, LANES, dots)
     halves.whole_square += 2 * (<double>dots[0] + dots[1]) + row_square
     if choose:
         dc_half_gains(halves.euclidean, dots, row_square, JOINS, halves.sizes, halves.levels, gains)
-        for attempt in range(TRIES):
-            chosen |= (gains[2 * attempt + 1] > gains[2 * attempt]) << attempt
+        for run in range(N_INIT):
+            chosen |= (gains[2 * run + 1] > gains[2 * run]) << run
         sides[0] = <uint8_t>chosen
-    _apply(halves, row, halves.holds[sides[0] & ALL_TRIES], dots, row_square)
+    _apply(halves, row, halves.holds[sides[0] & ALL_RUNS], dots, row_square)
 
 
 cdef inline int _visit(Halves* halves, Row row, uint8_t* sides) noexcept nogil:
-    """Move the row in each try where that gains; return in how many."""
+    """Move the row in each run where that gains; return in how many."""
     cdef float dots[LANES]
     cdef float gains[LANES]
     cdef float row_square = <float>squared_norm(row) if halves.euclidean else 1
-    cdef int attempt, gaining, before = sides[0] & ALL_TRIES, flips = 0, n_moves = 0
+    cdef int run, gaining, before = sides[0] & ALL_RUNS, flips = 0, n_moves = 0
     score_row(row, halves.table, LANES, dots)
-    dc_half_gains(halves.euclidean, dots, row_square, halves.moves[before][<int>ALL_TRIES], halves.sizes,
+    dc_half_gains(halves.euclidean, dots, row_square, halves.moves[before][<int>ALL_RUNS], halves.sizes,
                   halves.levels, gains)
-    for attempt in range(TRIES):
-        gaining = gains[2 * attempt] + gains[2 * attempt + 1] > <float>1e-6 * row_square
-        flips |= gaining << attempt
+    for run in range(N_INIT):
+        gaining = gains[2 * run] + gains[2 * run + 1] > <float>1e-6 * row_square
+        flips |= gaining << run
         n_moves += gaining
     if flips:
         sides[0] ^= flips
@@ -94,16 +97,16 @@ cdef inline int _visit(Halves* halves, Row row, uint8_t* sides) noexcept nogil:
 
 
 cdef void _bisect(Rows rows, const int64_t* members, Py_ssize_t size, Halves* halves, uint8_t* sides,
-                  double* worths_out) noexcept nogil:
-    cdef Py_ssize_t at, entry, n_moves, step, n_entries = 0
-    cdef int lane, attempt, best = 0
+                  double* objectives_out) noexcept nogil:
+    cdef Py_ssize_t at, entry, n_moves, step, nnz = 0
+    cdef int lane, run, best = 0
     cdef Row row
     halves.whole_square = 0
     for lane in range(LANES):
         halves.squares[lane], halves.sizes[lane] = 0, 0
     for at in range(size):
-        n_entries += row_of(rows, members[at]).size
-    step = max(min(n_entries // SAMPLE_ENTRIES, size // SAMPLE_ROWS), 1)
+        nnz += row_of(rows, members[at]).size
+    step = max(min(nnz // SAMPLE_NNZ, size // SAMPLE_ROWS), 1)
     sides[step] = ~sides[0]  # no half starts empty
     for at in range((size - 1) // step + 1):
         prefetch_row(row_of(rows, members[min((at + 2) * step, size - 1)]))
@@ -112,58 +115,59 @@ cdef void _bisect(Rows rows, const int64_t* members, Py_ssize_t size, Halves* ha
         n_moves = 0
         for at in range((size - 1) // step + 1):
             n_moves += _visit(halves, row_of(rows, members[at * step]), sides + at * step)
-        if n_moves * step <= halves.tolerance * size * TRIES:
+        if n_moves * step <= halves.tolerance * size * N_INIT:
             break
     if step > 1:
         for at in range(size):
             if at % step:
                 prefetch_row(row_of(rows, members[min(at + 2, size - 1)]))
                 _enter(halves, row_of(rows, members[at]), sides + at, True)
-    for attempt in range(1, TRIES):
-        if _split_worth(halves, attempt) > _split_worth(halves, best):
-            best = attempt
+    for run in range(1, N_INIT):
+        if _split_objective(halves, run) > _split_objective(halves, best):
+            best = run
     for at in range(size):
         sides[at] = sides[at] >> best & 1
-    if n_entries > rows.n_columns // 4:
+    if nnz > rows.n_columns // 4:
         memset(halves.table, 0, rows.n_columns * LANES * sizeof(float))
     else:
         for at in range(size):
             row = row_of(rows, members[at])
             for entry in range(row.size):
                 memset(halves.table + <Py_ssize_t>row.indices[entry] * LANES, 0, LANES * sizeof(float))
-    worths_out[0], worths_out[1] = _worth(halves, halves.whole_square, size), _split_worth(halves, best)
+    objectives_out[0], objectives_out[1] = _objective(halves, halves.whole_square,
+                                                      size), _split_objective(halves, best)
 
 
 cdef cpu.void_avx2 _bisect_avx2(Rows rows, const int64_t* members, Py_ssize_t size, Halves* halves,
-                                uint8_t* sides, double* worths_out) noexcept nogil:
-    _bisect(rows, members, size, halves, sides, worths_out)
+                                uint8_t* sides, double* objectives_out) noexcept nogil:
+    _bisect(rows, members, size, halves, sides, objectives_out)
 
 
 def bisect(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds, bint euclidean, int max_passes,
            double tolerance, float[:, ::1] table, Py_ssize_t start, Py_ssize_t stop, uint8_t[::1] sides,
-           double[:, ::1] worths_out):
+           double[:, ::1] objectives_out):
     """Split groups [start, stop); group g is the rows members[bounds[g]:bounds[g + 1]].
 
-    `sides` runs beside `members`: random bits going in, 0 or 1 coming out. `worths_out` gets the objective
-    before and after the split; a group of fewer than two rows is skipped. `table` is terms by 8, and is
-    left as it came: all zeros.
+    `sides` runs beside `members`: random bits going in, 0 or 1 coming out. `objectives_out` gets the
+    objective before and after the split; a group of fewer than two rows is skipped. `table` is terms by
+    N_HALVES, and is left as it came: all zeros.
     """
     cdef Py_ssize_t group, first, size
     cdef int bits, flips, lane
     cdef Halves halves
     halves.table, halves.euclidean = &table[0, 0], euclidean
     halves.max_passes, halves.tolerance = max_passes, tolerance
-    for bits in range(1 << TRIES):
+    for bits in range(1 << N_INIT):
         for lane in range(LANES):
             halves.holds[bits][lane] = (bits >> lane // 2 & 1) == lane % 2
-    for bits in range(1 << TRIES):
-        for flips in range(1 << TRIES):
+    for bits in range(1 << N_INIT):
+        for flips in range(1 << N_INIT):
             for lane in range(LANES):
                 halves.moves[bits][flips][lane] = halves.holds[bits ^ flips][lane] - halves.holds[bits][lane]
     with nogil:
         for group in range(start, stop):
             first, size = bounds[group], bounds[group + 1] - bounds[group]
             if size > 1 and cpu.avx2:
-                _bisect_avx2(rows, &members[first], size, &halves, &sides[first], &worths_out[group, 0])
+                _bisect_avx2(rows, &members[first], size, &halves, &sides[first], &objectives_out[group, 0])
             elif size > 1:
-                _bisect(rows, &members[first], size, &halves, &sides[first], &worths_out[group, 0])
+                _bisect(rows, &members[first], size, &halves, &sides[first], &objectives_out[group, 0])

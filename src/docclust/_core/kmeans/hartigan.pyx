@@ -1,4 +1,6 @@
-"""A partition of documents that moves them one at a time, whenever that raises the objective.
+"""Hartigan's method for k-means: move one document at a time, whenever that raises the objective.
+
+See Hartigan (1975), and for the spherical case the first variations of Dhillon, Guan and Kogan (2002).
 
 With S the sum of a cluster's n rows, the objective is the total of |S| (spherical; rows have length 1) or
 of |S|² / n (Euclidean; this is the total of |x|² less the inertia).
@@ -29,10 +31,10 @@ cdef double ROUNDING = 1e-6
 
 cdef struct Sweep:
     Py_ssize_t start, stop
-    float below
+    float max_margin
     bint commit
     float* gains
-    float* dots  # a line for each document of a batch
+    float* dots  # the products of each document of a batch
     Py_ssize_t n_gaining
 
 
@@ -84,14 +86,14 @@ cdef class Partition:
                     n_moved += 1
         return n_moved
 
-    def sweep(self, Py_ssize_t start, Py_ssize_t stop, float below, bint commit):
-        """Score those of documents [start, stop) whose margin is under `below`.
+    def sweep(self, Py_ssize_t start, Py_ssize_t stop, float max_margin, bint commit):
+        """Score those of documents [start, stop) whose margin is under `max_margin`.
 
         With `commit`, each moves to its best cluster at once. Without it only margins are written, a
         negative one where a move would gain, so threads may share the work. Return how many gain.
         """
-        cdef float[:, ::1] lanes = np.empty((BATCH + 1, self.table.width), np.float32)
-        cdef Sweep sweep = Sweep(start, stop, below, commit, &lanes[0, 0], &lanes[1, 0], 0)
+        cdef float[:, ::1] buffers = np.empty((BATCH + 1, self.table.width), np.float32)
+        cdef Sweep sweep = Sweep(start, stop, max_margin, commit, &buffers[0, 0], &buffers[1, 0], 0)
         with nogil:
             if cpu.avx2:
                 _sweep_avx2(self, &sweep)
@@ -118,29 +120,29 @@ cdef class Partition:
     cdef void _sweep(self, Sweep* sweep) noexcept nogil:
         cdef Py_ssize_t at, count, left, doc = sweep.start
         # Each move costs a product with every later row of its batch.
-        cdef Py_ssize_t room = 8 if sweep.commit and self.rows.dense else BATCH
+        cdef Py_ssize_t batch_size = 8 if sweep.commit and self.rows.dense else BATCH
         cdef float* dots
         cdef int64_t docs[BATCH]
         while doc < sweep.stop:
             count = 0
-            while doc < sweep.stop and count < room:
+            while doc < sweep.stop and count < batch_size:
                 docs[count] = doc
-                count += (self._labels[doc] >= 0) & (self._margins[doc] < sweep.below)
+                count += (self._labels[doc] >= 0) & (self._margins[doc] < sweep.max_margin)
                 doc += 1
             if sweep.commit and not self.rows.dense:
                 for at in range(count):  # a move changes the sums, so each is scored just before its turn
                     score(self.table, row_of(self.rows, docs[at]), sweep.dots)
-                    self._judge(docs[at], sweep.dots, sweep)
+                    self._consider(docs[at], sweep.dots, sweep)
                 continue
             self.table.score_batch(self.rows, docs, count, sweep.dots)
             for at in range(count):
                 dots, left = sweep.dots + at * self.table.width, self._labels[docs[at]]
-                self._judge(docs[at], dots, sweep)
+                self._consider(docs[at], dots, sweep)
                 if self._labels[docs[at]] != left:
-                    self._follow(docs + at, count - at, left, dots)
+                    self._update_batch(docs + at, count - at, left, dots)
 
-    cdef inline void _follow(self, const int64_t* docs, Py_ssize_t count, Py_ssize_t left,
-                             float* dots) noexcept nogil:
+    cdef inline void _update_batch(self, const int64_t* docs, Py_ssize_t count, Py_ssize_t left,
+                                   float* dots) noexcept nogil:
         """The first of these dense rows has left a cluster: bring the scores of the others up to date."""
         cdef Py_ssize_t at, joined = self._labels[docs[0]]
         cdef Row moved = row_of(self.rows, docs[0])
@@ -150,7 +152,7 @@ cdef class Partition:
             dots[at * self.table.width + left] -= product
             dots[at * self.table.width + joined] += product
 
-    cdef inline void _judge(self, Py_ssize_t doc, const float* dots, Sweep* sweep) noexcept nogil:
+    cdef inline void _consider(self, Py_ssize_t doc, const float* dots, Sweep* sweep) noexcept nogil:
         """The margin is what leaving costs, less what joining the best other cluster gains."""
         cdef Py_ssize_t own = self._labels[doc], size = self._sizes[own], width = self.table.width
         cdef double cost, step, square = self._squares[own]

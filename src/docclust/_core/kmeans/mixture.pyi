@@ -7,17 +7,19 @@ from docclust._core.sparse.rows import Rows
 
 @final
 class Mixture:
-    shares: NDArray[np.float32]
+    responsibilities: NDArray[np.float32]
     def __init__(
         self,
         rows: Rows,
         labels: NDArray[np.int32],
         n_clusters: int,
         table: NDArray[np.float32],
-        rarities: NDArray[np.float32],
-        borrowed: float,
-        floor: float,
+        inverse_probabilities: NDArray[np.float32],
+        smoothing: float,
+        mu: float,
     ) -> None: ...
-    def mean_lead(self, step: int) -> float: ...
-    def sweep(self, sharpness: float, start: int, stop: int, everyone: bool = True) -> float: ...
+    def mean_margin(self, step: int) -> float: ...
+    def sweep(
+        self, inverse_temperature: float, start: int, stop: int, all_documents: bool = True
+    ) -> float: ...
     def overlaps(self) -> NDArray[np.float64]: ...

@@ -23,7 +23,7 @@ def central_members(Rows counts, const float[::1] similarities, const int64_t[::
     central, cohesions = np.full((clusters.shape[0], N_CENTRAL), -1, np.int64), np.zeros(clusters.shape[0])
     cdef int64_t[:, ::1] central_out = central
     cdef double[::1] cohesions_out = cohesions
-    cdef uint8_t[::1] holders = np.zeros(counts.n_columns + 1, np.uint8)  # which central members hold each term
+    cdef uint8_t[::1] holders = np.zeros(counts.n_columns + 1, np.uint8)  # a bit for each central member
     cdef Py_ssize_t cluster, at, entry, first, last, n_chosen
     cdef int64_t* chosen
     cdef double best

@@ -15,20 +15,20 @@ cdef struct Posting:
     uint16_t n_rows  # that were added into `value`; at 0 the posting goes
 
 
-cdef struct Place:
-    uint32_t start  # the term's line, or its first posting
-    int32_t size  # its postings; -1 if it has a line
+cdef struct Slot:
+    uint32_t start  # the term's dense row, or its first posting
+    int32_t size  # its postings; -1 if it has a dense row
 
 
 @cython.final
 cdef class Table:
     cdef readonly Py_ssize_t n_terms, n_clusters, width
     cdef object owners
-    cdef float* lines
-    cdef Place* places  # NULL when every term has a line
+    cdef float* dense
+    cdef Slot* slots  # NULL when every term has a dense row
     cdef Posting* postings
 
-    cdef void _score_by_places(self, Row row, float* scores_out) noexcept nogil
+    cdef void _score_by_slots(self, Row row, float* scores_out) noexcept nogil
     cdef void score_batch(self, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
                           float* scores_out) noexcept nogil
     cdef double add(self, Row row, Py_ssize_t cluster, int sign) noexcept nogil
@@ -36,7 +36,7 @@ cdef class Table:
 
 cdef inline void score(Table table, Row row, float* scores_out) noexcept nogil:
     """Write the row's product with each cluster, and 0 in the spare lanes."""
-    if table.places == NULL:
-        score_row(row, table.lines, table.width, scores_out)
+    if table.slots == NULL:
+        score_row(row, table.dense, table.width, scores_out)
     else:
-        table._score_by_places(row, scores_out)
+        table._score_by_slots(row, scores_out)

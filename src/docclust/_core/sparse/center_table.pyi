@@ -13,6 +13,10 @@ class Table:
     n_clusters: int
     width: int
     def __init__(
-        self, lines: NDArray[np.float32], n_terms: int, n_clusters: int, room: NDArray[np.int64] | None = None
+        self,
+        dense: NDArray[np.float32],
+        n_terms: int,
+        n_clusters: int,
+        capacities: NDArray[np.int64] | None = None,
     ) -> None: ...
     def fill(self, centers: Rows, start: int, stop: int, unit: bool = False) -> None: ...

@@ -13,37 +13,37 @@ import numpy as np
 
 @cython.final
 cdef class Rows:
-    """Documents by indices: float32 data, int32 term ids, int64 row indptr.
+    """A CSR matrix, usually of documents by terms: float32 `data`, int32 `indices` and int64 `indptr`.
 
-    Sparse rows hold distinct term ids and no zero. They are ascending, unless `renumber` changed them.
+    Sparse rows hold distinct column indices and no zero. They are ascending, unless `renumber` changed them.
     Dense rows all share one `indices` array, 0..n_columns-1, so every sparse kernel reads them as they are.
     """
 
     def __init__(self, data, indices, indptr, Py_ssize_t n_columns, bint dense=False):
-        cdef const float[::1] value_view = data
-        cdef const int32_t[::1] term_view = indices
-        cdef const int64_t[::1] offset_view = indptr
+        cdef const float[::1] data_view = data
+        cdef const int32_t[::1] indices_view = indices
+        cdef const int64_t[::1] indptr_view = indptr
         self.data, self.indices, self.indptr = data, indices, indptr
-        self.n_rows, self.n_columns, self.dense = offset_view.shape[0] - 1, n_columns, dense
-        self._data = &value_view[0] if value_view.shape[0] else NULL
-        self._indices = &term_view[0] if term_view.shape[0] else NULL
-        self._indptr = &offset_view[0]
+        self.n_rows, self.n_columns, self.dense = indptr_view.shape[0] - 1, n_columns, dense
+        self._data = &data_view[0] if data_view.shape[0] else NULL
+        self._indices = &indices_view[0] if indices_view.shape[0] else NULL
+        self._indptr = &indptr_view[0]
 
     def __reduce__(self):
         return Rows, (self.data, self.indices, self.indptr, self.n_columns, self.dense)
 
 
 def inspect(Rows rows, Py_ssize_t start, Py_ssize_t stop):
-    """Return whether rows [start, stop) have (a NaN or infinity, a term out of range, disorder, a zero).
+    """Return whether rows [start, stop) have (a NaN or infinity, a bad index, an unsorted row, a zero).
 
-    The entries are read as one run, since a loop for each short row would mostly wait on its last branch.
+    The nonzeros are read as one run, since a loop for each short row would mostly wait on its last branch.
     """
     cdef Py_ssize_t doc, entry, first = rows._indptr[start], last = rows._indptr[stop]
     cdef const float* data = rows._data
     cdef const int32_t* indices = rows._indices
     cdef uint32_t n_columns = rows.n_columns
     cdef int not_finite = 0, out_of_range = 0, zero = 0
-    cdef uint32_t n_falls = 0
+    cdef uint32_t n_descents = 0
     with nogil:
         for entry in range(first, last):
             not_finite |= not fabsf(data[entry]) <= FLT_MAX
@@ -52,12 +52,12 @@ def inspect(Rows rows, Py_ssize_t start, Py_ssize_t stop):
             out_of_range = <uint32_t>indices[first] >= n_columns
             for entry in range(first + 1, last):
                 out_of_range |= <uint32_t>indices[entry] >= n_columns
-                n_falls += indices[entry] <= indices[entry - 1]
-            for doc in range(start + 1, stop):  # indices may fall where a row begins
+                n_descents += indices[entry] <= indices[entry - 1]
+            for doc in range(start + 1, stop):  # indices may descend where a row begins
                 entry = rows._indptr[doc]
                 if first < entry < rows._indptr[doc + 1]:
-                    n_falls -= indices[entry] <= indices[entry - 1]
-    return bool(not_finite), bool(out_of_range), n_falls != 0, bool(zero)
+                    n_descents -= indices[entry] <= indices[entry - 1]
+    return bool(not_finite), bool(out_of_range), n_descents != 0, bool(zero)
 
 
 def any_entries(Rows rows):

@@ -6,6 +6,6 @@ def sort_rows(
     n_terms: int,
     start: int,
     stop: int,
-    values: NDArray[np.float32],
+    data: NDArray[np.float32],
     terms: NDArray[np.int32],
 ) -> None: ...

@@ -9,12 +9,12 @@ import numpy as np
 
 def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
                Py_ssize_t start, Py_ssize_t stop, bint presence, bint unit):
-    """Return (values, terms, sizes) of the sums of groups [start, stop), terms in order of first use.
+    """Return (data, indices, sizes) of the sums of groups [start, stop), terms in order of first use.
 
     Group g is the rows members[bounds[g]:bounds[g + 1]]. With `presence`, every entry counts as 1; with
     `unit`, every row is scaled to length 1.
     """
-    cdef Py_ssize_t group, at, entry, first, entries, room = 1, size = 0
+    cdef Py_ssize_t group, at, entry, first, entries, capacity = 1, size = 0
     cdef Row row
     cdef int32_t term
     cdef double scale = 1
@@ -22,11 +22,11 @@ def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
         entries = 0
         for at in range(bounds[group], bounds[group + 1]):
             entries += row_of(rows, members[at]).size
-        room += min(entries, rows.n_columns)
-    values, terms = np.empty(room, np.float32), np.empty(room, np.int32)
+        capacity += min(entries, rows.n_columns)
+    data, indices = np.empty(capacity, np.float32), np.empty(capacity, np.int32)
     sizes = np.empty(stop - start, np.int64)
-    cdef float[::1] values_out = values
-    cdef int32_t[::1] terms_out = terms
+    cdef float[::1] data_out = data
+    cdef int32_t[::1] indices_out = indices
     cdef int64_t[::1] sizes_out = sizes
     cdef double[::1] totals = np.zeros(rows.n_columns)
     cdef unsigned char[::1] seen = np.zeros(rows.n_columns, np.uint8)
@@ -43,18 +43,18 @@ def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
                     continue
                 for entry in range(row.size):
                     term = row.indices[entry]
-                    terms_out[size] = term
+                    indices_out[size] = term
                     size += 1 - seen[term]
                     seen[term] = 1
                     totals[term] += (row.data[entry] != 0) if presence else row.data[entry] * scale
             entries, size = size, first
             for at in range(first, entries):
-                term = terms_out[at]
-                values_out[size], terms_out[size] = <float>totals[term], term
-                size += values_out[size] != 0
+                term = indices_out[at]
+                data_out[size], indices_out[size] = <float>totals[term], term
+                size += data_out[size] != 0
                 totals[term], seen[term] = 0, 0
             sizes_out[group - start] = size - first
-    return values[:size], terms[:size], sizes
+    return data[:size], indices[:size], sizes
 
 
 def add_up(Rows rows, double[::1] totals_out):

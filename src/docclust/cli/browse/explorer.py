@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.parameters import as_generator
-from docclust._base.threads import Runner
+from docclust._base.labels import cluster_sizes
 from docclust._base.types import Positions
 from docclust.cli.browse.place import AddressError, Place, Step
-from docclust.clustering import Clustering, presenting, steps
+from docclust.clustering import Clustering, presenting
+from docclust.clustering.result import scatter_documents
 from docclust.search import Ranker
 from docclust.views.cards import Card, Excerpt, Summary
 
@@ -31,7 +31,7 @@ class Explorer:
     """A result and all that follow from it. A place always shows the same. For one thread at a time."""
 
     def __init__(self, root: Clustering) -> None:
-        self._root, self.has_documents = root, root._kept_state is not None
+        self._root, self.has_documents = root, presenting.has_documents(root)
         self.result = lru_cache(KEPT_RESULTS)(self._result)
         self._whole_summary = lru_cache(KEPT_RESULTS)(self._summarize)
         self._hits = lru_cache(_KEPT_QUERIES)(self._search)
@@ -42,18 +42,14 @@ class Explorer:
         if not place.query:
             return self._whole_summary(place.steps)
         result, docs = self.result(place.steps), self._chosen(place, ())
-        state = result._state
-        places, positions = state.places[docs], result.indices[docs]
-        sizes = np.bincount(places + 1, minlength=1)
-        n_unassigned, sizes = int(sizes[0]), sizes[1:]
-        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        cards = [presenting.card_of(result.clusters[at])._replace(size=int(sizes[at])) for at in order]
+        labels, positions = result.labels[docs], result.indices[docs]
+        sizes = cluster_sizes(labels)
+        ids = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
+        cards = [presenting.card_of(result[id])._replace(size=int(sizes[id])) for id in ids]
         shown, rest = cards[: presenting.CARDS], cards[presenting.CARDS :]
-        best = [
-            positions[places == at][: presenting.DOCUMENTS_ON_A_CARD].tolist() for at in order[: len(shown)]
-        ]
-        shown = presenting.with_documents(shown, state.collection, best)
-        return Summary(len(docs), shown, rest, n_unassigned=n_unassigned)
+        best = [positions[labels == card.id][: presenting.DOCUMENTS_ON_A_CARD].tolist() for card in shown]
+        shown = presenting.with_documents(shown, result, best)
+        return Summary(len(docs), shown, rest, n_unassigned=int(np.count_nonzero(labels < 0)))
 
     def trail(self, place: Place) -> list[str]:
         """A few words for each step."""
@@ -74,32 +70,29 @@ class Explorer:
         shown = docs[(page - 1) * PAGE : page * PAGE]
         if page > 1 and not len(shown):
             raise AddressError(f"There is no page {page}.")
-        excerpts = presenting.excerpts_of(result._state.collection, result.indices[shown].tolist())
+        excerpts = presenting.excerpts_of(result, result.indices[shown].tolist())
         return len(docs), [_entry(result, doc, excerpt) for doc, excerpt in zip(shown, excerpts, strict=True)]
 
     def document(self, place: Place, position: int) -> Entry:
         result = self.result(place.steps)
         if not len(found := np.flatnonzero(result.indices == position)):
             raise AddressError(f"Document {position} is not among those that were gathered.")
-        return _entry(result, found[0], presenting.document_at(result._state.collection, position))
+        return _entry(result, found[0], presenting.document_at(result, position))
 
     def _result(self, trail: tuple[Step, ...]) -> Clustering:
         if not trail:
             return self._root
-        step, state = trail[-1], self.result(trail[:-1])._state
+        step = trail[-1]
         docs = np.sort(self._chosen(Place(trail[:-1], step.query), step.ids))
         if len(docs) < 2:
             raise AddressError("There are too few documents to scatter. Go back, and gather more.")
-        k, rng = min(step.n_clusters, len(docs)), as_generator(state.settings.seed)
         # The warning that there are fewer clusters than were asked for is of no use: the page shows them.
-        with Runner(state.settings.n_threads) as runner, warnings.catch_warnings(action="ignore"):
-            gathered = state.collection.take(docs, runner)
-            return Clustering(*steps.scatter(gathered, state.settings, k, rng, runner))
+        with warnings.catch_warnings(action="ignore"):
+            return scatter_documents(self.result(trail[:-1]), docs, min(step.n_clusters, len(docs)))
 
     def _summarize(self, trail: tuple[Step, ...]) -> Summary:
         result = self.result(trail)
-        with Runner(result._n_threads) as runner:
-            return presenting.summary_of(result.clusters, result._kept_state, runner, subtopics=False)
+        return presenting.summary_of(result, subtopics=False)
 
     def _describe_step(self, trail: tuple[Step, ...]) -> str:
         step = trail[-1]
@@ -130,17 +123,13 @@ class Explorer:
 
     @cached_property
     def _ranker(self) -> Ranker:
-        corpus = self._root._state.collection.corpus
-        texts = [presenting.text_of(corpus, doc) for doc in range(corpus.counts.n_rows)]
-        if corpus.titles:
-            texts = [f"{title}\n{text}" for title, text in zip(corpus.titles, texts, strict=True)]
         # A filter keeps the documents that hold a word; smoothing would add those that only borrow it.
         try:
-            return Ranker("bm25", n_threads=self._root._n_threads).fit(texts)
+            return Ranker("bm25").fit(presenting.searchable_texts(self._root))
         except ValueError as error:
             raise AddressError(str(error)) from None
 
 
 def _entry(result: Clustering, doc: int, document: Excerpt) -> Entry:
-    place = result._state.places[doc]
-    return Entry(document, presenting.card_of(result.clusters[place]) if place >= 0 else None)
+    id = int(result.labels[doc])
+    return Entry(document, presenting.card_of(result[id]) if id >= 0 else None)

@@ -1,4 +1,4 @@
-"""The split-join search, which takes a partition out of the local optima that single moves cannot leave."""
+"""Split-and-merge refinement, which leaves local optima that single moves cannot (Ueda and others, 2000)."""
 
 import math
 from collections.abc import Callable
@@ -7,30 +7,32 @@ import numpy as np
 
 from docclust._base.labels import group_members
 from docclust._base.memory import require_memory
-from docclust._base.padded import LANES, aligned_zeros
+from docclust._base.padded import aligned_zeros
 from docclust._base.sums import group_work
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Positions
-from docclust._core.kmeans.bisection import bisect
+from docclust._core.kmeans.bisection import N_HALVES, bisect
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.center_table import MAX_CLUSTERS
 from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.greedy import greedy_merges, merged_labels
-from docclust.kmeans.moves import relabel
+from docclust.kmeans.hartigan import relabel
 from docclust.similarity.assignment import BLOCK_WORK
 
 # Runs at most this many passes over a partition.
 Improve = Callable[[Partition, int], object]
 
-# The most clusters whose `search_capacity` fits in a table.
-MAX_SEARCHED = 2 * MAX_CLUSTERS // 3
+# The most clusters whose `split_capacity` fits in a table.
+MAX_REFINED = 2 * MAX_CLUSTERS // 3
+# One step of `grow` multiplies the number of clusters by at most this.
 _GROWTH = 1.8
+# A two-way split stops after this many passes, or once one moves at most _SPLIT_TOLERANCE of the rows.
 _SPLIT_PASSES = 5
 _SPLIT_TOLERANCE = 0.02
 
 
-def search_capacity(n_clusters: int) -> int:
-    """The clusters that a search holds at its widest."""
+def split_capacity(n_clusters: int) -> int:
+    """The number of clusters that `refine` holds between its splits and its merges."""
     return n_clusters + min(max((n_clusters + 1) // 2, 2), n_clusters)
 
 
@@ -44,14 +46,14 @@ def split_groups(
 ) -> tuple[Array, Array, Array]:
     """Split each group in two. Return each member's side, and each group's objective and gain."""
     sides = np.frombuffer(bytearray(rng.bytes(len(members))), np.uint8)
-    worths = np.full((len(bounds) - 1, 2), (np.inf, 0))
+    objectives = np.full((len(bounds) - 1, 2), (np.inf, 0))
     tables: list[Array] = []
 
     def split(start: int, stop: int) -> None:
         try:
             table = tables.pop()
         except IndexError:
-            table = aligned_zeros(rows.n_columns, LANES)
+            table = aligned_zeros(rows.n_columns, N_HALVES)
         bisect(
             rows,
             members,
@@ -63,25 +65,25 @@ def split_groups(
             start,
             stop,
             sides,
-            worths,
+            objectives,
         )
         tables.append(table)
 
     runner.over(group_work(rows, members, bounds), split, 1 << 16)
-    return sides.view(bool), worths[:, 0], worths[:, 1] - worths[:, 0]
+    return sides.view(bool), objectives[:, 0], objectives[:, 1] - objectives[:, 0]
 
 
 def split_best(partition: Partition, n_splits: int, rng: "np.random.Generator", runner: Runner) -> None:
-    """Make the `n_splits` most gainful two-way splits, into empty lanes."""
+    """Make the `n_splits` most gainful two-way splits, into empty clusters."""
     sizes = partition.sizes
     members, bounds = group_members(partition.labels, len(sizes))
     sides, _, gains = split_groups(partition.rows, members, bounds, rng, runner, partition.euclidean)
     chosen = np.argsort(-gains, kind="stable")[: min(n_splits, np.count_nonzero(sizes > 1))]
-    new_lane = np.arange(len(sizes), dtype=np.int32)
-    new_lane[chosen] = np.flatnonzero(sizes == 0)[: len(chosen)]
+    new_labels = np.arange(len(sizes), dtype=np.int32)
+    new_labels[chosen] = np.flatnonzero(sizes == 0)[: len(chosen)]
     labels = partition.labels.copy()
     leaving = members.compress(sides)
-    labels[leaving] = new_lane[labels[leaving]]
+    labels[leaving] = new_labels[labels[leaving]]
     relabel(partition, labels, runner)
 
 
@@ -91,7 +93,7 @@ def center_products(partition: Partition, runner: Runner) -> Array:
     require_memory(8 * k * k, f"Comparing {k:,} clusters", "Ask for fewer, or pass refine=False.")
     members, bounds = group_members(partition.labels, k)
     products = np.zeros((k, k))
-    work = group_work(partition.rows, members, np.arange(len(members) + 1)) * (1 + k // LANES)
+    work = group_work(partition.rows, members, np.arange(len(members) + 1)) * (1 + k // 8)
 
     def multiply(start: int, stop: int) -> None:
         # One cluster can be most of the work, so its members go in pieces, which are added in order.
@@ -107,20 +109,21 @@ def center_products(partition: Partition, runner: Runner) -> Array:
     return products
 
 
-def join_down(partition: Partition, n_clusters: int, runner: Runner, *, cautious: bool = False) -> int:
-    """Join the clusters that lose the least until `n_clusters` are left; return how many are.
+def merge_down(partition: Partition, n_clusters: int, runner: Runner, *, cautious: bool = False) -> int:
+    """Merge the clusters that lose the least until `n_clusters` are left; return how many are.
 
-    If `cautious`, stop before a join that loses twice as much as the one before it.
+    If `cautious`, stop before a merge that loses twice as much as the one before it.
     """
     criterion = "euclidean" if partition.euclidean else "spherical"
     pairs, changes = greedy_merges(center_products(partition, runner), partition.sizes, criterion, n_clusters)
     if cautious and len(jumps := np.flatnonzero(changes[1:] < 2 * changes[:-1] - 1e-3)):
         pairs = pairs[: jumps[0] + 1]
     # The largest part of each union stays where it is.
-    owners, by_size = merged_labels(pairs, len(partition.sizes)), np.argsort(partition.sizes, kind="stable")
-    homes = owners.copy()
-    homes[owners[by_size]] = by_size
-    relabel(partition, homes[owners][partition.labels], runner)
+    unions = merged_labels(pairs, len(partition.sizes))
+    by_size = np.argsort(partition.sizes, kind="stable")
+    largest_parts = unions.copy()
+    largest_parts[unions[by_size]] = by_size
+    relabel(partition, largest_parts[unions][partition.labels], runner)
     return int(np.count_nonzero(partition.sizes))
 
 
@@ -132,12 +135,12 @@ def refine(
     rng: "np.random.Generator",
     runner: Runner,
 ) -> None:
-    """Split, move, join back to `n_clusters`, move; keep each round only if it raises the objective."""
+    """Split, move, merge back to `n_clusters`, move; keep each round only if it raises the objective."""
     for _ in range(n_rounds):
         labels, objective = partition.labels.copy(), partition.objective()
         split_best(partition, len(partition.sizes) - int(np.count_nonzero(partition.sizes)), rng, runner)
         improve(partition, 2)
-        join_down(partition, n_clusters, runner)
+        merge_down(partition, n_clusters, runner)
         improve(partition, 3)
         if partition.objective() <= objective:
             relabel(partition, labels, runner)

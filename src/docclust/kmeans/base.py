@@ -8,19 +8,21 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.sparse.rows import Rows
-from docclust.kmeans.closing import close, warn_if_fewer
+from docclust.kmeans.assignment import assign_docs, final_assignment, warn_if_fewer
 from docclust.kmeans.geometry import Geometry
-from docclust.kmeans.lloyd import assign_docs
+from docclust.persistence import Field, PersistentEstimator, State
 from docclust.similarity.assignment import Scorer
 
 
-class FlatClusterer(Clusterer):
+class FlatClusterer(Clusterer, PersistentEstimator):
     """Subclasses give the geometry, and prepare rows for it."""
 
     n_clusters: int
     random_state: Seed
     n_threads: int | None
     progress: Progress
+    objective_: float
+    _centers: Rows
 
     def _geometry(self) -> Geometry:
         raise NotImplementedError
@@ -29,7 +31,7 @@ class FlatClusterer(Clusterer):
         """Return the rows as the fit needs them, and the positions of those that take part."""
         raise NotImplementedError
 
-    def _placed(self, rows: Rows) -> Rows:
+    def _centered(self, rows: Rows) -> Rows:
         """New rows, or given centres, in the coordinates of the fit."""
         return rows
 
@@ -64,24 +66,39 @@ class FlatClusterer(Clusterer):
         return numbered_names(type(self).__name__.lower(), self._centers.n_rows)
 
     def _assign(self, rows: Rows, runner: Runner) -> tuple[Labels, Array]:
-        return self._scorer(runner).best(self._placed(rows), runner)
+        return self._scorer(runner).best(self._centered(rows), runner)
 
     def _scorer(self, runner: Runner) -> Scorer:
         return self._cached("scorer", lambda: self._geometry().scorer(self._centers, runner))
 
-    def _close(self, given: Rows, rows: Rows, docs: Array, labels: Labels, runner: Runner) -> None:
+    def _finish_fit(self, given: Rows, rows: Rows, docs: Array, labels: Labels, runner: Runner) -> None:
         geometry = self._geometry()
-        placed = rows if geometry.euclidean else given  # `predict` does not scale rows first
+        scored_rows = rows if geometry.euclidean else given  # `predict` does not scale rows first
 
-        def assign(labels: Labels, k: int) -> tuple[tuple[Rows, Scorer], Labels, Array]:
+        def fit_and_assign(labels: Labels, k: int) -> tuple[tuple[Rows, Scorer], Labels, Array]:
             centers = geometry.centers(rows, labels, k, runner)
             scorer = geometry.scorer(centers, runner)
-            return (centers, scorer), *assign_docs(placed, scorer, docs, runner)
+            return (centers, scorer), *assign_docs(scored_rows, scorer, docs, runner)
 
-        (self._centers, scorer), self.labels_, scores = close(
-            rows, labels, assign, lambda _, scores: geometry.misfits(rows, scores), runner
+        (self._centers, scorer), self.labels_, scores = final_assignment(
+            rows, labels, fit_and_assign, lambda _, scores: geometry.distances(rows, scores), runner
         )
         warn_if_fewer(self._centers.n_rows, self.n_clusters)
         self._cached("scorer", lambda: scorer)
         self.n_features_in_ = rows.n_columns
         self._record(rows, scores, runner)
+
+    def _save_fit(self) -> State:
+        return {
+            "n_features_in": self.n_features_in_,
+            "centers": self._centers,
+            "labels": self.labels_,
+            "objective": self.objective_,
+        }
+
+    def _restore_fit(self, saved: Field) -> None:
+        self.n_features_in_ = saved["n_features_in"].size(1)
+        self._centers = saved["centers"].rows(None, self.n_features_in_)
+        saved.require(self._centers.n_rows, "has no centre")
+        self.labels_ = saved["labels"].labels(self._centers.n_rows)
+        self.objective_ = saved["objective"].number()

@@ -33,8 +33,7 @@ def _below_max(scores: Floats, max_size: int) -> Labels:
         closed[cluster] = -np.inf
         docs = np.flatnonzero(labels == cluster)
         elsewhere = scores[docs] + closed
-        leaving = np.argsort(scores[docs, cluster] - elsewhere.max(axis=1), kind="stable")[
-            : len(docs) - max_size
-        ]
+        losses = scores[docs, cluster] - elsewhere.max(axis=1)
+        leaving = np.argsort(losses, kind="stable")[: len(docs) - max_size]
         labels[docs[leaving]] = elsewhere[leaving].argmax(axis=1)
     return labels

@@ -1,0 +1,56 @@
+"""The base of the estimators that can be saved."""
+
+import copy
+from numbers import Integral
+from typing import Self
+
+from docclust._base.estimator import Estimator
+from docclust._base.parameters import as_generator
+from docclust.persistence.archive import FilePath
+from docclust.persistence.fields import Field
+from docclust.persistence.models import State, save_model
+from docclust.persistence.parameters import restore_parameter, save_parameter
+
+# These say how to run on one machine, and are no part of a model.
+_UNSAVED = ("n_threads", "progress")
+
+
+class PersistentEstimator(Estimator):
+    """Saves the parameters. A subclass says what else it saves, in `_save_fit` and `_restore_fit`."""
+
+    def save(self, path: FilePath) -> None:
+        """Write the fitted model to one file, atomically, for `docclust.load`.
+
+        `n_threads` and `progress` are left out. A callable parameter is refused with a TypeError.
+        """
+        save_model(self, path)
+
+    def to_state(self) -> State:
+        """Return the parameters and the fit as plain data. `save` calls this."""
+        self._check_fitted()
+        parameters = {name: value for name, value in self.get_params().items() if name not in _UNSAVED}
+        if not isinstance(parameters.get("random_state"), Integral | None):
+            generator = as_generator(copy.deepcopy(parameters["random_state"]))
+            parameters["random_state"] = int(generator.integers(2**31))
+        saved = {name: save_parameter(name, value) for name, value in parameters.items()}
+        return {"parameters": saved, "fit": self._save_fit()}
+
+    @classmethod
+    def from_state(cls, saved: Field) -> Self:
+        """Return the model that `to_state` described. `load` calls this.
+
+        Parameters are validated where they are used, as those from `set_params` are.
+        """
+        parameters = saved["parameters"]
+        parameters.require(
+            set(parameters.names()).isdisjoint(_UNSAVED), "has a parameter that is never saved"
+        )
+        model = cls(**{name: restore_parameter(parameters[name]) for name in parameters.names()})
+        model._restore_fit(saved["fit"])
+        return model
+
+    def _save_fit(self) -> State:
+        raise NotImplementedError
+
+    def _restore_fit(self, saved: Field) -> None:
+        raise NotImplementedError

@@ -1,0 +1,157 @@
+"""Brings the content of files of format version 1 up to date.
+
+A migration only moves and renames plain data. The result is then checked as a new file's content is.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from docclust._base.types import Array
+
+Node = dict[str, Any]
+
+
+def from_version_1(content: Any, arrays: dict[str, Array]) -> Node:
+    try:
+        return _model(_with_arrays(_with_class(content), "", arrays))
+    except KeyError as error:
+        raise ValueError(f"the field {error} is missing") from None
+    except (AttributeError, IndexError):
+        raise ValueError("a field has the wrong type") from None
+
+
+def _with_class(wrapper: Node) -> Node:
+    """Version 1 wrote ``{class name: fields}``."""
+    [(name, fields)] = wrapper.items()
+    return {"class": name, **fields}
+
+
+def _with_arrays(node: Any, path: str, arrays: dict[str, Array]) -> Any:
+    """Version 1 had no references: an array was named by the path of its field, without class names."""
+    name = path[1:]
+    if name in arrays:
+        return arrays[name]
+    if f"{name}/values" in arrays:
+        parts = {"data": "values", "indices": "terms", "indptr": "offsets"}
+        return {new: arrays[f"{name}/{old}"] for new, old in parts.items()} | {"n_columns": node["columns"]}
+    if f"{name}/utf8" in arrays:
+        strings = {"utf8": arrays[f"{name}/utf8"], "offsets": arrays[f"{name}/offsets"]}
+        return {"tokens": strings, "offsets": arrays[f"{name}/documents"]} if node == "tokens" else strings
+    if isinstance(node, list):
+        return [_with_arrays(item, f"{path}/{index}", arrays) for index, item in enumerate(node)]
+    if not isinstance(node, dict):
+        return node
+    if path.endswith(("/namer", "/encoder/counter")):
+        node = _with_class(node)
+    fields: Node = {}
+    for key, value in node.items():
+        if key == "parameters":
+            fields[key] = {name: _parameter(item, f"{path}/{name}", arrays) for name, item in value.items()}
+        elif key == "classes":
+            fields[key] = _parameter(value, f"{path}/{key}", arrays)
+        else:
+            fields[key] = _with_arrays(value, f"{path}/{key}", arrays)
+    return fields
+
+
+def _parameter(node: Any, path: str, arrays: dict[str, Array]) -> Any:
+    if not isinstance(node, list):
+        return node
+    tag, content = node
+    if isinstance(content, list):
+        return [tag, [_parameter(item, f"{path}/{index}", arrays) for index, item in enumerate(content)]]
+    return [tag, _with_arrays(content, path, arrays)]
+
+
+def _model(node: Node) -> Node:
+    name = node["class"]
+    if name == "Clustering":
+        return _clustering(node)
+    if name == "Tree":
+        return _tree(node)
+    if name in ("TermCounter", "Vectorizer"):
+        return _counter(node)
+    if name == "Ranker":
+        node["fit"]["counter"] = _counter(node["fit"]["counter"])
+    if name == "SphericalKMeans":
+        node["fit"]["inverse_temperature"] = node["fit"].pop("sharpness")
+        node["fit"]["norms"] = node["fit"].pop("lengths")
+    if name in ("BisectingKMeans", "AgglomerativeClustering"):
+        node["fit"]["tree"] = _tree(node["fit"]["tree"])
+    return node
+
+
+def _counter(node: Node) -> Node:
+    fit = node["fit"]
+    fit["pending_terms"] = fit.pop("waiting")
+    fit["pending_frequencies"] = fit.pop("waiting_frequencies")
+    return node
+
+
+def _featurizer(encoder: Node) -> Node:
+    """A counter's terms are now saved with it alone."""
+    if encoder["counter"] is None:
+        return encoder
+    return {**encoder, "counter": _counter(encoder["counter"]), "terms": None}
+
+
+def _tree(node: Node) -> Node:
+    namer = node["namer"]
+    if namer is None:
+        return node
+    if namer["class"] == "terms":
+        return {**node, "namer": {**namer, "class": "TermNamer"}}
+    namer["class"] = {"documents": "CorpusNamer"}[namer["class"]]
+    namer["labels"] = namer.pop("places")
+    namer["featurizer"] = _featurizer(namer["corpus"].pop("encoder"))
+    namer["corpus"] |= {
+        "vectors": None,
+        "indices": np.arange(len(namer["labels"])),
+        "n_seen": len(namer["labels"]),
+    }
+    return node
+
+
+def _clustering(node: Node) -> Node:
+    model, state = node["model"], node["state"]
+    space, rule = model["space"], model["rule"]
+    centers = rule if model["centers"] == "rule" else model["centers"]
+    if rule["n_entries"]:
+        classifier = {"class": "MultinomialClassifier", "sums": rule["sums"], "nnz": rule["n_entries"]}
+    else:
+        classifier = {"class": "NearestCentroid", "sums": rule["sums"]}
+    return {
+        "class": "Clustering",
+        "clusters": node["clusters"],
+        "next_id": model["next_id"],
+        "featurizer": _featurizer(model["encoder"]),
+        "model": {
+            "weighting": {
+                "columns": space["shared"],
+                "weighter": space["weighter"],
+                "mean": space["mean"],
+                "word_weight": space["word_weight"],
+                "scoring": "multinomial" if space["by_usage"] else "cosine",
+            },
+            "classifier": classifier,
+            "centers": centers["sums"],
+            "sizes": model["sizes"],
+            "inverse_temperature": model["sharpness"],
+        },
+        "documents": None if state is None else _documents(state, model),
+    }
+
+
+def _documents(state: Node, model: Node) -> Node:
+    collection = state["collection"]
+    corpus = collection.pop("corpus")
+    if (corpus.pop("encoder"), state["space"], state["next_id"]) != ("encoder", "space", model["next_id"]):
+        raise ValueError("its documents do not belong to its model")
+    return {
+        "corpus": corpus | collection,
+        "labels": state["places"],
+        "similarities": state["similarities"],
+        "seed": state["settings"]["seed"],
+        "choice": state["choice"],
+    }

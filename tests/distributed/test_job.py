@@ -26,8 +26,8 @@ def route(request, monkeypatch):
     """Run once as a small collection does, and once as one that is larger than its sample."""
     if request.param == "sampled":
         monkeypatch.setattr(job, "_SMALL", 0)
-        monkeypatch.setattr(sampling, "_ENTRIES", 0)
-        monkeypatch.setattr(sampling, "_FEWEST_DOCUMENTS", 200)
+        monkeypatch.setattr(sampling, "_NNZ_BUDGET", 0)
+        monkeypatch.setattr("docclust.kmeans.sampling._MIN_DOCUMENTS", 200)
 
 
 @pytest.mark.parametrize("n_partitions", [1, 3, 20])

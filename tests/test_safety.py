@@ -17,7 +17,7 @@ from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
 from docclust._core.hierarchy.generic import GramMerger
 from docclust._core.text.strings import Strings, in_order
-from docclust.kmeans import search
+from docclust.kmeans import split_merge
 from docclust.kmeans.hartigan import new_partition
 from tests.data import planted_counts, planted_texts
 
@@ -71,10 +71,10 @@ def test_the_products_of_one_huge_cluster_come_in_pieces_with_the_same_bytes(mon
     with Runner(1) as runner:
         labels = (np.arange(len(TEXTS)) < 5).astype(np.int32)
         partition = new_partition(as_rows(COUNTS, runner), labels, 2, runner)
-        whole = search.center_products(partition, runner)
-        monkeypatch.setattr(search, "BLOCK_WORK", 5)
+        whole = split_merge.center_products(partition, runner)
+        monkeypatch.setattr(split_merge, "BLOCK_WORK", 5)
         steps = interrupt_at(None, monkeypatch)
-        assert search.center_products(partition, runner).tobytes() == whole.tobytes()
+        assert split_merge.center_products(partition, runner).tobytes() == whole.tobytes()
     assert next(steps) > 20
 
 

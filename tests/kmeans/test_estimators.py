@@ -76,7 +76,7 @@ def test_awkward_rows(kind, matrix, data):
 @pytest.mark.parametrize("kind", KINDS)
 def test_as_many_clusters_as_rows_and_too_few_distinct_ones(kind):
     assert sorted(kind(6).fit_predict(X[:6])) == list(range(6))
-    with pytest.warns(UserWarning, match="Solution 2 distinct clusters, not the 3"):
+    with pytest.warns(UserWarning, match="Found 2 distinct clusters, not the 3"):
         assert same_partition(kind(3).fit_predict(X[[0, 0, 0, 1, 1, 1]]), [0, 0, 0, 1, 1, 1])
     with pytest.raises(ValueError, match="exceeds the 6 non-empty"):
         kind(7).fit(X[:6])

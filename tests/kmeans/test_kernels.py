@@ -226,13 +226,13 @@ def test_a_sweep_may_skip_exactly_the_documents_that_were_sure():
     mixture = Mixture(
         sparse_rows(X), labels, 2, term_major_sums(sparse_rows(X), labels, 2), inverse_probabilities, 1.0, 0.1
     )
-    assert mixture.sweep(50, 0, 20, everyone=False) > 0  # nobody is sure at first
+    assert mixture.sweep(50, 0, 20, all_documents=False) > 0  # nobody is sure at first
     mixture.sweep(50, 20, 21)
     # With next to no inverse_temperature, whoever is visited is shared out by size alone.
-    assert mixture.sweep(1e-6, 0, 20, everyone=False) == 0
+    assert mixture.sweep(1e-6, 0, 20, all_documents=False) == 0
     np.testing.assert_array_equal(mixture.responsibilities[:20, :2], X[:20])
-    assert mixture.sweep(1e-6, 20, 21, everyone=False) != 0
-    mixture.sweep(1e-6, 0, 1, everyone=True)
+    assert mixture.sweep(1e-6, 20, 21, all_documents=False) != 0
+    mixture.sweep(1e-6, 0, 1, all_documents=True)
     assert mixture.responsibilities[0, 0] == pytest.approx(0.5, abs=0.05)
 
 

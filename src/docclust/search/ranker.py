@@ -4,7 +4,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from docclust._base.estimator import Estimator
 from docclust._base.matrix import document_frequencies, offsets_of, row_nnz
 from docclust._base.memory import require_memory
 from docclust._base.parameters import as_generator, check_choice, check_int, check_number
@@ -12,6 +11,7 @@ from docclust._base.progress import Progress, Report, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Seed
 from docclust._core.sparse.rows import Rows
+from docclust.persistence import Field, PersistentEstimator, State
 from docclust.search.expansion import expand_with_neighbors, expand_with_topics
 from docclust.search.index import InvertedIndex, Searcher, bm25_index, dirichlet_index, expanded_index
 from docclust.text.analyzer import Stemmer
@@ -36,7 +36,7 @@ _HIT_COST = 64
 _BLOCK_WORK = 1 << 27
 
 
-class Ranker(Estimator):
+class Ranker(PersistentEstimator):
     """Search a collection, by query likelihood with document expansion, or by BM25.
 
     A document's language model has Dirichlet smoothing: P(w|d) = (count + mu * Q(w|d)) / (length + mu). The
@@ -207,8 +207,7 @@ class Ranker(Estimator):
         try:
             searcher = pool.pop()
         except IndexError:
-            featurizer = Featurizer(self._postings.n_rows, None, self._counter)
-            searcher = Searcher(featurizer, InvertedIndex(self._postings, self._biases))
+            searcher = Searcher(Featurizer.of(self._counter), InvertedIndex(self._postings, self._biases))
         searcher.search(queries, tokenized, scores_out, docs_out)
         # A searcher that raised an error is not put back, since its state may be inconsistent.
         pool.append(searcher)
@@ -249,3 +248,18 @@ class Ranker(Estimator):
             n_topics = min(int(2 * n_documents**0.5), n_documents, _MAX_DEFAULT_TOPICS)
         rng = as_generator(self.random_state)
         return LDA(n_topics, random_state=rng, n_threads=self.n_threads, progress=self.progress)
+
+    def _save_fit(self) -> State:
+        return {
+            "n_documents": self.n_documents_,
+            "counter": self._counter.to_state(),
+            "postings": self._postings,
+            "biases": self._biases,
+        }
+
+    def _restore_fit(self, saved: Field) -> None:
+        self.n_documents_ = saved["n_documents"].size(1)
+        self._counter = TermCounter.from_state(saved["counter"])
+        n_terms = Featurizer.of(self._counter).n_terms
+        self._postings = saved["postings"].rows(n_terms, self.n_documents_, positive=True)
+        self._biases = saved["biases"].array("float32", (self.n_documents_,))

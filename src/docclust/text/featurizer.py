@@ -46,8 +46,13 @@ class Featurizer:
     ) -> tuple["Featurizer", Rows]:
         """Fit `counter` in place. Return the featurizer, and the documents' counts."""
         counts = counter._learn(documents, runner, report, cleaner)
-        terms = None if counter.n_features else counter._vocabulary.terms
-        return cls(counts.n_columns, terms, counter, cleaner), counts
+        return cls.of(counter, cleaner), counts
+
+    @classmethod
+    def of(cls, counter: TermCounter, cleaner: Cleaner | None = None) -> "Featurizer":
+        """Return the featurizer of a fitted counter."""
+        terms = None if counter._n_hashed else counter._vocabulary.terms
+        return cls(counter._n_columns, terms, counter, cleaner)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -101,7 +106,7 @@ class Featurizer:
             return cls(n_terms, terms, None, cleaner)
         counter = restore_named(saved["counter"], [TermCounter, Vectorizer])
         saved.require(counter._n_columns == n_terms, "has a counter with other columns")
-        return cls(n_terms, None if counter._n_hashed else counter._vocabulary.terms, counter, cleaner)
+        return cls.of(counter, cleaner)
 
 
 def is_matrix(documents: Any) -> bool:

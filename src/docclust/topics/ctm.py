@@ -9,6 +9,7 @@ from docclust._base.progress import Progress, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Seed
 from docclust._core.sparse.rows import Rows
+from docclust.persistence import Field, State
 from docclust.topics.admixture import Admixture
 from docclust.topics.cvb0 import fit_cvb0
 from docclust.topics.factors import Factor, topic_distributions
@@ -115,3 +116,19 @@ class CTM(Admixture):
         for _ in range(TRANSFORM_ITER):
             model.e_step(self._table, np.ones(k, np.float32))
         return model.proportions
+
+    def _save_fit(self) -> State:
+        return super()._save_fit() | {
+            "n_iter": self.n_iter_,
+            "mean": self.mean_,
+            "covariance": self.covariance_,
+            "correlation": self.correlation_,
+        }
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        self.n_iter_ = saved["n_iter"].count()
+        k = len(self.components_)
+        self.mean_ = saved["mean"].array("float64", (k,))
+        self.covariance_ = saved["covariance"].array("float64", (k, k))
+        self.correlation_ = saved["correlation"].array("float64", (k, k))

@@ -13,6 +13,7 @@ from docclust._base.topic_inference import fold_in_cvb0
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_terms
 from docclust._core.sparse.rows import Rows
+from docclust.persistence import Field, State
 from docclust.topics.admixture import Admixture
 from docclust.topics.cvb0 import MAX_PRIOR, MIN_PRIOR, Priors, fit_cvb0, learn_term_prior, sample_rows
 from docclust.topics.factors import Factor, topic_distributions
@@ -172,6 +173,23 @@ class LDA(Admixture):
 
     def _doc_topic(self, rows: Rows, runner: Runner) -> PaddedMatrix:
         return fold_in_cvb0(rows, self._table, self._doc_prior(), runner)
+
+    def _save_fit(self) -> State:
+        return super()._save_fit() | {
+            "n_iter": self.n_iter_,
+            "n_words": float(self.n_words_),
+            "n_words_kept": float(self.n_words_kept_),
+            "doc_topic_prior": self.doc_topic_prior_,
+            "topic_word_prior": self.topic_word_prior_,
+        }
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        self.n_iter_ = saved["n_iter"].count()
+        self.n_words_ = saved["n_words"].number(0)
+        self.n_words_kept_ = saved["n_words_kept"].number(0)
+        self.doc_topic_prior_ = saved["doc_topic_prior"].array("float64", self.shares_.shape, low=0)
+        self.topic_word_prior_ = saved["topic_word_prior"].number(0)
 
 
 def _check_prior(name: str, value: float | None) -> float | None:

@@ -14,6 +14,7 @@ from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.sparse.rows import Rows
+from docclust.persistence import Field, State
 from docclust.topics.model import Decomposition, check_n_components
 
 # The basis has at least this many more directions than were asked for.
@@ -130,6 +131,13 @@ class LSA(Decomposition):
         self.components_ = components
         self.singular_values_ = values * max_abs
         self.shares_ = values**2 / squared_norms(rows).sum()
+
+    def _save_fit(self) -> State:
+        return super()._save_fit() | {"singular_values": self.singular_values_}
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        self.singular_values_ = saved["singular_values"].array("float64", self.shares_.shape, low=0)
 
 
 def _randomized_svd(

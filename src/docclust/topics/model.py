@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from docclust._base.estimator import Estimator, numbered_names
+from docclust._base.estimator import numbered_names
 from docclust._base.memory import require_memory
 from docclust._base.padded import PaddedMatrix
 from docclust._base.parameters import check_int
@@ -14,14 +14,16 @@ from docclust._base.topic_inference import check_word_count, term_topic_matrix
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, as_terms
 from docclust._core.sparse.rows import Rows
+from docclust._core.text.strings import pack
 from docclust.metrics.topic_quality import perplexity, top_columns
+from docclust.persistence import Field, PersistentEstimator, State
 from docclust.topics.naming import name_topics
 from docclust.views.table import format_table
 
 Terms = Iterable[str] | None
 
 
-class TableEstimator(Estimator):
+class TableEstimator(PersistentEstimator):
     """An estimator that predicts from `_table`, a terms-by-components matrix derived from its fit."""
 
     n_threads: int | None
@@ -128,6 +130,23 @@ class Decomposition(TableEstimator):
         names = self.terms_ if terms is None else as_terms(terms, self.n_features_in_)
         return names or numbered_names("#", self.n_features_in_).tolist()
 
+    def _save_fit(self) -> State:
+        return {
+            "n_features_in": self.n_features_in_,
+            "components": self.components_,
+            "shares": self.shares_,
+            "terms": None if self.terms_ is None else pack(self.terms_),
+        }
+
+    def _restore_fit(self, saved: Field) -> None:
+        self.n_features_in_ = saved["n_features_in"].size(1)
+        self.components_ = saved["components"].array("float32", (None, self.n_features_in_))
+        saved.require(len(self.components_), "has no component")
+        self.shares_ = saved["shares"].array("float64", (len(self.components_),), low=0)
+        self.terms_ = (
+            saved["terms"].strings(self.n_features_in_).tolist() if saved.optional("terms") else None
+        )
+
 
 class TopicModel(Decomposition):
     """A model of counts whose components are probabilities of terms."""
@@ -148,6 +167,11 @@ class TopicModel(Decomposition):
         if not len(rows.data):
             raise ValueError("Every document is empty, so there are no topics to learn.")
         return rows
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        # Topics are probabilities, which rounding may carry a little past 1.
+        saved["components"].array("float32", self.components_.shape, 0, 2)
 
 
 def check_n_components(n_components: Any, rows: Rows, n_copies: int) -> int:

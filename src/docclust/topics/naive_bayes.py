@@ -15,6 +15,8 @@ from docclust._base.topic_inference import check_word_count
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, is_ordered
 from docclust._core.sparse.rows import Rows
+from docclust.persistence import Field, State
+from docclust.persistence.parameters import restore_parameter, save_parameter
 from docclust.similarity.assignment import Scorer
 from docclust.topics.model import TableEstimator
 
@@ -203,6 +205,26 @@ class NaiveBayes(TableEstimator):
             )
         with np.errstate(divide="ignore"):  # a class with prior 0 is never chosen
             return np.log(priors / priors.sum())
+
+    def _save_fit(self) -> State:
+        return {
+            "n_features_in": self.n_features_in_,
+            "classes": save_parameter("classes_", self.classes_),
+            "class_count": self.class_count_,
+            "feature_count": self.feature_count_,
+        }
+
+    def _restore_fit(self, saved: Field) -> None:
+        self.n_features_in_ = saved["n_features_in"].size(1)
+        classes = restore_parameter(saved["classes"])
+        saved.require(
+            isinstance(classes, np.ndarray) and classes.ndim == 1 and len(classes), "has no list of classes"
+        )
+        self.classes_ = classes
+        self.class_count_ = saved["class_count"].counts(len(classes))
+        self.feature_count_ = saved["feature_count"].array(
+            "float32", (len(classes), self.n_features_in_), low=0
+        )
 
 
 def _as_targets(y: Any, n_documents: int | None = None) -> Array:

@@ -10,6 +10,7 @@ from docclust._base.threads import Runner
 from docclust._base.topic_inference import fold_in_em
 from docclust._base.types import Array, Floats, Seed
 from docclust._core.sparse.rows import Rows
+from docclust.persistence import Field, State
 from docclust.topics.admixture import Admixture
 from docclust.topics.factors import Factor, constant_pseudo_counts, topic_distributions
 from docclust.topics.initialization import initialize
@@ -108,6 +109,21 @@ class PLSI(Admixture):
         frequencies = self._checked_attribute("background_", rows.n_columns)
         weights = _background_weights(self.background_share_, frequencies)
         return None if weights is None else weights[rows.indices]
+
+    def _save_fit(self) -> State:
+        return super()._save_fit() | {
+            "n_iter": self.n_iter_,
+            "objectives": self.objectives_,
+            "background": self.background_,
+            "background_share": self.background_share_,
+        }
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        self.n_iter_ = saved["n_iter"].count()
+        self.objectives_ = saved["objectives"].array("float64")
+        self.background_ = saved["background"].array("float64", (self.n_features_in_,), 0, 1)
+        self.background_share_ = saved["background_share"].number(0, 0.99)
 
 
 def _check_background(background: float) -> float:

@@ -11,6 +11,7 @@ from docclust._base.threads import Runner
 from docclust._base.topic_inference import MIN_PROBABILITY
 from docclust._base.types import Floats, Labels, Matrix, Seed
 from docclust._core.sparse.rows import Rows
+from docclust.persistence import Field, State
 from docclust.similarity.assignment import Scorer
 from docclust.topics.factors import topic_distributions
 from docclust.topics.initialization import initialize
@@ -52,6 +53,10 @@ class Unigram(TopicModel):
         counts = column_sums(rows) + smoothing
         self.components_ = (counts / counts.sum()).astype(np.float32)[None]
         self.shares_ = np.ones(1)
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        saved.require(len(self.components_) == 1, "must have one topic")
 
 
 class UnigramMixture(TopicModel):
@@ -170,3 +175,11 @@ class UnigramMixture(TopicModel):
         self.components_ = topic_distributions(best_topics)[order]
         self.objectives_ = np.array(objectives[1:])
         self.n_iter_ = iteration
+
+    def _save_fit(self) -> State:
+        return super()._save_fit() | {"n_iter": self.n_iter_, "objectives": self.objectives_}
+
+    def _restore_fit(self, saved: Field) -> None:
+        super()._restore_fit(saved)
+        self.n_iter_ = saved["n_iter"].count()
+        self.objectives_ = saved["objectives"].array("float64")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from docclust.loading import load
     from docclust.search import Ranker, cluster_results
     from docclust.similarity import assign, cosine_similarity, nearest_neighbors
-    from docclust.text import TermCounter, TermWeighter, Vectorizer
+    from docclust.text import Encoder, TermCounter, TermWeighter, Vectorizer
     from docclust.topics import CTM, LDA, LSA, PLSI, NaiveBayes, Unigram, UnigramMixture
 
 __version__ = "0.2.0"
@@ -36,6 +36,7 @@ __all__ = [
     "ChosenK",
     "Cluster",
     "Clustering",
+    "Encoder",
     "KMeans",
     "NaiveBayes",
     "Ranker",

@@ -1,7 +1,8 @@
 """Text to vectors."""
 
 from docclust.text.counter import TermCounter
+from docclust.text.encoder import Encoder
 from docclust.text.vectorizer import Vectorizer
 from docclust.text.weighter import TermWeighter
 
-__all__ = ["TermCounter", "TermWeighter", "Vectorizer"]
+__all__ = ["Encoder", "TermCounter", "TermWeighter", "Vectorizer"]

@@ -139,6 +139,31 @@ def test_the_saved_model_predicts_the_labels(route, tmp_path):
     assert [(c.name, c.size) for c in loaded] == [(c.name, c.size) for c in result]
 
 
+@pytest.mark.parametrize("lazily", [iter, lambda part: (text for text in part)])
+def test_partitions_that_are_iterators_lose_nothing(route, lazily):
+    # The first partition is so large that it is read again for the sample.
+    bag = bag_of(TEXTS[:700], *(TEXTS[at : at + 25] for at in range(700, 900, 25)))
+    result = cluster(bag.map_partitions(lazily), 4)
+    expected = cluster(bag, 4).labels.compute()
+    assert np.array_equal(result.labels.compute(), expected)
+    assert np.array_equal(result.predict(bag.map_partitions(lazily)).compute(), expected)
+
+
+@pytest.mark.parametrize("first", [0, 400])
+def test_labels_fit_a_frame_that_is_read_from_parquet(tmp_path, first):
+    whole = pd.DataFrame({"text": TEXTS, "theme": THEMES, **{name: range(900) for name in "abcdef"}})
+    dask.dataframe.from_pandas(whole, npartitions=9).to_parquet(tmp_path)
+    frame = dask.dataframe.read_parquet(tmp_path)
+    if first:
+        frame = frame[frame["a"] >= first]
+    result = cluster(frame["text"], 4)
+    labelled = frame.assign(label=result.labels, predicted=result.predict(frame["text"]))
+    computed = labelled.compute()
+    assert len(computed) == 900 - first
+    assert same_partition(computed["label"], computed["theme"])
+    assert computed["predicted"].equals(computed["label"])
+
+
 def test_importing_loads_no_dask():
     code = "import sys, docclust; docclust.distributed.cluster; assert 'dask' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -22,6 +22,19 @@ def is_partitioned(texts: object) -> bool:
     return hasattr(texts, "map_partitions") and hasattr(texts, "to_delayed")
 
 
+def partitions_of(texts: Any) -> list[Lazy]:
+    """Return the partitions of a bag or a series, one for one, each in a form that can be read many times."""
+    if isinstance(texts, import_extra("dask.bag", "dask").Bag):
+        # A bag's partition may be an iterator, which its first reader would use up.
+        return list(texts.map_partitions(list).to_delayed())
+    # The whole optimizer would fuse small partitions. `simplify` only spares reading the other columns,
+    # unless there is a filter, which it may use to drop partitions.
+    partitions = list(texts.simplify().to_delayed(optimize_graph=False))
+    if len(partitions) == texts.npartitions:
+        return partitions
+    return list(texts.to_delayed(optimize_graph=False))
+
+
 def task(function: Callable[..., Any], *arguments: Any) -> Lazy:
     """`function(*arguments, runner)`, on one thread: it is Dask that keeps the cores busy."""
     run = import_extra("dask", "dask").delayed(_run, name="docclust", pure=False)
@@ -60,6 +73,8 @@ def compute(*values: Lazy) -> list[Any]:
 
 def label_array(parts: Sequence[Lazy], sizes: Sequence[float]) -> Any:
     """A Dask array with a chunk for each part. A size that is not known is NaN."""
-    array = import_extra("dask.array", "dask")
-    chunks = [array.from_delayed(part, (size,), np.int32) for part, size in zip(parts, sizes, strict=True)]
-    return array.concatenate(chunks)
+    # `dask.array.concatenate` would drop the empty chunks, and the rest would not line up with the texts.
+    name = f"labels-{uuid4().hex}"
+    chunks = {(name, at): part.key for at, part in enumerate(parts)}
+    graph = import_extra("dask.highlevelgraph", "dask").HighLevelGraph.from_collections(name, chunks, parts)
+    return import_extra("dask.array", "dask").Array(graph, name, (tuple(sizes),), dtype=np.int32)

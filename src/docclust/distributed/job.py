@@ -21,6 +21,7 @@ from docclust.distributed.graph import (
     is_partitioned,
     label_array,
     merged,
+    partitions_of,
     persist,
     task,
 )
@@ -74,7 +75,7 @@ def cluster(
         )
     k = check_int("n_clusters", n_clusters, 1, MAX_CLUSTERS)
     seed = int(as_generator(random_state).integers(2**31))
-    partitions = list(texts.to_delayed())
+    partitions = partitions_of(texts)
     pilot = _learn_pilot(partitions, packed_stop_words(stop_words).tolist(), check_flag("clean", clean))
     counted = _read(partitions, pilot, k, seed)
     return _finish(counted, _fit(counted, k, seed), k)

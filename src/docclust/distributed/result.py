@@ -9,7 +9,7 @@ from docclust._base.parameters import check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Labels
 from docclust.clustering.result import Clustering
-from docclust.distributed.graph import constant, is_partitioned, label_array, task
+from docclust.distributed.graph import constant, is_partitioned, label_array, partitions_of, task
 from docclust.labeling.cluster import Cluster
 from docclust.text.documents import Documents
 from docclust.views.overview import format_overview
@@ -52,7 +52,7 @@ class DistributedClustering:
         check_number("min_similarity", min_similarity, 0, 1)
         if not is_partitioned(documents):
             return self.model.predict(documents, min_similarity=min_similarity)
-        model, partitions = constant(self.model), documents.to_delayed()  # type: ignore[attr-defined]
+        model, partitions = constant(self.model), partitions_of(documents)
         parts = [task(_predict, model, partition, min_similarity) for partition in partitions]
         return label_array(parts, [math.nan] * len(parts))
 

@@ -42,9 +42,12 @@ cdef class Strings:
     def take(self, positions):
         """The strings at these positions, in a buffer of their own."""
         positions = np.asarray(positions, np.int64)
-        cdef const int64_t[::1] starts = self.offsets[:self.count][positions]
-        offsets = np.zeros(len(positions) + 1, np.int64)
-        np.cumsum(self.offsets[1:][positions] - starts, out=offsets[1:])
+        return self.slices(self.offsets[:self.count][positions], self.offsets[1:][positions])
+
+    def slices(self, const int64_t[:] starts, stops):
+        """These ranges of `data`, which must lie within it, in a buffer of their own."""
+        offsets = np.zeros(starts.shape[0] + 1, np.int64)
+        np.cumsum(stops - starts, out=offsets[1:])
         cdef const int64_t[::1] ends = offsets
         data = _new_data(ends[starts.shape[0]])
         cdef uint8_t[::1] out = data

@@ -1,0 +1,82 @@
+"""The tokens of a few texts, each with its term and its place, so that a name can quote them."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docclust._base.matrix import offsets_of
+from docclust._base.types import Labels, Positions
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.strings import Strings, pack
+from docclust.text.analyzer import Analyzer, Reader
+from docclust.text.featurizer import Featurizer
+from docclust.text.vocabulary import Vocabulary
+
+
+class Tokens(NamedTuple):
+    """Text i has the tokens offsets[i]:offsets[i + 1], in the order written, function words included.
+
+    Spans overlap where terms do: in the character bigrams of unspaced scripts, and in a negation, whose
+    first token ("not") has the term of the whole ("not satisfied") and a span that covers it.
+    """
+
+    texts: Strings  # as cleaned
+    offsets: Positions
+    spans: Positions  # (n_tokens, 2): each token's range of bytes in `texts.data`
+    terms: Labels  # each token's column; -1 for a function word, or a word too rare to have one
+    words: Labels  # each token's position in `spellings`, which tells apart the tokens that have no term
+    spellings: Strings  # case-folded
+
+    def written_forms(self, terms: Strings) -> list[str]:
+        """For each of the vocabulary's `terms`, the way in which these tokens most often write it.
+
+        The first one written wins a tie. A term that no token has is given as the vocabulary spells it.
+        """
+        counted = self.terms >= 0
+        forms = Lexicon()
+        form_ids = forms.ids(self.texts.slices(*self.spans[counted].T), add=True)
+        keys = self.terms[counted].astype(np.int64) * len(forms) + form_ids
+        keys, counts = np.unique(keys, return_counts=True)
+        columns, form_ids = np.divmod(keys[np.argsort(-counts, kind="stable")], max(len(forms), 1))
+        columns, commonest = np.unique(columns, return_index=True)
+        written = terms.tolist()
+        for column, form in zip(columns, forms.strings().take(form_ids[commonest]).tolist(), strict=True):
+            written[column] = form
+        return written
+
+
+def tokenize(documents: list[Any], featurizer: Featurizer) -> Tokens:
+    """The tokens that the featurizer counts. `documents` are all texts, or all lists of ready tokens."""
+    analyzer, vocabulary = featurizer.analyzer(), featurizer.vocabulary
+    if documents and not isinstance(documents[0], str):
+        return _of_ready_tokens(documents, analyzer, vocabulary)
+    texts = analyzer.clean(pack(documents)) if analyzer.clean else pack(documents)
+    if analyzer.tokenizer is not None:
+        return _of_ready_tokens(map(analyzer.tokenizer, texts.tolist()), analyzer, vocabulary)
+    reader = Reader(analyzer, int(texts.offsets[-1]))
+    words, offsets, spans = reader.scan(texts, with_spans=True)
+    terms = reader.term_of_word[words]
+    counted = terms >= 0
+    terms[counted] = vocabulary.columns_of(reader.terms.strings())[terms[counted]]
+    return Tokens(texts, offsets, spans, terms, words, reader.words.strings())
+
+
+def join_tokens(documents: Iterable[Iterable[str]]) -> tuple[Strings, Positions, Positions]:
+    """Write each list of ready tokens as a text. Return (texts, token offsets, spans)."""
+    lists = list(map(list, documents))
+    offsets = offsets_of(np.fromiter(map(len, lists), np.int64))
+    spaced = pack([token + " " for token in chain.from_iterable(lists)])
+    spans = np.column_stack([spaced.offsets[:-1], spaced.offsets[1:] - 1])
+    return Strings(spaced.data, spaced.offsets[offsets]), offsets, spans
+
+
+def _of_ready_tokens(
+    documents: Iterable[Iterable[str]], analyzer: Analyzer, vocabulary: Vocabulary
+) -> Tokens:
+    texts, offsets, spans = join_tokens(documents)
+    spellings = Lexicon()
+    words = spellings.ids(texts.slices(*spans.T), add=True)
+    columns = vocabulary.columns_of(pack(analyzer.stem(spellings.strings().tolist())))
+    return Tokens(texts, offsets, spans, columns[words], words, spellings.strings())

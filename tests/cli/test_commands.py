@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from python_calamine import CalamineWorkbook
 import docclust
 from docclust.cli import main
 from docclust.datasets import docstrings
-from docclust.io.sheet import Sheet
+from docclust.io.source import Source
 from docclust.io.writing import write
 
 ROWS = [
@@ -136,11 +137,12 @@ def test_a_workbook_gets_as_text_what_its_cells_would_change():
 def test_parquet_gets_a_type_that_holds_every_cell():
     noon, midnight = datetime.datetime(2024, 1, 2, 12), datetime.datetime(2024, 1, 1)
     cells = {"time": [midnight.date(), noon], "huge": [2**70, 1], "mixed": [1, "\ud800"], "real": [1, 0.5]}
-    write(Sheet(cells), "out.parquet")
+    records = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+    write(Source.from_records(records), "out.parquet")
     assert pq.read_table("out.parquet").to_pydict() == {
         "time": [midnight, noon],
         "huge": [str(2**70), "1"],
-        "mixed": ["1", "?"],
+        "mixed": ["1", "\\ud800"],
         "real": [1.0, 0.5],
     }
 
@@ -182,9 +184,9 @@ def test_browse_serves_a_file_or_a_saved_result(monkeypatch):
         ("cluster missing\x1b.csv", "missing .csv: No such file"),
         ("cluster empty.csv", "no documents"),
         ("cluster deep.json", "nested too deeply"),
-        ("cluster parts", 'skipped 1 file without plain text: "0.parquet"'),
+        ("cluster parts", 'skipped 1 without text: "0.png"'),
         ("cluster in.csv --text body", 'no column "body"; the columns are "Label", "text"'),
-        ("cluster in.csv --encoding ascii", "is not ascii"),
+        ("cluster in.csv --encoding ascii", "line 4 is not ascii"),
         ("cluster in.csv -k 50", "-k 50"),
         ("cluster in.csv -o ./in.csv", "is an input"),
         ("cluster in.csv --save link.csv", "is an input"),
@@ -199,7 +201,7 @@ def test_an_error_is_one_line(capsys, line, message):
     Path("empty.csv").touch()
     Path("deep.json").write_text("[" * 200_000)
     Path("parts").mkdir()
-    pq.write_table(pa.table({"text": ["cat purr"]}), "parts/0.parquet")
+    Path("parts/0.png").touch()
     os.link("in.csv", "link.csv")
     before = Path("in.csv").read_bytes()
     assert run(line) == 1
@@ -257,10 +259,65 @@ def test_the_demo_corpus_is_distinct_prose_with_subjects():
     assert docclust.metrics.nmi(modules, docclust.cluster(texts, 12).labels) > 0.4
 
 
-def test_csv_is_written_alike_in_every_block_and_leaves_the_sheet_alone(monkeypatch):
-    monkeypatch.setattr("docclust.io.writing._BLOCK_ROWS", 2)
-    texts = ["a", "=b", "-1", "c,d", " @e"]
-    write(Sheet({"=text": texts, "number": [-1, 2, 0.5, float("nan"), -1e-7]}), "out.csv")
+def test_csv_is_written_alike_in_every_batch(monkeypatch):
+    monkeypatch.setattr("docclust.io.source.BATCH_ROWS", 2)
+    rows = zip(["a", "=b", "-1", "c,d", " @e"], [-1, 2, 0.5, float("nan"), -1e-7], strict=True)
+    write(Source.from_records([{"=text": text, "number": number} for text, number in rows]), "out.csv")
     lines = ["'=text,number", "a,-1", "'=b,2", "-1,0.5", '"c,d",', "' @e,-1e-07", ""]
     assert Path("out.csv").read_bytes() == "\r\n".join(lines).encode("utf-8-sig")
-    assert texts[1] == "=b"
+
+
+def test_an_assumed_header_and_a_repeated_name_are_pointed_out(capsys):
+    Path("answers.csv").write_text("Too slow\ncat purr\ncat meow\n")
+    assert run("cluster answers.csv -k 1") == 0
+    assert 'Row 1, with "Too slow", is taken as the header' in capsys.readouterr().err
+    assert run("cluster answers.csv -k 1 --no-header") == 0
+    assert capsys.readouterr().out.startswith("3 documents")
+    Path("twice.csv").write_text("text,text\ncat purr,cat meow\n")
+    assert run("cluster twice.csv -k 1 --text text") == 0
+    assert '"text_2"' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("option", ["-o", "--save", "--html"])
+def test_a_write_protected_file_is_refused_before_any_work(capsys, option):
+    Path("kept.csv").write_text("earlier")
+    Path("kept.csv").chmod(0o444)
+    assert run(f"cluster in.csv -k 2 {option} kept.csv") == 1
+    assert capsys.readouterr().err == "docclust: error: kept.csv: The file is write-protected.\n"
+    with pytest.raises(PermissionError):
+        docclust.cluster(["cat purr", "cat meow"], 1).save("kept.csv")
+    assert Path("kept.csv").read_text() == "earlier"
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("suffix", [*READERS, "csv"])
+def test_a_full_disk_is_one_line(capsys, suffix):
+    os.symlink("/dev/full", f"out.{suffix}")
+    assert run(f"cluster in.csv -k 2 -o out.{suffix}") == 1
+    assert "No space left" in capsys.readouterr().err.splitlines()[1]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_full_standard_output_is_one_line():
+    with open("/dev/full", "w") as full:
+        done = process("cluster in.csv -k 2", stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("stream", "line"), [("stdin", "cluster - -o in.csv"), ("stdout", "cluster in.csv -o -")]
+)
+def test_a_closed_stream_is_one_line(capsys, monkeypatch, stream, line):
+    monkeypatch.setattr(sys, stream, None)
+    assert run(f"{line} -k 2") == 1
+    assert capsys.readouterr().err.endswith("put is closed.\n")
+
+
+def test_browse_tells_a_zipped_table_from_a_saved_result(monkeypatch):
+    served = []
+    monkeypatch.setattr("docclust.cli.browse.serve", lambda result, **how: served.append(len(result.labels)))
+    with zipfile.ZipFile("table.zip", "w") as archive:
+        archive.write("in.csv")
+    assert run("cluster in.csv -k 2 --save model.zip") == 0
+    assert run("browse table.zip -k 2") == run("browse model.zip") == 0
+    assert served == [5, 5]

@@ -5,13 +5,11 @@ import json
 import pandas as pd
 import pytest
 import xlsxwriter
-from hypothesis import given
-from hypothesis import strategies as st
 
-from docclust.io import delimited
 from docclust.io.columns import text_columns, texts_of
+from docclust.io.options import ReadOptions
 from docclust.io.reading import read
-from docclust.io.sheet import Options, distinct
+from docclust.io.source import number_repeats
 
 TEXTS = [
     "The café printer jams, again and again",
@@ -33,13 +31,17 @@ def as_csv(rows=ROWS, **dialect):
 def load(tmp_path):
     def load(content, name="in.csv", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read(str(tmp_path / name), Options(**options))
+        return read(str(tmp_path / name), ReadOptions(**options))
 
     return load
 
 
-def documents(sheet, **options):
-    return texts_of(sheet, text_columns(sheet, Options(**options)))
+def columns(source):
+    return {name: source.column(name) for name in source.names}
+
+
+def documents(source, **options):
+    return texts_of(source, text_columns(source, ReadOptions(**options)))
 
 
 SAVED = {
@@ -55,6 +57,7 @@ SAVED = {
     "title and tabs": as_csv([["Tickets"], *ROWS], delimiter="\t"),
     "title and semicolons": as_csv([["Tickets"], *ROWS], delimiter=";"),
     "title like a column": as_csv([["Comments", "", ""], *ROWS]),
+    "padded": as_csv(quoting=csv.QUOTE_ALL).replace('","', '", "'),
     "sep line": "sep=;\r\n" + as_csv(delimiter=";"),
     "empty columns": as_csv([["", *row, ""] for row in ROWS]),
     "trailing commas": as_csv([ROWS[0], *([*row, ""] for row in ROWS[1:])]),
@@ -62,22 +65,13 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("form", SAVED)
-def test_a_table_reads_the_same_however_it_was_saved(load, monkeypatch, form, large):
-    if large:
-        monkeypatch.setattr(delimited, "_LARGE_BYTES", 0)
-    sheet = load(SAVED[form])
-    assert [list(sheet.columns), *map(list, sheet.rows())] == ROWS
-    assert documents(sheet) == TEXTS
+def test_a_table_reads_the_same_however_it_was_saved(load, form):
+    source = load(SAVED[form])
+    assert columns(source) == {name: cells for name, *cells in zip(*ROWS, strict=True)}
+    assert documents(source) == TEXTS
 
 
-@given(st.lists(st.lists(st.text('a,"\n\r é\0', max_size=4), min_size=2, max_size=2), min_size=1))
-def test_arrow_reads_whatever_a_writer_writes(rows):
-    assert delimited._regular_rows(as_csv(rows).encode(), ",", 2) == list(map(tuple, rows))
-
-
-@pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -88,9 +82,7 @@ def test_arrow_reads_whatever_a_writer_writes(rows):
         (b"\x89PNG\r\n\x1a\n" + bytes(40), "not text"),
     ],
 )
-def test_a_doubtful_table_is_refused(load, monkeypatch, content, message, large):
-    if large:
-        monkeypatch.setattr(delimited, "_LARGE_BYTES", 0)
+def test_a_doubtful_table_is_refused(load, content, message):
     with pytest.raises(ValueError, match=message):
         load(content)
 
@@ -100,15 +92,17 @@ def test_one_column_keeps_its_commas(load):
 
 
 def test_decimal_commas_do_not_separate(load):
-    assert load("Sales, May\ntext;x\n" + "a b;1,5\n" * 3).columns == {"text": ["a b"] * 3, "x": ["1,5"] * 3}
+    assert columns(load("Sales, May\ntext;x\n" + "a b;1,5\n" * 3)) == {"text": ["a b"] * 3, "x": ["1,5"] * 3}
 
 
 def test_tabs_without_quoting(load):
-    assert documents(load('id\ttext\n1\t"Hi" he said\n2\t"so on\n', "in.tsv")) == ['"Hi" he said', '"so on']
+    with pytest.warns(UserWarning, match="row 2 has a quote.*--quoting csv"):
+        source = load('id\ttext\n1\t"Hi" he said\n2\t"so on\n', "in.tsv")
+    assert documents(source) == ['"Hi" he said', '"so on']
 
 
 def test_no_header_and_a_very_long_cell(load):
-    assert load(f"1,{'a ' * 200_000}\n2,b\n", header=False).columns["column2"] == ["a " * 200_000, "b"]
+    assert load(f"1,{'a ' * 200_000}\n2,b\n", header="none").column("column2") == ["a " * 200_000, "b"]
 
 
 def test_an_accent_after_much_ascii(load):
@@ -116,7 +110,7 @@ def test_an_accent_after_much_ascii(load):
     assert documents(load(content))[-1] == "café crème"
 
 
-@pytest.mark.parametrize("name", ["in.json", "in.jsonl", "in"])
+@pytest.mark.parametrize("name", ["in.json", "in"])
 @pytest.mark.parametrize(
     "content",
     [
@@ -128,23 +122,24 @@ def test_an_accent_after_much_ascii(load):
         json.dumps(ROWS),
         json.dumps({"issue": TEXTS}),
         pd.DataFrame(RECORDS).to_json(),
+        pd.DataFrame(RECORDS, index=list("abcd")).to_json(orient="index"),
         pd.DataFrame(RECORDS).to_json(orient="split"),
     ],
-    ids=["records", "utf-16", "wrapped", "lines", "texts", "rows", "lists", "pandas", "split"],
+    ids=["records", "utf-16", "wrapped", "lines", "texts", "rows", "lists", "pandas", "index", "split"],
 )
 def test_json_layouts(load, content, name):
     assert documents(load(content, name)) == TEXTS
 
 
 def test_json_keeps_rows_with_missing_keys_and_names_a_broken_line(load):
-    assert load('{"a": 1}\n{"text": "x"}', "in.jsonl").columns == {"a": [1, None], "text": [None, "x"]}
+    assert columns(load('{"a": 1}\n{"text": "x"}', "in.jsonl")) == {"a": [1, None], "text": [None, "x"]}
     with pytest.raises(ValueError, match="line 2"):
         load('{"a": 1}\n{"text": oops}', "in.jsonl")
 
 
 def test_lines_end_only_at_line_ends(load):
-    sheet = load("a, b\r\n\r\nc\u2028d\re", "in.txt")
-    assert sheet.columns == {"line": [1, 3, 4], "text": ["a, b", "c\u2028d", "e"]}
+    source = load("a, b\r\n\r\nc\u2028d\re", "in.txt")
+    assert columns(source) == {"line": [1, 3, 4], "text": ["a, b", "c\u2028d", "e"]}
 
 
 def test_a_txt_file_with_a_header_is_a_table(load):
@@ -159,9 +154,9 @@ def test_a_workbook_with_a_cover_and_a_title(load):
         tab.write(0, 0, "Tickets")
         for at, row in enumerate([ROWS[0], *([n, text, "a"] for n, text in enumerate(TEXTS))]):
             tab.write_row(2 + at, 1, row)
-    sheet = load(file.getvalue(), "in.xlsx")
-    assert documents(sheet) == TEXTS
-    assert repr(sheet.columns["id"]) == "[0, 1, 2, 3]"
+    source = load(file.getvalue(), "in.xlsx")
+    assert documents(source) == TEXTS
+    assert repr(source.column("id")) == "[0, 1, 2, 3]"
     assert documents(load(file.getvalue(), "in.xlsx", sheet="cover")) == ["Read me"]
 
 
@@ -171,27 +166,16 @@ def test_a_cut_off_binary_file(load, name):
         load(b"PK\x03\x04 and no more", name)
 
 
-def test_a_folder(tmp_path):
-    (tmp_path / "sub").mkdir()
-    (tmp_path / "sub" / "b.txt").write_bytes(TEXTS[0].encode("utf-16"))
-    (tmp_path / "a.txt").write_bytes(b"")
-    (tmp_path / ".hidden").write_bytes(b"no")
-    (tmp_path / "c.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(40))
-    sheet = read(str(tmp_path), Options())
-    assert sheet.columns == {"file": ["a.txt", "sub/b.txt"], "text": ["", TEXTS[0]]}
-    assert "c.png" in sheet.notes[-1]
-
-
 def test_choosing_text_columns(load):
-    sheet = load("Ask,Answer,link\ncat purr,dog bark,http://example.org/a/very/long/address\n")
+    source = load("Ask,Answer,link\ncat purr,dog bark,http://example.org/a/very/long/address\n")
     with pytest.raises(ValueError, match='could be in "Ask", "Answer";'):
-        documents(sheet)
-    assert documents(sheet, text=("answer", "ASK")) == ["dog bark\ncat purr"]
-    assert documents(sheet, title="ask") == ["dog bark"]
+        documents(source)
+    assert documents(source, text=("answer", "ASK")) == ["dog bark\ncat purr"]
+    assert documents(source, title="ask") == ["dog bark"]
 
 
 def test_repeated_names_are_numbered():
-    assert distinct(["a", "A", "a_2", "a"]) == ["a", "A_3", "a_2", "a_4"]
+    assert number_repeats(["a", "A", "a_2", "a"]) == (["a", "A", "a_2", "a_3"], {"a_3": "a"})
 
 
 ANSWER = "The printer jams whenever I print both sides"
@@ -200,7 +184,6 @@ ANSWER = "The printer jams whenever I print both sides"
 @pytest.mark.parametrize(
     ("header", "other", "first_answer"),
     [
-        ("text,body", ANSWER, ""),
         ("Comments,office", ANSWER, ""),
         ("Comments,person", "Ann Lee", "It jams often"),
         ("Q7,person", "Ann Lee", " "),
@@ -208,10 +191,10 @@ ANSWER = "The printer jams whenever I print both sides"
     ],
 )
 def test_a_blank_text_column_is_not_passed_over_in_silence(load, header, other, first_answer):
-    sheet = load(f"{header}\n{first_answer},{other}\n" + f",{other}\n" * 40)
+    source = load(f"{header}\n{first_answer},{other}\n" + f",{other}\n" * 40)
     blank, full = header.split(",")
-    with pytest.raises(ValueError, match=f'in "{full}", or in "{blank}" with few rows or none'):
-        documents(sheet)
+    with pytest.raises(ValueError, match=f'could be in "{full}", "{blank}";'):
+        documents(source)
 
 
 @pytest.mark.parametrize("header", ["notes,issue", "comment,description", "body,text"])
@@ -220,21 +203,15 @@ def test_a_blank_column_beside_the_plain_text_is_no_obstacle(load, header):
 
 
 def test_nested_text_is_not_passed_over_in_silence(load):
-    sheet = load(json.dumps([{"user": "Ann Lee", "fields": {"body": ANSWER}}] * 2), "in.json")
+    source = load(json.dumps([{"user": "Ann Lee", "fields": {"body": ANSWER}}] * 2), "in.json")
     with pytest.raises(ValueError, match='could be in "fields";'):
-        documents(sheet)
-    assert documents(sheet, text=("fields",)) == [ANSWER] * 2
+        documents(source)
+    assert documents(source, text=("fields",)) == [ANSWER] * 2
 
 
 def test_a_sentence_with_a_usual_name_in_it_is_no_header(load):
     lines = ["Slow delivery", "Fine product, review, five stars", "It broke, sadly"]
     assert documents(load("\n".join(lines), "in.txt")) == lines
-
-
-def test_a_document_taken_as_the_header_is_pointed_out(load):
-    with pytest.warns(UserWarning, match="The printer jams.*--no-header"):
-        load(f"{ANSWER}\nRefund my invoice\n")
-    assert documents(load(f"What would you like us to do better?\n{ANSWER}\n")) == [ANSWER]
 
 
 @pytest.mark.parametrize(
@@ -255,3 +232,104 @@ def test_lines_with_equal_numbers_of_commas_stay_lines(load, line):
 def test_text_full_of_terminal_escapes_is_text(load, encoding):
     lines = ["\x1b[31mfailed\x1b[0m café", "\x1b[32mpassed\x1b[0m crème"]
     assert documents(load("\n".join(lines).encode(encoding), "in.log")) == lines
+
+
+@pytest.mark.parametrize("header", ["case,kind,answer,", ",kind,answer,"])
+@pytest.mark.parametrize("position", [0, 2, 30])
+@pytest.mark.filterwarnings("ignore:if row")
+def test_a_data_row_with_a_usual_name_is_not_the_header(load, header, position):
+    rows = [f"a{n},Call,{ANSWER}," for n in range(40)]
+    rows[position] = "b,Message,Quick fix,called back"
+    source = load("\n".join([header, *rows]))
+    assert (len(source), source.names[1:3]) == (40, ["kind", "answer"])
+
+
+def test_a_blank_row_sets_a_title_apart_from_one_column(load):
+    assert documents(load(f"Survey\n\nComments\n{ANSWER}\n")) == [ANSWER]
+    with pytest.warns(UserWarning, match="--header-row 3"):
+        assert documents(load("Channel\nPhone\nMessage\nLetter\n")) == ["Phone", "Message", "Letter"]
+
+
+def test_group_names_above_the_header_are_a_title(load):
+    source = load(f"Case,,,Details\nid,day,team,body\n1,Mon,a,{ANSWER}\n2,Tue,b,{ANSWER}\n")
+    assert (source.names, len(source)) == (["id", "day", "team", "body"], 2)
+
+
+def test_a_title_as_wide_as_the_table_is_kept_until_the_header_row_is_given(load):
+    content = f"Exported,today\n\nid,body\n1,{ANSWER}\n"
+    with pytest.warns(UserWarning, match="--header-row 3"):
+        assert len(load(content)) == 2
+    assert columns(load(content, header=3)) == {"id": ["1"], "body": [ANSWER]}
+    with pytest.raises(ValueError, match="row 2 is blank"):
+        load(content, header=2)
+
+
+@pytest.mark.parametrize("opening", ["", "sep=,\n"])
+@pytest.mark.parametrize("lines", [["Good, thanks", "Slow, sadly"], ["Fine", "Yes, no, maybe", "Ok, then"]])
+def test_the_commas_of_sentences_make_no_columns(load, opening, lines):
+    assert columns(load(opening + "\n".join(["Answer", *lines]))) == {"Answer": lines}
+
+
+def test_quotes_that_span_rows(load):
+    content = 'id\ttext\n1\t"Wow\n2\tfine\n3\tmy 24"\n'
+    with pytest.warns(UserWarning, match="plain text.*--quoting csv"):
+        assert documents(load(content, "in.tsv")) == ['"Wow', "fine", 'my 24"']
+    assert len(load(content, "in.tsv", quoting="csv")) == 1
+    with pytest.warns(UserWarning, match="--quoting none"):
+        assert len(load(content.replace("\t", ","))) == 1
+    assert len(load(content.replace("\t", ","), quoting="none")) == 3
+    assert documents(load('id\ttext\n1\t"two\nlines"\n', "in.tsv")) == ["two\nlines"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("in.csv", f"text,text\nby mail,{ANSWER}\n"),
+        ("in.jsonl", f'{{"text": "by mail", "text": "{ANSWER}"}}'),
+    ],
+)
+def test_two_columns_of_one_name_are_both_kept_and_compared(load, name, content):
+    source = load(content, name)
+    assert columns(source) == {"text": ["by mail"], "text_2": [ANSWER]}
+    assert documents(source) == [ANSWER]
+
+
+def test_one_record_that_holds_a_list_is_one_row(load):
+    record = {"id": 7, "body": ANSWER, "replies": [{"body": "a b"}, {"body": "c d"}]}
+    assert columns(load(json.dumps(record), "in.jsonl")) == {key: [value] for key, value in record.items()}
+    assert len(load(json.dumps(record), "in.json", text=("body",))) == 1
+    assert '"replies"' in load(json.dumps(record), "in.json").notes[0]
+
+
+def test_records_with_keys_of_their_own_take_linear_space(load):
+    def n_cells(n_rows):
+        source = load("".join(f'{{"text": "a", "k{row // 8}": 1}}\n' for row in range(n_rows)), "in.jsonl")
+        return sum(batch.num_rows * batch.num_columns for batch in source.batches)
+
+    assert n_cells(8192) == 4 * n_cells(2048)
+
+
+@pytest.mark.parametrize("line", ["Grüße aus Köln, schön", "It’s fine", "打印机总是卡纸"])
+@pytest.mark.parametrize("n_good", [1, 300])
+def test_one_bad_byte_garbles_no_good_row(load, line, n_good):
+    content = ("text\r\n" + f"{line}\r\n" * n_good).encode() + b"caf\xe9 noir\r\n"
+    for options in {}, {"encoding": "utf-8"}:
+        with pytest.raises(ValueError, match=f"line {n_good + 2} is not utf-8.*--encoding-errors replace"):
+            load(content, **options)
+    source = load(content, encoding="utf-8", encoding_errors="replace")
+    assert documents(source) == [line] * n_good + ["caf\ufffd noir"]
+
+
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [("我们的打印机今天又坏了，请尽快派人来修理", "gbk"), ("It’s the “best” café in town", "cp1252")],
+)
+def test_one_bad_byte_in_an_old_encoding_stops_the_reading(load, line, encoding):
+    content = ("text\n" + f"{line}\n" * 20).encode(encoding)
+    assert documents(load(content)) == [line] * 20
+    with pytest.raises(ValueError, match="--encoding"):
+        load(content + b"\x81\n")
+
+
+def test_a_byte_order_mark_is_dropped_under_a_given_encoding(load):
+    assert load(SAVED["bom"], encoding="utf8").names == ROWS[0]

@@ -7,9 +7,12 @@ from typing import NoReturn
 import docclust
 from docclust.cli import commands
 from docclust.cli.console import say
-from docclust.io.reading import FORMATS
+from docclust.io.options import FORMATS
 
-_FILE = "CSV, TSV, JSON, JSON Lines, Parquet, a workbook, a text per line, a folder, or - for standard input"
+_FILE = (
+    "CSV, TSV, JSON, JSON Lines, Parquet, a workbook, an mbox or a text per line, compressed or not; "
+    "a folder of tables or of documents; or - for standard input"
+)
 _OUTPUT = (
     "write every row with its label, name and similarity: .csv, .tsv, .json, .jsonl, .parquet, .xlsx or -"
 )
@@ -53,24 +56,24 @@ def make_parser() -> ArgumentParser:
 
     browse = command(commands.browse, "drill into a file or a saved result in the web browser")
     browse.add_argument("file", metavar="FILE", help=f"a saved result, {_FILE}")
-    browse.add_argument("--port", type=_whole(0, 65535), default=0, metavar="N", help="default: a free one")
+    browse.add_argument("--port", type=_integer(0, 65535), default=0, metavar="N", help="default: a free one")
     browse.add_argument("--no-open", action="store_true", help="print the address without opening it")
     _add_clustering(browse)
     _add_reading(browse)
 
     demo = command(commands.demo, "cluster real text that is already installed")
-    demo.add_argument("-k", type=_whole(1), default=16, metavar="N", help="clusters (default: %(default)s)")
+    demo.add_argument("-k", type=_integer(1), default=16, metavar="N", help="clusters (default: %(default)s)")
     return parser
 
 
 def _add_clustering(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("clustering").add_argument
-    add("-k", type=_whole(1), metavar="N", help="the number of clusters (default: chosen from the data)")
+    add("-k", type=_integer(1), metavar="N", help="the number of clusters (default: chosen from the data)")
     add("--title", metavar="COLUMN", help="the column to show for a document; it is not clustered on")
     add("--stop-words", action="append", default=[], metavar="A,B", help="more words to ignore")
     add("--no-clean", dest="clean", action="store_false", help="keep markup, links and repeated lines")
-    add("--seed", type=_whole(0), default=0, metavar="N", help="the same seed gives the same result")
-    add("--threads", type=_whole(1), metavar="N", help="default: every processor")
+    add("--seed", type=_integer(0), default=0, metavar="N", help="the same seed gives the same result")
+    add("--threads", type=_integer(1), metavar="N", help="default: every processor")
 
 
 def _add_reading(parser: ArgumentParser) -> None:
@@ -78,15 +81,34 @@ def _add_reading(parser: ArgumentParser) -> None:
     add("--text", action="append", default=[], metavar="COLUMN", help="the text's column; can be repeated")
     add("--format", choices=FORMATS, metavar="NAME", help=", ".join(FORMATS))
     add("--encoding", type=_encoding, metavar="NAME", help="such as utf-8 or cp1252")
+    add(
+        "--encoding-errors",
+        choices=("strict", "replace"),
+        default="strict",
+        help="stop at a byte that does not fit the encoding (default), or replace it and go on",
+    )
     add("--delimiter", type=_delimiter, metavar="CHAR", help="one character, or tab")
+    add(
+        "--quoting",
+        choices=("auto", "csv", "none"),
+        default="auto",
+        help="csv: quotes enclose cells; none: they are plain text",
+    )
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--no-header", dest="header", action="store_false", help="columns are column1, column2 and so on")
+    add("--header-row", dest="header", type=_integer(1), metavar="N", help="the header's row, from 1")
+    add(
+        "--no-header",
+        dest="header",
+        action="store_const",
+        const="none",
+        help="columns are column1, column2 and so on",
+    )
 
 
-def _whole(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
+def _integer(low: int, high: int = 2**31 - 1) -> Callable[[str], int]:
     def parse(text: str) -> int:
-        if not (text.isdecimal() and least <= int(text) <= most):
-            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most:,}")
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high:,}")
         return int(text)
 
     return parse

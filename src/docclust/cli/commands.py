@@ -6,26 +6,26 @@ import time
 import zipfile
 from argparse import Namespace
 from importlib.util import find_spec
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import docclust
-from docclust._base.types import Floats, Labels
-from docclust.cli.console import say
+from docclust._base.extras import import_extra
+from docclust.cli.console import say, standard_output
+from docclust.cli.targets import check_targets
 from docclust.clustering import Clustering
 from docclust.datasets import docstrings
-from docclust.io.columns import find_column, text_columns, texts_of
-from docclust.io.messages import listed
-from docclust.io.reading import format_of, read
-from docclust.io.sheet import Options, Sheet
-from docclust.io.writing import check_targets, with_columns, write
 from docclust.views.overview import counted, format_overview
+
+if TYPE_CHECKING:
+    from docclust.cli.tables import Input
 
 
 def cluster(args: Namespace) -> None:
     check_targets([args.file], args.output, args.html, args.save)
     if args.no_documents and not args.save:
         raise ValueError("--no-documents goes with --save.")
-    sheet, result = _cluster_file(args)
+    table = _read_input(args)
+    result = _cluster_input(table, args)
     # Files come first, so that a reader who closes the pipe early does not cost them.
     if args.save:
         result.save(args.save, documents=not args.no_documents)
@@ -34,7 +34,7 @@ def cluster(args: Namespace) -> None:
         result.to_html(args.html, title=_title_of(args.file))
         say(f"Wrote the report {args.html}.")
     if args.output:
-        _write_rows(sheet, result, result.labels, result.similarities, args.output)
+        table.write(result, result.labels, result.similarities, args.output)
     if args.output != "-":
         _print_overview(result)
 
@@ -42,20 +42,20 @@ def cluster(args: Namespace) -> None:
 def predict(args: Namespace) -> None:
     check_targets([args.file, args.model], args.output)
     result = _load(args.model)
-    sheet, texts, _ = _read_documents(args)
-    _write_rows(sheet, result, *result.assign(texts), args.output)
+    table = _read_input(args)
+    labels, similarities = result.assign(table.texts)
+    table.write(result, labels, similarities, args.output)
 
 
 def browse(args: Namespace) -> None:
     from docclust.cli.browse import serve
 
-    path = Path(args.file)
-    if not (args.format or format_of(args.file)) and path.is_file() and zipfile.is_zipfile(path):
+    if not args.format and _is_saved_result(args.file):
         result = _load(args.file)
         if args.k:
             result = result.scatter(args.k, random_state=args.seed)
     else:
-        _, result = _cluster_file(args)
+        result = _cluster_input(_read_input(args), args)
     serve(result, title=_title_of(args.file), port=args.port, open_browser=not args.no_open)
 
 
@@ -75,37 +75,21 @@ def _title_of(source: str) -> str:
     return "Clusters" if source == "-" else os.path.basename(os.path.abspath(source))
 
 
-def _read_documents(args: Namespace) -> tuple[Sheet, list[str], list[str] | None]:
-    """The input's rows, texts and titles."""
-    options = Options(
-        tuple(args.text), args.title, args.format, args.encoding, args.delimiter, args.sheet, args.header
-    )
-    source = "standard input" if args.file == "-" else args.file
-    try:
-        sheet = read(args.file, options)
-        if not len(sheet):
-            raise ValueError("; ".join(["there are no documents in it", *sheet.notes]) + ".")
-        names = text_columns(sheet, options)
-        if not any(texts := texts_of(sheet, names)):
-            raise ValueError(f"there is no text in {listed(names)}.")
-        title = find_column(sheet, options.title) if options.title else sheet.title
-    except UnicodeError as error:
-        raise ValueError(f"{source} is not {args.encoding or 'valid text'}; give its --encoding.") from error
-    except RecursionError as error:
-        raise ValueError(f"{source}: its values are nested too deeply.") from error
-    except ValueError as error:
-        raise ValueError(f"{source}: {error}") from error
-    notes = sheet.notes + [f"text in {listed(names)}"] * (not sheet.text)
-    say(f"Read {counted(len(sheet), 'document')} from {source} ({'; '.join(notes)}).")
-    return sheet, texts, texts_of(sheet, [title]) if title else None
+def _read_input(args: Namespace) -> "Input":
+    import_extra("pyarrow", "cli")
+    from docclust.cli.tables import Input
+
+    return Input.read(args)
 
 
-def _cluster_file(args: Namespace) -> tuple[Sheet, Clustering]:
-    sheet, texts, titles = _read_documents(args)
-    return sheet, docclust.cluster(
-        texts,
+def _cluster_input(table: "Input", args: Namespace) -> Clustering:
+    n_texts = sum(map(bool, table.texts))
+    if args.k and args.k > n_texts:
+        raise ValueError(f"-k {args.k} exceeds the {counted(n_texts, 'text')}; ask for at most {n_texts}.")
+    return docclust.cluster(
+        table.texts,
         args.k,
-        titles=titles,
+        titles=table.titles,
         stop_words=[word for words in args.stop_words for word in words.replace(",", " ").split()],
         clean=args.clean,
         random_state=args.seed,
@@ -121,21 +105,17 @@ def _load(path: str) -> Clustering:
     return result
 
 
-def _write_rows(sheet: Sheet, result: Clustering, labels: Labels, similarities: Floats, target: str) -> None:
-    names = {cluster.id: cluster.name for cluster in result}
-    added = {
-        "label": labels.tolist(),
-        "name": [names.get(label, "") for label in labels.tolist()],
-        "similarity": similarities.astype(float).round(4).tolist(),
-    }
-    sheet = with_columns(sheet, added)
-    write(sheet, target)
-    new = list(sheet.columns)[-len(added) :]
-    if target != "-" or new != list(added):
-        place = "standard output" if target == "-" else target
-        say(f"Wrote {counted(len(sheet), 'row')} to {place}, with the new columns {listed(new)}.")
+def _is_saved_result(path: str) -> bool:
+    """Saved results, workbooks and zipped tables are all zip files, but only the first hold arrays."""
+    if not os.path.isfile(path):
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(name.endswith(".npy") for name in archive.namelist())
+    except zipfile.BadZipFile:
+        return False
 
 
 def _print_overview(result: Clustering) -> None:
     note = result.choice.note if result.choice else ""
-    print(format_overview(len(result.labels), result.clusters, note, most=None))
+    print(format_overview(len(result.labels), result.clusters, note, most=None), file=standard_output())

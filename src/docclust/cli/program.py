@@ -21,23 +21,32 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: say(f"docclust: warning: {_worded(message)}")
+            warnings.showwarning = lambda message, *_, **__: say(f"docclust: warning: {message}")
             args.run(args)
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            sys.stdout.flush()
     except BrokenPipeError:
-        # Python flushes again on its way out, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except KeyboardInterrupt:
         return _INTERRUPTED
     except (OSError, ValueError, ImportError, MemoryError) as error:
-        say(f"docclust: error: {_worded(error)}")
+        say(f"docclust: error: {_describe(error)}")
         return 1
+    finally:
+        _discard_unwritable_output()
     return 0
 
 
-def _worded(problem: object) -> str:
-    if isinstance(problem, OSError) and problem.filename:
-        return f"{problem.filename}: {problem.strerror}."
-    message = str(problem).replace("n_clusters=", "-k ").replace("documents=False", "--no-documents")
-    return message or type(problem).__name__
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error) or type(error).__name__
+
+
+def _discard_unwritable_output() -> None:
+    """Python flushes the streams again at exit, and would report a full disk or a closed pipe once more."""
+    for stream in filter(None, [sys.stdout, sys.stderr]):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

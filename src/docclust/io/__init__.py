@@ -1,1 +1,1 @@
-"""Tables and documents in, tables out."""
+"""Tables and documents in, tables out, as Arrow record batches. Only `options` loads without pyarrow."""

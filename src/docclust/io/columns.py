@@ -1,122 +1,94 @@
 """Finds the columns that hold the documents."""
 
+import re
 import unicodedata
-from typing import Any, NamedTuple
+from typing import Any
 
-from docclust.io.messages import listed
-from docclust.io.sheet import Options, Sheet, as_text
-from docclust.text.documents import spread
+from docclust.io.options import ReadOptions
+from docclust.io.source import Source, as_text, is_filled, listed, to_cells
 
-_USUAL_NAMES = frozenset(
-    {"text", "body", "content", "document", "message", "comment", "description", "review", "abstract"}
-)
-_SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 500
+_USUAL_NAME = re.compile("(text|body|content|document|message|comment|description|review|abstract)s?")
+# Columns are compared on about this many rows, taken from every batch.
+_SAMPLE_ROWS = 4000
 # A column with this many times the prose of any other is plainly the text.
-_PLAIN_LEAD = 3
+_PROSE_RATIO = 3
+# Cells with fewer letters than this, on average, are names and not sentences.
 _SENTENCE_LETTERS = 20
 
 
-class _Measure(NamedTuple):
-    """How many of a column's cells are filled, and the mean letters of prose in a sample of those."""
-
-    n_filled: int
-    letters: float
-    is_nested: bool
-
-
-def folded(name: str) -> str:
-    """What is left of a name without letter case and stray spaces."""
+def normalize_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def is_text_name(name: str, options: Options) -> bool:
+def is_text_name(name: str, options: ReadOptions) -> bool:
     """Whether this is a name given with --text or, without one, a usual name for a column of text."""
     if options.text:
-        return folded(name) in map(folded, options.text)
-    return folded(name).removesuffix("s") in _USUAL_NAMES
+        return normalize_name(name) in map(normalize_name, options.text)
+    return _USUAL_NAME.fullmatch(normalize_name(name)) is not None
 
 
-def find_column(sheet: Sheet, wanted: str) -> str:
-    if wanted in sheet.columns:
-        return wanted
-    found = [name for name in sheet.columns if folded(name) == folded(wanted)]
+def find_column(source: Source, wanted: str) -> str:
+    found = [name for name in source.names if normalize_name(name) == normalize_name(wanted)]
     if not found:
-        raise ValueError(f'there is no column "{wanted}"; the columns are {listed(sheet.columns)}.')
-    return found[0]
+        raise ValueError(f'there is no column "{wanted}"; the columns are {listed(source.names)}.')
+    return wanted if wanted in found else found[0]
 
 
-def text_columns(sheet: Sheet, options: Options) -> list[str]:
+def text_columns(source: Source, options: ReadOptions) -> list[str]:
     """The columns given with --text, or else the one that is plain to see."""
     if options.text:
-        return list(dict.fromkeys(find_column(sheet, name) for name in options.text))
-    if sheet.text:
-        return [sheet.text]
-    title = options.title and find_column(sheet, options.title)
-    columns = {name: _measure(cells) for name, cells in sheet.columns.items() if name != title}
-    prose = {name: column.n_filled * column.letters for name, column in columns.items()}
+        return list(dict.fromkeys(find_column(source, name) for name in options.text))
+    title = options.title and find_column(source, options.title)
+    originals = {name: source.repeated.get(name, name) for name in source.names if name != title}
+    if len(named := [name for name in originals if normalize_name(originals[name]) == "text"]) == 1:
+        return named
+    usual = {name for name in originals if is_text_name(originals[name], options)}
+    filled = _sample_filled_cells(source)
+    letters = {name: _mean_letters(filled[name]) for name in originals}
+    prose = {name: len(filled[name]) * letters[name] for name in originals}
     if not (most := max(prose.values(), default=0)):
-        raise ValueError(f"found no text; name its column with --text, out of {listed(sheet.columns)}.")
-    rivals = [name for name in prose if _PLAIN_LEAD * prose[name] > most]
-    for found in (
-        [name for name in prose if folded(name) == "text" and prose[name]],
-        [name for name in rivals if is_text_name(name, options)],
-        # Nested values may mix the text with names and addresses, so the user must ask for them.
-        [] if any(columns[name].is_nested for name in rivals) else rivals,
-    ):
-        if len(found) == 1:
-            if not (sparse := _sparse_rivals(found[0], columns, options)):
-                return found
-            raise ValueError(
-                f"the text could be in {listed(found)}, or in {listed(sparse)} with few rows or none filled; "
-                "choose with --text."
-            )
-    raise ValueError(f"the text could be in {listed(rivals)}; choose with --text, which can be repeated.")
+        raise ValueError(f"found no text; name its column with --text, out of {listed(source.names)}.")
+    candidates = [name for name in prose if _PROSE_RATIO * prose[name] > most]
+    if len(preferred := usual.intersection(candidates)) == 1:
+        return list(preferred)
+    best = max(candidates, key=prose.__getitem__)
+    # A full column of people or teams can outweigh the few answers beside it.
+    for name in originals:
+        is_sparse = not filled[name] or (letters[name] > letters[best] and name not in candidates)
+        if is_sparse and (name in usual or letters[best] < _SENTENCE_LETTERS):
+            candidates.append(name)
+    # Nested values may mix the text with names and addresses, so the user must ask for them.
+    if len(candidates) > 1 or any(isinstance(cell, list | dict) for cell in filled[best]):
+        raise ValueError(f"the text could be in {listed(candidates)}; choose with --text, once or more.")
+    return candidates
 
 
-def texts_of(sheet: Sheet, names: list[str]) -> list[str]:
+def texts_of(source: Source, names: list[str]) -> list[str]:
     """A document for each row: its cells in these columns, a line each."""
-    columns = [
-        [cell if isinstance(cell, str) else _document(cell) for cell in sheet.columns[name]] for name in names
-    ]
-    if len(columns) == 1:
-        return columns[0]
+    columns = [list(map(_document, source.column(name))) for name in names]
     return ["\n".join(filter(None, cells)) for cells in zip(*columns, strict=True)]
 
 
 def _document(cell: Any) -> str:
     """The values of a nested cell are its text; its keys and escapes are not."""
-    if isinstance(cell, list | dict):
+    if isinstance(cell, (list, dict)):
         return "\n".join(map(_document, cell.values() if isinstance(cell, dict) else cell))
-    return as_text(cell)
+    return cell if isinstance(cell, str) else as_text(cell)
 
 
-def _sparse_rivals(best: str, columns: dict[str, _Measure], options: Options) -> list[str]:
-    """Columns that may be the text, and lose to `best` only because they were left blank."""
-
-    def standing(name: str) -> int:
-        return (folded(name) == "text") + is_text_name(name, options)
-
-    def is_rival(name: str, column: _Measure) -> bool:
-        if column.n_filled >= columns[best].n_filled or standing(name) < standing(best):
-            return False
-        if standing(name) > standing(best):
-            return not column.n_filled or column.letters > columns[best].letters
-        # A full column of people or teams can outweigh the few answers beside it.
-        is_short = not standing(best) and columns[best].letters < _SENTENCE_LETTERS
-        return is_short and (not column.n_filled or column.letters >= _SENTENCE_LETTERS)
-
-    return [name for name, column in columns.items() if is_rival(name, column)]
+def _sample_filled_cells(source: Source) -> dict[str, list[Any]]:
+    filled: dict[str, list[Any]] = {name: [] for name in source.names}
+    share = _SAMPLE_ROWS / len(source)
+    for batch in source.batches:
+        for name, array in zip(batch.schema.names, batch.columns, strict=True):
+            filled[name] += filter(is_filled, to_cells(array[: 1 + int(share * len(batch))]))
+    return filled
 
 
-def _measure(cells: list[Any]) -> _Measure:
-    """Ids, links and codes, which have no spaces, hardly count."""
-    filled = [cell for cell in cells if (cell.strip() if isinstance(cell, str) else cell is not None)]
-    cells = [filled[row] for row in spread(len(filled), _SAMPLE_ROWS)]
-    sample = [
-        _document(cell)[:_SAMPLE_CHARACTERS].strip() for cell in cells if isinstance(cell, str | list | dict)
-    ]
-    letters = sum(
-        sum(map(str.isalpha, text)) * (1 if " " in text or not text.isascii() else 0.05) for text in sample
-    )
-    is_nested = any(isinstance(cell, list | dict) for cell in cells)
-    return _Measure(len(filled), letters / max(len(cells), 1), is_nested)
+def _mean_letters(cells: list[Any]) -> float:
+    """In the starts of about a hundred cells. Ids, links and codes, which have no spaces, hardly count."""
+    cells = cells[:: 1 + len(cells) // 100]
+    texts = [_document(cell)[:500].strip() for cell in cells if isinstance(cell, str | list | dict)]
+    weights = [1 if " " in text or not text.isascii() else 0.05 for text in texts]
+    total = sum(weight * sum(map(str.isalpha, text)) for weight, text in zip(weights, texts, strict=True))
+    return total / max(len(cells), 1)

@@ -1,123 +1,101 @@
-"""Reads CSV and TSV."""
+"""Reads CSV and TSV with the csv module. Arrow's parser takes no title rows, and lets bad quoting pass."""
 
-import codecs
 import csv
 import io
+import re
+import warnings
 from collections import Counter
-from collections.abc import Iterator
-from itertools import dropwhile, islice
-from typing import TextIO
+from itertools import islice
+from typing import Any, TextIO
 
-import numpy as np
+from docclust.io.grid import LAYOUT_ROWS, are_names, is_header, read_grid
+from docclust.io.options import ReadOptions
+from docclust.io.source import Source
 
-from docclust._base.extras import import_extra
-from docclust.io.grid import could_be_name, sheet_of
-from docclust.io.sheet import Options, Sheet
-
-_SAMPLE_CHARACTERS, _SAMPLE_ROWS = 1 << 16, 50
+_SAMPLE_CHARACTERS = 1 << 16
 # The first wins a tie, so the commonest in prose and numbers comes last.
-_DELIMITERS = "\t|;,"
-# Arrow needs an eighth of the csv module's instructions per byte, which from here on pays for its import.
-_LARGE_BYTES = 1 << 21
-_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs"}
+_DELIMITERS = {"\t": "tabs", "|": "bars", ";": "semicolons", ",": "commas"}
+# Excel takes its delimiter from such a first line.
+_SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]', re.IGNORECASE)
 
 
-def read_delimited(data: bytes, file: TextIO, options: Options, usual: str) -> Sheet:
-    """`file` is the text of `data`, and `usual` is the delimiter that the input's name promises."""
+def read_delimited(file: TextIO, options: ReadOptions, format: str | None) -> Source | None:
+    """The result is None if nothing says that the text is a table, and it does not look like one."""
     csv.field_size_limit(2**31 - 1)
-    sample = file.read(_SAMPLE_CHARACTERS)
-    delimiter = options.delimiter or _delimiter(sample, usual)
-    padded = f"{delimiter} " in sample.partition("\n")[0]
-    grid = None
-    if len(data) >= _LARGE_BYTES and not padded and delimiter.isascii():
-        grid = _regular_rows(_as_utf8(data, file), delimiter, _agreement(sample, delimiter)[1])
-    sheet = sheet_of(grid or _any_rows(file, delimiter, padded), options, delimiter)
-    sheet.notes.insert(0, f"separated by {_NAMES.get(delimiter, repr(delimiter))}")
-    return sheet
-
-
-def is_even_table(file: TextIO) -> bool:
-    """Whether the text opens with a row of names, perhaps under a title, and then rows just as wide."""
-    sample = file.read(_SAMPLE_CHARACTERS)
     file.seek(0)
-    delimiter = _delimiter(sample, ",")
-    width = _agreement(sample, delimiter)[1]
-    # The last row may be cut off.
-    rows = [row for row in _opening_rows(sample, delimiter) if any(map(str.strip, row))][:-1]
-    table = list(dropwhile(lambda row: len(row) < width, rows))
-    return (
-        width > 1
-        and len(table) > max(1, len(rows) - len(table))
-        and all(len(row) == width for row in table)
-        and all(could_be_name(cell) and not cell.startswith(" ") for cell in table[0])
-    )
-
-
-def _opening_rows(sample: str, delimiter: str) -> Iterator[list[str]]:
-    return islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter), _SAMPLE_ROWS)
-
-
-def _agreement(sample: str, delimiter: str) -> tuple[int, int]:
-    """The most opening rows that the delimiter cuts into the same number of cells, and that number."""
-    widths = Counter(len(row) for row in _opening_rows(sample, delimiter) if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 1))
-
-
-def _delimiter(sample: str, usual: str) -> str:
-    # Sniffers lean on the first line, so a title above the header makes them see a single column.
-    agreements = {delimiter: _agreement(sample, delimiter) for delimiter in _DELIMITERS}
-    best = max(agreements, key=agreements.__getitem__)
-    return best if agreements[best][0] else usual
-
-
-def _any_rows(file: TextIO, delimiter: str, padded: bool) -> list[list[str]]:
-    # Tab-separated files come in two kinds: from spreadsheets, which quote, and from scripts, which do not.
-    for quote in ['"', None] if delimiter == "\t" else ['"']:
-        file.seek(0)
-        grid: list[list[str]] = []
-        try:
-            # Unless strict, one stray quote would swallow the rows after it.
-            grid += csv.reader(
-                file, delimiter=delimiter, quotechar=quote, skipinitialspace=padded, strict=True
-            )
-        except csv.Error:
-            continue
-        return grid
-    raise ValueError(
-        f"row {len(grid) + 1:,} has a quote that does not close at the end of its cell; "
-        'write a quote inside a quoted cell as "".'
-    )
-
-
-def _as_utf8(data: bytes, file: TextIO) -> bytes:
-    codec = codecs.lookup(file.encoding).name
-    if codec in ("utf-8", "utf-8-sig") or (codec == "cp1252" and data.isascii()):
-        return data.removeprefix(codecs.BOM_UTF8)
-    file.seek(0)
-    return file.read().encode()
-
-
-def _regular_rows(data: bytes, delimiter: str, width: int) -> list[tuple[str, ...]] | None:
-    """What `_any_rows` gives, if every row has this width and every quote is in its place; else None."""
-    if not _quotes_in_place(data, delimiter):
+    sample = file.read(_SAMPLE_CHARACTERS)
+    declared = _SEP_LINE.match(sample)
+    delimiter = options.delimiter or (declared[1] if declared else _detect_delimiter(sample, format))
+    sample = sample[declared.end() :] if declared else sample
+    opening = _opening_rows(sample, delimiter)
+    start = next((index for index, row in enumerate(opening) if len(row) > 1), 0)
+    spaced = [cell.startswith(" ") for row in opening[: start + 1] for cell in row[1:]]
+    if not (format or declared or options.delimiter or _is_table(opening, options, any(spaced))):
         return None
-    arrow, arrow_csv = import_extra("pyarrow", "cli"), import_extra("pyarrow.csv", "cli")
-    types = {str(column): arrow.string() for column in range(width)}
+    # A space after each delimiter is either padding, in an even table, or the punctuation of sentences.
+    padded = any(spaced) and all(spaced)
+    table = _opening_rows(sample, delimiter, skipinitialspace=padded)
+    is_prose = padded and len(set(map(len, table[start if is_header(table[start], options) else 0 :]))) > 1
+    rows = _read_rows(file, options.quoting, delimiter=delimiter, skipinitialspace=padded and not is_prose)
+    if declared:
+        rows[0] = []
+    source = read_grid([[delimiter.join(row)] for row in rows] if is_prose else rows, options, delimiter)
+    if len(source.names) > 1:
+        source.notes.insert(0, f"separated by {_DELIMITERS.get(delimiter, repr(delimiter))}")
+    return source
+
+
+def _is_table(opening: list[list[str]], options: ReadOptions, has_sentences: bool) -> bool:
+    """Whether a header near the top names the text column, or stands over rows of its own width."""
+    named = [row for row in opening[:5] if is_header(row, options)]
+    if has_sentences or (options.text and named):
+        return bool(options.text and named)
+    table = [row for row in opening if len(row) >= max(2, len(opening[-1]))]
+    is_even = 2 * len(table) > len(opening) > 1 and len(set(map(len, table))) == 1
+    return any(len(row) > 1 for row in named) or (is_even and are_names(table[0]))
+
+
+def _opening_rows(sample: str, delimiter: str, **dialect: Any) -> list[list[str]]:
+    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, **dialect)
+    rows = [row for row in islice(reader, LAYOUT_ROWS) if any(map(str.strip, row))]
+    # The last row of a long sample may be cut off.
+    return rows[:-1] if 2 * len(sample) > _SAMPLE_CHARACTERS and len(rows) > 1 else rows
+
+
+def _detect_delimiter(sample: str, format: str | None) -> str:
+    """The one that cuts most rows to one width. `csv.Sniffer` is misled by a title above the header."""
+    agreement = {}
+    for delimiter in _DELIMITERS:
+        if widths := Counter(len(row) for row in _opening_rows(sample, delimiter) if len(row) > 1):
+            agreement[delimiter] = max((count, width) for width, count in widths.items())
+    return max(agreement, key=agreement.__getitem__, default="\t" if format == "tsv" else ",")
+
+
+def _read_rows(file: TextIO, quoting: str, **dialect: Any) -> list[list[str]]:
+    """Tab-separated files come from spreadsheets, which quote, and from scripts, which do not."""
+    file.seek(0)
+    # Unless strict, one stray quote would swallow the rows after it.
+    reader = csv.reader(file, strict=True, quotechar=None if quoting == "none" else '"', **dialect)
+    may_be_unquoted = quoting == "auto" and dialect["delimiter"] == "\t"
+    rows: list[list[str]] = []
     try:
-        table = arrow_csv.read_csv(
-            arrow.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=list(types), use_threads=False),
-            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types=types),
-        )
-    except arrow.ArrowInvalid:
-        return None
-    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+        rows.extend(reader)
+    except csv.Error as error:
+        doubt = f"row {len(rows) + 1:,} has a quote that does not close at the end of its cell"
+        if not may_be_unquoted:
+            raise ValueError(f'{doubt}; write it as "" in a quoted cell, or pass --quoting none.') from error
+    else:
+        if quoting != "auto" or reader.line_num == len(rows) or not _spans_rows(rows, dialect["delimiter"]):
+            return rows
+        doubt = "quotes span lines that look like rows"
+    assumed, other = ("are plain text", "csv") if may_be_unquoted else ("enclose cells", "none")
+    warnings.warn(f"{doubt}. Assumed that quotes {assumed}; if not, pass --quoting {other}.", stacklevel=1)
+    return _read_rows(file, "none", **dialect) if may_be_unquoted else rows
 
 
-def _quotes_in_place(data: bytes, delimiter: str) -> bool:
-    """Whether each pair of quotes spans a cell or adjoins the next pair. Arrow does not check this."""
-    codes = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(codes == ord('"'))
-    outside = codes.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
-    return len(quotes) % 2 == 0 and bool(np.isin(outside, list(f'{delimiter}"\r\n'.encode())).all())
+def _spans_rows(rows: list[list[str]], delimiter: str) -> bool:
+    """Whether every line of the rows that have several is itself as wide as the table."""
+    width = max(map(len, rows[:LAYOUT_ROWS]))
+    split_rows = (re.findall("[^\r\n]+", delimiter.join(row)) for row in rows)
+    widths = (1 + line.count(delimiter) for lines in split_rows if len(lines) > 1 for line in lines)
+    return width > 1 and next(widths, None) == width and all(other == width for other in widths)

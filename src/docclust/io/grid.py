@@ -3,101 +3,95 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice, zip_longest
 from typing import Any
 
+import pyarrow as pa
+
 from docclust.io.columns import is_text_name
-from docclust.io.messages import listed
-from docclust.io.sheet import Options, Sheet, as_text, distinct
+from docclust.io.options import ReadOptions
+from docclust.io.source import BATCH_ROWS, Source, as_text, as_unicode, is_filled, number_repeats, to_array
 from docclust.views.overview import counted
 
 NUMBER = re.compile(r"\s*[-+]?[$€£]?[.,]?\d[\d.,' \u00a0\u202f]*(?:[eE][-+]?\d+)?[%€]?\s*")
-_HEAD_ROWS = 50
-_LONGEST_NAME, _MOST_WORDS_IN_NAME = 40, 4
+# The table's layout is judged from this many opening rows.
+LAYOUT_ROWS = 50
+_MAX_NAME_LENGTH = 40
 
 
-def sheet_of(grid: Sequence[Sequence[Any]], options: Options, delimiter: str | None = None) -> Sheet:
+def read_grid(grid: Sequence[Sequence[Any]], options: ReadOptions, delimiter: str | None = None) -> Source:
     """Leave out blank rows and those above the header. `delimiter` is what cut the cells, if anything did."""
-    # Nearly always the last cell shows that a row is not blank, which saves a call.
-    numbers = [
-        number
-        for number, row in enumerate(grid, 1)
-        if (row and type(row[-1]) is str and row[-1].strip()) or _extent(row)
-    ]
-    rows = [grid[number - 1] for number in numbers]
-    if not rows:
-        return Sheet({})
-    notes = [f"skipped {counted(len(grid) - len(rows), 'blank row')}"] * (len(rows) < len(grid))
+    rows = {number: row for number, row in enumerate(grid, 1) if any(map(is_filled, row))}
+    source = Source([], [])
     header: Sequence[Any] = []
-    if options.header:
-        at = _header_row(rows[:_HEAD_ROWS], options)
-        header, rows, numbers = rows[at], rows[at + 1 :], numbers[at + 1 :]
-        notes += [f"skipped {counted(at, 'row')} above the header"] * (at > 0)
-    if delimiter and len(header) == 1:
-        # With one column, programs see no need to quote a comma.
-        rows = [[delimiter.join(row)] for row in rows]
-    elif delimiter and header:
-        for number, row in zip(numbers, rows, strict=True):
-            if len(row) > len(header) and _extent(row) > len(header):
-                raise ValueError(
-                    f"row {number:,} has {_extent(row)} cells, but the header has {len(header)}; put quotes "
-                    f"around any cell that holds {delimiter!r}, or give the right --delimiter."
-                )
-    names, columns = [], []
-    for at in range(max(map(len, [header, *rows]))):
-        name = as_text(header[at]).strip() if at < len(header) else ""
-        cells = [row[at] if at < len(row) else None for row in rows]
-        if name or _extent(cells):
-            names.append(name or f"column{at + 1}")
-            columns.append(cells)
-    return Sheet(dict(zip(distinct(names), columns, strict=True)), notes, untyped=bool(delimiter))
+    if len(rows) < len(grid):
+        source.notes.append(f"skipped {counted(len(grid) - len(rows), 'blank row')}")
+    if rows and options.header == "auto":
+        source.assumed_header_row = _find_header(dict(islice(rows.items(), LAYOUT_ROWS)), options)
+    if isinstance(header_row := source.assumed_header_row or options.header, int):
+        if header_row not in rows:
+            raise ValueError(f"row {header_row} is blank, so it cannot be the --header-row.")
+        *titles, header = [rows.pop(number) for number in range(header_row + 1) if number in rows]
+        if titles:
+            source.notes.append(f"skipped {counted(len(titles), 'row')} above the header in row {header_row}")
+    for number, row in rows.items():
+        if delimiter and len(row) > len(header) == 1:
+            # With one column, programs see no need to quote a comma.
+            rows[number] = [delimiter.join(row)]
+        elif delimiter and len(row) > len(header) > 1 and _extent(row) > len(header):
+            raise ValueError(
+                f"row {number:,} has {_extent(row)} cells, but the header has {len(header)}; put quotes "
+                f"around any cell that holds {delimiter!r}, or give the right --delimiter or --header-row."
+            )
+    columns = list(zip_longest(*rows.values(), fillvalue="" if delimiter else None))
+    kept = [
+        (as_unicode(name).strip() or f"column{number}", cells or [None] * len(rows))
+        for number, (name, cells) in enumerate(zip_longest(header, columns), 1)
+        if is_filled(name) or any(map(is_filled, cells or ()))
+    ]
+    source.names, source.repeated = number_repeats([name for name, _ in kept])
+    source.untyped = tuple(source.names) if delimiter else ()
+    for start in range(0, len(rows), BATCH_ROWS):
+        arrays = [to_array(cells[start : start + BATCH_ROWS]) for _, cells in kept]
+        source.batches.append(pa.record_batch(arrays, names=source.names))
+    return source
 
 
-def is_header(row: Sequence[Any], options: Options) -> bool:
+def is_header(row: Sequence[Any], options: ReadOptions) -> bool:
     """Whether the row holds the text column's name. A usual name counts only among other names."""
-    cells = list(map(as_text, row))
-    return any(is_text_name(cell, options) for cell in cells) and (
-        bool(options.text) or all(map(could_be_name, cells))
-    )
+    has_name = any(is_text_name(as_text(cell), options) for cell in row)
+    return has_name and (bool(options.text) or are_names(row))
 
 
-def could_be_name(cell: str) -> bool:
-    return len(cell) <= _LONGEST_NAME and not NUMBER.fullmatch(cell)
+def are_names(row: Sequence[Any]) -> bool:
+    return all(len(cell) <= _MAX_NAME_LENGTH and not NUMBER.fullmatch(cell) for cell in map(as_text, row))
 
 
-def _header_row(rows: list[Sequence[Any]], options: Options) -> int:
-    extents = list(map(_extent, rows))
-    count, width = max((count, extent) for extent, count in Counter(extents).items())
-    named = [at for at, row in enumerate(rows) if is_header(row, options)]
-    # A lone name over even, wider rows is a title, such as "Comments".
-    headers = [at for at in named if extents[at] > 1] or named * (width == 1 or count < 0.7 * len(rows))
-    if headers:
-        return headers[0]
-    # A title has fewer cells than the table under it.
-    at = next(at for at, extent in enumerate(extents) if extent >= width)
-    if not options.text and (numbers := list(filter(NUMBER.fullmatch, map(as_text, rows[at])))):
-        raise ValueError(
-            f"the table's first row holds the number {numbers[0]}, so it may not be a header; "
-            "pass --no-header, or name the text column with --text."
-        )
-    if not options.text and (sentences := list(filter(_is_statement, map(as_text, rows[at])))):
-        warnings.warn(
-            f"the row with {listed(sentences[:1])} is taken as the header; if it is a document, "
-            "pass --no-header.",
-            stacklevel=1,
-        )
-    return at
-
-
-def _is_statement(cell: str) -> bool:
-    """Unlike a column's name, or a survey's question."""
-    is_long = len(cell) > _LONGEST_NAME or len(cell.split()) > _MOST_WORDS_IN_NAME
-    return is_long and not cell.rstrip().endswith(("?", ":", "？"))
+def _find_header(rows: dict[int, Sequence[Any]], options: ReadOptions) -> int:
+    """The header's row number. Only rows that are narrower than the table can lie above it."""
+    n_filled = {number: sum(map(is_filled, row)) for number, row in rows.items()}
+    width, usual_filled = _mode(map(_extent, rows.values())), _mode(n_filled.values())
+    wide = [number for number, row in rows.items() if _extent(row) >= width]
+    # A row of group names reaches across the table too, but is at least half empty.
+    first_full = next((number for number in wide if 2 * n_filled[number] > usual_filled), wide[0])
+    # A lone name over wider rows is a title, such as "Comments".
+    named = [n for n, row in rows.items() if n_filled[n] >= min(2, width) and is_header(row, options)]
+    # In a table of one column, only a blank row can set a title apart.
+    after_blank = [number for number in wide[:5] if width == 1 and number - 1 not in rows]
+    if named and (named[0] <= first_full or named[0] in after_blank):
+        return named[0]
+    if not options.text and any(NUMBER.fullmatch(as_text(cell)) for cell in rows[wide[0]]):
+        raise ValueError(f"row {wide[0]} holds a number, unlike a header; pass --no-header or --header-row.")
+    if named and named[0] in wide[:5]:
+        warnings.warn(f"if row {named[0]} is the header, pass --header-row {named[0]}.", stacklevel=1)
+    return wide[0]
 
 
 def _extent(row: Sequence[Any]) -> int:
     """The number of cells up to the last one that is filled."""
-    extent = len(row)
-    while extent and not as_text(row[extent - 1]).strip():
-        extent -= 1
-    return extent
+    return max((number for number, cell in enumerate(row, 1) if is_filled(cell)), default=0)
+
+
+def _mode(values: Iterable[int]) -> int:
+    return max((count, value) for value, count in Counter(values).items())[1]

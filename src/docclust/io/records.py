@@ -4,55 +4,65 @@ import json
 import re
 from typing import Any
 
-from docclust.io.grid import sheet_of
-from docclust.io.messages import listed
-from docclust.io.sheet import Options, Sheet, as_text, distinct
+from docclust.io.columns import is_text_name
+from docclust.io.grid import read_grid
+from docclust.io.options import ReadOptions
+from docclust.io.source import Source, as_unicode, listed, number_repeats
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+_VALUE_START = re.compile(r"[^\s\ufeff]")
 
 
-def read_records(text: str, options: Options) -> Sheet:
-    """Read one JSON value or a run of them, whichever the file's name promised."""
-    decoder, values, at = json.JSONDecoder(strict=False), [], 0
-    while (space := _SPACE.match(text, at)) and space.end() < len(text):
+def read_records(text: str, options: ReadOptions, format: str) -> Source:
+    """Read one JSON value or a run of them. In JSON Lines, an object is always one record."""
+    repeated: dict[str, str] = {}
+    notes: list[str] = []
+
+    def make_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        """Left alone, the decoder keeps only the last value of a repeated key."""
+        if len(record := dict(pairs)) == len(pairs):
+            return record
+        keys, originals = number_repeats([key for key, _ in pairs])
+        repeated.update(originals)
+        return {key: value for key, (_, value) in zip(keys, pairs, strict=True)}
+
+    decoder, rows, end = json.JSONDecoder(strict=False, object_pairs_hook=make_object), [], 0
+    while start := _VALUE_START.search(text, end):
         try:
-            value, at = decoder.raw_decode(text, space.end())
+            value, end = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise ValueError(
-                f"line {error.lineno:,}, column {error.colno:,} is not valid JSON: {error.msg}."
-            ) from error
-        values.append(value)
-    rows = _rows_in(values[0]) if len(values) == 1 else values
+            raise ValueError(f"line {error.lineno:,} is not valid JSON: {error}.") from error
+        rows.append(value)
+    if len(rows) == 1 and isinstance(rows[0], list):
+        rows = rows[0]
+    elif len(rows) == 1 and isinstance(rows[0], dict) and format == "json":
+        rows = _unwrap(rows[0], options, notes)
     if rows and all(isinstance(row, list) for row in rows):
-        return sheet_of(rows, options)
+        return read_grid(rows, options)
     records = [row if isinstance(row, dict) else {"text": row} for row in rows]
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    columns = ([record.get(key) for record in records] for key in keys)
-    return Sheet(dict(zip(distinct(keys), columns, strict=True)))
+    return Source.from_records(records, notes=notes, repeated=repeated)
 
 
-def _rows_in(value: Any) -> list[Any]:
-    """The rows of a list, of an object that wraps one, or of the layouts that pandas writes."""
-    if not isinstance(value, dict):
-        return value if isinstance(value, list) else [value]
-    match value:
-        case {"columns": list(header), "data": list(rows)} if all(
-            isinstance(row, list) and len(row) == len(header) for row in rows
-        ):
-            names = distinct(map(as_text, header))
-            return [dict(zip(names, row, strict=True)) for row in rows]
+def _unwrap(value: dict[str, Any], options: ReadOptions, notes_out: list[str]) -> list[Any]:
+    """The rows of an object: itself, the list that it wraps, or those of a layout that pandas writes."""
     parts = list(value.values())
-    tables = [
-        key for key in value if isinstance(value[key], list) and any(type(row) is dict for row in value[key])
-    ]
+    if any(isinstance(value.get(name), str) for name in options.text or ["text"]):
+        return [value]
+    match value:
+        case {"columns": list(header), "data": list(rows)} if all(isinstance(row, list) for row in rows):
+            names, _ = number_repeats(["key", *map(as_unicode, header)])
+            index = value.get("index", range(len(rows)))
+            return [dict(zip(names, [key, *row], strict=True)) for key, row in zip(index, rows, strict=True)]
+    tables = [key for key, part in value.items() if isinstance(part, list) and dict in map(type, part)]
     if len(tables) > 1:
         raise ValueError(f"there are records under each of {listed(tables)}; keep one list of them.")
     if tables:
+        notes_out.append(f"only the records under {listed(tables)}, see --format jsonl")
         return value[tables[0]]
     if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
-    if all(isinstance(part, dict) for part in parts):
-        if all(key.isdigit() for key in parts[0]):
-            return [{name: part.get(key) for name, part in value.items()} for key in parts[0]]
-        return [{"key": key} | part for key, part in value.items()]
-    return [value]
+    if not all(isinstance(part, dict) for part in parts):
+        return [value]
+    if all(map(str.isdigit, parts[0])) or any(is_text_name(key, options) for key in value):
+        index = dict.fromkeys(key for part in parts for key in part)
+        value = {key: {name: column.get(key) for name, column in value.items()} for key in index}
+    return [{"key": key} | record for key, record in value.items()]

@@ -1,86 +1,78 @@
 """Reads and writes spreadsheet workbooks."""
 
-import datetime
 import io
 import math
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, BinaryIO
 
 from docclust._base.extras import import_extra
-from docclust.io.columns import folded
-from docclust.io.grid import sheet_of
-from docclust.io.messages import listed
-from docclust.io.sheet import Options, Sheet, as_text, as_unicode
+from docclust.io.columns import normalize_name
+from docclust.io.grid import read_grid
+from docclust.io.options import ReadOptions
+from docclust.io.source import Source, as_text, as_unicode, listed
 
-# Excel's limits.
-_MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL, _EXACT_BELOW = 1_048_575, 16_384, 32_767, 10**15
-_TIME_FORMATS = {
-    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
-    datetime.date: "yyyy-mm-dd",
-    datetime.time: "hh:mm:ss",
-    datetime.timedelta: "[h]:mm:ss",
-}
+# Excel's limits. It measures a cell in UTF-16 code units, so an emoji counts twice.
+_MAX_ROWS, _MAX_COLUMNS, _MAX_CELL_LENGTH, _MAX_EXACT = 1_048_575, 16_384, 32_767, 10**15 - 1
+_FORMATS = {int: "0", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
+_FORMATS[datetime] = "yyyy-mm-dd hh:mm:ss"
 
 
-def read_workbook(data: bytes, options: Options) -> Sheet:
+def read_workbook(data: bytes, options: ReadOptions) -> Source:
     """Read the sheet asked for, or else the visible one with the most text."""
     calamine = import_extra("python_calamine", "cli")
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        visible = calamine.SheetVisibleEnum.Visible
-        grids = {
-            tab.name: book.get_sheet_by_name(tab.name, load_merged_cells=False).to_python(empty_as_none=True)
-            for tab in book.sheets_metadata
-            if (folded(tab.name) == folded(options.sheet) if options.sheet else tab.visible == visible)
-        }
+        names = [tab.name for tab in book.sheets_metadata if tab.visible == calamine.SheetVisibleEnum.Visible]
+        if options.sheet:
+            names = [
+                name for name in book.sheet_names if normalize_name(name) == normalize_name(options.sheet)
+            ]
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+        grids = {name: sheets[name].to_python(skip_empty_area=False, empty_as_none=True) for name in names}
     except calamine.CalamineError as error:
         raise ValueError(f"this is not a workbook that can be read ({error}).") from error
     if not grids:
         raise ValueError(f"choose a sheet with --sheet, out of {listed(book.sheet_names)}.")
     name = max(grids, key=lambda name: sum(len(as_text(cell)) for row in grids[name] for cell in row))
-    sheet = sheet_of([list(map(_whole, row)) for row in grids[name]], options)
-    sheet.notes.insert(0, f'sheet "{name}"' + f" of {len(grids)}, see --sheet" * (len(grids) > 1))
-    return sheet
+    source = read_grid([list(map(_restore_int, row)) for row in grids[name]], options)
+    others = [other for other in book.sheet_names if other != name]
+    source.notes.insert(0, f'--sheet "{name}", not {listed(others)}' if others else f'sheet "{name}"')
+    return source
 
 
-def write_workbook(sheet: Sheet, file: BinaryIO) -> None:
-    if len(sheet) > _MOST_ROWS or len(sheet.columns) > _MOST_COLUMNS:
-        raise ValueError(f"{len(sheet):,} rows of {len(sheet.columns):,} cells do not fit a sheet; use .csv.")
-    book = import_extra("xlsxwriter", "cli").Workbook(file, {"in_memory": True})
-    tab = book.add_worksheet()
-    tab.freeze_panes(1, 0)
-    formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
-    for column, (name, cells) in enumerate(sheet.columns.items()):
-        for row, cell in enumerate([name, *cells]):
-            if isinstance(cell, bool):
-                tab.write_boolean(row, column, cell)
-            elif isinstance(cell, int | float | Decimal) and _fits(cell):
-                tab.write_number(row, column, cell)
-            elif type(cell) in formats and not _before_calendar(cell):
-                tab.write_datetime(row, column, cell, formats[type(cell)])
-            elif len(text := as_unicode(cell)) > _LONGEST_CELL:
-                raise ValueError(
-                    f'row {row:,} has {len(text):,} characters in "{name}", and a workbook\'s cell holds '
-                    f"{_LONGEST_CELL:,}; use .csv, .jsonl or .parquet."
-                )
-            elif text:
+def write_workbook(source: Source, file: BinaryIO) -> None:
+    if len(source) > _MAX_ROWS or len(source.names) > _MAX_COLUMNS:
+        raise ValueError(f"{len(source):,} rows of {len(source.names):,} cells do not fit a sheet; use .csv.")
+    # If XlsxWriter meets a full disk itself, it leaves a half-closed archive that complains at exit.
+    buffer = io.BytesIO()
+    book = import_extra("xlsxwriter", "cli").Workbook(buffer, {"in_memory": True})
+    sheet = book.add_worksheet()
+    sheet.freeze_panes(1, 0)
+    formats = {key: book.add_format({"num_format": code}) for key, code in _FORMATS.items()}
+    for column, name in enumerate(source.names):
+        for row, cell in enumerate([name, *source.column(name)]):
+            if _is_native(cell):
+                sheet.write(row, column, cell, formats.get(type(cell)))
+            elif text := as_unicode(cell):
+                if len(text.encode("utf-16-le")) // 2 > _MAX_CELL_LENGTH:
+                    limit = f"Excel's {_MAX_CELL_LENGTH:,} characters; use .csv, .jsonl or .parquet"
+                    raise ValueError(f"the cell of {listed([name])} in row {row:,} is longer than {limit}.")
                 # Unlike `write`, this never makes a formula or a link.
-                tab.write_string(row, column, text)
+                sheet.write_string(row, column, text)
     book.close()
+    file.write(buffer.getbuffer())
 
 
-def _whole(cell: Any) -> Any:
+def _restore_int(cell: Any) -> Any:
     """A workbook has only floats."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < _EXACT_BELOW else cell
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) <= _MAX_EXACT else cell
 
 
-def _fits(number: int | float | Decimal) -> bool:
-    """Whether a cell holds every digit."""
-    if isinstance(number, float):
-        return math.isfinite(number)
-    return -_EXACT_BELOW < number < _EXACT_BELOW and Decimal(f"{float(number):.15g}") == number
-
-
-def _before_calendar(cell: Any) -> bool:
-    """Excel's dates start in 1900, and are a day out until March."""
-    return isinstance(cell, datetime.date) and (cell.year, cell.month) < (1900, 3)
+def _is_native(cell: Any) -> bool:
+    """Whether an Excel type holds the cell. Its dates start in 1900, and are a day out until March."""
+    if isinstance(cell, int | Decimal):
+        return -_MAX_EXACT <= cell <= _MAX_EXACT and Decimal(f"{float(cell):.15g}") == cell
+    if isinstance(cell, date):
+        return (cell.year, cell.month) >= (1900, 3)
+    return math.isfinite(cell) if isinstance(cell, float) else isinstance(cell, time | timedelta)

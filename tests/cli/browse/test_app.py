@@ -11,9 +11,15 @@ TEXTS = planted_texts(n_documents=180)[0]
 RESULT = cluster(TEXTS, 3)
 
 
+def signed_in(result, title):
+    client = create_app(result, title, "secret").test_client()
+    assert client.get("/?token=secret").status_code == 200
+    return client
+
+
 @pytest.fixture
 def client():
-    return create_app(RESULT, "Private").test_client()
+    return signed_in(RESULT, "Private")
 
 
 def read(client, address):
@@ -35,7 +41,7 @@ def test_a_step_is_the_librarys_gather_and_scatter(client):
 
 @pytest.mark.parametrize("kind", kinds_of_result)
 def test_every_link_leads_somewhere(kind):
-    client = create_app(kinds_of_result[kind](), "Title").test_client()
+    client = signed_in(kinds_of_result[kind](), "Title")
     starts = ["/"] if kind == "no documents" else ["/", "/?step=_2", f"/?q=bond+term3+{word(3)}"]
     for link in {link for start in starts for link in read(client, start).links}:
         read(client, link)
@@ -49,7 +55,7 @@ def test_pages_list_each_member_once_most_central_first(client):
 
 
 def test_positions_are_those_of_the_original_collection():
-    client = create_app(RESULT.gather([2]), "Title").test_client()
+    client = signed_in(RESULT.gather([2]), "Title")
     found = positions(read(client, f"/documents?step=_2&q={word(61)}+{word(31)}+{word(1)}"))
     assert found
     for position in found:
@@ -69,18 +75,18 @@ def test_a_query_keeps_just_the_documents_that_hold_a_word_of_it(client):
 
 
 def test_a_word_that_one_document_holds_is_found():
-    client = create_app(cluster(D, 2, titles=["", "", "", "Gilts"]), "Title").test_client()
+    client = signed_in(cluster(D, 2, titles=["", "", "", "Gilts"]), "Title")
     assert [positions(read(client, f"/documents?q={query}")) for query in ("meow", "gilts")] == [[1], [3]]
 
 
 def test_searching_documents_without_words_is_explained():
-    client = create_app(cluster([*D, ""], 2).gather(-1), "Title").test_client()
+    client = signed_in(cluster([*D, ""], 2).gather(-1), "Title")
     assert "are empty" in client.get("/?q=cat").text
 
 
 def test_the_users_text_stays_text():
     result = cluster([f"{text} {AWKWARD}" for text in D], 2, titles=[AWKWARD] * 4).rename({0: AWKWARD})
-    client = create_app(result, AWKWARD).test_client()
+    client = signed_in(result, AWKWARD)
     query = "cat " + AWKWARD[:-1]
     for place in Place(), Place((), query), Place((Step((0,), 2, query),), query):
         for path in "/", "/documents", "/document/0":
@@ -110,7 +116,7 @@ def test_a_bad_address_is_explained(client, address, message):
 
 
 def test_a_result_without_documents_only_shows_its_clusters():
-    client = create_app(kinds_of_result["no documents"](), "Title").test_client()
+    client = signed_in(kinds_of_result["no documents"](), "Title")
     assert "input" not in read(client, "/").tags
     assert "without its documents" in client.get("/?q=cat").text
 
@@ -139,3 +145,19 @@ def test_a_result_that_left_the_cache_comes_back_the_same():
         explorer.result((Step((2,), k),))
     assert explorer.result(first) is not before
     assert explorer.result(first).clusters == before.clusters
+
+
+@pytest.mark.parametrize("address", ["/", "/document/0", "/documents?token=", "/?token=secrets", "/?token=é"])
+def test_nothing_is_shown_without_the_token(address):
+    client = create_app(RESULT, "Private", "secret").test_client()
+    for _ in range(2):
+        response = client.get(address)
+        assert response.status_code == 403
+        assert "Private" not in response.text
+        assert "Set-Cookie" not in response.headers
+        client.set_cookie("docclust-80", "wrong")
+
+
+def test_the_cookie_is_kept_from_scripts_and_other_sites(client):
+    cookie = client.get_cookie("docclust-80")
+    assert (cookie.http_only, cookie.same_site) == (True, "Strict")

@@ -1,10 +1,13 @@
 import os
 import queue
+import re
 import shutil
 import socket
 import threading
 import urllib.request
 import webbrowser
+from pathlib import Path
+from urllib.parse import urljoin, urlsplit
 
 import pytest
 from selenium import webdriver
@@ -23,17 +26,20 @@ RESULT = cluster(TEXTS, 3)
 
 @pytest.fixture
 def address(monkeypatch):
-    """Run `serve`, and yield the address that it opens."""
+    """Run `serve`, and yield the address in the private file that it opens."""
     servers, opened, listen = [], queue.Queue(), server.listen
     monkeypatch.setattr(server, "listen", lambda *given: servers.append(listen(*given)) or servers[0])
     monkeypatch.setattr(webbrowser, "open", opened.put)
     thread = threading.Thread(target=serve, args=[RESULT], kwargs={"title": AWKWARD}, daemon=True)
     thread.start()
-    address = opened.get(timeout=30)
+    launcher = Path(urllib.request.url2pathname(urlsplit(opened.get(timeout=30)).path))
+    assert os.name != "posix" or launcher.parent.stat().st_mode & 0o077 == 0
+    address = re.search('url=(.*)"', launcher.read_text())[1]
     assert servers[0].socket.getsockname()[0] == "127.0.0.1"
     yield address
     servers[0].shutdown()
     thread.join()
+    assert not launcher.exists()
 
 
 @pytest.fixture(scope="module")
@@ -73,8 +79,10 @@ def follow(browser, selector):
     WebDriverWait(browser, 30, 0.05).until(url_changes(before))
 
 
-def test_a_reader_gathers_scatters_searches_reads_and_goes_back(browser, address):
-    browser.get(address)
+def test_a_reader_gathers_scatters_searches_reads_and_goes_back(browser, address, tmp_path):
+    (tmp_path / "open.html").write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
+    browser.get((tmp_path / "open.html").as_uri())
+    WebDriverWait(browser, 30, 0.05).until(lambda browser: find(browser, ".name"))
     assert texts(browser, ".name") == [one.name for one in RESULT]
     for name in find(browser, ".name")[:2]:
         name.click()
@@ -104,7 +112,8 @@ def test_pages_are_styled_and_fit_a_phone(browser, address, tmp_path):
     RESULT.rename({0: "long" * 40}).to_html(tmp_path / "report.html")
     phone = {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
-    for page in address, f"{address}documents", f"{address}document/0", (tmp_path / "report.html").as_uri():
+    pages = [address, urljoin(address, "documents"), urljoin(address, "document/0")]
+    for page in *pages, (tmp_path / "report.html").as_uri():
         browser.get(page)
         assert find(browser, "body")[0].value_of_css_property("display") == "flex"
         assert browser.execute_script("return document.documentElement.scrollWidth") <= 360

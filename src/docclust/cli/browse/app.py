@@ -1,16 +1,18 @@
 """The addresses of the local page, and who may read them."""
 
+import math
+import secrets
 import threading
 from collections.abc import Callable
 from typing import Any
 
-from flask import Flask, Response, abort, redirect, request
+from flask import Flask, Response, abort, after_this_request, redirect, request
 from werkzeug.exceptions import HTTPException
 
 from docclust.cli.browse.explorer import PAGE, Explorer
 from docclust.cli.browse.place import (
-    LONGEST_QUERY,
-    MOST_CLUSTERS,
+    MAX_CLUSTERS,
+    MAX_QUERY_LENGTH,
     AddressError,
     Place,
     Step,
@@ -20,7 +22,9 @@ from docclust.cli.browse.place import (
 from docclust.clustering import Clustering
 from docclust.views.pages import content_policy, render
 
-_FIRST_SCATTER, _LONGEST_TEXT = 6, 200_000
+_DEFAULT_N_CLUSTERS = 6
+# A document's page shows this many characters at most.
+_MAX_TEXT_LENGTH = 200_000
 _HEADERS = {
     "Content-Security-Policy": f"{content_policy()}; frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -32,7 +36,8 @@ _HEADERS = {
 }
 
 
-def create_app(result: Clustering, title: str) -> Flask:
+def create_app(result: Clustering, title: str, token: str) -> Flask:
+    """Only a request with `token`, in its address or in the cookie that this earns, is answered."""
     app = Flask(__name__, static_folder=None)
     # A site that points its own name at this computer would otherwise count as the page's own origin.
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
@@ -44,8 +49,8 @@ def create_app(result: Clustering, title: str) -> Flask:
         "/document/<int:position>": pages.document,
     }
     for rule, page in routes.items():
-        app.add_url_rule(rule, rule, pages.serving(page))
-    app.before_request(_refuse_other_sites)
+        app.add_url_rule(rule, rule, pages.as_view(page))
+    app.before_request(lambda: _authorize(token))
     app.after_request(_add_headers)
     # A refused request may come from another site, so these pages say nothing of the collection.
     app.register_error_handler(HTTPException, lambda error: _problem(error.description, error.code))
@@ -55,16 +60,16 @@ def create_app(result: Clustering, title: str) -> Flask:
 
 class _Pages:
     def __init__(self, explorer: Explorer, title: str) -> None:
-        self._explorer, self._title, self._turn = explorer, title, threading.Lock()
+        self._explorer, self._title, self._lock = explorer, title, threading.Lock()
 
-    def serving(self, page: Callable[..., Any]) -> Callable[..., Any]:
-        """Give the page its place. Requests take turns, since one scatter already uses every core."""
+    def as_view(self, page: Callable[..., Any]) -> Callable[..., Any]:
+        """Pass the page its parsed address. Requests take turns, since one scatter uses every core."""
 
         def view(**parts: Any) -> Any:
             place = Place.parse(request.args.getlist("step"), request.args.get("q", ""))
             if not self._explorer.has_documents and (place != Place() or request.path != "/"):
                 raise AddressError("This result was saved without its documents.")
-            with self._turn:
+            with self._lock:
                 return page(place, **parts)
 
         return view
@@ -74,8 +79,8 @@ class _Pages:
             "browse.html",
             place,
             summary=self._explorer.summary(place),
-            n_clusters=place.steps[-1].n_clusters if place.steps else _FIRST_SCATTER,
-            most_clusters=MOST_CLUSTERS,
+            n_clusters=place.steps[-1].n_clusters if place.steps else _DEFAULT_N_CLUSTERS,
+            most_clusters=MAX_CLUSTERS,
         )
 
     def scatter(self, place: Place) -> Any:
@@ -94,12 +99,12 @@ class _Pages:
             entries=entries,
             total=total,
             page=page,
-            n_pages=-(-total // PAGE),
+            n_pages=math.ceil(total / PAGE),
         )
 
     def document(self, place: Place, position: int) -> str:
         return self._render(
-            "document.html", place, entry=self._explorer.document(place, position), longest=_LONGEST_TEXT
+            "document.html", place, entry=self._explorer.document(place, position), longest=_MAX_TEXT_LENGTH
         )
 
     def _render(self, template: str, place: Place, **data: Any) -> str:
@@ -109,9 +114,31 @@ class _Pages:
             place=place,
             trail=self._explorer.trail(place),
             has_documents=self._explorer.has_documents,
-            longest_query=LONGEST_QUERY,
+            longest_query=MAX_QUERY_LENGTH,
             **data,
         )
+
+
+def _authorize(token: str) -> None:
+    # Browsers share cookies between the ports of a host, so each server needs a name of its own.
+    cookie = f"docclust-{request.environ['SERVER_PORT']}"
+    in_address = _is_token(request.args.get("token", ""), token)
+    # The page that opens the browser is a file, which counts as another site.
+    if not (in_address and request.headers.get("Sec-Fetch-Mode") == "navigate"):
+        _refuse_other_sites()
+    if in_address:
+
+        @after_this_request
+        def remember(response: Any) -> Any:
+            response.set_cookie(cookie, token, httponly=True, samesite="Strict")
+            return response
+
+    elif not _is_token(request.cookies.get(cookie, ""), token):
+        abort(403, "This page needs its token. Open the whole address that docclust printed.")
+
+
+def _is_token(given: str, token: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), token.encode())
 
 
 def _refuse_other_sites() -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-MOST_STEPS, MOST_CLUSTERS, LONGEST_QUERY = 30, 100, 200
+MAX_STEPS, MAX_CLUSTERS, MAX_QUERY_LENGTH = 30, 100, 200
 _STEP = re.compile(r"([^_]*)_([^_]*)(?:_(.*))?", re.DOTALL)
 
 
@@ -23,7 +23,7 @@ class Step(NamedTuple):
     @classmethod
     def of(cls, ids: Iterable[str], n_clusters: str, query: str) -> "Step":
         return cls(
-            read_ids(ids), read_number("The number of clusters", n_clusters, 2, MOST_CLUSTERS), _query(query)
+            read_ids(ids), read_number("The number of clusters", n_clusters, 2, MAX_CLUSTERS), _query(query)
         )
 
     @classmethod
@@ -34,7 +34,8 @@ class Step(NamedTuple):
         return cls.of(filter(None, found[1].split(".")), found[2], found[3] or "")
 
     def __str__(self) -> str:
-        return f"{'.'.join(map(str, self.ids))}_{self.n_clusters}" + f"_{self.query}" * bool(self.query)
+        step = f"{'.'.join(map(str, self.ids))}_{self.n_clusters}"
+        return f"{step}_{self.query}" if self.query else step
 
 
 class Place(NamedTuple):
@@ -45,8 +46,8 @@ class Place(NamedTuple):
 
     @classmethod
     def parse(cls, steps: list[str], query: str) -> "Place":
-        if len(steps) > MOST_STEPS:
-            raise AddressError(f"A trail can have at most {MOST_STEPS} steps.")
+        if len(steps) > MAX_STEPS:
+            raise AddressError(f"A trail can have at most {MAX_STEPS} steps.")
         return cls(tuple(map(Step.parse, steps)), _query(query))
 
     def link(self, path: str = "/", **more: object) -> str:
@@ -69,4 +70,4 @@ def read_number(what: str, text: str, low: int, high: int = 2**31 - 1) -> int:
 
 
 def _query(text: str) -> str:
-    return " ".join(text[:LONGEST_QUERY].split())
+    return " ".join(text[:MAX_QUERY_LENGTH].split())

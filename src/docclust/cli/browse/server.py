@@ -1,13 +1,16 @@
 """Runs the local page."""
 
+import secrets
 import socket
-import sys
+import tempfile
 import threading
 import webbrowser
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from docclust._base.extras import import_extra
 from docclust._base.parameters import check_int
+from docclust.cli.console import say
 from docclust.clustering import Clustering
 
 if TYPE_CHECKING:
@@ -17,7 +20,9 @@ _LOOPBACK = "127.0.0.1"
 
 
 def serve(result: Clustering, *, title: str, port: int = 0, open_browser: bool = True) -> None:
-    """Show a result on a page that only this computer can open, until Ctrl-C. Needs the `cli` extra.
+    """Show a result on a local page, until Ctrl-C. Needs the `cli` extra.
+
+    The page opens only on this computer, and only with the secret token in the printed address.
 
     Parameters
     ----------
@@ -29,16 +34,20 @@ def serve(result: Clustering, *, title: str, port: int = 0, open_browser: bool =
     open_browser : bool
         Whether to open the address in the default browser.
     """
-    with listen(result, title, port) as server:
-        address = f"http://{_LOOPBACK}:{server.port}/"
-        print(f"Browse at {address} (Ctrl-C to stop)", file=sys.stderr, flush=True)
+    token = secrets.token_hex(24)
+    with listen(result, title, port, token) as server, tempfile.TemporaryDirectory() as private:
+        address = f"http://{_LOOPBACK}:{server.port}/?token={token}"
+        say(f"Browse at {address} (Ctrl-C to stop)")
         if open_browser:
+            # Other accounts can read a program's arguments, so the browser gets the token through a file.
+            redirect = Path(private, "docclust.html")
+            redirect.write_text(f'<meta http-equiv="refresh" content="0; url={address}">', "ascii")
             # A text browser does not return until it has the page.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
         server.serve_forever()
 
 
-def listen(result: Clustering, title: str, port: int) -> "BaseWSGIServer":
+def listen(result: Clustering, title: str, port: int, token: str) -> "BaseWSGIServer":
     """Return a server that holds its port, but does not answer yet."""
     import_extra("flask", "cli")
     from werkzeug.serving import WSGIRequestHandler, make_server
@@ -49,7 +58,7 @@ def listen(result: Clustering, title: str, port: int) -> "BaseWSGIServer":
         def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
             """A line for each click would bury the address."""
 
-    app = create_app(result, title)
+    app = create_app(result, title, token)
     # Left to bind a port that is taken, Werkzeug would end the process instead of raising an error.
     with socket.create_server((_LOOPBACK, check_int("port", port, 0, 65535))) as bound:
         port = bound.getsockname()[1]

@@ -1,0 +1,101 @@
+"""Reads the files of a folder or an archive, as the parts of one table or as documents."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from docclust.io.archives import list_archive
+from docclust.io.documents import read_documents
+from docclust.io.listing import Listing
+from docclust.io.options import ReadOptions, format_of, suffix_of
+from docclust.io.source import Source, as_unicode, listed
+from docclust.views.overview import counted
+
+# Reads a table from a file's name and bytes.
+TableReader = Callable[[str, bytes, ReadOptions], Source]
+
+
+def read_listing(listing: Listing, options: ReadOptions, read_table: TableReader) -> Source:
+    """Read the tables if they are at least half of the files, or if there is a --format."""
+    tables = [name for name in listing.files if _is_table(name, options)]
+    if tables and (options.format or 2 * len(tables) >= len(listing.files)):
+        for name in sorted(listing.files.keys() - tables):
+            listing.skip(name, "beside the tables")
+        source = _read_parts(tables, listing, options, read_table)
+    else:
+        source = read_documents(listing, options)
+    source.notes += listing.notes()
+    return source
+
+
+def read_archive(data: bytes, options: ReadOptions, read_table: TableReader) -> Source:
+    """A zip archive of one file is that file, and any other is a folder."""
+    listing = list_archive(data)
+    if len(listing.files) != 1:
+        return read_listing(listing, options, read_table)
+    [(name, read_bytes)] = listing.files.items()
+    source = read_table(name, read_bytes(), options)
+    source.notes += listing.notes()
+    return source
+
+
+def _is_table(name: str, options: ReadOptions) -> bool:
+    if options.format:
+        # Hadoop's parts have no suffix, and a file of lines can have any.
+        return format_of(name) == options.format or suffix_of(name) in ("", ".txt", ".log")
+    return format_of(name) is not None
+
+
+def _read_parts(names: list[str], listing: Listing, options: ReadOptions, read_table: TableReader) -> Source:
+    parts = {}
+    for name in names:
+        try:
+            part = read_table(name, listing.files[name](), options)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from error
+        if len(part):
+            parts[name] = _with_partition_keys(part, name)
+        else:
+            listing.skip(name, "without rows")
+    if not parts:
+        return Source([], [])
+    _check_columns(parts)
+    sources = list(parts.values())
+    notes = dict.fromkeys(note for part in sources for note in part.notes if not note.startswith("skipped"))
+    skips = [f"{note} in {name}" for name, part in parts.items() for note in part.notes if note not in notes]
+    return Source(
+        list(dict.fromkeys(name for part in sources for name in part.names)),
+        [batch for part in sources for batch in part.batches],
+        [f"one table from {counted(len(parts), 'file')}", *notes, *skips],
+        repeated={new: old for part in sources for new, old in part.repeated.items()},
+        assumed_header_row=sources[0].assumed_header_row,
+        untyped=sources[0].untyped if all(part.untyped for part in sources) else (),
+    )
+
+
+def _check_columns(parts: dict[str, Source]) -> None:
+    """A delimited part that lacks its header has lost its first row to one, and shows other names."""
+    (first_name, first), *others = parts.items()
+    differing = [name for name, part in others if set(part.names) != set(first.names)]
+    for name in differing:
+        if set(first.names).isdisjoint(parts[name].names):
+            raise ValueError(
+                f"{name} has the columns {listed(parts[name].names)}, and {first_name} has "
+                f"{listed(first.names)}; give each part the same header, or pass --no-header."
+            )
+    if differing:
+        message = (
+            f"the columns of {listed(differing)} differ from those of {first_name}; missing cells are empty."
+        )
+        warnings.warn(message, stacklevel=1)
+
+
+def _with_partition_keys(part: Source, name: str) -> Source:
+    """In Hive's layout, a folder named year=2024 stands for a column that its files leave out."""
+    for folder in PurePosixPath(as_unicode(name)).parent.parts:
+        key, _, value = map(unquote, folder.partition("="))
+        if key and value and key not in part.names:
+            cell = None if value == "__HIVE_DEFAULT_PARTITION__" else value
+            part = part.with_columns({key: [cell] * len(part)})
+    return part

@@ -1,0 +1,259 @@
+"""MinHash (Broder, 1997) with banding, which proposes pairs of similar sets, and their verification."""
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memset
+
+from docclust._core.simd cimport cpu
+from docclust._core.simd.cpu cimport prefetch, void_avx2
+
+import numpy as np
+
+cdef enum:
+    # The hash functions of a signature. With a byte kept of each, a signature is one cache line.
+    SIGNATURE_SIZE = 64
+    # A bucket lists only its first leaders, so that the work for a document is bounded.
+    BUCKET_CAPACITY = 32
+    # Keys are prefetched this many documents ahead.
+    LOOKAHEAD = 16
+
+N_HASHES = SIGNATURE_SIZE
+
+
+cdef inline uint32_t _mix(uint32_t state) noexcept nogil:
+    """The finaliser of MurmurHash3 (Appleby, 2011)."""
+    state = (state ^ state >> 16) * 0x85EBCA6BU
+    state = (state ^ state >> 13) * 0xC2B2AE35U
+    return state ^ state >> 16
+
+
+cdef inline void _minima(const int32_t* items, Py_ssize_t size, const uint32_t* multipliers,
+                         uint32_t* minima_out, uint32_t* total_out, uint8_t* signature_out) noexcept nogil:
+    """Hash function i is the product with multipliers[i]. The total is a hash of all the items."""
+    cdef uint32_t minima[SIGNATURE_SIZE]
+    cdef uint32_t item, total = 0
+    cdef Py_ssize_t at, i
+    for i in range(SIGNATURE_SIZE):
+        minima[i] = 0xFFFFFFFFU
+    for at in range(size):
+        item = _mix(~items[at])  # unmixed, term 0 would be the minimum of every function
+        total += item
+        for i in range(SIGNATURE_SIZE):
+            minima[i] = min(minima[i], <uint32_t>(item * multipliers[i]))
+    for i in range(SIGNATURE_SIZE):
+        minima_out[i] = _mix(minima[i] + <uint32_t>i)
+    for i in range(SIGNATURE_SIZE):
+        signature_out[i] = <uint8_t>minima_out[i]
+    total_out[0] = total
+
+
+cdef void_avx2 _minima_avx2(const int32_t* items, Py_ssize_t size, const uint32_t* multipliers,
+                            uint32_t* minima_out, uint32_t* total_out, uint8_t* signature_out) noexcept nogil:
+    _minima(items, size, multipliers, minima_out, total_out, signature_out)
+
+
+def sketch(const int32_t[::1] items, const int64_t[::1] indptr, Py_ssize_t band_size,
+           uint8_t[:, ::1] signatures_out, int32_t[:, :] keys_out):
+    """Write a byte of each minimum of each set (b-bit MinHash: Li and König, 2010), and the set's keys.
+
+    keys_out[0] is a hash of the whole set, and each further row is a hash of one band of minima.
+    """
+    cdef uint32_t multipliers[SIGNATURE_SIZE]
+    cdef uint32_t minima[SIGNATURE_SIZE]
+    cdef uint32_t key
+    cdef Py_ssize_t doc, band, i, size
+    cdef const int32_t* first
+    cdef const int32_t* all_items = &items[0] if items.shape[0] else NULL
+    with nogil:
+        for i in range(SIGNATURE_SIZE):
+            multipliers[i] = _mix(<uint32_t>i + 1) | 1
+        for doc in range(indptr.shape[0] - 1):
+            first, size = all_items + indptr[doc], indptr[doc + 1] - indptr[doc]
+            if cpu.avx2:
+                _minima_avx2(first, size, multipliers, minima, &key, &signatures_out[doc, 0])
+            else:
+                _minima(first, size, multipliers, minima, &key, &signatures_out[doc, 0])
+            keys_out[0, doc] = <int32_t>key
+            for band in range(keys_out.shape[0] - 1):
+                key = 0
+                for i in range(band * band_size, (band + 1) * band_size):
+                    key += minima[i]
+                keys_out[band + 1, doc] = <int32_t>key
+
+
+cdef Py_ssize_t _table_size(Py_ssize_t count) noexcept nogil:
+    """A power of two that leaves a hash table of `count` keys at most a quarter full."""
+    cdef Py_ssize_t size = 16
+    while size < 4 * count:
+        size *= 2
+    return size
+
+
+def link_equal_keys(const int32_t[::1] keys):
+    """Return, for each of these well-mixed keys, the position of the last equal key before it, or -1."""
+    cdef Py_ssize_t doc, count = keys.shape[0]
+    cdef uint64_t slot, mask = _table_size(count) - 1
+    cdef int32_t[::1] table = np.full(mask + 1, -1, np.int32)
+    links = np.empty(count, np.int32)
+    cdef int32_t[::1] out = links
+    with nogil:
+        for doc in range(count):
+            prefetch(&table[<uint32_t>keys[min(doc + LOOKAHEAD, count - 1)] & mask])
+            slot = <uint32_t>keys[doc] & mask
+            while table[slot] >= 0 and keys[table[slot]] != keys[doc]:
+                slot = slot + 1 & mask
+            out[doc] = table[slot]
+            table[slot] = <int32_t>doc
+    return links
+
+
+cdef inline Py_ssize_t _n_matches(const uint8_t* first, const uint8_t* second) noexcept nogil:
+    """The number of bytes in which two signatures agree."""
+    cdef uint8_t count = 0
+    cdef Py_ssize_t i
+    for i in range(SIGNATURE_SIZE):
+        count += first[i] == second[i]
+    return count
+
+
+def has_candidate(const uint8_t[:, ::1] signatures, const int32_t[:, ::1] links, Py_ssize_t min_matches):
+    """Whether each set is at either end of a link whose signatures agree in `min_matches` bytes."""
+    found = np.zeros(signatures.shape[0], np.uint8)
+    cdef uint8_t[::1] out = found
+    cdef Py_ssize_t band, doc, other
+    with nogil:
+        for band in range(links.shape[0]):
+            for doc in range(links.shape[1]):
+                other = links[band, doc]
+                if other >= 0 and _n_matches(&signatures[doc, 0], &signatures[other, 0]) >= min_matches:
+                    out[doc] = out[other] = True
+    return found.view(np.bool_)
+
+
+cdef struct ItemSet:
+    int32_t* items
+    Py_ssize_t size
+
+
+@cython.final
+cdef class LeaderClustering:
+    """Hartigan's leader algorithm (1975): in order, a set joins the first similar leader, or becomes one.
+
+    `blocks` holds the sets as (items, indptr) pairs. `links` is `link_equal_keys` of each row of the keys of
+    `sketch`. Both are overwritten. A pair is verified only if `min_matches` bytes of its signatures agree.
+    """
+
+    cdef readonly object leaders
+    cdef object blocks
+    cdef int64_t[::1] _leaders, set_memory
+    cdef ItemSet* sets
+    cdef const uint8_t[:, ::1] signatures
+    # Once a document has been seen, its link in a band leads to the bucket's last listed leader before it.
+    cdef int32_t[:, ::1] links
+    cdef uint8_t[:, ::1] is_listed
+    cdef uint8_t[::1] is_distinct  # whether the set has been freed of repeats
+    cdef int32_t[::1] last_proposed  # the last document for which this leader was a candidate
+    cdef int64_t[::1] table  # a hash table of the items of document `loaded`; -1 when free
+    cdef uint64_t mask
+    cdef Py_ssize_t loaded, min_matches
+    cdef double threshold
+
+    def __init__(self, list blocks, const uint8_t[:, ::1] signatures, int32_t[:, ::1] links,
+                 double threshold, Py_ssize_t min_matches):
+        cdef Py_ssize_t row, doc = 0, largest = 0, count = signatures.shape[0]
+        cdef int32_t[::1] items
+        cdef const int64_t[::1] indptr
+        cdef int32_t* first
+        self.blocks, self.signatures, self.links = blocks, signatures, links
+        self.threshold, self.min_matches, self.loaded = threshold, min_matches, -1
+        self.set_memory = np.empty(2 * count + 1, np.int64)
+        self.sets = <ItemSet*>&self.set_memory[0]
+        for items, indptr in blocks:
+            first = &items[0] if items.shape[0] else NULL
+            for row in range(indptr.shape[0] - 1):
+                self.sets[doc] = ItemSet(first + indptr[row], indptr[row + 1] - indptr[row])
+                largest = max(largest, self.sets[doc].size)
+                doc += 1
+        self._leaders = self.leaders = np.arange(count, dtype=np.int64)
+        self.is_listed = np.zeros((links.shape[0], count), np.uint8)
+        self.is_distinct = np.zeros(count, np.uint8)
+        self.last_proposed = np.full(count, -1, np.int32)
+        self.table = np.empty(_table_size(largest), np.int64)
+
+    def assign(self, Py_ssize_t start, Py_ssize_t stop):
+        """Find the leaders of documents [start, stop), after those of all earlier ones."""
+        cdef Py_ssize_t doc
+        with nogil:
+            for doc in range(start, stop):
+                self._assign(doc)
+
+    cdef void _assign(self, Py_ssize_t doc) noexcept nogil:
+        cdef Py_ssize_t band, other, n_listed, n_matches, leader = doc
+        for band in range(1, self.links.shape[0]):
+            other = self.links[band, doc]
+            if other >= 0 and not self.is_listed[band, other]:
+                self.links[band, doc] = self.links[band, other]
+        if self.sets[doc].size == 0:
+            return
+        # An exact copy follows the copy before it, however full the buckets are.
+        other = self.links[0, doc]
+        if other >= 0 and self._is_similar(doc, self._leaders[other]):
+            self._leaders[doc] = self._leaders[other]
+            return
+        for band in range(1, self.links.shape[0]):
+            other, n_listed = self.links[band, doc], 0
+            while other >= 0:
+                if other < leader and self.last_proposed[other] != doc:
+                    self.last_proposed[other] = <int32_t>doc
+                    n_matches = _n_matches(&self.signatures[doc, 0], &self.signatures[other, 0])
+                    if n_matches >= self.min_matches and self._is_similar(doc, other):
+                        leader = other
+                other = self.links[band, other]
+                n_listed += 1
+            self.is_listed[band, doc] = n_listed < BUCKET_CAPACITY
+        self._leaders[doc] = leader
+        if leader != doc:
+            for band in range(1, self.links.shape[0]):
+                self.is_listed[band, doc] = False
+
+    cdef bint _is_similar(self, Py_ssize_t doc, Py_ssize_t other) noexcept nogil:
+        """Whether the Jaccard similarity of the two sets reaches the threshold."""
+        cdef ItemSet* first = self.sets + doc
+        cdef ItemSet* second = self.sets + other
+        cdef Py_ssize_t at, n_union
+        if first.size == second.size and memcmp(first.items, second.items, 4 * first.size) == 0:
+            return True
+        if not self.is_distinct[other]:
+            self._load(other)
+        if self.loaded != doc:
+            self._load(doc)
+        n_union = first.size
+        for at in range(second.size):
+            if self.table[self._slot(second.items[at])] < 0:
+                n_union += 1
+                # The intersection could be this large only if all the remaining items were shared.
+                if <double>(first.size + second.size - n_union) / n_union < self.threshold:
+                    return False
+        return <double>(first.size + second.size - n_union) / n_union >= self.threshold
+
+    cdef void _load(self, Py_ssize_t doc) noexcept nogil:
+        """Put the set's items in the table, and drop its repeats."""
+        cdef ItemSet* own = self.sets + doc
+        cdef Py_ssize_t at, slot, n_distinct = 0
+        self.mask = _table_size(own.size) - 1
+        memset(&self.table[0], 0xFF, 8 * (self.mask + 1))
+        for at in range(own.size):
+            slot = self._slot(own.items[at])
+            if self.table[slot] < 0:
+                self.table[slot] = <uint32_t>own.items[at]
+                own.items[n_distinct] = own.items[at]
+                n_distinct += 1
+        own.size, self.loaded = n_distinct, doc
+        self.is_distinct[doc] = True
+
+    cdef inline Py_ssize_t _slot(self, uint32_t item) noexcept nogil:
+        """The slot that holds the item, or the free one where it belongs."""
+        cdef uint64_t slot = item & self.mask
+        while self.table[slot] >= 0 and self.table[slot] != item:
+            slot = slot + 1 & self.mask
+        return slot

@@ -1,0 +1,22 @@
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from docclust._core.text.strings import Strings
+
+_Hashes = NDArray[np.uint64]
+_Ids = NDArray[np.int32]
+_Offsets = NDArray[np.int64]
+
+def hash_strings(strings: Strings) -> _Hashes: ...
+def hash_words(
+    texts: Strings,
+    tokens: _Ids,
+    offsets: _Offsets,
+    spans: _Offsets,
+    word_hashes: _Hashes,
+    character_hashes: _Hashes,
+    look_up: Callable[[int], None],
+) -> tuple[_Hashes, _Offsets]: ...
+def hash_shingles(words: _Hashes, offsets: _Offsets) -> tuple[_Ids, _Ids, _Offsets]: ...

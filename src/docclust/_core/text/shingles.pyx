@@ -1,0 +1,132 @@
+"""Hashes the words of texts, and their shingles: the runs of three words (Broder, 1997)."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+
+from docclust._core.text.lexicon cimport short_key
+from docclust._core.text.strings cimport Strings
+
+import numpy as np
+
+# The entries of a table of character hashes that are no hash, as in text/shingles.py.
+cdef enum:
+    UNKNOWN = 0
+    NO_WORD = 1
+
+
+cdef inline uint64_t _mix(uint64_t state) noexcept nogil:
+    """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9ULL
+    state = (state ^ state >> 27) * 0x94D049BB133111EBULL
+    return state ^ state >> 31
+
+
+cdef inline uint64_t _hash_bytes(const uint8_t* text, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t state = <uint64_t>(size + 1) * 0x9E3779B97F4A7C15ULL
+    while size > 0:
+        state = _mix(state ^ short_key(text, min(size, 8), 0).head)
+        text += 8
+        size -= 8
+    return state
+
+
+def hash_strings(Strings strings):
+    """A 64-bit hash of each string, which is the same in every process."""
+    hashes = np.empty(strings.count, np.uint64)
+    cdef uint64_t[::1] out = hashes
+    cdef const int64_t* offsets = strings._offsets
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(strings.count):
+            out[i] = _hash_bytes(strings._data + offsets[i], offsets[i + 1] - offsets[i])
+    return hashes
+
+
+def hash_words(Strings texts, const int32_t[::1] tokens, const int64_t[::1] offsets,
+               const int64_t[:, ::1] spans, const uint64_t[::1] word_hashes,
+               const uint64_t[::1] character_hashes, look_up):
+    """Return (hashes, indptr): the scanner's tokens of each text, with the characters that it skipped.
+
+    A skipped character is a word unless `character_hashes` has NO_WORD for it; `look_up(code_point)` must
+    fill in an entry that is UNKNOWN. A text without words, such as ":-)", is one word, unless it is blank.
+    """
+    # A word takes at least one byte of its text.
+    hashes = np.empty(texts._offsets[texts.count] - texts._offsets[0] + 1, np.uint64)
+    indptr = np.zeros(texts.count + 1, np.int64)
+    cdef uint64_t[::1] out = hashes
+    cdef int64_t[::1] ends = indptr
+    cdef const uint8_t* text = texts._data
+    cdef Py_ssize_t doc, token, at, gap_end, stop, count = 0
+    cdef uint32_t code
+    with nogil:
+        for doc in range(texts.count):
+            at, stop = texts._offsets[doc], texts._offsets[doc + 1]
+            for token in range(offsets[doc], offsets[doc + 1] + 1):
+                gap_end = spans[token, 0] if token < offsets[doc + 1] else stop
+                at += text[at] == c" "  # most gaps are one space
+                while at < gap_end:
+                    at += _decode(text + at, &code)
+                    if character_hashes[code] == UNKNOWN:
+                        with gil:
+                            look_up(code)
+                    out[count] = character_hashes[code]
+                    count += character_hashes[code] != NO_WORD
+                if token < offsets[doc + 1]:
+                    out[count] = word_hashes[tokens[token]]
+                    count += 1
+                    at = spans[token, 1]
+            if count == ends[doc]:
+                at = texts._offsets[doc]
+                count += _hash_stripped(text + at, stop - at, &out[count])
+            ends[doc + 1] = count
+    return hashes[:count], indptr
+
+
+cdef inline Py_ssize_t _decode(const uint8_t* text, uint32_t* code_out) noexcept nogil:
+    """Decode one character of valid UTF-8, and return its size in bytes."""
+    cdef Py_ssize_t at, size
+    if text[0] < 0x80:
+        code_out[0] = text[0]
+        return 1
+    size = 2 + (text[0] >= 0xE0) + (text[0] >= 0xF0)
+    code_out[0] = text[0] & 0x7F >> size
+    for at in range(1, size):
+        code_out[0] = code_out[0] << 6 | text[at] & 63
+    return size
+
+
+cdef bint _hash_stripped(const uint8_t* text, Py_ssize_t size, uint64_t* hash_out) noexcept nogil:
+    """Hash the text without the ASCII spaces and controls around it. Return whether anything was left."""
+    while size and text[0] <= c" ":
+        text += 1
+        size -= 1
+    while size and text[size - 1] <= c" ":
+        size -= 1
+    hash_out[0] = _hash_bytes(text, size)
+    return size > 0
+
+
+def hash_shingles(const uint64_t[::1] words, const int64_t[::1] offsets):
+    """Return (low, high, indptr): the two halves of a 64-bit hash of each shingle of each document.
+
+    A document of one or two words has those words as its shingles.
+    """
+    cdef Py_ssize_t doc, at, first, size, n_docs = offsets.shape[0] - 1
+    cdef uint64_t state
+    sizes = np.diff(offsets)
+    indptr = np.zeros(n_docs + 1, np.int64)
+    np.cumsum(np.where(sizes < 3, sizes, sizes - 2), out=indptr[1:])
+    cdef const int64_t[::1] starts = indptr
+    low, high = np.empty(starts[n_docs], np.int32), np.empty(starts[n_docs], np.int32)
+    cdef int32_t[::1] low_out = low, high_out = high
+    with nogil:
+        for doc in range(n_docs):
+            first, size = offsets[doc], offsets[doc + 1] - offsets[doc]
+            for at in range(starts[doc + 1] - starts[doc]):
+                state = words[first + at]
+                if size >= 3:
+                    # The words' hashes are mixed already, so a polynomial in them is enough.
+                    state = state * 0x9E3779B97F4A7C15ULL + words[first + at + 1]
+                    state = state * 0xD6E8FEB86659FD93ULL + words[first + at + 2]
+                low_out[starts[doc] + at] = <int32_t>state
+                high_out[starts[doc] + at] = <int32_t>(state >> 32)
+    return low, high, indptr

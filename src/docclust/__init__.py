@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from docclust.labeling import Cluster, describe
     from docclust.loading import load
     from docclust.search import Ranker, cluster_results
-    from docclust.similarity import assign, cosine_similarity, nearest_neighbors
+    from docclust.similarity import assign, cosine_similarity, find_duplicates, nearest_neighbors
     from docclust.text import Encoder, TermCounter, TermWeighter, Vectorizer
     from docclust.topics import CTM, LDA, LSA, PLSI, NaiveBayes, Unigram, UnigramMixture
 
@@ -55,6 +55,7 @@ __all__ = [
     "cosine_similarity",
     "describe",
     "distributed",
+    "find_duplicates",
     "fractionation",
     "join",
     "linkage",

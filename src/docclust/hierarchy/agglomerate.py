@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from docclust._base.matrix import non_empty, row_hashes, take_rows, unit_rows
+from docclust._base.equal_rows import first_equal_rows
+from docclust._base.matrix import non_empty, take_rows, unit_rows
 from docclust._base.memory import machine_bytes
 from docclust._base.parameters import check_choice, check_flag, check_number
 from docclust._base.threads import Runner
@@ -130,14 +131,10 @@ def _merge_duplicates(rows: Rows, merges: Merges, runner: Runner) -> Positions:
     docs = np.arange(rows.n_rows)
     if rows.n_rows <= FEW_CLUSTERS:
         return docs
-    _, unique, inverse = np.unique(row_hashes(rows, runner), return_index=True, return_inverse=True)
-    if len(unique) > (1 - MIN_DUPLICATE_SHARE) * rows.n_rows:
-        return docs
-    parents = unique[inverse]
-    originals = take_rows(rows, parents, runner)
-    if not (np.array_equal(originals.data, rows.data) and np.array_equal(originals.indices, rows.indices)):
-        return docs  # a hash collision
+    parents = first_equal_rows(rows, runner)
     duplicates = np.flatnonzero(parents != docs)
+    if len(duplicates) < MIN_DUPLICATE_SHARE * rows.n_rows:
+        return docs
     pairs = np.column_stack([duplicates, parents[duplicates]])
     return merges.merge_pairs(pairs, np.ones(len(pairs), np.float32))
 

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from docclust._base.equal_rows import first_equal_rows
 from docclust._base.labels import cluster_sizes, compact_labels
-from docclust._base.matrix import row_hashes
 from docclust._base.parameters import warn
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
@@ -73,7 +73,7 @@ def final_assignment(
             return centers, labels, scores
         if n_relocations < _MAX_RELOCATIONS:
             n_relocations += 1
-            _, distinct, inverse = np.unique(row_hashes(rows, runner), return_index=True, return_inverse=True)
+            distinct, inverse = np.unique(first_equal_rows(rows, runner), return_inverse=True)
             distances, labels = distances_of(labels, scores)[distinct], labels[distinct]
             farthest = np.argsort(-distances, kind="stable")
             is_candidate = (distances > 0) & (labels >= 0)

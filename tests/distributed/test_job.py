@@ -40,7 +40,7 @@ def test_labels_sizes_and_names_agree(route, n_partitions):
     assert same_partition(labels, themes)
     assert [c.size for c in result] == np.bincount(labels).tolist() == [225, 225, 225, 175]
     assert np.array_equal(result.predict(texts), labels)
-    similarities = result.model.assign(texts)[1]
+    similarities = result._whole.assign(texts)[1]
     for found in result:
         assert (labels[found.central] == found.id).all()
         assert texts[found.medoid].startswith(found.title[:30])
@@ -52,7 +52,7 @@ def test_labels_sizes_and_names_agree(route, n_partitions):
 def test_the_vocabulary_and_weights_are_the_local_ones(route):
     texts = ["zebra once", *TEXTS, "zebra"]
     ours, local = (
-        cluster(dask.bag.from_sequence(texts, 100), 4).model,
+        cluster(dask.bag.from_sequence(texts, 100), 4)._whole,
         docclust.cluster(texts, 4),
     )
     assert ours._featurizer.terms.tolist() == local._featurizer.terms.tolist()

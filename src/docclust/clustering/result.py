@@ -30,7 +30,7 @@ from docclust._core.sparse.rows import Rows
 from docclust.clustering import presenting, steps
 from docclust.clustering.fitting import NO_LIMITS, Limits, find_labels, finish_fit
 from docclust.clustering.model import Model
-from docclust.clustering.redaction import redacted_cluster, redacted_featurizer
+from docclust.clustering.redaction import Redaction, without_documents, without_text
 from docclust.clustering.topic_tree import topic_tree
 from docclust.clustering.weighting import Weighting
 from docclust.hierarchy.naming import CorpusNamer
@@ -259,16 +259,23 @@ class Clustering:
     def save(self, path: FilePath, documents: bool = True) -> None:
         """Write the result to one file, atomically, for `docclust.load`.
 
-        With ``documents=False`` the file holds no text, title, phrase or position of any document, only
-        names, terms and sums. That result can print, predict, be renamed and serve as `init`. A callable
-        tokenizer or stemmer is refused with a TypeError.
+        With ``documents=False`` the file holds no text, title, phrase or position of any document, and no
+        word that only one document and its copies held. That result can print, predict, be renamed and serve
+        as `init`; it takes the dropped words as unknown. A callable tokenizer or stemmer is refused with a
+        TypeError.
         """
         if check_flag("documents", documents):
             save_model(self, path)
+            return
+        if self._corpus is None:
+            clusters = [without_documents(cluster) for cluster in self]
+            featurizer, model = without_text(self._featurizer), self._model
         else:
-            featurizer = redacted_featurizer(self._featurizer, self._model.weighting.columns)
-            clusters = [redacted_cluster(cluster) for cluster in self]
-            save_model(Clustering(clusters, featurizer, self._model, self._next_id), path)
+            with Runner(self._n_threads) as runner:
+                redaction = Redaction(self._corpus, runner)
+                clusters, featurizer = redaction.clusters(self.clusters), redaction.featurizer()
+                model = redaction.model(self._model, self._labels)
+        save_model(Clustering(clusters, featurizer, model, self._next_id), path)
 
     def to_state(self) -> State:
         """Return the result as plain data. `save` calls this."""

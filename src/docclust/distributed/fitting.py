@@ -15,6 +15,7 @@ from docclust._core.sparse.rows import Rows
 from docclust.clustering.classifiers import Classifier, MultinomialClassifier
 from docclust.clustering.fitting import find_labels
 from docclust.clustering.model import Model
+from docclust.clustering.redaction import Redaction
 from docclust.clustering.weighting import Weighting
 from docclust.distributed.counting import Block
 from docclust.kmeans.assignment import spread_unassigned
@@ -120,6 +121,19 @@ def name(
         for cluster in clusters
     ]
     return named, Model.fit(weighting, features, labels, runner, classifier)
+
+
+def redact(
+    drawn: list[tuple[Positions, list[Any]]],
+    featurizer: Featurizer,
+    naming: tuple[list[Cluster], Model],
+    runner: Runner,
+) -> tuple[list[Cluster], Featurizer]:
+    """Return the clusters and the featurizer with only the words that the sample shows not to be private."""
+    texts = [text for _, texts in drawn for text in texts]
+    redaction = Redaction(Corpus(featurizer.count(texts, runner), featurizer, texts), runner)
+    # The cleaner stays whole for `removed`. Saving drops its text.
+    return redaction.clusters(naming[0]), replace(redaction.featurizer(), cleaner=featurizer.cleaner)
 
 
 def renumber(labels: Labels, order: Positions, _: Runner) -> Labels:

@@ -28,6 +28,8 @@ from docclust.distributed.graph import (
 from docclust.distributed.result import DistributedClustering
 from docclust.distributed.sampling import n_sampled, quotas
 from docclust.kmeans.recipe import MAX_MIXTURE_CLUSTERS
+from docclust.labeling.cluster import Cluster
+from docclust.text.featurizer import Featurizer
 from docclust.text.stop_words import StopWords, packed_stop_words
 
 # Languages and boilerplate are learned from this many partitions, whose text waits in memory meanwhile.
@@ -173,18 +175,25 @@ def _finish(counted: _Counted, classifier: Lazy, n_clusters: int) -> Distributed
         task(fitting.sum_weights, block, own, weighting, classifier)
         for block, own in zip(counted.blocks, labels, strict=True)
     ]
-    (named, model), totals, featurizer = compute(
-        naming, merged(fitting.merge_totals, parts), counted.featurizer
+    redaction = task(fitting.redact, counted.drawn, counted.featurizer, naming)
+    (named, model), (redacted, redacted_featurizer), totals, featurizer = compute(
+        naming, redaction, merged(fitting.merge_totals, parts), counted.featurizer
     )
     model = replace(model, centers=NearestCentroid(totals.sums), sizes=totals.sizes)
     with Runner() as runner:
         model, order = finish_fit(model, n_clusters, np.arange(len(named)), runner)
     # The mean cosine of unit rows with their sum is its length over their number.
     cohesions = np.minimum(np.sqrt(squared_norms(model.centers.sums)) / model.sizes, 1)
-    clusters = [
-        replace(named[label], id=id, size=int(model.sizes[id]), cohesion=float(cohesions[id]))
-        for id, label in enumerate(order.tolist())
-    ]
+
+    def clustering(clusters: list[Cluster], featurizer: Featurizer) -> Clustering:
+        clusters = [
+            replace(clusters[label], id=id, size=int(model.sizes[id]), cohesion=float(cohesions[id]))
+            for id, label in enumerate(order.tolist())
+        ]
+        return Clustering(clusters, featurizer, model, len(clusters))
+
     shared_order = constant(order)
     renumbered = label_array([task(fitting.renumber, own, shared_order) for own in labels], counted.sizes)
-    return DistributedClustering(Clustering(clusters, featurizer, model, len(clusters)), renumbered)
+    return DistributedClustering(
+        clustering(named, featurizer), clustering(redacted, redacted_featurizer), renumbered
+    )

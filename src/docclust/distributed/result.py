@@ -29,11 +29,13 @@ class DistributedClustering:
         By falling size. `size` and `cohesion` are over all the members, and the rest comes from the sample.
         `central` holds positions in the collection; `indices` is empty.
     model : Clustering
-        The clusters without their documents. It needs no Dask.
+        The clusters without their documents, and without the words that only one document of the sample and
+        its copies hold. It needs no Dask.
     """
 
-    def __init__(self, model: Clustering, labels: Any) -> None:
-        self.model, self.labels, self.clusters = model, labels, model.clusters
+    def __init__(self, whole: Clustering, redacted: Clustering, labels: Any) -> None:
+        self._whole, self.model = whole, redacted
+        self.labels, self.clusters = labels, whole.clusters
 
     def __len__(self) -> int:
         return len(self.clusters)
@@ -42,7 +44,7 @@ class DistributedClustering:
         return iter(self.clusters)
 
     def __getitem__(self, id: int) -> Cluster:
-        return self.model[id]
+        return self._whole[id]
 
     def __repr__(self) -> str:
         return format_overview(len(self.labels), self.clusters)
@@ -51,8 +53,8 @@ class DistributedClustering:
         """As `Clustering.predict`. A Dask bag or series gives a lazy Dask array, a chunk per partition."""
         check_number("min_similarity", min_similarity, 0, 1)
         if not is_partitioned(documents):
-            return self.model.predict(documents, min_similarity=min_similarity)
-        model, partitions = constant(self.model), partitions_of(documents)
+            return self._whole.predict(documents, min_similarity=min_similarity)
+        model, partitions = constant(self._whole), partitions_of(documents)
         parts = [task(_predict, model, partition, min_similarity) for partition in partitions]
         return label_array(parts, [math.nan] * len(parts))
 

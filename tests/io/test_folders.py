@@ -183,3 +183,12 @@ def test_pdf_and_word():
         'skipped 1 damaged or locked: "cut.docx"',
         'skipped 1 without text: "scan.pdf"',
     ]
+
+
+def test_mail_with_flaws():
+    no_boundary = b"Subject: a\nContent-Type: multipart/mixed; boundary=x\n\nstill here"
+    bad_byte = "Subject: b\nContent-Type: text/plain; charset=utf-8\n\nschön ".encode() + b"\xe9"
+    with pytest.raises(ValueError, match=r"b\.eml.*--encoding-errors"):
+        load({"in/a.eml": no_boundary, "in/b.eml": bad_byte})
+    assert load({}, encoding_errors="replace").column("text") == ["a\nstill here", "b\nschön \ufffd"]
+    assert len(load({"t.txt": b"From Monday at 10:30 it broke\nnote: again\n"}, "t.txt")) == 2

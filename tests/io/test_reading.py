@@ -54,6 +54,7 @@ SAVED = {
     "all quoted": as_csv(quoting=csv.QUOTE_ALL),
     "blank rows": as_csv([[], *ROWS[:2], ["", "", ""], ["  "], *ROWS[2:], []]),
     "title": as_csv([["Tickets, May"], ["Exported", "today"], [], *ROWS], delimiter=";"),
+    "title with a comma": "Tickets, May\r\n" + as_csv(),
     "title and tabs": as_csv([["Tickets"], *ROWS], delimiter="\t"),
     "title and semicolons": as_csv([["Tickets"], *ROWS], delimiter=";"),
     "title like a column": as_csv([["Comments", "", ""], *ROWS]),
@@ -88,6 +89,7 @@ def test_a_doubtful_table_is_refused(load, content, message):
 
 
 def test_one_column_keeps_its_commas(load):
+    assert documents(load("text\na,b\nc,d\ne,f,g\n")) == ["a,b", "c,d", "e,f,g"]
     assert documents(load("text\na, b\nc, d, e\nf g\n")) == ["a, b", "c, d, e", "f g"]
 
 

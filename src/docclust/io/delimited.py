@@ -28,14 +28,12 @@ def read_delimited(file: TextIO, options: ReadOptions, format: str | None) -> So
     delimiter = options.delimiter or (declared[1] if declared else _detect_delimiter(sample, format))
     sample = sample[declared.end() :] if declared else sample
     opening = _opening_rows(sample, delimiter)
-    start = next((index for index, row in enumerate(opening) if len(row) > 1), 0)
-    spaced = [cell.startswith(" ") for row in opening[: start + 1] for cell in row[1:]]
-    if not (format or declared or options.delimiter or _is_table(opening, options, any(spaced))):
+    # A space after the delimiters is either padding, in an even table, or the punctuation of sentences.
+    spaces = [[cell.startswith(" ") for cell in row[1:]] for row in opening if len(row) > 1]
+    has_spaces, padded = (2 * sum(map(test, spaces)) > len(spaces) for test in (any, all))
+    if not (format or declared or options.delimiter or _is_table(opening, options, has_spaces)):
         return None
-    # A space after each delimiter is either padding, in an even table, or the punctuation of sentences.
-    padded = any(spaced) and all(spaced)
-    table = _opening_rows(sample, delimiter, skipinitialspace=padded)
-    is_prose = padded and len(set(map(len, table[start if is_header(table[start], options) else 0 :]))) > 1
+    is_prose = _is_prose(_opening_rows(sample, delimiter, skipinitialspace=padded), options, padded)
     rows = _read_rows(file, options.quoting, delimiter=delimiter, skipinitialspace=padded and not is_prose)
     if declared:
         rows[0] = []
@@ -45,14 +43,24 @@ def read_delimited(file: TextIO, options: ReadOptions, format: str | None) -> So
     return source
 
 
-def _is_table(opening: list[list[str]], options: ReadOptions, has_sentences: bool) -> bool:
+def _is_table(opening: list[list[str]], options: ReadOptions, has_spaces: bool) -> bool:
     """Whether a header near the top names the text column, or stands over rows of its own width."""
     named = [row for row in opening[:5] if is_header(row, options)]
-    if has_sentences or (options.text and named):
+    if has_spaces or (options.text and named):
         return bool(options.text and named)
     table = [row for row in opening if len(row) >= max(2, len(opening[-1]))]
     is_even = 2 * len(table) > len(opening) > 1 and len(set(map(len, table))) == 1
     return any(len(row) > 1 for row in named) or (is_even and are_names(table[0]))
+
+
+def _is_prose(opening: list[list[str]], options: ReadOptions, padded: bool) -> bool:
+    """Whether the rows are one column of sentences, whose commas were left unquoted."""
+    start = next((index for index, row in enumerate(opening) if len(row) > 1), 0)
+    is_ragged = len(set(map(len, opening[start:]))) > 1
+    has_lone_header = start > 0 and not is_header(opening[start], options)
+    if padded:
+        return is_ragged or has_lone_header
+    return is_ragged and has_lone_header and is_header(opening[0], options)
 
 
 def _opening_rows(sample: str, delimiter: str, **dialect: Any) -> list[list[str]]:

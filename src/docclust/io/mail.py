@@ -15,11 +15,13 @@ if TYPE_CHECKING:
 # The line that opens each message of an mbox (RFC 4155): a sender and a time, over a header field.
 # The mailbox module needs a file on disk, and cuts a message at any line that starts with "From ".
 _SEPARATOR = re.compile(rb"^From .*\d:\d\d.*\n(?=[!-9;-~]+:)", re.MULTILINE)
+# A file of another name is an mbox only if that time has the standard form.
+_FIRST_SEPARATOR = re.compile(rb"From .* \w{3} \w{3} +\d+ +\d+:\d\d.*\n[!-9;-~]+:")
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 
 
 def is_mail(name: str, data: bytes) -> bool:
-    return suffix_of(name) in (".eml", ".mbox") or _SEPARATOR.match(data) is not None
+    return suffix_of(name) in (".eml", ".mbox") or _FIRST_SEPARATOR.match(data) is not None
 
 
 def read_mail(name: str, data: bytes, listing: Listing, options: ReadOptions) -> list[dict[str, Any]]:
@@ -35,6 +37,9 @@ def read_mail(name: str, data: bytes, listing: Listing, options: ReadOptions) ->
         message = email.message_from_bytes(content, policy=email.policy.default)
         subject, sender, date = (_header(message, field) for field in ("Subject", "From", "Date"))
         body = message.get_body(("plain", "html"))
+        if body is None and message.get_content_maintype() == "multipart" and not message.is_multipart():
+            # It promises parts but has no boundary, so all of it is the body.
+            body = message
         text = "" if body is None else _decode_body(body, options)
         text = "\n".join(filter(None, [subject, text.replace("\r\n", "\n").strip()]))
         records.append({"file": name, "sender": sender, "date": date, "subject": subject, "text": text})
@@ -54,8 +59,8 @@ def _header(message: "EmailMessage", field: str) -> str:
 
 
 def _decode_body(body: "MIMEPart", options: ReadOptions) -> str:
-    """A body that has no charset, or does not fit its own, is read as any text file is."""
+    """A body that does not fit its charset, or UTF-8 if it names none, is read as any text file is."""
     data: Any = body.get_payload(decode=True)
     with suppress(LookupError, UnicodeError):
-        return data.decode(body.get_content_charset("ascii"))
+        return data.decode(body.get_content_charset("utf-8"), options.encoding_errors)
     return open_text(data, options).read()

@@ -10,6 +10,8 @@ from docclust.io.options import ReadOptions
 
 # When one bad byte rules out the right encoding and all its kin, chardet names another with 0.02 or less.
 _MIN_CONFIDENCE = 0.03
+# Plain ASCII can pass for UTF-7 or HZ, which nobody saves tables in.
+_DETECTION = {"prefer_superset": True, "exclude_encodings": ["utf-7", "hz"]}
 _ADVICE = "give the right --encoding, and --encoding-errors replace to read past bad bytes"
 
 
@@ -20,10 +22,7 @@ class NotTextError(ValueError):
 def open_text(data: bytes, options: ReadOptions) -> TextIO:
     """The text in the encoding given, or else in the one that chardet names."""
     if not (encoding := options.encoding):
-        detect = import_extra("chardet", "cli").detect
-        found = detect(
-            data, max_bytes=len(data) or 1, prefer_superset=True, exclude_encodings=["utf-7", "hz"]
-        )
+        found = import_extra("chardet", "cli").detect(data, max_bytes=len(data) or 1, **_DETECTION)
         if not (encoding := found["encoding"]):
             raise NotTextError("this is not text, Parquet or a workbook. If it is text, give its --encoding.")
         if not encoding.lower().startswith("utf") and not data.isascii():

@@ -102,8 +102,9 @@ def _read_rows(file: TextIO, quoting: str, **dialect: Any) -> list[list[str]]:
 
 
 def _spans_rows(rows: list[list[str]], delimiter: str) -> bool:
-    """Whether every line of the rows that have several is itself as wide as the table."""
+    """Whether the lines of the rows that have several are, nearly all, themselves as wide as the table."""
     width = max(map(len, rows[:LAYOUT_ROWS]))
     split_rows = (re.findall("[^\r\n]+", delimiter.join(row)) for row in rows)
     widths = (1 + line.count(delimiter) for lines in split_rows if len(lines) > 1 for line in lines)
-    return width > 1 and next(widths, None) == width and all(other == width for other in widths)
+    sample = list(islice(widths, 1000))
+    return width > 1 and sample.count(width) > 0.8 * len(sample)

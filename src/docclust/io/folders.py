@@ -1,41 +1,27 @@
 """Reads the files of a folder or an archive, as the parts of one table or as documents."""
 
 import warnings
-from collections.abc import Callable
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from docclust.io.archives import list_archive
+from docclust.io.archives import decompress
 from docclust.io.documents import read_documents
+from docclust.io.formats import read_table
 from docclust.io.listing import Listing
 from docclust.io.options import ReadOptions, format_of, suffix_of
 from docclust.io.source import Source, as_unicode, listed
 from docclust.views.overview import counted
 
-# Reads a table from a file's name and bytes.
-TableReader = Callable[[str, bytes, ReadOptions], Source]
 
-
-def read_listing(listing: Listing, options: ReadOptions, read_table: TableReader) -> Source:
+def read_listing(listing: Listing, options: ReadOptions) -> Source:
     """Read the tables if they are at least half of the files, or if there is a --format."""
     tables = [name for name in listing.files if _is_table(name, options)]
     if tables and (options.format or 2 * len(tables) >= len(listing.files)):
         for name in sorted(listing.files.keys() - tables):
             listing.skip(name, "beside the tables")
-        source = _read_parts(tables, listing, options, read_table)
+        source = _read_parts(tables, listing, options)
     else:
         source = read_documents(listing, options)
-    source.notes += listing.notes()
-    return source
-
-
-def read_archive(data: bytes, options: ReadOptions, read_table: TableReader) -> Source:
-    """A zip archive of one file is that file, and any other is a folder."""
-    listing = list_archive(data)
-    if len(listing.files) != 1:
-        return read_listing(listing, options, read_table)
-    [(name, read_bytes)] = listing.files.items()
-    source = read_table(name, read_bytes(), options)
     source.notes += listing.notes()
     return source
 
@@ -47,11 +33,11 @@ def _is_table(name: str, options: ReadOptions) -> bool:
     return format_of(name) is not None
 
 
-def _read_parts(names: list[str], listing: Listing, options: ReadOptions, read_table: TableReader) -> Source:
+def _read_parts(names: list[str], listing: Listing, options: ReadOptions) -> Source:
     parts = {}
     for name in names:
         try:
-            part = read_table(name, listing.files[name](), options)
+            part = read_table(name, decompress(listing.files[name]()), options)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from error
         if len(part):

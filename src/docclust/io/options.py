@@ -8,11 +8,8 @@ from typing import Literal
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "lines")
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst|zstd)$")
-_FORMAT_OF_SUFFIX = (
-    {f".{name}": name for name in FORMATS}
-    | {".ndjson": "jsonl", ".tab": "tsv"}
-    | dict.fromkeys((".xlsm", ".xlsb", ".xls", ".ods"), "xlsx")
-)
+_FORMAT_OF_SUFFIX = {f".{name}": name for name in FORMATS} | {".ndjson": "jsonl", ".tab": "tsv"}
+_FORMAT_OF_SUFFIX |= dict.fromkeys((".xlsm", ".xlsb", ".xls", ".ods"), "xlsx")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reads and writes Parquet, keeping each column's type and the file's metadata."""
 
+from types import NoneType
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -24,9 +25,7 @@ def write_parquet(source: Source, file: BinaryIO) -> None:
         for field in batch.schema:
             types[field.name].add(field.type)
     mixed = {name for name in types if JSON in types[name] or len(types[name] - {pa.null()}) > 1}
-    tables = [
-        pa.table(batch).drop_columns(mixed.intersection(batch.schema.names)) for batch in source.batches
-    ]
+    tables = [pa.table(batch).drop_columns(mixed & set(batch.schema.names)) for batch in source.batches]
     table = pa.concat_tables(tables, promote_options="default")
     for name in mixed:
         table = table.append_column(name, _with_one_type(source.column(name)))
@@ -37,8 +36,6 @@ def _with_one_type(cells: list[Any]) -> pa.Array:
     """An array whose type holds every cell exactly, which is text if no other does."""
     if (array := to_array(cells)).type != JSON:
         return array
-    if all(
-        cell is None or type(cell) is float or (type(cell) is int and abs(cell) <= 2**53) for cell in cells
-    ):
+    if all(type(cell) in (NoneType, float) or (type(cell) is int and abs(cell) <= 2**53) for cell in cells):
         return pa.array(cells, pa.float64())
     return pa.array([None if cell is None else as_unicode(cell) for cell in cells], pa.string())

@@ -51,9 +51,9 @@ def _unwrap(value: dict[str, Any], options: ReadOptions, notes_out: list[str]) -
         case {"columns": list(header), "data": list(rows)} if all(
             isinstance(row, list) and len(row) == len(header) for row in rows
         ):
-            index = dict(enumerate(value["index"])) if isinstance(value.get("index"), list) else {}
+            keys = dict(enumerate(value["index"])) if isinstance(value.get("index"), list) else {}
             names, _ = number_repeats(["key", *map(as_unicode, header)])
-            return [dict(zip(names, [index.get(n, n), *row], strict=True)) for n, row in enumerate(rows)]
+            return [dict(zip(names, [keys.get(n, n), *row], strict=True)) for n, row in enumerate(rows)]
     tables = [key for key, part in value.items() if isinstance(part, list) and dict in map(type, part)]
     if len(tables) > 1:
         raise ValueError(f"there are records under each of {listed(tables)}; keep one list of them.")

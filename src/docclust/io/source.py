@@ -78,15 +78,13 @@ def to_array(cells: Sequence[Any]) -> pa.Array:
             return pa.StringArray.from_buffers(len(cells), *map(pa.py_buffer, [offsets, b"".join(encoded)]))
         if types in ({int}, {float}):
             data = np.array(cells, np.int64 if types == {int} else np.float64)
-            return pa.Array.from_buffers(
-                pa.from_numpy_dtype(data.dtype), len(data), [None, pa.py_buffer(data)]
-            )
+            dtype = pa.from_numpy_dtype(data.dtype)
+            return pa.Array.from_buffers(dtype, len(data), [None, pa.py_buffer(data)])
         types.discard(NoneType)
         if types == {date, datetime}:
             # A workbook gives a plain date for a time at midnight.
-            return pa.array(
-                [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
-            )
+            cells = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
+            return pa.array(cells)
         if len(types) <= 1 and not types & {list, dict}:
             return pa.array(cells)
     return pa.array([json.dumps(cell, default=as_text) for cell in cells], JSON)

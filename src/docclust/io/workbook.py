@@ -24,10 +24,8 @@ def read_workbook(data: bytes, options: ReadOptions) -> Source:
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [tab.name for tab in book.sheets_metadata if tab.visible == calamine.SheetVisibleEnum.Visible]
-        if options.sheet:
-            names = [
-                name for name in book.sheet_names if normalize_name(name) == normalize_name(options.sheet)
-            ]
+        if wanted := normalize_name(options.sheet or ""):
+            names = [name for name in book.sheet_names if normalize_name(name) == wanted]
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         grids = {name: sheets[name].to_python(skip_empty_area=False, empty_as_none=True) for name in names}
     except calamine.CalamineError as error:

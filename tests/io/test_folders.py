@@ -149,8 +149,10 @@ def test_mail_is_decoded():
     assert source.notes[1:] == ['skipped 1 attached: "a.eml: scan.png"']
 
 
-@pytest.mark.parametrize(("name", "path"), [("in/Inbox", "in"), ("all.mbox", "all.mbox")])
-@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(
+    ("name", "path", "line_end"),
+    [("in/Inbox", "in", b"\n"), ("in/Inbox", "in", b"\r\n"), ("all.mbox", "all.mbox", b"\r")],
+)
 def test_an_mbox_gives_a_row_for_each_message(name, path, line_end):
     bodies = ["one\n>From me", "two\n\nFrom here on"]
     mbox = b"".join(

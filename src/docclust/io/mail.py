@@ -28,7 +28,7 @@ def read_mail(name: str, data: bytes, listing: Listing, options: ReadOptions) ->
     """A record for each message. Its text is the subject and the body, and attachments are skipped."""
     import email.policy
 
-    data = data.removeprefix(codecs.BOM_UTF8)
+    data = re.sub(rb"\r\n?", b"\n", data.removeprefix(codecs.BOM_UTF8))
     contents = [data]
     if suffix_of(name) != ".eml":
         contents = [_ESCAPED_FROM.sub(rb"\1", part) for part in _SEPARATOR.split(data) if part.strip()]

@@ -30,7 +30,7 @@ def read_records(text: str, options: ReadOptions, format: str) -> Source:
         try:
             value, end = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise ValueError(f"line {error.lineno:,} is not valid JSON: {error}.") from error
+            raise ValueError(f"this is not valid JSON. {error}.") from error
         rows.append(value)
     if len(rows) == 1 and isinstance(rows[0], list):
         rows = rows[0]

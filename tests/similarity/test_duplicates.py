@@ -9,7 +9,7 @@ from docclust._core.similarity import minhash
 from docclust._core.sparse.rows import Rows
 from docclust.similarity import duplicates
 from docclust.text.documents import as_documents
-from docclust.text.shingles import shingles_of
+from docclust.text.shingles import Shingler
 from tests.reference import duplicates as reference
 
 WORDS = ["a", "B", "7", "not", "NOT", "é", "Été", "я", "мир", "中", "文", "の", "😀", "😡", "$", "x" * 20]
@@ -35,11 +35,18 @@ def edited_texts(n_originals, n_copies, length, max_edits):
 
 @given(st.lists(TEXTS, max_size=6))
 def test_shingles_are_equal_just_where_the_oracles_are(texts):
-    hashed = shingles_of(texts, False)
+    hashed = Shingler().shingles(texts, False)
     expected = [reference.shingles(text) for text in texts]
     for half in (hashed.low, hashed.high):
         sets = [set(part.tolist()) for part in np.split(half, hashed.indptr[1:])[:-1]]
         assert [len(a & b) for a in sets for b in sets] == [len(a & b) for a in expected for b in expected]
+
+
+def test_every_ascii_character_between_words():
+    for code in set(range(128)) - set(b"_'+#"):  # the scanner joins these to some words
+        for n_spaces in range(1, 10):
+            text = f"one two{' ' * n_spaces}{chr(code)} three"
+            assert len(Shingler().shingles([text], False).low) == len(reference.shingles(text)), repr(text)
 
 
 @pytest.mark.parametrize("threshold", [0.3, 0.5, 0.8, 0.9, 1])
@@ -61,12 +68,11 @@ def test_no_pair_is_false_and_equal_documents_stay_together(documents, threshold
         assert not documents[doc] or original == originals[documents.index(documents[doc])]
 
 
-def test_signatures_agree_as_often_as_the_sets_overlap(vector_path):
+def test_bands_agree_as_often_as_the_sets_overlap(vector_path):
     # Each set shares 60 of its 80 items with the next, which is a Jaccard similarity of 0.6.
     items = (20 * np.arange(500)[:, None] + np.arange(80)).astype(np.int32)
-    signatures, keys = np.empty((500, minhash.N_HASHES), np.uint8), np.empty((17, 500), np.int32)
-    minhash.sketch(items.ravel(), 80 * np.arange(501), 4, signatures, keys)
-    assert (signatures[1:] == signatures[:-1]).mean() == pytest.approx(0.6, abs=0.02)
+    bitmaps, keys = np.empty((500, minhash.N_BITMAP_WORDS), np.uint64), np.empty((17, 500), np.int32)
+    minhash.sketch(items.ravel(), 80 * np.arange(501), 4, bitmaps, keys)
     assert (keys[1:, 1:] == keys[1:, :-1]).mean() == pytest.approx(0.6**4, abs=0.02)
 
 
@@ -151,9 +157,10 @@ def test_short_texts_do_not_collide():
 
 
 def test_threads_and_blocks_change_nothing(monkeypatch):
-    texts = edited_texts(500, 10_000, 40, 3)
+    texts = [text.replace("w7", "e\u0301") for text in edited_texts(500, 10_000, 40, 3)]
     expected = find_duplicates(texts, n_threads=1)
     monkeypatch.setattr(duplicates, "_BLOCK_CHARACTERS", 30_000)
+    monkeypatch.setattr("docclust.text.shingles._MAX_WORDS", 4000)
     assert (find_duplicates(texts, n_threads=3) == expected).all()
 
 

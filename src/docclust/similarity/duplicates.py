@@ -1,15 +1,16 @@
 """Near-duplicate documents: MinHash with banding proposes pairs, and their shingles verify them."""
 
-import math
-from itertools import accumulate
+import threading
+from collections import defaultdict
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of
+from docclust._base.matrix import offsets_of, row_nnz
 from docclust._base.parameters import check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Positions
 from docclust._core.similarity.minhash import (
+    N_BITMAP_WORDS,
     N_HASHES,
     LeaderClustering,
     has_candidate,
@@ -18,11 +19,11 @@ from docclust._core.similarity.minhash import (
 )
 from docclust._core.sparse.rows import Rows
 from docclust.text.documents import Batch, Documents, as_documents
-from docclust.text.shingles import shingles_of
+from docclust.text.shingles import Shingler
 
 DEFAULT_THRESHOLD = 0.8
-# The chance that the bands miss a pair which is just at the threshold. The signatures may miss as many.
-_MISS_RATE = 5e-4
+# The chance that the bands miss a pair which is just at the threshold.
+_MISS_RATE = 1e-3
 # The Jaccard similarity that the terms of near-copies are expected to have. It is above that of their
 # shingles, since a changed word changes one term but three shingles.
 _TERM_THRESHOLD = 0.9
@@ -67,7 +68,7 @@ def find_duplicates(
 
     MinHash [1]_ proposes pairs, and each is verified on its hashed shingles. About one pair in a thousand is
     missed just at the threshold, and far fewer above it. Time is linear in the length of the texts, and
-    memory is 4 bytes for each word and about 200 for each document.
+    memory is 4 bytes for each word and about 300 for each document.
 
     References
     ----------
@@ -89,16 +90,17 @@ def find_originals(batch: Batch, runner: Runner, threshold: float = DEFAULT_THRE
     """`find_duplicates` of validated documents."""
     n_documents = len(batch.documents)
     sketches = _Sketches(n_documents, threshold)
+    shinglers = defaultdict[int, Shingler](Shingler)
 
     def read_block(start: int, stop: int) -> tuple[Array, Positions]:
+        shingles = shinglers[threading.get_ident()].shingles(batch.documents[start:stop], batch.tokenized)
         # One half of each hash proposes and the other verifies, so a false pair must collide in both.
-        shingles = shingles_of(batch.documents[start:stop], batch.tokenized)
         sketches.write(start, shingles.high, shingles.indptr)
         return shingles.low, shingles.indptr
 
     blocks = runner.over(offsets_of(batch.lengths + _DOCUMENT_COST), read_block, _BLOCK_CHARACTERS)
     links = sketches.into_links(runner)
-    clustering = LeaderClustering(blocks, sketches.signatures, links, threshold, _min_matches(threshold))
+    clustering = LeaderClustering(blocks, sketches.bitmaps, links, threshold)
     for start in range(0, n_documents, _BLOCK_DOCUMENTS):
         clustering.assign(start, min(start + _BLOCK_DOCUMENTS, n_documents))
     return clustering.leaders
@@ -117,7 +119,7 @@ def find_originals_by_counts(batch: Batch, counts: Rows, runner: Runner) -> Posi
         lambda start, stop: sketches.write(start, counts.indices, counts.indptr[start : stop + 1]),
     )
     links = sketches.into_links(runner)
-    docs = np.flatnonzero(has_candidate(sketches.signatures, links, _min_matches(_TERM_THRESHOLD)))
+    docs = np.flatnonzero(has_candidate(row_nnz(counts), sketches.bitmaps, links, DEFAULT_THRESHOLD))
     candidates = Batch([batch.documents[doc] for doc in docs.tolist()], batch.lengths[docs], batch.tokenized)
     originals = np.arange(counts.n_rows)
     originals[docs] = docs[find_originals(candidates, runner)]
@@ -125,16 +127,16 @@ def find_originals_by_counts(batch: Batch, counts: Rows, runner: Runner) -> Posi
 
 
 class _Sketches:
-    """The MinHash signatures of a collection of sets, and their keys in each band."""
+    """The bitmaps of a collection of sets, and their keys in each band of their MinHash signatures."""
 
     def __init__(self, n_sets: int, threshold: float) -> None:
         self._band_size = _band_size(threshold)
-        self.signatures = np.empty((n_sets, N_HASHES), np.uint8)
+        self.bitmaps = np.empty((n_sets, N_BITMAP_WORDS), np.uint64)
         self._keys = np.empty((1 + N_HASHES // self._band_size, n_sets), np.int32)
 
     def write(self, start: int, items: Array, indptr: Positions) -> None:
         """Sketch the sets from number `start` on."""
-        sketch(items, indptr, self._band_size, self.signatures[start:], self._keys[:, start:])
+        sketch(items, indptr, self._band_size, self.bitmaps[start:], self._keys[:, start:])
 
     def into_links(self, runner: Runner) -> Array:
         """Replace each key by the last earlier set that has the same key in that band, or by -1."""
@@ -154,12 +156,3 @@ def _band_size(threshold: float) -> int:
     return max(
         (size for size in sizes if (1 - threshold**size) ** (N_HASHES // size) <= _MISS_RATE), default=1
     )
-
-
-def _min_matches(threshold: float) -> int:
-    """The hashes on which a pair at the threshold is likely to agree: a quantile of the binomial."""
-    chances = (
-        math.comb(N_HASHES, count) * threshold**count * (1 - threshold) ** (N_HASHES - count)
-        for count in range(N_HASHES + 1)
-    )
-    return sum(total <= _MISS_RATE for total in accumulate(chances))

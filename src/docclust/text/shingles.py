@@ -11,7 +11,7 @@ from docclust._base.types import Array, Positions
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.scanner import Scanner
 from docclust._core.text.shingles import hash_shingles, hash_strings, hash_words
-from docclust._core.text.strings import pack
+from docclust._core.text.strings import Strings, pack
 from docclust.text import characters
 
 # The scanner's table, in which the characters of scripts without spaces are separators. The scanner then
@@ -21,6 +21,8 @@ _SCANNER_TABLE = np.zeros(0x110000, np.uint64)
 _CHARACTER_HASHES = np.zeros(0x110000, np.uint64)
 # The entry of _CHARACTER_HASHES for a space or a punctuation mark.
 _NO_WORD = 1
+# A lexicon with more words than this is started afresh, so that it stays in the processor's cache.
+_MAX_WORDS = 1 << 15
 
 
 class Shingles(NamedTuple):
@@ -31,27 +33,39 @@ class Shingles(NamedTuple):
     indptr: Positions
 
 
-def shingles_of(documents: list[Any], tokenized: bool) -> Shingles:
-    """Return the shingles of texts, or of lists of tokens, which are taken as they are."""
-    if tokenized:
-        words = hash_strings(pack(list(chain.from_iterable(documents))))
-        offsets = offsets_of(np.fromiter(map(len, documents), np.int64))
-    else:
-        words, offsets = _hash_texts(documents)
-    return Shingles(*hash_shingles(words, offsets))
+class Shingler:
+    """Reads blocks of documents on one thread at a time, and keeps its memory from one to the next."""
 
+    def __init__(self) -> None:
+        self._lexicon = Lexicon()
+        self._word_hashes: Array = np.empty(0, np.uint64)
+        self._buffer: Array = np.empty(0, np.uint64)
 
-def _hash_texts(documents: list[str]) -> tuple[Array, Positions]:
-    texts = pack(documents)
-    # Heaps' law: the vocabulary grows about as the square root of the text's length.
-    lexicon = Lexicon(int(30 * len(texts.data) ** 0.5))
-    scanner = Scanner(lexicon, _SCANNER_TABLE, _look_up_kind)
-    tokens, offsets, unnormalized, spans = scanner.scan(texts, True)
-    words = lexicon.strings()
-    word_hashes = hash_strings(words)
-    if len(unnormalized):
-        word_hashes[unnormalized] = _hash_folded(words.take(unnormalized).tolist())
-    return hash_words(texts, tokens, offsets, spans, word_hashes, _CHARACTER_HASHES, _look_up_hash)
+    def shingles(self, documents: list[Any], tokenized: bool) -> Shingles:
+        """Return the shingles of texts, or of lists of tokens, which are taken as they are."""
+        if tokenized:
+            words = hash_strings(pack(list(chain.from_iterable(documents))))
+            offsets = offsets_of(np.fromiter(map(len, documents), np.int64))
+        else:
+            words, offsets = self._hash_texts(pack(documents))
+        return Shingles(*hash_shingles(words, offsets))
+
+    def _hash_texts(self, texts: Strings) -> tuple[Array, Positions]:
+        if len(self._lexicon) > _MAX_WORDS:
+            self._lexicon, self._word_hashes = Lexicon(_MAX_WORDS), self._word_hashes[:0]
+        scanner = Scanner(self._lexicon, _SCANNER_TABLE, _look_up_kind)
+        tokens, offsets, unnormalized, spans = scanner.scan(texts, True)
+        n_known = len(self._word_hashes)
+        new_words = self._lexicon.strings(n_known)
+        self._word_hashes = np.concatenate([self._word_hashes, hash_strings(new_words)])
+        if len(unnormalized):
+            self._word_hashes[unnormalized] = _hash_folded(new_words.take(unnormalized - n_known).tolist())
+        if len(self._buffer) <= len(texts.data):
+            self._buffer = np.empty(len(texts.data) + 1, np.uint64)
+        indptr = hash_words(
+            texts, tokens, offsets, spans, self._word_hashes, _CHARACTER_HASHES, _look_up_hash, self._buffer
+        )
+        return self._buffer, indptr
 
 
 def _hash_folded(words: list[str]) -> Array:

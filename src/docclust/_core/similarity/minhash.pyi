@@ -3,15 +3,16 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-_Bytes = NDArray[np.uint8]
+_Bitmaps = NDArray[np.uint64]
 _Ids = NDArray[np.int32]
 _Offsets = NDArray[np.int64]
 
 N_HASHES: int
+N_BITMAP_WORDS: int
 
-def sketch(items: _Ids, indptr: _Offsets, band_size: int, signatures_out: _Bytes, keys_out: _Ids) -> None: ...
+def sketch(items: _Ids, indptr: _Offsets, band_size: int, bitmaps_out: _Bitmaps, keys_out: _Ids) -> None: ...
 def link_equal_keys(keys: _Ids) -> _Ids: ...
-def has_candidate(signatures: _Bytes, links: _Ids, min_matches: int) -> NDArray[np.bool_]: ...
+def has_candidate(sizes: _Offsets, bitmaps: _Bitmaps, links: _Ids, threshold: float) -> NDArray[np.bool_]: ...
 
 @final
 class LeaderClustering:
@@ -19,9 +20,8 @@ class LeaderClustering:
     def __init__(
         self,
         blocks: list[tuple[_Ids, _Offsets]],
-        signatures: _Bytes,
+        bitmaps: _Bitmaps,
         links: _Ids,
         threshold: float,
-        min_matches: int,
     ) -> None: ...
     def assign(self, start: int, stop: int) -> None: ...

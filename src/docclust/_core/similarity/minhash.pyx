@@ -10,14 +10,17 @@ from docclust._core.simd.cpu cimport prefetch, void_avx2
 import numpy as np
 
 cdef enum:
-    # The hash functions of a signature. With a byte kept of each, a signature is one cache line.
+    # The hash functions of a signature.
     SIGNATURE_SIZE = 64
+    # The 64-bit words of a set's bitmap. They tell apart sets of up to several hundred items.
+    BITMAP_SIZE = 16
     # A bucket lists only its first leaders, so that the work for a document is bounded.
     BUCKET_CAPACITY = 32
-    # Keys are prefetched this many documents ahead.
+    # Memory is prefetched this many documents ahead.
     LOOKAHEAD = 16
 
 N_HASHES = SIGNATURE_SIZE
+N_BITMAP_WORDS = BITMAP_SIZE
 
 
 cdef inline uint32_t _mix(uint32_t state) noexcept nogil:
@@ -28,33 +31,33 @@ cdef inline uint32_t _mix(uint32_t state) noexcept nogil:
 
 
 cdef inline void _minima(const int32_t* items, Py_ssize_t size, const uint32_t* multipliers,
-                         uint32_t* minima_out, uint32_t* total_out, uint8_t* signature_out) noexcept nogil:
+                         uint32_t* minima_out, uint32_t* total_out, uint64_t* bitmap_out) noexcept nogil:
     """Hash function i is the product with multipliers[i]. The total is a hash of all the items."""
     cdef uint32_t minima[SIGNATURE_SIZE]
     cdef uint32_t item, total = 0
     cdef Py_ssize_t at, i
+    memset(bitmap_out, 0, 8 * BITMAP_SIZE)
     for i in range(SIGNATURE_SIZE):
         minima[i] = 0xFFFFFFFFU
     for at in range(size):
         item = _mix(~items[at])  # unmixed, term 0 would be the minimum of every function
         total += item
+        bitmap_out[item >> 6 & BITMAP_SIZE - 1] |= <uint64_t>1 << (item & 63)
         for i in range(SIGNATURE_SIZE):
             minima[i] = min(minima[i], <uint32_t>(item * multipliers[i]))
     for i in range(SIGNATURE_SIZE):
         minima_out[i] = _mix(minima[i] + <uint32_t>i)
-    for i in range(SIGNATURE_SIZE):
-        signature_out[i] = <uint8_t>minima_out[i]
     total_out[0] = total
 
 
 cdef void_avx2 _minima_avx2(const int32_t* items, Py_ssize_t size, const uint32_t* multipliers,
-                            uint32_t* minima_out, uint32_t* total_out, uint8_t* signature_out) noexcept nogil:
-    _minima(items, size, multipliers, minima_out, total_out, signature_out)
+                            uint32_t* minima_out, uint32_t* total_out, uint64_t* bitmap_out) noexcept nogil:
+    _minima(items, size, multipliers, minima_out, total_out, bitmap_out)
 
 
 def sketch(const int32_t[::1] items, const int64_t[::1] indptr, Py_ssize_t band_size,
-           uint8_t[:, ::1] signatures_out, int32_t[:, :] keys_out):
-    """Write a byte of each minimum of each set (b-bit MinHash: Li and König, 2010), and the set's keys.
+           uint64_t[:, ::1] bitmaps_out, int32_t[:, :] keys_out):
+    """Write each set's bitmap, in which every item sets one bit, and its keys.
 
     keys_out[0] is a hash of the whole set, and each further row is a hash of one band of minima.
     """
@@ -70,9 +73,9 @@ def sketch(const int32_t[::1] items, const int64_t[::1] indptr, Py_ssize_t band_
         for doc in range(indptr.shape[0] - 1):
             first, size = all_items + indptr[doc], indptr[doc + 1] - indptr[doc]
             if cpu.avx2:
-                _minima_avx2(first, size, multipliers, minima, &key, &signatures_out[doc, 0])
+                _minima_avx2(first, size, multipliers, minima, &key, &bitmaps_out[doc, 0])
             else:
-                _minima(first, size, multipliers, minima, &key, &signatures_out[doc, 0])
+                _minima(first, size, multipliers, minima, &key, &bitmaps_out[doc, 0])
             keys_out[0, doc] = <int32_t>key
             for band in range(keys_out.shape[0] - 1):
                 key = 0
@@ -107,25 +110,37 @@ def link_equal_keys(const int32_t[::1] keys):
     return links
 
 
-cdef inline Py_ssize_t _n_matches(const uint8_t* first, const uint8_t* second) noexcept nogil:
-    """The number of bytes in which two signatures agree."""
-    cdef uint8_t count = 0
-    cdef Py_ssize_t i
-    for i in range(SIGNATURE_SIZE):
-        count += first[i] == second[i]
-    return count
+cdef inline uint64_t _popcount(uint64_t bits) noexcept nogil:
+    bits -= bits >> 1 & 0x5555555555555555ULL
+    bits = (bits & 0x3333333333333333ULL) + (bits >> 2 & 0x3333333333333333ULL)
+    return (bits + (bits >> 4) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL >> 56
 
 
-def has_candidate(const uint8_t[:, ::1] signatures, const int32_t[:, ::1] links, Py_ssize_t min_matches):
-    """Whether each set is at either end of a link whose signatures agree in `min_matches` bytes."""
-    found = np.zeros(signatures.shape[0], np.uint8)
+cdef inline double _upper_bound(const uint64_t* first, const uint64_t* second,
+                                Py_ssize_t n_items) noexcept nogil:
+    """The most Jaccard similarity that two sets with these bitmaps, and `n_items` together, can have.
+
+    A bit that only one has stands for an item that only one has (the bitmap filter of Sandes et al., 2020).
+    """
+    cdef Py_ssize_t i, n_unshared = 0
+    for i in range(BITMAP_SIZE):
+        n_unshared += _popcount(first[i] ^ second[i])
+    return <double>(n_items - n_unshared) / (n_items + n_unshared) if n_unshared else 1
+
+
+def has_candidate(const int64_t[::1] sizes, const uint64_t[:, ::1] bitmaps, const int32_t[:, ::1] links,
+                  double threshold):
+    """Whether each set is at either end of a link between sets whose similarity may reach the threshold."""
+    found = np.zeros(sizes.shape[0], np.uint8)
     cdef uint8_t[::1] out = found
     cdef Py_ssize_t band, doc, other
     with nogil:
         for band in range(links.shape[0]):
             for doc in range(links.shape[1]):
                 other = links[band, doc]
-                if other >= 0 and _n_matches(&signatures[doc, 0], &signatures[other, 0]) >= min_matches:
+                if other < 0:
+                    continue
+                if _upper_bound(&bitmaps[doc, 0], &bitmaps[other, 0], sizes[doc] + sizes[other]) >= threshold:
                     out[doc] = out[other] = True
     return found.view(np.bool_)
 
@@ -140,14 +155,14 @@ cdef class LeaderClustering:
     """Hartigan's leader algorithm (1975): in order, a set joins the first similar leader, or becomes one.
 
     `blocks` holds the sets as (items, indptr) pairs. `links` is `link_equal_keys` of each row of the keys of
-    `sketch`. Both are overwritten. A pair is verified only if `min_matches` bytes of its signatures agree.
+    `sketch`. Both are overwritten.
     """
 
     cdef readonly object leaders
     cdef object blocks
     cdef int64_t[::1] _leaders, set_memory
     cdef ItemSet* sets
-    cdef const uint8_t[:, ::1] signatures
+    cdef const uint64_t[:, ::1] bitmaps
     # Once a document has been seen, its link in a band leads to the bucket's last listed leader before it.
     cdef int32_t[:, ::1] links
     cdef uint8_t[:, ::1] is_listed
@@ -155,17 +170,16 @@ cdef class LeaderClustering:
     cdef int32_t[::1] last_proposed  # the last document for which this leader was a candidate
     cdef int64_t[::1] table  # a hash table of the items of document `loaded`; -1 when free
     cdef uint64_t mask
-    cdef Py_ssize_t loaded, min_matches
+    cdef Py_ssize_t loaded
     cdef double threshold
 
-    def __init__(self, list blocks, const uint8_t[:, ::1] signatures, int32_t[:, ::1] links,
-                 double threshold, Py_ssize_t min_matches):
-        cdef Py_ssize_t row, doc = 0, largest = 0, count = signatures.shape[0]
+    def __init__(self, list blocks, const uint64_t[:, ::1] bitmaps, int32_t[:, ::1] links, double threshold):
+        cdef Py_ssize_t row, doc = 0, largest = 0, count = bitmaps.shape[0]
         cdef int32_t[::1] items
         cdef const int64_t[::1] indptr
         cdef int32_t* first
-        self.blocks, self.signatures, self.links = blocks, signatures, links
-        self.threshold, self.min_matches, self.loaded = threshold, min_matches, -1
+        self.blocks, self.bitmaps, self.links = blocks, bitmaps, links
+        self.threshold, self.loaded = threshold, -1
         self.set_memory = np.empty(2 * count + 1, np.int64)
         self.sets = <ItemSet*>&self.set_memory[0]
         for items, indptr in blocks:
@@ -185,10 +199,23 @@ cdef class LeaderClustering:
         cdef Py_ssize_t doc
         with nogil:
             for doc in range(start, stop):
+                self._prefetch_candidates(min(doc + LOOKAHEAD, stop - 1))
                 self._assign(doc)
 
+    cdef inline void _prefetch_candidates(self, Py_ssize_t doc) noexcept nogil:
+        cdef Py_ssize_t band, other
+        for band in range(1, self.links.shape[0]):
+            other = self.links[band, doc]
+            if other >= 0:
+                prefetch(&self.links[band, other])
+                prefetch(&self.is_listed[band, other])
+                prefetch(&self.last_proposed[other])
+                prefetch(self.sets + other)
+                prefetch(&self.bitmaps[other, 0])
+                prefetch(&self.bitmaps[other, BITMAP_SIZE - 1])
+
     cdef void _assign(self, Py_ssize_t doc) noexcept nogil:
-        cdef Py_ssize_t band, other, n_listed, n_matches, leader = doc
+        cdef Py_ssize_t band, other, n_listed, leader = doc
         for band in range(1, self.links.shape[0]):
             other = self.links[band, doc]
             if other >= 0 and not self.is_listed[band, other]:
@@ -205,8 +232,7 @@ cdef class LeaderClustering:
             while other >= 0:
                 if other < leader and self.last_proposed[other] != doc:
                     self.last_proposed[other] = <int32_t>doc
-                    n_matches = _n_matches(&self.signatures[doc, 0], &self.signatures[other, 0])
-                    if n_matches >= self.min_matches and self._is_similar(doc, other):
+                    if self._is_similar(doc, other):
                         leader = other
                 other = self.links[band, other]
                 n_listed += 1
@@ -221,6 +247,9 @@ cdef class LeaderClustering:
         cdef ItemSet* first = self.sets + doc
         cdef ItemSet* second = self.sets + other
         cdef Py_ssize_t at, n_union
+        cdef Py_ssize_t n_items = first.size + second.size
+        if _upper_bound(&self.bitmaps[doc, 0], &self.bitmaps[other, 0], n_items) < self.threshold:
+            return False
         if first.size == second.size and memcmp(first.items, second.items, 4 * first.size) == 0:
             return True
         if not self.is_distinct[other]:

@@ -1,7 +1,9 @@
 """Hashes the words of texts, and their shingles: the runs of three words (Broder, 1997)."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
+from docclust._core.simd.cpu cimport lowest_bit
 from docclust._core.text.lexicon cimport short_key
 from docclust._core.text.strings cimport Strings
 
@@ -43,42 +45,60 @@ def hash_strings(Strings strings):
 
 def hash_words(Strings texts, const int32_t[::1] tokens, const int64_t[::1] offsets,
                const int64_t[:, ::1] spans, const uint64_t[::1] word_hashes,
-               const uint64_t[::1] character_hashes, look_up):
-    """Return (hashes, indptr): the scanner's tokens of each text, with the characters that it skipped.
+               const uint64_t[::1] character_hashes, look_up, uint64_t[::1] hashes_out):
+    """Write the hashes of each text's tokens and of the characters that the scanner skipped. Return indptr.
 
     A skipped character is a word unless `character_hashes` has NO_WORD for it; `look_up(code_point)` must
     fill in an entry that is UNKNOWN. A text without words, such as ":-)", is one word, unless it is blank.
+    `hashes_out` has more entries than the texts have bytes.
     """
-    # A word takes at least one byte of its text.
-    hashes = np.empty(texts._offsets[texts.count] - texts._offsets[0] + 1, np.uint64)
     indptr = np.zeros(texts.count + 1, np.int64)
-    cdef uint64_t[::1] out = hashes
+    cdef uint64_t* out = &hashes_out[0]
     cdef int64_t[::1] ends = indptr
+    cdef Py_ssize_t doc, token, start, stop, at, count = 0
     cdef const uint8_t* text = texts._data
-    cdef Py_ssize_t doc, token, at, gap_end, stop, count = 0
-    cdef uint32_t code
+    cdef const uint64_t* table = &character_hashes[0]
     with nogil:
         for doc in range(texts.count):
-            at, stop = texts._offsets[doc], texts._offsets[doc + 1]
-            for token in range(offsets[doc], offsets[doc + 1] + 1):
-                gap_end = spans[token, 0] if token < offsets[doc + 1] else stop
-                at += text[at] == c" "  # most gaps are one space
-                while at < gap_end:
-                    at += _decode(text + at, &code)
-                    if character_hashes[code] == UNKNOWN:
-                        with gil:
-                            look_up(code)
-                    out[count] = character_hashes[code]
-                    count += character_hashes[code] != NO_WORD
-                if token < offsets[doc + 1]:
-                    out[count] = word_hashes[tokens[token]]
-                    count += 1
-                    at = spans[token, 1]
+            at = start = texts._offsets[doc]
+            stop = texts._offsets[doc + 1]
+            for token in range(offsets[doc], offsets[doc + 1]):
+                if not _is_punctuation(text + at, spans[token, 0] - at):
+                    count += _hash_characters(text, at, spans[token, 0], table, look_up, &out[count])
+                out[count] = word_hashes[tokens[token]]
+                count += 1
+                at = spans[token, 1]
+            count += _hash_characters(text, at, stop, table, look_up, &out[count])
             if count == ends[doc]:
-                at = texts._offsets[doc]
-                count += _hash_stripped(text + at, stop - at, &out[count])
+                count += _hash_stripped(text + start, stop - start, &out[count])
             ends[doc + 1] = count
-    return hashes[:count], indptr
+    return indptr
+
+
+cdef inline bint _is_punctuation(const uint8_t* text, Py_ssize_t size) noexcept nogil:
+    """A shortcut without branches for most gaps between tokens: up to 7 bytes below "0", and no "$"."""
+    cdef uint64_t eight, ones = 0x0101010101010101ULL
+    memcpy(&eight, text, 8)
+    # Each test sets bit 7 of a byte that may be a word. A carry comes only from such a byte.
+    cdef uint64_t from_zero = eight | (eight + (128 - c"0") * ones)
+    cdef uint64_t dollars = ~((eight ^ (c"$" * ones)) + 127 * ones)
+    cdef uint64_t flags = (from_zero | dollars) & (128 * ones)
+    return lowest_bit(flags | <uint64_t>1 << 63) >= 8 * size
+
+
+cdef inline Py_ssize_t _hash_characters(const uint8_t* text, Py_ssize_t at, Py_ssize_t stop,
+                                        const uint64_t* table, look_up, uint64_t* hashes_out) except -1 nogil:
+    """Write the hashes of the characters in text[at:stop] that are words, and return their number."""
+    cdef Py_ssize_t count = 0
+    cdef uint32_t code
+    while at < stop:
+        at += _decode(text + at, &code)
+        if table[code] == UNKNOWN:
+            with gil:
+                look_up(code)
+        hashes_out[count] = table[code]
+        count += table[code] != NO_WORD
+    return count
 
 
 cdef inline Py_ssize_t _decode(const uint8_t* text, uint32_t* code_out) noexcept nogil:

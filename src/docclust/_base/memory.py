@@ -1,26 +1,19 @@
 """Refuses work that the machine cannot hold, before it is allocated."""
 
-import contextlib
 import functools
 import os
-from pathlib import Path
 
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+from docclust._base.cgroups import memory_limit
 
 
 @functools.cache
 def machine_bytes() -> int:
-    """The machine's memory, or its container's if that is less.
+    """The machine's memory, or the limit of the process's control groups if that is less.
 
     Windows reports neither, but it never overcommits, so there the allocation itself fails cleanly.
     """
-    limits = [2**62]
-    if hasattr(os, "sysconf"):
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    for path in _CONTAINER_LIMITS:
-        with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return min(limits)
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 2**62
+    return int(min(physical, memory_limit()))
 
 
 def require_columns(n_terms: int, n_bytes_each: int) -> None:

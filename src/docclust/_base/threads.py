@@ -1,5 +1,6 @@
 """Runs GIL-free kernels on Python threads, with results that do not depend on how many there are."""
 
+import math
 import mmap
 import os
 import threading
@@ -10,6 +11,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from docclust._base.cgroups import cpu_quota
 from docclust._base.parameters import check_int
 from docclust._base.types import Array
 
@@ -24,8 +26,9 @@ _THREAD_ROOM = 1 << 25
 
 
 def default_threads() -> int:
-    """The CPUs that this process may use, capped by OMP_NUM_THREADS."""
+    """The CPUs that this process may use, capped by its CPU quota, rounded up, and by OMP_NUM_THREADS."""
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = math.ceil(min(cpus, cpu_quota()))
     cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     return min(cpus, int(cap)) if cap.isdecimal() and int(cap) > 0 else cpus
 

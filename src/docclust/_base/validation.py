@@ -18,7 +18,7 @@ def as_rows(X: Matrix, runner: Runner, name: str = "X", *, allow_empty: bool = F
     """Validate a matrix. The result may share memory with it, so nothing may write to the result."""
     sparse = scipy.sparse.issparse(X)
     if not sparse:
-        X = np.asarray(X)
+        X = _as_array(X, name)
     _check_kind_and_shape(X, name, allow_empty)
     with np.errstate(over="ignore"):  # what overflows becomes infinity, and is reported as such
         rows = _sparse_rows(X, name) if sparse else dense_rows(X)
@@ -44,7 +44,7 @@ def as_counts(X: Matrix, runner: Runner, name: str = "X", *, allow_empty: bool =
 
 
 def as_vectors(vectors: Matrix, n_documents: int, runner: Runner, width: int | None = None) -> Floats:
-    """Validate embeddings, and return a copy with rows of length 1."""
+    """Validate embeddings, a matrix or a column of arrays, and return a copy with rows of length 1."""
     if scipy.sparse.issparse(vectors):
         raise TypeError("vectors must be a dense array of embeddings; pass a count matrix as documents.")
     rows = as_rows(vectors, runner, "vectors", allow_empty=n_documents == 0)
@@ -90,6 +90,25 @@ def as_terms(terms: Any, n_terms: int) -> list[str]:
     if len(names) != n_terms:
         raise ValueError(f"terms has {len(names)} names, but the matrix has {n_terms} columns.")
     return names
+
+
+def _as_array(X: Any, name: str) -> Array:
+    """A column whose cells are arrays, as tables hold embeddings, becomes a matrix."""
+    array = np.asarray(X)
+    if array.dtype.kind != "O" or array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+        return array
+    cells = array.ravel().tolist()
+    lengths = [len(cell) if isinstance(cell, list | tuple | np.ndarray) else None for cell in cells]
+    width = next((length for length in lengths if length is not None), None)
+    if width is None:
+        return array
+    for row, length in enumerate(lengths):
+        if length != width:
+            found = f"{cells[row]!r:.40}" if length is None else f"one of {length}"
+            raise ValueError(
+                f"{name} must have an array of {width} numbers in every row, but row {row} has {found}."
+            )
+    return np.array(cells)
 
 
 def _check_kind_and_shape(X: Matrix, name: str, allow_empty: bool) -> None:

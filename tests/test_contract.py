@@ -8,8 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 import scipy.sparse
+import sklearn
 from sklearn.base import clone, is_clusterer
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -99,6 +102,94 @@ def test_scikit_learn_checks(listed):
         estimator_checks.check_set_params(str(listed), listed.model)
     else:
         estimator_checks.check_estimator(clone(listed.model), on_skip=None)
+
+
+@each_on_matrices
+@pytest.mark.filterwarnings("ignore:Found . distinct clusters")
+def test_scikit_learn_checks_of_frames(listed):
+    name, model = str(listed), listed.model
+    estimator_checks.check_dataframe_column_names_consistency(name, model)
+    if hasattr(model, "transform"):
+        estimator_checks.check_transformer_get_feature_names_out(name, model)
+        estimator_checks.check_transformer_get_feature_names_out_pandas(name, model)
+        estimator_checks.check_set_output_transform(name, model)
+    if hasattr(model, "transform") and not isinstance(model, docclust.TermWeighter):  # sparse stays sparse
+        estimator_checks.check_set_output_transform_pandas(name, model)
+        estimator_checks.check_global_output_transform_pandas(name, model)
+        estimator_checks.check_set_output_transform_polars(name, model)
+
+
+def arrow_table(columns):
+    return pytest.importorskip("pyarrow").table(columns)
+
+
+COLUMNS = {f"word{column}": values for column, values in enumerate(X.toarray().T)}
+
+
+@each_on_matrices
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, arrow_table])
+def test_column_names_are_kept_saved_and_enforced(listed, frame, tmp_path):
+    listed.fit(frame(COLUMNS)).save(tmp_path / "model")
+    model, backwards = docclust.load(tmp_path / "model"), frame(dict(reversed(COLUMNS.items())))
+    assert model.feature_names_in_.tolist() == list(COLUMNS)
+    np.testing.assert_array_equal(listed.answer(model, frame(COLUMNS)), listed.answer(model, X.toarray()))
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(X * np.nan, THEMES)
+    with pytest.raises(ValueError, match="same order"):
+        getattr(model, listed.method)(X=backwards)
+    assert not hasattr(model.fit(X, THEMES), "feature_names_in_")
+
+
+def test_a_batch_may_add_named_columns_at_the_end():
+    frame = pd.DataFrame(COLUMNS)
+    model = docclust.SphericalKMeans(3).partial_fit(frame.iloc[:, :80]).partial_fit(frame)
+    assert model.feature_names_in_.tolist() == list(COLUMNS)
+
+
+def test_a_pipeline_from_texts_gives_a_frame():
+    steps = docclust.TermCounter(), docclust.TermWeighter(), docclust.LSA(3), docclust.KMeans(2)
+    pipeline = clone(make_pipeline(*steps).set_output(transform="pandas"))
+    assert pipeline.fit_transform(TEXTS).columns.tolist() == ["kmeans0", "kmeans1"]
+    assert pipeline[-1].feature_names_in_.tolist() == ["lsa0", "lsa1", "lsa2"]
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_global_choice_of_output_changes_no_other_answer(library):
+    def answers():
+        topics = docclust.LDA(3, max_iter=5).fit(X)
+        mixture = docclust.UnigramMixture(3, max_iter=5).fit(X)
+        return topics.score(X), mixture.predict(X), docclust.Ranker("topics").fit(TEXTS).search(TEXTS[0])
+
+    expected = answers()
+    with sklearn.config_context(transform_output=library):
+        np.testing.assert_equal(answers(), expected)
+
+
+@each(lambda listed: hasattr(listed.model, "score"))
+def test_a_search_scores_alike_with_metadata_routing(listed):
+    def search():
+        pipeline = make_pipeline(docclust.TermCounter(), listed.model)
+        grid = GridSearchCV(pipeline, {"termcounter__min_df": [1]}, cv=2, error_score="raise")
+        return grid.fit(TEXTS, THEMES).best_score_
+
+    expected = search()
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert search() == expected
+
+
+@each(lambda listed: "sample_weight" in inspect.signature(listed.model.fit).parameters)
+def test_routed_weights_reach_fit_and_score(listed):
+    weights, counts = np.arange(len(TEXTS)) % 5 + 0.5, docclust.TermCounter().fit_transform(TEXTS)
+    expected = clone(listed.model).fit(counts, THEMES, weights)
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = (
+            clone(listed.model).set_fit_request(sample_weight="mass").set_score_request(sample_weight=True)
+        )
+        pipeline = clone(make_pipeline(docclust.TermCounter(), model)).fit(TEXTS, THEMES, mass=weights)
+        assert pipeline.score(TEXTS, THEMES, sample_weight=weights) == expected.score(counts, THEMES, weights)
+        with pytest.raises(TypeError, match="takes no colour"):
+            model.set_fit_request(colour=True)
+    np.testing.assert_array_equal(listed.answer(pipeline[-1], counts), listed.answer(expected, counts))
 
 
 @each_clusterer

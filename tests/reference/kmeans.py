@@ -16,13 +16,13 @@ def sums(X, labels, k):
     return np.array([X[labels == cluster].sum(axis=0, dtype=np.float64) for cluster in range(k)])
 
 
-def objective(X, labels, euclidean=False):
+def objective(X, labels, euclidean=False, weights=None):
     """The total over clusters of |S|, or of |S|² / n."""
-    total = 0.0
+    total, weights = 0.0, np.ones(len(X)) if weights is None else np.asarray(weights, np.float64)
     for cluster in set(labels.tolist()) - {-1}:
-        members = X[labels == cluster]
-        length = np.linalg.norm(members.sum(axis=0, dtype=np.float64))
-        total += length**2 / len(members) if euclidean else length
+        is_member = labels == cluster
+        length = np.linalg.norm(weights[is_member] @ X[is_member])
+        total += length**2 / weights[is_member].sum() if euclidean else length
     return total
 
 
@@ -32,37 +32,37 @@ def optimum(X, k, euclidean=False):
     return max(objective(X, labels, euclidean) for labels in every if len(set(labels.tolist())) == k)
 
 
-def move_gains(X, labels, doc, euclidean):
+def move_gains(X, labels, doc, euclidean, weights=None):
     """By other cluster that has members: what moving the document there adds to the objective."""
-    gains, before = {}, objective(X, labels, euclidean)
+    gains, before = {}, objective(X, labels, euclidean, weights)
     if labels[doc] >= 0 and np.count_nonzero(labels == labels[doc]) > 1:
         for cluster in sorted(set(labels.tolist()) - {-1, labels[doc]}):
             moved = labels.copy()
             moved[doc] = cluster
-            gains[cluster] = objective(X, moved, euclidean) - before
+            gains[cluster] = objective(X, moved, euclidean, weights) - before
     return gains
 
 
-def sweep(X, labels, euclidean):
+def sweep(X, labels, euclidean, weights=None):
     """Each document in turn makes its best move, if that gains."""
     labels = labels.copy()
     for doc in range(len(X)):
-        gains = move_gains(X, labels, doc, euclidean)
+        gains = move_gains(X, labels, doc, euclidean, weights)
         if gains and max(gains.values()) > 1e-6:
             labels[doc] = max(gains, key=gains.get)
     return labels
 
 
-def bisect(X, bits, n_passes, euclidean):
+def bisect(X, bits, n_passes, euclidean, weights=None):
     """The best of four tries; bit t of `bits` is a row's first side in try t."""
     tries = []
     for attempt in range(4):
         sides = (bits >> attempt & 1).astype(int)
         sides[1] = 1 - sides[0]
         for _ in range(n_passes):
-            sides = sweep(X, sides, euclidean)
+            sides = sweep(X, sides, euclidean, weights)
         tries.append(sides)
-    return max(tries, key=lambda sides: objective(X, sides, euclidean))
+    return max(tries, key=lambda sides: objective(X, sides, euclidean, weights))
 
 
 def join_greedily(products, sizes, criterion, n_joins):

@@ -1,5 +1,6 @@
-"""scikit-learn's estimator protocol, without importing scikit-learn."""
+"""scikit-learn's estimator protocol. scikit-learn is imported only by the methods that exist for its sake."""
 
+import copy
 import functools
 import inspect
 import sys
@@ -9,6 +10,8 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
+from docclust._base.frames import OUTPUTS, as_frame, check_same_names, column_names
+from docclust._base.parameters import check_choice
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
 from docclust._base.validation import as_rows
@@ -16,18 +19,33 @@ from docclust._core.sparse.rows import Rows
 
 Value = TypeVar("Value")
 
+# The methods that start a fit afresh, and those that read new rows.
+_FITTING = ("fit", "fit_predict", "fit_transform")
+_READING = ("predict", "predict_proba", "transform", "score")
+
 
 class NotFittedError(ValueError, AttributeError):
     """Raised in place of scikit-learn's own when that is not loaded."""
 
 
 class Estimator:
-    """Parameters are the arguments of `__init__`, stored unchanged; fitted attributes end in `_`."""
+    """Parameters are the arguments of `__init__`, stored unchanged; fitted attributes end in `_`.
+
+    A subclass's standard methods are wrapped, so that without code of its own it keeps `feature_names_in_`,
+    refuses other columns, and follows `set_output`. Their other arguments can be requested as metadata.
+    """
 
     # Fields of scikit-learn's InputTags.
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True}
     _estimator_type: ClassVar[str | None] = None
     n_features_in_: int
+    feature_names_in_: Array
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for name in (*_FITTING, "partial_fit", *_READING):
+            if inspect.isfunction(method := vars(cls).get(name)):
+                setattr(cls, name, _with_frames(name, method))
 
     @classmethod
     @functools.cache
@@ -71,11 +89,61 @@ class Estimator:
             input_tags=InputTags(**self._input_tags),
         )
 
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose what `transform` and `fit_transform` return. A sparse result stays sparse.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            A frame's columns are `get_feature_names_out()`. None changes nothing.
+
+        Returns
+        -------
+        The estimator.
+        """
+        if transform is not None:
+            # `sklearn.clone` copies an attribute of this name.
+            self._sklearn_output_config = {"transform": check_choice("transform", transform, OUTPUTS)}
+        return self
+
     def get_metadata_routing(self) -> Any:
-        """Tell scikit-learn that no method takes metadata."""
+        """Return scikit-learn's record of the arguments that each method takes beside X and y."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
-        return MetadataRequest(owner=type(self).__name__)
+        if "_metadata_request" in vars(self):
+            return copy.deepcopy(self._metadata_request)
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in ("fit", "partial_fit", *_READING):
+            for name in self._metadata_of(method):
+                getattr(request, method).add_request(param=name, alias=None)
+        if "sample_weight" not in self._metadata_of("score"):
+            # `Pipeline.score` offers it even when it is None, and fails if no step has heard of it.
+            request.score.add_request(param="sample_weight", alias=None)
+        return request
+
+    def _set_request(self, method: str, /, **requests: bool | str | None) -> Self:
+        """Say which arguments scikit-learn's metadata routing passes on: True, False, None or an alias."""
+        request = self.get_metadata_routing()
+        for name, alias in requests.items():
+            if name not in self._metadata_of(method):
+                raise TypeError(f"{type(self).__name__}.{method} takes no {name}, so it cannot request it.")
+            getattr(request, method).add_request(param=name, alias=alias)
+        # `sklearn.clone` copies an attribute of this name.
+        self._metadata_request: Any = request
+        return self
+
+    set_fit_request = functools.partialmethod(_set_request, "fit")
+    set_partial_fit_request = functools.partialmethod(_set_request, "partial_fit")
+    set_predict_request = functools.partialmethod(_set_request, "predict")
+    set_predict_proba_request = functools.partialmethod(_set_request, "predict_proba")
+    set_transform_request = functools.partialmethod(_set_request, "transform")
+    set_score_request = functools.partialmethod(_set_request, "score")
+
+    def _metadata_of(self, method: str) -> list[str]:
+        if not hasattr(self, method):
+            return []
+        _, *parameters = inspect.signature(getattr(self, method)).parameters.values()
+        return [one.name for one in parameters if one.name != "y" and one.kind != one.VAR_KEYWORD]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: {} if name == "_derived" else value for name, value in vars(self).items()}
@@ -99,7 +167,7 @@ class Estimator:
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
-            error = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", NotFittedError)
+            error = sklearn_exception("NotFittedError", NotFittedError)
             raise error(f"This {type(self).__name__} is not fitted yet; call fit first.")
 
     def _check_width(self, rows: Rows) -> Rows:
@@ -110,10 +178,99 @@ class Estimator:
             )
         return rows
 
+    def _input_names(self, input_features: Any) -> Array:
+        """Validate the argument of `get_feature_names_out`, and return the names of the input's columns."""
+        self._check_fitted()
+        fitted = vars(self).get("feature_names_in_")
+        if input_features is None:
+            return numbered_names("x", self.n_features_in_) if fitted is None else fitted.copy()
+        names = np.asarray(input_features, dtype=object)
+        if fitted is not None and not np.array_equal(names, fitted):
+            raise ValueError("input_features is not equal to feature_names_in_; leave it out.")
+        if len(names) != self.n_features_in_:
+            raise ValueError(
+                f"input_features should have length equal to the {self.n_features_in_} columns; "
+                f"got {len(names)}."
+            )
+        return names
+
+    def _numbered_outputs(self, count: int, input_features: Any) -> Array:
+        """`get_feature_names_out` for columns that are named by the class and a number."""
+        if input_features is not None:
+            self._input_names(input_features)
+        return numbered_names(type(self).__name__.lower(), count)
+
     def _new_rows(self, X: Matrix, runner: Runner) -> Rows:
         """Validate the input of `predict` or `transform`."""
         self._check_fitted()
         return self._check_width(as_rows(X, runner, allow_empty=True))
+
+
+def sklearn_exception(name: str, default: type) -> type:
+    """Return scikit-learn's exception or warning, if the program has loaded it and so could catch it."""
+    return getattr(sys.modules.get("sklearn.exceptions"), name, default)
+
+
+def _with_frames(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a standard method, so that it minds its input's column names and the choice of output."""
+    input_name = [*inspect.signature(method).parameters, "X"][1]
+
+    @functools.wraps(method)
+    def wrapped(self: Estimator, *arguments: Any, **options: Any) -> Any:
+        X = arguments[0] if arguments else options.get(input_name)
+        # The columns of a table of texts are not features.
+        names = column_names(X) if self._input_tags.get("two_d_array", True) else None
+        if name in _READING:
+            if names is not None and "feature_names_in_" in vars(self):
+                check_same_names(names, self.feature_names_in_)
+            result = method(self, *arguments, **options)
+        else:
+            with _learning_names(self, names, resume=name == "partial_fit" and self.__sklearn_is_fitted__()):
+                result = method(self, *arguments, **options)
+        if not name.endswith("transform"):
+            return result
+        # The choice of output may be global, but the package's own code always needs arrays.
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        return result if caller.startswith("docclust.") else _as_output(self, result, X)
+
+    return wrapped
+
+
+@contextmanager
+def _learning_names(estimator: Estimator, names: Array | None, *, resume: bool) -> Iterator[None]:
+    """Wraps a fit, and sets `feature_names_in_` if it succeeds. A later batch may have gained columns."""
+    earlier = vars(estimator).get("feature_names_in_")
+    if resume and (names is None or earlier is None):
+        names = earlier
+    elif resume and names is not None and earlier is not None:
+        check_same_names(names[: len(earlier)], earlier)
+    if not resume:
+        vars(estimator).pop("feature_names_in_", None)
+    try:
+        yield
+    except BaseException:
+        if earlier is not None:
+            vars(estimator)["feature_names_in_"] = earlier
+        raise
+    if names is not None and len(names) == getattr(estimator, "n_features_in_", len(names)):
+        vars(estimator)["feature_names_in_"] = names
+    else:
+        vars(estimator).pop("feature_names_in_", None)
+
+
+def _as_output(estimator: Any, result: Any, X: Any) -> Any:
+    """Return a dense result in the form that `set_output`, or else `sklearn.set_config`, chose."""
+    library = vars(estimator).get("_sklearn_output_config", {}).get("transform")
+    if library is None and (get_config := getattr(sys.modules.get("sklearn"), "get_config", None)):
+        library = get_config()["transform_output"]
+    if library in (None, "default") or not isinstance(result, np.ndarray):
+        return result
+    return as_frame(result, estimator.get_feature_names_out(), check_choice("transform", library, OUTPUTS), X)
+
+
+def numbered_names(prefix: str, count: int) -> Array:
+    """Names for output columns that have none of their own."""
+    return np.array([f"{prefix}{column}" for column in range(count)], dtype=object)
 
 
 class Clusterer(Estimator):
@@ -125,11 +282,6 @@ class Clusterer(Estimator):
     def fit(self, X: Matrix, y: object = None) -> Self:
         raise NotImplementedError
 
-    def fit_predict(self, X: Matrix, y: object = None) -> Labels:
-        """Fit, and return `labels_`."""
-        return self.fit(X).labels_
-
-
-def numbered_names(prefix: str, count: int) -> Array:
-    """Names for output columns that have none of their own."""
-    return np.array([f"{prefix}{column}" for column in range(count)], dtype=object)
+    def fit_predict(self, X: Matrix, y: object = None, **fit_params: Any) -> Labels:
+        """Fit, with any other arguments of `fit`, and return `labels_`."""
+        return self.fit(X, **fit_params).labels_

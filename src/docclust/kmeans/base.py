@@ -2,11 +2,16 @@
 
 from typing import Any, Self
 
-from docclust._base.estimator import Clusterer, numbered_names
+import numpy as np
+
+from docclust._base.estimator import Clusterer
+from docclust._base.matrix import non_empty, take_rows
+from docclust._base.parameters import check_int
 from docclust._base.progress import Progress, Report, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
 from docclust._base.validation import as_rows
+from docclust._base.weights import Weights, as_sample_weight, distinct_rows, has_many_copies
 from docclust._core.sparse.rows import Rows
 from docclust.kmeans.assignment import assign_docs, final_assignment, warn_if_fewer
 from docclust.kmeans.geometry import Geometry
@@ -35,17 +40,30 @@ class FlatClusterer(Clusterer, PersistentEstimator):
         """New rows, or given centres, in the coordinates of the fit."""
         return rows
 
-    def _fit(self, given: Rows, runner: Runner, report: Report) -> None:
+    def _fit(self, X: Rows, sample_weight: Weights, runner: Runner, report: Report) -> None:
         raise NotImplementedError
 
-    def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
+    def _record(self, rows: Rows, scores: Array, weights: Weights, runner: Runner) -> None:
         """Set the attributes that follow from the final assignment."""
         raise NotImplementedError
 
-    def fit(self, X: Matrix, y: object = None) -> Self:
-        """Cluster the rows of a sparse or dense matrix."""
+    def fit(self, X: Matrix, y: object = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of a sparse or dense matrix.
+
+        Parameters
+        ----------
+        X : matrix of shape (n, n_terms)
+        y : ignored
+        sample_weight : array of shape (n,), optional
+            A row of weight w counts as w copies of it. One of weight 0 takes no part, but gets a label.
+
+        Returns
+        -------
+        The estimator.
+        """
         with Runner(self.n_threads) as runner, reporting(self.progress) as report, self._refitting():
-            self._fit(as_rows(X, runner), runner, report)
+            rows = as_rows(X, runner)
+            self._fit(rows, as_sample_weight(sample_weight, rows.n_rows), runner, report)
         return self
 
     def predict(self, X: Matrix) -> Labels:
@@ -53,9 +71,9 @@ class FlatClusterer(Clusterer, PersistentEstimator):
         with Runner(self.n_threads) as runner:
             return self._assign(self._new_rows(X, runner), runner)[0]
 
-    def fit_transform(self, X: Matrix, y: object = None) -> Floats:
+    def fit_transform(self, X: Matrix, y: object = None, sample_weight: Any = None) -> Floats:
         """Fit, then transform."""
-        return self.fit(X).transform(X)
+        return self.fit(X, sample_weight=sample_weight).transform(X)
 
     def transform(self, X: Matrix) -> Floats:
         raise NotImplementedError
@@ -63,7 +81,7 @@ class FlatClusterer(Clusterer, PersistentEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Names for the columns of `transform`."""
         self._check_fitted()
-        return numbered_names(type(self).__name__.lower(), self._centers.n_rows)
+        return self._numbered_outputs(self._centers.n_rows, input_features)
 
     def _assign(self, rows: Rows, runner: Runner) -> tuple[Labels, Array]:
         return self._scorer(runner).best(self._centered(rows), runner)
@@ -71,12 +89,29 @@ class FlatClusterer(Clusterer, PersistentEstimator):
     def _scorer(self, runner: Runner) -> Scorer:
         return self._cached("scorer", lambda: self._geometry().scorer(self._centers, runner))
 
-    def _finish_fit(self, given: Rows, rows: Rows, docs: Array, labels: Labels, runner: Runner) -> None:
+    def _training_rows(self, X: Rows, weights: Weights, runner: Runner) -> tuple[Rows, Weights]:
+        """Return the rows that the fit reads, and their weights, which are positive.
+
+        Weighted rows, and rows with many copies, become distinct rows with weights. That is less work, lets
+        copies move together, and gives the two forms of the same data the same fit.
+        """
+        if weights is None and not has_many_copies(X, runner):
+            return X, None
+        if weights is not None and not weights.all():
+            X, weights = take_rows(X, np.flatnonzero(weights), runner), weights[weights > 0]
+        distinct, totals = distinct_rows(X, weights, runner)
+        if len(non_empty(distinct)) < check_int("n_clusters", self.n_clusters, 1):
+            return X, weights  # the fit ends with fewer clusters, and says so
+        return distinct, totals
+
+    def _finish_fit(
+        self, given: Rows, rows: Rows, docs: Array, labels: Labels, weights: Weights, runner: Runner
+    ) -> None:
         geometry = self._geometry()
         scored_rows = rows if geometry.euclidean else given  # `predict` does not scale rows first
 
         def fit_and_assign(labels: Labels, k: int) -> tuple[tuple[Rows, Scorer], Labels, Array]:
-            centers = geometry.centers(rows, labels, k, runner)
+            centers = geometry.centers(rows, labels, k, runner, weights)
             scorer = geometry.scorer(centers, runner)
             return (centers, scorer), *assign_docs(scored_rows, scorer, docs, runner)
 
@@ -86,7 +121,7 @@ class FlatClusterer(Clusterer, PersistentEstimator):
         warn_if_fewer(self._centers.n_rows, self.n_clusters)
         self._cached("scorer", lambda: scorer)
         self.n_features_in_ = rows.n_columns
-        self._record(rows, scores, runner)
+        self._record(rows, scores, weights, runner)
 
     def _save_fit(self) -> State:
         return {

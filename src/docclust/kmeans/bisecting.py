@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from docclust._base.labels import by_falling_size, map_labels, match_clusters
+from docclust._base.labels import cluster_sizes, first_members, map_labels, match_clusters
 from docclust._base.matrix import take_rows
 from docclust._base.parameters import as_generator, check_n_clusters
 from docclust._base.progress import Progress, Report
 from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
 from docclust._base.types import Seed
+from docclust._base.weights import Weights, relative_weights
 from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.cluster_linkage import document_linkage
 from docclust.hierarchy.tree import Tree
@@ -59,23 +60,34 @@ class BisectingKMeans(CosineClusterer):
         self.n_threads = n_threads
         self.progress = progress
 
-    def _fit(self, given: Rows, runner: Runner, report: Report) -> None:
+    def _fit(self, X: Rows, sample_weight: Weights, runner: Runner, report: Report) -> None:
+        given, weights = self._training_rows(X, sample_weight, runner)
         rows, docs = self._prepare(given, runner)
         k = check_capacity(check_n_clusters(self.n_clusters, len(docs)))
         report("Clustering", 0, 1)
         whole = np.full(rows.n_rows, -1, np.int32)
         whole[docs] = 0
-        leaves, pairs, gains = bisect_clusters(rows, whole, 1, k, as_generator(self.random_state), runner)
-        self._finish_fit(given, rows, docs, leaves, runner)
-        order = by_falling_size(self.labels_, self._centers.n_rows)
+        rng, relative = (
+            as_generator(self.random_state),
+            None if weights is None else relative_weights(weights),
+        )
+        leaves, pairs, gains = bisect_clusters(rows, whole, 1, k, rng, runner, relative)
+        self._finish_fit(given, rows, docs, leaves, weights, runner)
+        k = self._centers.n_rows
+        order = np.lexsort((first_members(self.labels_, k), -cluster_sizes(self.labels_, k, weights)))
         self._centers, self._derived = take_rows(self._centers, order, runner), {}
         self.labels_, scores = self._assign(given, runner)
-        self._record(rows, scores, runner)
+        self._record(rows, scores, weights, runner)
         # Each cluster hangs where its most typical leaf did; the final assignment may have
         # dropped or relocated some.
         leaf_of = match_clusters(self.labels_, leaves)
         unmatched = np.flatnonzero(leaf_of < 0)
         leaf_of[unmatched] = np.setdiff1d(np.arange(len(pairs) + 1), leaf_of)[: len(unmatched)]
+        if weights is not None:
+            mass = cluster_sizes(self.labels_, k, relative).sum()
+            self.labels_ = self._assign(X, runner)[0]
+            # A height is a gain over the number of labelled rows, and should be one over their weight.
+            gains = gains * np.count_nonzero(self.labels_ >= 0) / mass
         linkage = document_linkage(map_labels(self.labels_, leaf_of), pairs[::-1], gains[::-1])
         self.tree_ = Tree(linkage, None, self.labels_ < 0)
         report("Clustering", 1, 1)

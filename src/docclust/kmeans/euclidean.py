@@ -9,6 +9,7 @@ from docclust._base.progress import Progress
 from docclust._base.sums import to_dense
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
+from docclust._base.weights import Weights, as_sample_weight, weighted_sum
 from docclust._core.sparse.rows import Rows
 from docclust.kmeans.assignment import assign_docs
 from docclust.kmeans.geometry import Geometry
@@ -90,11 +91,12 @@ class KMeans(IterativeClusterer):
         distances += squared_norms(rows).astype(np.float32)[:, None]
         return np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
 
-    def score(self, X: Matrix, y: object = None) -> float:
-        """Return minus the total squared distance of the rows to their nearest centres."""
+    def score(self, X: Matrix, y: object = None, sample_weight: Any = None) -> float:
+        """Return minus the weighted total squared distance of the rows to their nearest centres."""
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)
-            return -_inertia(self._centered(rows), *self._assign(rows, runner))
+            weights = as_sample_weight(sample_weight, rows.n_rows)
+            return -_inertia(self._centered(rows), *self._assign(rows, runner), weights)
 
     def _geometry(self) -> Geometry:
         return Geometry(euclidean=True)
@@ -125,8 +127,8 @@ class KMeans(IterativeClusterer):
     def _assign(self, rows: Rows, runner: Runner) -> tuple[Labels, Array]:
         return assign_docs(self._centered(rows), self._scorer(runner), _points(rows), runner)
 
-    def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
-        self.inertia_ = _inertia(rows, self.labels_, scores)
+    def _record(self, rows: Rows, scores: Array, weights: Weights, runner: Runner) -> None:
+        self.inertia_ = _inertia(rows, self.labels_, scores, weights)
         self.objective_ = -self.inertia_
 
     def _save_fit(self) -> State:
@@ -147,5 +149,6 @@ def _points(rows: Rows) -> Array:
     return np.arange(rows.n_rows) if rows.dense else non_empty(rows)
 
 
-def _inertia(rows: Rows, labels: Labels, scores: Array) -> float:
-    return float(np.maximum(squared_norms(rows) - 2 * scores, 0)[labels >= 0].sum())
+def _inertia(rows: Rows, labels: Labels, scores: Array, weights: Weights) -> float:
+    squared_distances = np.maximum(squared_norms(rows) - 2 * scores, 0)
+    return weighted_sum(np.where(labels >= 0, squared_distances, 0), weights)

@@ -9,6 +9,7 @@ from docclust._base.matrix import squared_norms, top_entries, unit_rows
 from docclust._base.sums import cluster_sums, scaled_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array
+from docclust._base.weights import Weights, relative_weights
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.rows import Rows
 from docclust.similarity.assignment import Scorer
@@ -30,16 +31,19 @@ class Geometry:
         """Whether a centre is its cluster's sum, scaled."""
         return not self.trim and self.max_terms is None
 
-    def centers(self, rows: Rows, labels: Array, k: int, runner: Runner) -> Rows:
-        """Means, or directions of length 1. An empty cluster has an empty centre."""
-        sums = cluster_sums(rows, labels, k, runner)
+    def centers(self, rows: Rows, labels: Array, k: int, runner: Runner, weights: Weights = None) -> Rows:
+        """Weighted means, or directions of length 1. An empty cluster has an empty centre."""
+        weights = None if weights is None else relative_weights(weights)
+        sums = cluster_sums(rows if weights is None else scaled_rows(rows, weights), labels, k, runner)
         if self.euclidean:
-            return scaled_rows(sums, 1 / np.maximum(cluster_sizes(labels, k), 1))
+            masses = cluster_sizes(labels, k, weights)
+            return scaled_rows(sums, 1 / np.where(masses > 0, masses, 1))
         if self.trim:
             cosines = Scorer.cosine(sums, runner).chosen(rows, labels, runner)
-            n_kept = (1 - self.trim) * cluster_sizes(labels, k)
-            kept = _ranks_within(labels, cosines) < n_kept[labels]
-            sums = cluster_sums(rows, np.where(kept, labels, -1), k, runner)
+            kept_masses = (1 - self.trim) * cluster_sizes(labels, k, weights)
+            room = kept_masses[labels] - _weight_ahead(labels, cosines, weights)
+            kept = rows if weights is None else scaled_rows(rows, np.clip(room, 0, weights))
+            sums = cluster_sums(kept, np.where(room > 0, labels, -1), k, runner)
         if self.max_terms is not None:
             sums = top_entries(sums, self.max_terms, runner)
         return unit_rows(sums, runner)
@@ -51,7 +55,7 @@ class Geometry:
 
     def partition_scorer(self, partition: Partition) -> Scorer:
         """Scores the partition's own rows against its sums, which are not copied."""
-        sizes, squares = np.maximum(partition.sizes, 1), partition.squares
+        sizes, squares = np.where(partition.sizes, partition.masses, 1), partition.squares
         masks = np.where(partition.sizes, 0, -np.inf)
         if self.euclidean:
             return Scorer.of_table(
@@ -66,9 +70,11 @@ class Geometry:
         return np.where(distances > 1e-6 * squares, distances, 0)
 
 
-def _ranks_within(groups: Array, values: Array) -> Array:
-    """0 for the largest value of its group, 1 for the next, and so on."""
+def _weight_ahead(groups: Array, values: Array, weights: Weights) -> Array:
+    """For each row, the number or the total weight of those in its group that have a larger value."""
     order = np.lexsort((-values, groups))
-    ranks = np.empty(len(order), np.int64)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return ranks
+    ordered = np.ones(len(order)) if weights is None else weights[order].astype(np.float64)
+    before = np.cumsum(ordered) - ordered
+    ahead = np.empty(len(order))
+    ahead[order] = before - before[np.searchsorted(groups[order], groups[order])]
+    return ahead

@@ -5,6 +5,7 @@ import numpy as np
 from docclust._base.table import new_table
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array
+from docclust._base.weights import Weights, relative_weights
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.rows import Rows
 from docclust.similarity.assignment import BLOCK_WORK, scoring_work
@@ -22,10 +23,11 @@ _SAMPLED_MARGINS = 512
 
 
 def new_partition(
-    rows: Rows, labels: Array, capacity: int, runner: Runner, euclidean: bool = False
+    rows: Rows, labels: Array, capacity: int, runner: Runner, euclidean: bool = False, weights: Weights = None
 ) -> Partition:
-    """`capacity` is the most clusters that it will hold."""
-    partition = Partition(rows, new_table(rows, capacity, runner), euclidean)
+    """`capacity` is the most clusters that it will hold. Only the ratios of the positive `weights` count."""
+    relative = None if weights is None else relative_weights(weights)
+    partition = Partition(rows, new_table(rows, capacity, runner), euclidean, relative)
     relabel(partition, labels, runner)
     return partition
 

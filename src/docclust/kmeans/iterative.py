@@ -19,6 +19,7 @@ from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._base.validation import as_rows
+from docclust._base.weights import Weights, priority_sample, repeated_rows
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.rows import Rows
 from docclust.kmeans.assignment import assign_docs, spread_unassigned
@@ -60,24 +61,30 @@ class IterativeClusterer(FlatClusterer):
     max_iter: int
     tol: float
 
-    def _fit(self, given: Rows, runner: Runner, report: Report) -> None:
+    def _fit(self, X: Rows, sample_weight: Weights, runner: Runner, report: Report) -> None:
         self._geometry()
         check_choice("algorithm", self.algorithm, ("incremental", "lloyd"))
         check_flag("refine", self.refine)
         check_int("max_iter", self.max_iter, 1)
         check_number("tol", self.tol, 0, 1)
         rngs = as_generator(self.random_state).spawn(check_int("n_init", self.n_init, 1))
+        given, weights = self._training_rows(X, sample_weight, runner)
         rows, docs = self._prepare(given, runner)
         k = check_capacity(check_n_clusters(self.n_clusters, len(docs)))
         if self.refine:
             check_capacity(k, MAX_REFINED, " unless refine=False")
         seeds = self._given_seeds(rows.n_columns, k, runner)
         runs = runner.map(
-            lambda rng: self._run(rows, docs, seeds, rng, runner, report if len(rngs) == 1 else silent), rngs
+            lambda rng: self._run(
+                rows, docs, weights, seeds, rng, runner, report if len(rngs) == 1 else silent
+            ),
+            rngs,
         )
         best = max(runs, key=lambda run: run.objective)
         self.n_iter_ = best.n_passes
-        self._finish_fit(given, rows, docs, best.labels, runner)
+        self._finish_fit(given, rows, docs, best.labels, weights, runner)
+        if given is not X:
+            self.labels_ = self._assign(X, runner)[0]
         report("Clustering", _ROUNDS + 2, _ROUNDS + 2)
 
     def _given_seeds(self, n_terms: int, k: int, runner: Runner) -> Rows | None:
@@ -95,6 +102,7 @@ class IterativeClusterer(FlatClusterer):
         self,
         rows: Rows,
         docs: Array,
+        weights: Weights,
         seeds: Rows | None,
         rng: "np.random.Generator",
         runner: Runner,
@@ -106,17 +114,34 @@ class IterativeClusterer(FlatClusterer):
         nnz_budget = max(_NNZ_PER_CLUSTER * k, _MIN_NNZ)
         size = sample_size(len(docs), len(rows.data), nnz_budget, _ROWS_PER_CLUSTER * k)
         if refining and 1.5 * size < len(docs):
-            sample = take_rows(rows, draw(docs, size, rng), runner)
-            labels = self._iterate(
-                sample, np.arange(size), seeds, True, SEARCH_TOL, rng, runner, report
-            ).labels
-            seeds, refining = Geometry(geometry.euclidean).centers(sample, labels, k, runner), False
-        return self._iterate(rows, docs, seeds, refining, self.tol, rng, runner, report)
+            if weights is None:
+                drawn, drawn_weights = draw(docs, size, rng), None
+            else:
+                positions, drawn_weights = priority_sample(weights[docs], size, rng)
+                drawn = docs[positions]
+            sample = take_rows(rows, drawn, runner)
+            run = self._iterate(
+                sample, np.arange(size), drawn_weights, seeds, True, SEARCH_TOL, rng, runner, report
+            )
+            seeds = Geometry(geometry.euclidean).centers(sample, run.labels, k, runner, drawn_weights)
+            refining = False
+        return self._iterate(rows, docs, weights, seeds, refining, self.tol, rng, runner, report)
+
+    def _seeds(
+        self, rows: Rows, docs: Array, weights: Weights, rng: "np.random.Generator", runner: Runner
+    ) -> Rows:
+        """Return the initial centres. The seedings take no weights, so they see repeated rows."""
+        if weights is not None:
+            rows = take_rows(rows, docs[repeated_rows(weights[docs])], runner)
+            docs = np.arange(rows.n_rows)
+        groups = SEEDINGS[self.init](rows, docs, self.n_clusters, rng, runner)
+        return Geometry(self._geometry().euclidean).centers(rows, groups, self.n_clusters, runner)
 
     def _iterate(
         self,
         rows: Rows,
         docs: Array,
+        weights: Weights,
         seeds: Rows | None,
         refining: bool,
         tol: float,
@@ -126,12 +151,11 @@ class IterativeClusterer(FlatClusterer):
     ) -> _Run:
         geometry, k = self._geometry(), self.n_clusters
         if seeds is None:
-            groups = SEEDINGS[self.init](rows, docs, k, rng, runner)
-            seeds = Geometry(geometry.euclidean).centers(rows, groups, k, runner)
+            seeds = self._seeds(rows, docs, weights, rng, runner)
         labels, scores = assign_docs(rows, geometry.scorer(seeds, runner), docs, runner)
         keep_clusters(np.arange(k), rows, labels, scores, geometry, docs)
         partition = new_partition(
-            rows, labels, split_capacity(k) if refining else k, runner, geometry.euclidean
+            rows, labels, split_capacity(k) if refining else k, runner, geometry.euclidean, weights
         )
 
         def improve(partition: Partition, max_passes: int, pass_tol: float = max(tol, SEARCH_TOL)) -> int:

@@ -27,7 +27,7 @@ def lloyd(
     changed = np.ones(k, bool)
     for n_passes in range(1, max_passes + 1):
         if not geometry.uses_sums:
-            centers = geometry.centers(rows, partition.labels, k, runner)
+            centers = geometry.centers(rows, partition.labels, k, runner, partition.weights)
             labels, scores = assign_docs(rows, geometry.scorer(centers, runner), docs, runner)
         elif k > _FEW_CLUSTERS and changed.mean() < _FEW_CHANGED and n_passes > 1:
             _reassign(partition, geometry, changed, labels, scores, docs, runner)
@@ -68,7 +68,11 @@ def _reassign(
     """
     rows, clusters = partition.rows, np.flatnonzero(changed)
     centers = geometry.centers(
-        rows, select_clusters(partition.labels, clusters, len(changed)), len(clusters), runner
+        rows,
+        select_clusters(partition.labels, clusters, len(changed)),
+        len(clusters),
+        runner,
+        partition.weights,
     )
     rivals, rival_scores = assign_docs(rows, geometry.scorer(centers, runner), docs, runner)
     improved = (rivals >= 0) & (rival_scores > scores)

@@ -5,19 +5,21 @@ from typing import Any, Self
 import numpy as np
 
 from docclust._base.labels import cluster_sizes
-from docclust._base.matrix import non_empty, squared_norms, to_matrix, unit_rows, widened
+from docclust._base.matrix import non_empty, squared_norms, take_rows, to_matrix, unit_rows, widened
 from docclust._base.parameters import check_int, check_number
 from docclust._base.progress import Progress
 from docclust._base.sums import cluster_sums, scaled_rows, to_dense
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_rows
+from docclust._base.weights import Weights, as_sample_weight, repeated_rows, weighted_sum
 from docclust._core.sparse.rows import Rows
 from docclust.kmeans.assignment import spread_unassigned
 from docclust.kmeans.base import FlatClusterer
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.iterative import IterativeClusterer
 from docclust.persistence import Field, State
+from docclust.persistence.estimator import restore_sizes
 from docclust.similarity.assignment import as_cosines
 
 
@@ -35,10 +37,11 @@ class CosineClusterer(FlatClusterer):
             rows = self._new_rows(X, runner)
             return as_cosines(self._scorer(runner).scores(rows, runner))
 
-    def score(self, X: Matrix, y: object = None) -> float:
-        """Return the total cosine of the rows with their nearest centres."""
+    def score(self, X: Matrix, y: object = None, sample_weight: Any = None) -> float:
+        """Return the weighted total cosine of the rows with their nearest centres."""
         with Runner(self.n_threads) as runner:
-            return float(self._assign(self._new_rows(X, runner), runner)[1].sum(dtype=np.float64))
+            rows = self._new_rows(X, runner)
+            return weighted_sum(self._assign(rows, runner)[1], as_sample_weight(sample_weight, rows.n_rows))
 
     def _geometry(self) -> Geometry:
         return Geometry()
@@ -46,8 +49,8 @@ class CosineClusterer(FlatClusterer):
     def _prepare(self, rows: Rows, runner: Runner) -> tuple[Rows, Array]:
         return unit_rows(rows, runner), non_empty(rows)
 
-    def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
-        self.objective_ = float(scores.sum(dtype=np.float64))
+    def _record(self, rows: Rows, scores: Array, weights: Weights, runner: Runner) -> None:
+        self.objective_ = weighted_sum(scores, weights)
 
 
 class SphericalKMeans(CosineClusterer, IterativeClusterer):
@@ -141,38 +144,43 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
             rows = self._new_rows(X, runner)
             return self._scorer(runner).memberships(rows, self._inverse_temperature, self._sizes, top, runner)
 
-    def partial_fit(self, X: Matrix, y: object = None) -> Self:
+    def partial_fit(self, X: Matrix, y: object = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch, whose labels become `labels_`.
 
         The first batch gets a full fit, so make it large and varied. Each later row is added to its nearest
-        cluster's sum. A batch may have gained columns, as `TermCounter.partial_fit` adds them.
+        cluster's sum, times its `sample_weight`. A batch may have gained columns, as
+        `TermCounter.partial_fit` adds them.
         """
         if not self.__sklearn_is_fitted__():
-            return self.fit(X)
+            return self.fit(X, sample_weight=sample_weight)
         if not self._geometry().uses_sums:
             raise ValueError("partial_fit keeps only sums, so it cannot be used with trim or max_terms.")
         with Runner(self.n_threads) as runner, self._refitting():
             given = as_rows(X, runner)
             if given.n_columns < self.n_features_in_:
                 self._check_width(given)
+            weights = as_sample_weight(sample_weight, given.n_rows)
             rows, docs = self._prepare(given, runner)
             centers, k = widened(self._centers, rows.n_columns), self._centers.n_rows
             labels = Geometry().scorer(centers, runner).best(rows, runner)[0]
             labels = spread_unassigned(labels, docs, np.argsort(self._sizes, kind="stable"))
             earlier = scaled_rows(centers, self._norms)
-            sums = as_rows(to_matrix(earlier) + to_matrix(cluster_sums(rows, labels, k, runner)), runner)
+            added = rows if weights is None else scaled_rows(rows, weights)
+            sums = as_rows(to_matrix(earlier) + to_matrix(cluster_sums(added, labels, k, runner)), runner)
             self._centers, self._norms = unit_rows(sums, runner), np.sqrt(squared_norms(sums))
-            self._sizes = self._sizes + cluster_sizes(labels, k)
+            self._sizes = self._sizes + cluster_sizes(labels, k, weights)
             self.n_features_in_, self.objective_ = rows.n_columns, float(self._norms.sum())
             self.labels_ = self._assign(given, runner)[0]
         return self
 
-    def _record(self, rows: Rows, scores: Array, runner: Runner) -> None:
-        super()._record(rows, scores, runner)
+    def _record(self, rows: Rows, scores: Array, weights: Weights, runner: Runner) -> None:
+        super()._record(rows, scores, weights, runner)
         k = self._centers.n_rows
-        self._sizes = cluster_sizes(self.labels_, k)
+        self._sizes = cluster_sizes(self.labels_, k, weights)
         # A cluster's members' cosines add up to the length of its sum.
-        self._norms = cluster_sizes(self.labels_, k, weights=scores)
+        self._norms = cluster_sizes(self.labels_, k, scores if weights is None else weights * scores)
+        if weights is not None:
+            rows = take_rows(rows, repeated_rows(weights), runner)
         self._inverse_temperature = self._scorer(runner).inverse_temperature(rows, runner)
 
     def __sklearn_tags__(self) -> Any:
@@ -197,6 +205,6 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
 
     def _restore_fit(self, saved: Field) -> None:
         super()._restore_fit(saved)
-        self._sizes = saved["sizes"].counts(self._centers.n_rows)
+        self._sizes = restore_sizes(saved["sizes"], self._centers.n_rows)
         self._norms = saved["norms"].array("float64", (self._centers.n_rows,))
         self._inverse_temperature = saved["inverse_temperature"].number(0)

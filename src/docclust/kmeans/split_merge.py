@@ -10,7 +10,7 @@ from docclust._base.memory import require_memory
 from docclust._base.padded import aligned_zeros
 from docclust._base.sums import group_work
 from docclust._base.threads import Runner, blocks
-from docclust._base.types import Array, Positions
+from docclust._base.types import Array, Floats, Positions
 from docclust._core.kmeans.bisection import N_HALVES, bisect
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.center_table import MAX_CLUSTERS
@@ -43,6 +43,7 @@ def split_groups(
     rng: "np.random.Generator",
     runner: Runner,
     euclidean: bool = False,
+    weights: Floats | None = None,
 ) -> tuple[Array, Array, Array]:
     """Split each group in two. Return each member's side, and each group's objective and gain."""
     sides = np.frombuffer(bytearray(rng.bytes(len(members))), np.uint8)
@@ -66,6 +67,7 @@ def split_groups(
             stop,
             sides,
             objectives,
+            weights,
         )
         tables.append(table)
 
@@ -77,7 +79,9 @@ def split_best(partition: Partition, n_splits: int, rng: "np.random.Generator", 
     """Make the `n_splits` most gainful two-way splits, into empty clusters."""
     sizes = partition.sizes
     members, bounds = group_members(partition.labels, len(sizes))
-    sides, _, gains = split_groups(partition.rows, members, bounds, rng, runner, partition.euclidean)
+    sides, _, gains = split_groups(
+        partition.rows, members, bounds, rng, runner, partition.euclidean, partition.weights
+    )
     chosen = np.argsort(-gains, kind="stable")[: min(n_splits, np.count_nonzero(sizes > 1))]
     new_labels = np.arange(len(sizes), dtype=np.int32)
     new_labels[chosen] = np.flatnonzero(sizes == 0)[: len(chosen)]
@@ -115,7 +119,9 @@ def merge_down(partition: Partition, n_clusters: int, runner: Runner, *, cautiou
     If `cautious`, stop before a merge that loses twice as much as the one before it.
     """
     criterion = "euclidean" if partition.euclidean else "spherical"
-    pairs, changes = greedy_merges(center_products(partition, runner), partition.sizes, criterion, n_clusters)
+    pairs, changes = greedy_merges(
+        center_products(partition, runner), partition.masses, criterion, n_clusters
+    )
     if cautious and len(jumps := np.flatnonzero(changes[1:] < 2 * changes[:-1] - 1e-3)):
         pairs = pairs[: jumps[0] + 1]
     # The largest part of each union stays where it is.

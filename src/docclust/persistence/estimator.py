@@ -4,8 +4,12 @@ import copy
 from numbers import Integral
 from typing import Self
 
+import numpy as np
+
 from docclust._base.estimator import Estimator
 from docclust._base.parameters import as_generator
+from docclust._base.types import Array
+from docclust._core.text.strings import pack
 from docclust.persistence.archive import FilePath
 from docclust.persistence.fields import Field
 from docclust.persistence.models import State, save_model
@@ -33,7 +37,10 @@ class PersistentEstimator(Estimator):
             generator = as_generator(copy.deepcopy(parameters["random_state"]))
             parameters["random_state"] = int(generator.integers(2**31))
         saved = {name: save_parameter(name, value) for name, value in parameters.items()}
-        return {"parameters": saved, "fit": self._save_fit()}
+        state: State = {"parameters": saved, "fit": self._save_fit()}
+        if hasattr(self, "feature_names_in_"):
+            state["feature_names_in"] = pack(self.feature_names_in_.tolist())
+        return state
 
     @classmethod
     def from_state(cls, saved: Field) -> Self:
@@ -47,6 +54,9 @@ class PersistentEstimator(Estimator):
         )
         model = cls(**{name: restore_parameter(parameters[name]) for name in parameters.names()})
         model._restore_fit(saved["fit"])
+        if "feature_names_in" in saved.names():
+            names = saved["feature_names_in"].strings(getattr(model, "n_features_in_", None))
+            model.feature_names_in_ = np.array(names.tolist(), dtype=object)
         return model
 
     def _save_fit(self) -> State:
@@ -54,3 +64,10 @@ class PersistentEstimator(Estimator):
 
     def _restore_fit(self, saved: Field) -> None:
         raise NotImplementedError
+
+
+def restore_sizes(saved: Field, length: int) -> Array:
+    """Read the sizes of clusters or classes: numbers of rows, or totals of their sample weights."""
+    if getattr(saved.value, "dtype", None) == np.float64:
+        return saved.array("float64", (length,), low=0)
+    return saved.counts(length)

@@ -4,7 +4,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from docclust._base.estimator import numbered_names
 from docclust._base.matrix import document_frequencies, row_nnz, to_matrix, with_data
 from docclust._base.parameters import check_choice, check_number
 from docclust._base.sums import column_sums
@@ -107,15 +106,7 @@ class TermWeighter(PersistentEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The columns are those of the input."""
-        self._check_fitted()
-        if input_features is None:
-            return numbered_names("x", self.n_features_in_)
-        if len(input_features) != self.n_features_in_:
-            raise ValueError(
-                f"input_features should have length equal to the {self.n_features_in_} columns; "
-                f"got {len(input_features)}."
-            )
-        return np.asarray(input_features, dtype=object)
+        return self._input_names(input_features)
 
     @property
     def idf_(self) -> Array:

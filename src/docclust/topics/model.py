@@ -111,7 +111,7 @@ class Decomposition(TableEstimator):
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """Names for the columns of `transform`."""
         self._check_fitted()
-        return numbered_names(type(self).__name__.lower(), len(self.components_))
+        return self._numbered_outputs(len(self.components_), input_features)
 
     def __str__(self) -> str:
         return self.summary() if self.__sklearn_is_fitted__() else repr(self)
@@ -128,6 +128,8 @@ class Decomposition(TableEstimator):
     def _term_names(self, terms: Terms) -> list[str]:
         self._check_fitted()
         names = self.terms_ if terms is None else as_terms(terms, self.n_features_in_)
+        if names is None and hasattr(self, "feature_names_in_"):
+            return self.feature_names_in_.tolist()
         return names or numbered_names("#", self.n_features_in_).tolist()
 
     def _save_fit(self) -> State:

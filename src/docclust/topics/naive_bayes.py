@@ -1,21 +1,25 @@
 """Multinomial and complement Naive Bayes, with the transforms of Rennie et al. (2003)."""
 
-import sys
 import warnings
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy.sparse
 
-from docclust._base.matrix import with_data
+from docclust._base.estimator import sklearn_exception
+from docclust._base.matrix import squared_norms, to_matrix, with_data
+from docclust._base.memory import require_memory
 from docclust._base.padded import PaddedMatrix, dense_cluster_sums
 from docclust._base.parameters import check_choice, check_flag, check_number
 from docclust._base.threads import Runner
 from docclust._base.topic_inference import check_word_count
 from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, is_ordered
+from docclust._base.weights import Weights, as_sample_weight, has_many_copies
 from docclust._core.sparse.rows import Rows
 from docclust.persistence import Field, State
+from docclust.persistence.estimator import restore_sizes
 from docclust.persistence.parameters import restore_parameter, save_parameter
 from docclust.similarity.assignment import Scorer
 from docclust.topics.model import TableEstimator
@@ -49,6 +53,7 @@ class NaiveBayes(TableEstimator):
     classes_ : array of shape (n_classes,)
         The distinct labels, sorted.
     class_count_ : array of shape (n_classes,)
+        The number of documents in each class, or the total of their sample weights.
     feature_count_ : float32 array of shape (n_classes, n_terms)
         The total weight of each term in each class.
 
@@ -80,16 +85,19 @@ class NaiveBayes(TableEstimator):
         self.damp = damp
         self.n_threads = n_threads
 
-    def fit(self, X: Matrix, y: Any) -> Self:
-        """Learn from counts, documents by terms, and one label of any sortable type per document."""
-        return self._fit(X, y, None, reset=True)
+    def fit(self, X: Matrix, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from counts, documents by terms, and one label of any sortable type per document.
 
-    def partial_fit(self, X: Matrix, y: Any, classes: Any = None) -> Self:
+        A document with a `sample_weight` of w counts as w copies of it.
+        """
+        return self._fit(X, y, None, sample_weight, reset=True)
+
+    def partial_fit(self, X: Matrix, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch; the result is that of one `fit` on all of them, to rounding.
 
         A batch may bring new classes. `classes` adds ones that no batch has shown yet.
         """
-        return self._fit(X, y, classes, reset=not self.__sklearn_is_fitted__())
+        return self._fit(X, y, classes, sample_weight, reset=not self.__sklearn_is_fitted__())
 
     def predict(self, X: Matrix) -> Array:
         """Each document's likeliest class."""
@@ -104,12 +112,13 @@ class NaiveBayes(TableEstimator):
             rows = self._sublinear_tf(self._validate_counts(X, runner))
             return self._scorer().posteriors(rows, runner)[0]
 
-    def score(self, X: Matrix, y: Any) -> float:
-        """The share of the documents that `predict` gets right."""
+    def score(self, X: Matrix, y: Any, sample_weight: Any = None) -> float:
+        """The share of the documents, or of their weight, that `predict` gets right."""
         predicted = self.predict(X)
         if not len(predicted):
             raise ValueError("X has no documents, so there is nothing to score.")
-        return float(np.mean(predicted == _as_targets(y, len(predicted))))
+        is_right = predicted == _as_targets(y, len(predicted))
+        return float(np.average(is_right, weights=as_sample_weight(sample_weight, len(predicted))))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
@@ -120,12 +129,13 @@ class NaiveBayes(TableEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _fit(self, X: Matrix, y: Any, declared_classes: Any, *, reset: bool) -> Self:
+    def _fit(self, X: Matrix, y: Any, declared_classes: Any, sample_weight: Any, *, reset: bool) -> Self:
         self._alpha()  # refuses bad parameters before any work
         with Runner(self.n_threads) as runner:
             rows = check_word_count(as_counts(X, runner)) if reset else self._validate_counts(X, runner)
         if not rows.n_rows:
             return self
+        weights = as_sample_weight(sample_weight, rows.n_rows)
         batch_classes, labels = _unique_classes(_as_targets(y, rows.n_rows))
         all_classes = [batch_classes]
         if not reset:
@@ -135,17 +145,35 @@ class NaiveBayes(TableEstimator):
         classes = _union(all_classes)
         labels = np.searchsorted(classes, batch_classes)[labels]
 
-        feature_count = dense_cluster_sums(self._sublinear_tf(rows), labels, len(classes), unit=self.damp)
-        class_count = np.bincount(labels, minlength=len(classes))
+        feature_count = self._class_sums(self._sublinear_tf(rows), labels, len(classes), weights)
+        class_count = np.bincount(labels, weights, len(classes))
         if not reset:
             known = np.searchsorted(classes, self.classes_)
             feature_count[known] += self._counts()
+            class_count = class_count.astype(np.result_type(class_count, self.class_count_))
             class_count[known] += self.class_count_
         self._log_priors(class_count)  # refuses priors that do not suit these classes
         with self._refitting():
             self.classes_, self.class_count_, self.feature_count_ = classes, class_count, feature_count
             self.n_features_in_ = rows.n_columns
             return self._finish_fit()
+
+    def _class_sums(self, rows: Rows, labels: Array, n_classes: int, weights: Weights) -> Floats:
+        """Return the weighted sum of each class's rows, which with `damp` are scaled to length 1 first."""
+        with Runner(1) as runner:
+            # In single precision the rounding errors of copies would add up, where others' cancel.
+            if weights is None and not has_many_copies(rows, runner):
+                return dense_cluster_sums(rows, labels, n_classes, unit=self.damp)
+        require_memory(
+            4 * n_classes * rows.n_columns, f"A table of {n_classes:,} classes", "Keep fewer terms."
+        )
+        factors = np.ones(rows.n_rows) if weights is None else weights
+        if self.damp:
+            factors = factors / np.sqrt(np.maximum(squared_norms(rows), 1e-100))
+        members = scipy.sparse.csr_array(
+            (factors, (labels, np.arange(rows.n_rows))), (n_classes, rows.n_rows)
+        )
+        return (members @ to_matrix(rows)).astype(np.float32).toarray()
 
     def _scorer(self) -> Scorer:
         """Return the scorer of joint log likelihoods."""
@@ -221,7 +249,7 @@ class NaiveBayes(TableEstimator):
             isinstance(classes, np.ndarray) and classes.ndim == 1 and len(classes), "has no list of classes"
         )
         self.classes_ = classes
-        self.class_count_ = saved["class_count"].counts(len(classes))
+        self.class_count_ = restore_sizes(saved["class_count"], len(classes))
         self.feature_count_ = saved["feature_count"].array(
             "float32", (len(classes), self.n_features_in_), low=0
         )
@@ -236,8 +264,8 @@ def _as_targets(y: Any, n_documents: int | None = None) -> Array:
     mixes_strings = str in types and not all(issubclass(kind, str) for kind in types)
     labels = np.fromiter(y, object) if tuple in types or mixes_strings else np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
-        category = getattr(sys.modules.get("sklearn.exceptions"), "DataConversionWarning", UserWarning)
-        warnings.warn("A column-vector y was passed when a 1d array was expected.", category, stacklevel=4)
+        category = sklearn_exception("DataConversionWarning", UserWarning)
+        warnings.warn("A column-vector y was passed when a 1d array was expected.", category, stacklevel=5)
         labels = labels.ravel()
     if labels.ndim != 1 or n_documents not in (None, len(labels)):
         each = "class" if n_documents is None else f"of {n_documents} documents"

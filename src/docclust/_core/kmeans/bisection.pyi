@@ -17,4 +17,5 @@ def bisect(
     stop: int,
     sides: NDArray[np.uint8],
     objectives_out: NDArray[np.float64],
+    weights: NDArray[np.float32] | None = None,
 ) -> None: ...

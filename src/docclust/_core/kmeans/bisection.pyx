@@ -10,8 +10,8 @@ from docclust._core.sparse.rows cimport Row, Rows, prefetch_row, row_of, score_r
 
 
 cdef extern from "gain_simd.h" nogil:
-    void dc_half_gains(bint euclidean, const float* dots, float row_square, const float* signs,
-                       const float* sizes, const float* levels, float* gains)
+    void dc_half_gains(bint euclidean, const float* dots, float row_square, float weight,
+                       const float* shares, const float* sizes, const float* levels, float* gains)
     void dc_half_update(bint euclidean, const float* dots, float row_square, const float* shares,
                         double* squares, float* sizes, float* levels)
 
@@ -33,10 +33,12 @@ cdef float[LANES] JOINS = [1, 1, 1, 1, 1, 1, 1, 1]
 # is a loop over the lanes without a branch.
 cdef struct Halves:
     float* table
+    const float* weights  # of the rows, or NULL
     bint euclidean
     int max_passes
     double tolerance
     double whole_square  # of the sum of all the rows that have entered
+    double whole_size  # their number, or their total weight
     double squares[LANES]
     float levels[LANES]
     float sizes[LANES]  # exact up to 16 million, and only their ratios matter beyond
@@ -47,7 +49,7 @@ cdef struct Halves:
 
 
 cdef inline double _objective(Halves* halves, double square, double size) noexcept nogil:
-    return square / size if halves.euclidean else sqrt(max(square, 0))
+    return square / max(size, 1e-30) if halves.euclidean else sqrt(max(square, 0))
 
 
 cdef inline double _split_objective(Halves* halves, int run) noexcept nogil:
@@ -61,38 +63,56 @@ cdef inline void _apply(Halves* halves, Row row, const float* shares, const floa
     dc_spread(cpu.avx2, row.data, row.indices, row.size, shares, halves.table, LANES)
 
 
-cdef inline void _enter(Halves* halves, Row row, uint8_t* sides, bint choose) noexcept nogil:
+cdef inline const float* _scaled(const float* shares, float weight, float* buffer) noexcept nogil:
+    cdef int lane
+    if weight == 1:
+        return shares
+    for lane in range(LANES):
+        buffer[lane] = weight * shares[lane]
+    return buffer
+
+
+cdef inline void _enter(Halves* halves, Rows rows, Py_ssize_t doc, uint8_t* sides,
+                        bint choose) noexcept nogil:
     """Add the row on its `sides`; with `choose`, on the side of each run where it gains more."""
     cdef float dots[LANES]
     cdef float gains[LANES]
+    cdef float buffer[LANES]
+    cdef Row row = row_of(rows, doc)
+    cdef float weight = 1 if halves.weights == NULL else halves.weights[doc]
     cdef float row_square = <float>squared_norm(row) if halves.euclidean else 1
     cdef int run, chosen = 0
     score_row(row, halves.table, LANES, dots)
-    halves.whole_square += 2 * (<double>dots[0] + dots[1]) + row_square
+    halves.whole_square += weight * (2 * (<double>dots[0] + dots[1]) + weight * row_square)
+    halves.whole_size += weight
     if choose:
-        dc_half_gains(halves.euclidean, dots, row_square, JOINS, halves.sizes, halves.levels, gains)
+        dc_half_gains(halves.euclidean, dots, row_square, weight, _scaled(JOINS, weight, buffer),
+                      halves.sizes, halves.levels, gains)
         for run in range(N_INIT):
             chosen |= (gains[2 * run + 1] > gains[2 * run]) << run
         sides[0] = <uint8_t>chosen
-    _apply(halves, row, halves.holds[sides[0] & ALL_RUNS], dots, row_square)
+    _apply(halves, row, _scaled(halves.holds[sides[0] & ALL_RUNS], weight, buffer), dots, row_square)
 
 
-cdef inline int _visit(Halves* halves, Row row, uint8_t* sides) noexcept nogil:
+cdef inline int _visit(Halves* halves, Rows rows, Py_ssize_t doc, uint8_t* sides) noexcept nogil:
     """Move the row in each run where that gains; return in how many."""
     cdef float dots[LANES]
     cdef float gains[LANES]
+    cdef float buffer[LANES]
+    cdef Row row = row_of(rows, doc)
+    cdef float weight = 1 if halves.weights == NULL else halves.weights[doc]
     cdef float row_square = <float>squared_norm(row) if halves.euclidean else 1
     cdef int run, gaining, before = sides[0] & ALL_RUNS, flips = 0, n_moves = 0
     score_row(row, halves.table, LANES, dots)
-    dc_half_gains(halves.euclidean, dots, row_square, halves.moves[before][<int>ALL_RUNS], halves.sizes,
-                  halves.levels, gains)
+    cdef const float* shares = _scaled(halves.moves[before][<int>ALL_RUNS], weight, buffer)
+    dc_half_gains(halves.euclidean, dots, row_square, weight, shares, halves.sizes, halves.levels, gains)
     for run in range(N_INIT):
-        gaining = gains[2 * run] + gains[2 * run + 1] > <float>1e-6 * row_square
+        gaining = gains[2 * run] + gains[2 * run + 1] > <float>1e-6 * weight * row_square
         flips |= gaining << run
         n_moves += gaining
     if flips:
         sides[0] ^= flips
-        _apply(halves, row, halves.moves[before][flips], dots, row_square)
+        _apply(halves, row, _scaled(halves.moves[before][flips], weight, buffer), dots, row_square)
     return n_moves
 
 
@@ -101,7 +121,7 @@ cdef void _bisect(Rows rows, const int64_t* members, Py_ssize_t size, Halves* ha
     cdef Py_ssize_t at, entry, n_moves, step, nnz = 0
     cdef int lane, run, best = 0
     cdef Row row
-    halves.whole_square = 0
+    halves.whole_square, halves.whole_size = 0, 0
     for lane in range(LANES):
         halves.squares[lane], halves.sizes[lane] = 0, 0
     for at in range(size):
@@ -110,18 +130,18 @@ cdef void _bisect(Rows rows, const int64_t* members, Py_ssize_t size, Halves* ha
     sides[step] = ~sides[0]  # no half starts empty
     for at in range((size - 1) // step + 1):
         prefetch_row(row_of(rows, members[min((at + 2) * step, size - 1)]))
-        _enter(halves, row_of(rows, members[at * step]), sides + at * step, False)
+        _enter(halves, rows, members[at * step], sides + at * step, False)
     for _ in range(halves.max_passes):
         n_moves = 0
         for at in range((size - 1) // step + 1):
-            n_moves += _visit(halves, row_of(rows, members[at * step]), sides + at * step)
+            n_moves += _visit(halves, rows, members[at * step], sides + at * step)
         if n_moves * step <= halves.tolerance * size * N_INIT:
             break
     if step > 1:
         for at in range(size):
             if at % step:
                 prefetch_row(row_of(rows, members[min(at + 2, size - 1)]))
-                _enter(halves, row_of(rows, members[at]), sides + at, True)
+                _enter(halves, rows, members[at], sides + at, True)
     for run in range(1, N_INIT):
         if _split_objective(halves, run) > _split_objective(halves, best):
             best = run
@@ -134,8 +154,8 @@ cdef void _bisect(Rows rows, const int64_t* members, Py_ssize_t size, Halves* ha
             row = row_of(rows, members[at])
             for entry in range(row.size):
                 memset(halves.table + <Py_ssize_t>row.indices[entry] * LANES, 0, LANES * sizeof(float))
-    objectives_out[0], objectives_out[1] = _objective(halves, halves.whole_square,
-                                                      size), _split_objective(halves, best)
+    objectives_out[0] = _objective(halves, halves.whole_square, halves.whole_size)
+    objectives_out[1] = _split_objective(halves, best)
 
 
 cdef cpu.void_avx2 _bisect_avx2(Rows rows, const int64_t* members, Py_ssize_t size, Halves* halves,
@@ -145,17 +165,20 @@ cdef cpu.void_avx2 _bisect_avx2(Rows rows, const int64_t* members, Py_ssize_t si
 
 def bisect(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds, bint euclidean, int max_passes,
            double tolerance, float[:, ::1] table, Py_ssize_t start, Py_ssize_t stop, uint8_t[::1] sides,
-           double[:, ::1] objectives_out):
+           double[:, ::1] objectives_out, const float[::1] weights=None):
     """Split groups [start, stop); group g is the rows members[bounds[g]:bounds[g + 1]].
 
     `sides` runs beside `members`: random bits going in, 0 or 1 coming out. `objectives_out` gets the
     objective before and after the split; a group of fewer than two rows is skipped. `table` is terms by
-    N_HALVES, and is left as it came: all zeros.
+    N_HALVES, and is left as it came: all zeros. `weights` has a positive number for each of `rows`.
     """
     cdef Py_ssize_t group, first, size
     cdef int bits, flips, lane
     cdef Halves halves
     halves.table, halves.euclidean = &table[0, 0], euclidean
+    halves.weights = NULL
+    if weights is not None:
+        halves.weights = &weights[0]
     halves.max_passes, halves.tolerance = max_passes, tolerance
     for bits in range(1 << N_INIT):
         for lane in range(LANES):

@@ -3,7 +3,8 @@
 See Hartigan (1975), and for the spherical case the first variations of Dhillon, Guan and Kogan (2002).
 
 With S the sum of a cluster's n rows, the objective is the total of |S| (spherical; rows have length 1) or
-of |S|² / n (Euclidean; this is the total of |x|² less the inertia).
+of |S|² / n (Euclidean; this is the total of |x|² less the inertia). With weights, S is the weighted sum and
+n the total weight.
 """
 
 cimport cython
@@ -21,6 +22,8 @@ import numpy as np
 cdef extern from "gain_simd.h" nogil:
     void dc_join_gains(bint euclidean, const float* dots, float row_square, const float* factors,
                        const float* offsets, Py_ssize_t width, int own, float* gains)
+    void dc_weighted_join_gains(const float* dots, float row_square, float weight, const float* factors,
+                                const float* offsets, Py_ssize_t width, int own, float* gains)
 
 cdef extern from "dense_simd.h" nogil:
     float dc_dot(const float* first, const float* second, Py_ssize_t size)
@@ -43,22 +46,34 @@ cdef class Partition:
     """Starts with every document outside (label -1) and `table` empty.
 
     `margins[doc]` is by how much the document preferred its cluster to any other when it was last scored.
-    An empty cluster takes no document by a move, and no move empties one.
+    An empty cluster takes no document by a move, and no move empties one. `weights` has a positive number for
+    each row. `sizes` counts each cluster's rows, and `masses` adds up their weights.
     """
 
     cdef readonly Rows rows
     cdef readonly Table table
     cdef readonly bint euclidean
-    cdef readonly object labels, sizes, squares, margins
+    cdef readonly object weights, labels, sizes, masses, squares, margins
+    cdef Rows _scaled  # each row times its weight
+    cdef bint _is_weighted
+    cdef const float[::1] _weights
+    cdef double[::1] _masses
     cdef int32_t[::1] _labels
     cdef int64_t[::1] _sizes
     cdef double[::1] _squares  # |S|²
     cdef float[::1] _margins
-    # By lane. Spherical: |S|, and 0. Euclidean: 1 / (n + 1), and -|S|² / (n (n + 1)).
+    # By lane. Spherical: |S|, and 0. Euclidean: 1 / (n + 1), and -|S|² / (n (n + 1)); with weights, n and
+    # -|S|² / n.
     cdef float[::1] _factors, _offsets
 
-    def __init__(self, Rows rows, Table table, bint euclidean):
+    def __init__(self, Rows rows, Table table, bint euclidean, weights=None):
         self.rows, self.table, self.euclidean = rows, table, euclidean
+        self._scaled, self._is_weighted = rows, weights is not None
+        self._weights = self.weights = weights
+        if self._is_weighted:
+            data = rows.data * np.repeat(weights, np.diff(rows.indptr))
+            self._scaled = Rows(data, rows.indices, rows.indptr, rows.n_columns, rows.dense)
+        self._masses = self.masses = np.zeros(table.n_clusters)
         self._labels = self.labels = np.full(rows.n_rows, -1, np.int32)
         self._sizes = self.sizes = np.zeros(table.n_clusters, np.int64)
         self._squares = self.squares = np.zeros(table.n_clusters)
@@ -71,7 +86,7 @@ cdef class Partition:
         cdef double total = 0
         for cluster in range(self.table.n_clusters):
             if self._sizes[cluster]:
-                total += (self._squares[cluster] / self._sizes[cluster] if self.euclidean
+                total += (self._squares[cluster] / self._masses[cluster] if self.euclidean
                           else sqrt(self._squares[cluster]))
         return total
 
@@ -111,7 +126,7 @@ cdef class Partition:
                 first = bounds[cluster]
                 while first < bounds[cluster + 1]:
                     count = min(bounds[cluster + 1] - first, <Py_ssize_t>BATCH)
-                    self.table.score_batch(self.rows, &members[first], count, &dots[0, 0])
+                    self.table.score_batch(self._scaled, &members[first], count, &dots[0, 0])
                     for at in range(count):
                         for lane in range(self.table.n_clusters):
                             products_out[cluster, lane] += dots[at, lane]
@@ -131,10 +146,10 @@ cdef class Partition:
                 doc += 1
             if sweep.commit and not self.rows.dense:
                 for at in range(count):  # a move changes the sums, so each is scored just before its turn
-                    score(self.table, row_of(self.rows, docs[at]), sweep.dots)
+                    score(self.table, row_of(self._scaled, docs[at]), sweep.dots)
                     self._consider(docs[at], sweep.dots, sweep)
                 continue
-            self.table.score_batch(self.rows, docs, count, sweep.dots)
+            self.table.score_batch(self._scaled, docs, count, sweep.dots)
             for at in range(count):
                 dots, left = sweep.dots + at * self.table.width, self._labels[docs[at]]
                 self._consider(docs[at], dots, sweep)
@@ -145,31 +160,36 @@ cdef class Partition:
                                    float* dots) noexcept nogil:
         """The first of these dense rows has left a cluster: bring the scores of the others up to date."""
         cdef Py_ssize_t at, joined = self._labels[docs[0]]
-        cdef Row moved = row_of(self.rows, docs[0])
+        cdef Row moved = row_of(self._scaled, docs[0])
         cdef float product
         for at in range(1, count):
-            product = dc_dot(moved.data, row_of(self.rows, docs[at]).data, moved.size)
+            product = dc_dot(moved.data, row_of(self._scaled, docs[at]).data, moved.size)
             dots[at * self.table.width + left] -= product
             dots[at * self.table.width + joined] += product
 
     cdef inline void _consider(self, Py_ssize_t doc, const float* dots, Sweep* sweep) noexcept nogil:
         """The margin is what leaving costs, less what joining the best other cluster gains."""
-        cdef Py_ssize_t own = self._labels[doc], size = self._sizes[own], width = self.table.width
-        cdef double cost, step, square = self._squares[own]
-        cdef float row_square = 1
-        if size == 1:
+        cdef Py_ssize_t own = self._labels[doc], width = self.table.width
+        cdef double cost, step, rest, rounding, square = self._squares[own], mass = self._masses[own]
+        cdef float weight = self._weight(doc), row_square = weight * weight
+        if self._sizes[own] == 1:
             self._margins[doc] = 0
             return
         if self.euclidean:
-            row_square = <float>squared_norm(row_of(self.rows, doc))
-            cost = (2 * dots[own] - row_square - square / size) / (size - 1)
-            cost += ROUNDING * (row_square + square / size / size)
+            row_square, rest = <float>squared_norm(row_of(self._scaled, doc)), max(mass - weight, 1e-30)
+            cost = (2 * dots[own] - row_square - weight * square / mass) / rest
+            rounding = ROUNDING * (row_square + weight * weight * square / mass / mass)
+            cost += rounding / min(rest, weight) if self._is_weighted else rounding
         else:
             # sqrt(q) - sqrt(q - d) is written d / (sqrt(q - d) + sqrt(q)), which does not cancel.
-            step = 2 * <double>dots[own] - 1
-            cost = step / (sqrt(max(square - step, 0)) + self._factors[own] + 1e-30) + ROUNDING
-        dc_join_gains(self.euclidean, dots, row_square, &self._factors[0], &self._offsets[0], width, <int>own,
-                      sweep.gains)
+            step = 2 * <double>dots[own] - row_square
+            cost = step / (sqrt(max(square - step, 0)) + self._factors[own] + 1e-30) + ROUNDING * weight
+        if self.euclidean and self._is_weighted:
+            dc_weighted_join_gains(dots, row_square, weight, &self._factors[0], &self._offsets[0], width,
+                                   <int>own, sweep.gains)
+        else:
+            dc_join_gains(self.euclidean, dots, row_square, &self._factors[0], &self._offsets[0], width,
+                          <int>own, sweep.gains)
         cdef float gain = dc_top(cpu.avx2, sweep.gains, width), margin = <float>min(cost - gain, 3e38)
         sweep.n_gaining += margin < 0
         if sweep.commit and margin < 0:
@@ -185,15 +205,23 @@ cdef class Partition:
         self._labels[doc] = <int32_t>cluster
 
     cdef inline void _change(self, Py_ssize_t doc, Py_ssize_t cluster, int sign) noexcept nogil:
-        cdef double change = self.table.add(row_of(self.rows, doc), cluster, sign)
+        cdef double change = self.table.add(row_of(self._scaled, doc), cluster, sign)
         cdef double square = max(self._squares[cluster] + change, 0)
         cdef int64_t size = self._sizes[cluster] + sign
-        self._squares[cluster], self._sizes[cluster] = square, size
-        self._factors[cluster] = <float>(1.0 / (size + 1) if self.euclidean else sqrt(square))
+        cdef double mass = max(self._masses[cluster] + sign * self._weight(doc), 1e-30) if size else 0
+        self._squares[cluster], self._sizes[cluster], self._masses[cluster] = square, size, mass
         if size == 0:
-            self._offsets[cluster] = -INFINITY
+            self._factors[cluster], self._offsets[cluster] = 1, -INFINITY
+        elif not self.euclidean:
+            self._factors[cluster], self._offsets[cluster] = <float>sqrt(square), 0
+        elif self._is_weighted:
+            self._factors[cluster], self._offsets[cluster] = <float>mass, <float>(-square / mass)
         else:
-            self._offsets[cluster] = <float>(-square / size / (size + 1)) if self.euclidean else 0
+            self._factors[cluster] = <float>(1 / (mass + 1))
+            self._offsets[cluster] = <float>(-square / mass / (mass + 1))
+
+    cdef inline float _weight(self, Py_ssize_t doc) noexcept nogil:
+        return self._weights[doc] if self._is_weighted else 1
 
 
 cdef cpu.void_avx2 _sweep_avx2(Partition partition, Sweep* sweep) noexcept nogil:

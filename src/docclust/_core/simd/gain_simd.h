@@ -18,23 +18,34 @@ DC_INLINE void dc_join_gains(int euclidean, const float *__restrict dots, float 
             gains[lane] = (2 * dots[lane] + row_square) * factors[lane] + offsets[lane] + ((int)lane == own ? -INFINITY : 0);
     else
         DC_EACH_LANE(lane, width)
-            gains[lane] = dc_growth(factors[lane], 1 + 2 * dots[lane]) + offsets[lane] + ((int)lane == own ? -INFINITY : 0);
+            gains[lane] = dc_growth(factors[lane], row_square + 2 * dots[lane]) + offsets[lane] + ((int)lane == own ? -INFINITY : 0);
 }
 
-/* A row joins (sign 1) or leaves (-1) each of eight halves. The last row of a half cannot leave. */
-DC_INLINE void dc_half_gains(int euclidean, const float *__restrict dots, float row_square,
-                             const float *__restrict signs, const float *__restrict sizes,
+/* The same for the Euclidean objective and a row that has been scaled by its `weight`. */
+DC_INLINE void dc_weighted_join_gains(const float *__restrict dots, float row_square, float weight,
+                                      const float *__restrict factors, const float *__restrict offsets,
+                                      ptrdiff_t width, int own, float *__restrict gains) {
+    DC_EACH_LANE(lane, width)
+        gains[lane] = (2 * dots[lane] + row_square + weight * offsets[lane]) / (factors[lane] + weight)
+                      + ((int)lane == own ? -INFINITY : 0);
+}
+
+/* A row joins (its share is its weight) or leaves (minus that) each of eight halves. The last row of a half cannot
+   leave; totals of weights are rounded, so a half counts as empty with under a thousandth of the row's. */
+DC_INLINE void dc_half_gains(int euclidean, const float *__restrict dots, float row_square, float weight,
+                             const float *__restrict shares, const float *__restrict sizes,
                              const float *__restrict levels, float *__restrict gains) {
+    const float square = weight * weight * row_square, least = 1e-3f * weight;
     if (euclidean)
         DC_EACH_LANE(lane, 8) {
-            const float after = sizes[lane] + signs[lane], barred = after == 0 ? -1e30f : 0;
-            const float step = row_square + 2 * signs[lane] * dots[lane] - signs[lane] * levels[lane];
+            const float after = sizes[lane] + shares[lane], barred = after < least ? -1e30f : 0;
+            const float step = square + 2 * shares[lane] * dots[lane] - shares[lane] * levels[lane];
             gains[lane] = barred + step / (after - barred);
         }
     else
         DC_EACH_LANE(lane, 8)
-            gains[lane] = dc_growth(levels[lane], 1 + 2 * signs[lane] * dots[lane])
-                          + (sizes[lane] + signs[lane] == 0 ? -1e30f : 0);
+            gains[lane] = dc_growth(levels[lane], square + 2 * shares[lane] * dots[lane])
+                          + (sizes[lane] + shares[lane] < least ? -1e30f : 0);
 }
 
 /* The halves take these `shares` of a row. A level is |S|, or if `euclidean` |S|^2 / n. */

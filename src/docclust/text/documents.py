@@ -1,7 +1,7 @@
 """Reads documents from whatever holds them, once, and in order."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
@@ -85,6 +85,8 @@ def is_missing(item: Any) -> bool:
 
 
 def _checked(items: list[Any], first_row: int, name: str) -> Batch:
+    if items and _is_table_row(items[0]) and all(map(_is_table_row, items)):
+        items = _from_table_rows(items, name)
     lengths = text_lengths(items)
     tokenized = False
     for row in np.flatnonzero(lengths < 0).tolist():
@@ -108,6 +110,25 @@ def _checked(items: list[Any], first_row: int, name: str) -> Batch:
             f"(row {first_row + lengths.argmin()}); pass one kind."
         )
     return token_batch([item or [] for item in items])
+
+
+def _is_table_row(item: Any) -> bool:
+    """Whether it could come from a database cursor, as a tuple or as a driver's own kind of sequence."""
+    return isinstance(item, Sequence) and not isinstance(item, str | bytes | bytearray | list)
+
+
+def _from_table_rows(rows: list[Any], name: str) -> list[Any]:
+    """Rows of one column stand for their texts. Tuples of single words are left to be read as tokens."""
+    widths = set(map(len, rows))
+    if widths == {1}:
+        return [row[0] for row in rows]
+    is_token = (isinstance(cell, str) and len(cell.split()) < 2 for row in rows for cell in row)
+    if len(widths) == 1 and not all(is_token):
+        raise TypeError(
+            f"{name} holds rows of {len(rows[0])} columns, such as {tuple(rows[0])!r:.60}; pass the column "
+            "with the text, as in [row[0] for row in rows]. If these are ready tokens, pass them as lists."
+        )
+    return rows
 
 
 def as_tokens(tokens: Any, source: str) -> list[str]:

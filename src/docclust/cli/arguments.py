@@ -7,7 +7,9 @@ from typing import NoReturn
 import docclust
 from docclust.cli import commands
 from docclust.cli.console import say
+from docclust.cli.dedupe import dedupe
 from docclust.io.options import FORMATS
+from docclust.similarity.duplicates import DEFAULT_THRESHOLD
 
 _FILE = (
     "CSV, TSV, JSON, JSON Lines, Parquet, a workbook, an mbox or a text per line, compressed or not; "
@@ -61,9 +63,22 @@ def make_parser() -> ArgumentParser:
     _add_clustering(browse)
     _add_reading(browse)
 
+    _add_dedupe(command(dedupe, "drop the rows whose text is a copy or a near-copy of an earlier one"))
+
     demo = command(commands.demo, "cluster real text that is already installed")
     demo.add_argument("-k", type=_integer(1), default=16, metavar="N", help="clusters (default: %(default)s)")
     return parser
+
+
+def _add_dedupe(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help=_FILE)
+    add("-o", "--output", metavar="OUT", default="-", help="a table, as for cluster (default: -)")
+    add("--mark", action="store_true", help="write every row with its group, and drop none")
+    add("--threshold", type=float, default=DEFAULT_THRESHOLD, metavar="X", help="default: %(default)s")
+    add("--threads", type=_integer(1), metavar="N", help="default: every processor")
+    parser.set_defaults(title=None)
+    _add_reading(parser)
 
 
 def _add_clustering(parser: ArgumentParser) -> None:

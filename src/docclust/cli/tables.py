@@ -4,7 +4,7 @@ import csv
 import sys
 from argparse import Namespace
 from dataclasses import fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from docclust._base.types import Floats, Labels
 from docclust.cli.console import say, standard_output
@@ -58,27 +58,33 @@ class Input(NamedTuple):
         return cls(source, texts, texts_of(source, [title]) if title else None)
 
     def write(self, result: Clustering, labels: Labels, similarities: Floats, target: str) -> None:
-        """Write every row with its cluster. The target "-" is CSV on standard output."""
+        """Write every row with its cluster."""
         cluster_names = {cluster.id: cluster.name for cluster in result}
         added = {
             "label": labels.tolist(),
             "name": [cluster_names.get(label, "") for label in labels.tolist()],
             "similarity": similarities.astype(float).round(4).tolist(),
         }
-        # Spreadsheets and databases take "Label" and "label" for one name.
-        distinct, _ = number_repeats([*map(str.casefold, self.source.names), *added])
-        new_names = distinct[-len(added) :]
-        source = self.source.with_columns(dict(zip(new_names, added.values(), strict=True)))
-        try:
-            if target == "-":
-                _print(source)
-            else:
-                write(source, target)
-        except ValueError as error:
-            raise ValueError(f"{target}: {error}") from error
-        if target != "-" or new_names != list(added):
-            where = "standard output" if target == "-" else target
-            say(f"Wrote {counted(len(labels), 'row')} to {where}, with the new columns {listed(new_names)}.")
+        write_rows(self.source, added, target)
+
+
+def write_rows(source: Source, added: dict[str, list[Any]], target: str) -> None:
+    """Write the rows with the `added` columns. The target "-" is CSV on standard output."""
+    # Spreadsheets and databases take "Label" and "label" for one name.
+    distinct, _ = number_repeats([*map(str.casefold, source.names), *added])
+    new_names = distinct[len(source.names) :]
+    source = source.with_columns(dict(zip(new_names, added.values(), strict=True)))
+    try:
+        if target == "-":
+            _print(source)
+        else:
+            write(source, target)
+    except ValueError as error:
+        raise ValueError(f"{target}: {error}") from error
+    if target != "-" or new_names != list(added):
+        where = "standard output" if target == "-" else target
+        columns = f", with the new column{'s' if len(added) > 1 else ''} {listed(new_names)}" if added else ""
+        say(f"Wrote {counted(len(source), 'row')} to {where}{columns}.")
 
 
 def _print(source: Source) -> None:

@@ -12,6 +12,8 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from docclust._base.types import Array
+
 BATCH_ROWS = 1024
 # Cells that no Arrow type holds exactly are kept as JSON: mixed types, nested values and huge integers.
 JSON = pa.opaque(pa.large_string(), "json", "docclust")
@@ -50,6 +52,11 @@ class Source:
     def column(self, name: str) -> list[Any]:
         return [cell for batch in self.batches for cell in batch_cells(batch, name)]
 
+    def filter(self, kept: Array) -> Self:
+        """A copy with only the rows for which `kept` is true."""
+        masks = np.split(kept, np.cumsum([len(batch) for batch in self.batches])[:-1])
+        return replace(self, batches=list(map(_filter_batch, self.batches, masks)))
+
     def with_columns(self, columns: dict[str, list[Any]]) -> Self:
         """A copy in which these columns replace those of the same names, or else follow the last."""
         batches, start = [], 0
@@ -60,6 +67,13 @@ class Source:
             batches.append(pa.record_batch(arrays, schema=pa.schema(fields, batch.schema.metadata)))
             start += len(batch)
         return replace(self, names=list(dict.fromkeys([*self.names, *columns])), batches=batches)
+
+
+def _filter_batch(batch: pa.RecordBatch, kept: Array) -> pa.RecordBatch:
+    """Join the runs of kept rows. Arrow's own filter does not take every type, such as string views."""
+    runs = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2).tolist() or [[0, 0]]
+    arrays = [pa.concat_arrays([array[start:stop] for start, stop in runs]) for array in batch.columns]
+    return pa.record_batch(arrays, schema=batch.schema)
 
 
 def batch_cells(batch: pa.RecordBatch, name: str) -> list[Any]:

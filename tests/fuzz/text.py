@@ -64,7 +64,7 @@ def observe(texts, ngram_range):
     cleaner = learn_cleaner(as_documents(texts), Runner(1))
     cleaned = cleaner(pack(texts)).tolist()
     assert cleaned == [cleaner(pack([text])).tolist()[0] for text in texts], "a text sees its neighbours"
-    assert all(after.strip() or after == before for before, after in zip(texts, cleaned, strict=True))
+    assert all(after.strip() or not after for after in cleaned), "a text is left with only spaces"
     words = scanned(texts + cleaned)
     assert counted(texts + cleaned, ngram_range) == reference.count(words, *ngram_range)
     return cleaned, words, cleaner.removed

@@ -1,14 +1,14 @@
-import pickle
 import random
 import re
+import zipfile
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import docclust
 from docclust._base.threads import Runner
-from docclust._core.text.boilerplate import Eraser, edge_words, hash_lines
 from docclust._core.text.markup import KINDS, strip_markup
 from docclust._core.text.strings import pack
 from docclust.text.cleaning import Cleaner, Removed, _entities, learn_cleaner
@@ -125,12 +125,12 @@ def test_markup_matches_the_oracle(vector_path, seed):
 
 
 @given(SOUP)
-def test_no_document_is_emptied_or_sees_its_neighbours(vector_path, texts):
+def test_no_document_sees_its_neighbours(vector_path, texts):
     cleaner = learned(with_footers(TEXTS[:80], " ") + with_footers(TEXTS[80:], "\n"))
     together = cleaner(pack(texts)).tolist()
     assert together == [cleaner(pack([text])).tolist()[0] for text in texts]
     for before, after in zip(texts, together, strict=True):
-        assert after == before or re.search(r"\w", after)
+        assert after in (before, "") or re.search(r"\w", after)
 
 
 @given(SOUP)
@@ -150,95 +150,174 @@ def test_clean_text_is_returned_itself():
     assert learned(TEXTS).removed == Removed()
 
 
-@given(st.lists(LINES, min_size=1, max_size=4), st.sampled_from(["Sent from x", "ab", "ab7ab", "é"]))
-def test_lines_match_the_oracle(vector_path, texts, line):
+# The hashes that version 0.2.0 gave these lines.
+V1_LINES = {
+    "Sent from x": 0x7D7E14C0C4EF95AF,
+    "ab": 0x2F9ECF9D424C3AD6,
+    "ab7ab": 0x2F9E5345A33B397A,
+    "é": 0x239DD359B50536E1,
+}
+# And the phrase "Posted by … through the help portal on 0 May".
+V1_PHRASE = [
+    0x1FDE7093D4F5D510,
+    0x244809D737919020,
+    0x2F9950503FCC9A11,
+    0x42BCE0BD82D89DFE,
+    0x7255F4D82DB5A938,
+    0x9D67A584B08D2DA1,
+    0xC46896109E189B77,
+]
+
+
+@given(st.lists(LINES, min_size=1, max_size=4), st.sampled_from(list(V1_LINES)))
+def test_the_lines_of_an_old_model_match_the_oracle(vector_path, texts, line):
     texts = [re.sub(" +(?![a-z])", "", text) for text in texts]
-    forms = [form for text in texts for form in map(reference.line_form, text.split("\n")) if form]
-    keys = hash_lines(pack(texts))[0].tolist()
-    assert len(set(zip(forms, keys, strict=True))) == len(set(forms)) == len(set(keys))
-    erased, _ = Eraser(hash_lines(pack([line]))[0], np.zeros(0, np.uint64)).erase(pack(texts))
+    erased = Cleaner(line_keys=np.array([V1_LINES[line]], np.uint64))(pack(texts)).tolist()
     expected = [reference.erase_lines(text, {reference.line_form(line)}) for text in texts]
-    assert [text.split() for text in erased.tolist()] == expected
+    assert [text.split() for text in erased] == expected
 
 
-@given(st.text("aAbé猫鱼12 .—。", max_size=30), st.booleans())
-def test_edge_words_match_the_oracle(text, backward):
-    expected = reference.edge_words(text)[:: -1 if backward else 1]
-    hashes = edge_words(pack(["ab", text, "ab"]), 31, backward)[0][1]
-    found = hashes[hashes != 0].tolist()
-    assert len(set(zip(expected, found, strict=True))) == len(set(expected)) == len(set(found))
-
-
-def test_hashes_never_change():
-    assert hash_lines(pack(["Sent from my phone"]))[0].tolist() == [0x7D7E00C8DF0E1C73]
-    assert learned(with_footers(TEXTS, " ")).phrase_keys[0] == 0x1288ACFD23F18F6F
-
-
-@pytest.mark.parametrize("separator", ["\n", " ", "\r\n-- \r\n", "<br>"])
-def test_footers_go_and_the_text_stays(vector_path, separator):
-    names = {word(9000 + number) for number in range(7)}
-    for text, after in zip(TEXTS, cleaned(with_footers(TEXTS, separator)), strict=True):
-        assert [found for found in re.findall(r"\w+", after) if found not in names] == text.split()
-
-
-def test_banners_and_stacked_footers_go():
-    texts = [
-        f"Caution: this came from outside. {text} {FOOTERS[0] * (doc % 4 == 0)} {FOOTERS[1]}"
-        if doc % 2 == 0
-        else text
-        for doc, text in enumerate(TEXTS)
-    ]
-    assert [" ".join(re.findall(r"\w+", text)) for text in cleaned(texts)] == TEXTS
-
-
-SUBJECTS = ["I cannot log in today", "My last bill is wrong", "The parcel never came here"]
-
-
-@pytest.mark.parametrize(
-    "layout",
-    [
-        "{subject}\n{text}",
-        "{text} {subject}",
-        "{text}\nSubject: {subject}",
-        "{text}\n> {subject}\n{text}",
-        "{text}\n{tag}",
-        "{text}\n{tag} 12 against {doc} units",
-        "{subject}\nAbout {tag} again",
-    ],
-)
-def test_repeated_content_stays(layout):
-    texts = [
-        layout.format(subject=SUBJECTS[theme], text=text, tag=word(5000 + theme), doc=doc)
-        for doc, (text, theme) in enumerate(zip(TEXTS, THEMES, strict=True))
-    ]
-    assert learned(texts).removed == Removed()
-
-
-def test_a_popular_document_stays():
-    popular = "The site is down again\nNothing loads at all"
-    assert learned(TEXTS + [popular] * 50).removed == Removed()
-    citing = [f"{text}\n{SUBJECTS[0]}\n{text}" for text in TEXTS[:20]]
-    assert learned(TEXTS + [SUBJECTS[0]] * 50 + citing).removed == Removed()
+def test_an_old_model_erases_its_phrases_and_nothing_newer():
+    texts = ["My bill is wrong Posted by Ann through the help portal on 7 May", "n/a", "late_x000D_ XXXX"]
+    cleaner = Cleaner(phrase_keys=np.array(V1_PHRASE, np.uint64))
+    assert cleaned(texts, cleaner) == ["My bill is wrong Ann", *texts[1:]]
 
 
 def test_the_summary_is_exact_for_a_small_collection():
-    texts = [f"<p>{text}</p> &amp; www.x.org\n{FOOTERS[0]}\na@x.org {text}" for text in TEXTS[:10]]
-    assert learned(texts + TEXTS[10:]).removed == Removed(20, 10, 10, 10, 10, [FOOTERS[0]], [10], False)
+    texts = [f"<p>{text}</p> &amp; www.x.org\n{FOOTERS[0]}\na@x.org {text} XXXX" for text in TEXTS[:10]]
+    removed = learned([*texts, texts[0], *TEXTS[10:], "N/A", "-", "", " \n", None]).removed
+    assert removed == Removed(22, 11, 11, 11, 11, [FOOTERS[0]], [11], False, 11, 2, 3)
+    assert removed.summary() == (
+        'Removed 11 repeated passages (such as "Sent from my little phone"), 22 tags, 11 entities, 11 links, '
+        "11 addresses, 11 masks and escapes, 2 non-answers."
+    )
+    assert Removed(blanks=3).summary() == ""
 
 
-def test_a_large_collection_is_sampled():
+def test_the_summary_quotes_no_control_character():
+    summary = Removed(repeats=5, lines=["a\x1b[2J" + "b" * 99], line_counts=[5]).summary()
+    assert summary.isprintable()
+    assert len(summary) < 90
+
+
+def test_a_large_collection_is_sampled_but_its_non_answers_are_counted():
     texts, _ = planted_texts(n_documents=10_000, n_terms=3000, length=8)
-    removed = learned([text + f"\n{FOOTERS[0]}" * (doc % 4 == 0) for doc, text in enumerate(texts)]).removed
+    texts = [text + f"\n{FOOTERS[0]}" * (doc % 4 == 0) for doc, text in enumerate(texts)]
+    removed = learned(texts + ["I can't think of anything"] * 77 + [""] * 3).removed
     assert (removed.estimated, removed.lines) == (True, [FOOTERS[0]])
     assert removed.repeats == pytest.approx(2500, rel=0.1)
+    assert (removed.non_answers, removed.blanks) == (77, 3)
 
 
-def test_hashes_alone_clean_new_documents():
-    saved = pickle.dumps(learned(with_footers(TEXTS, "\n")).without_text())
-    assert b"phone" not in saved
-    texts = [f"new words\n> {FOOTERS[0]}", FOOTERS[0], "http://x.org"]
-    assert cleaned(texts, pickle.loads(saved)) == ["new words", *texts[1:]]
+def test_hashes_alone_clean_new_documents(tmp_path):
+    filler = "Visitor withheld comment"
+    texts = [f"{text}_x000D_" for text in with_footers(TEXTS, "\n")] + [filler] * 9
+    docclust.cluster(texts, 3).save(tmp_path / "model", documents=False)
+    with zipfile.ZipFile(tmp_path / "model") as archive:
+        content = b"".join(map(archive.read, archive.namelist())).lower()
+    assert not re.search(b"phone|little|visitor|withheld", content)
+    cleaner = docclust.load(tmp_path / "model")._featurizer.cleaner
+    texts = [f"new words_x000D_\n{FOOTERS[0]}", filler, FOOTERS[0], "http://x.org"]
+    assert cleaned(texts, cleaner) == ["new words", "", *texts[2:]]
 
 
 def test_a_line_of_no_break_spaces_is_not_reported_as_boilerplate():
     assert learned([f"{text}\n&nbsp;\n{text[::-1]}" for text in TEXTS]).removed.lines == []
+
+
+@pytest.mark.parametrize(
+    ("dirty", "left"),
+    [
+        ("late_x000D_\n_x000d__x000A_again caf_x00E9_", "late again café"),
+        (r"late\r\nagain\tcaf\u00e9 \ud83d\ude00", "late again café 😀"),
+        ("late=0D=0Aagain caf=C3=A9=20\nlimit=20 x=25", "late again café limit=20 x=25"),
+        ("[Name redacted] met <PERSON_1> (inaudible) {{first name}} [cid:image001.png]", "met"),
+        ("card XXXX xxxx1234 on XX/XX/XXXX, REDACTED Exxon X", "card on / / , Exxon X"),
+    ],
+)
+def test_common_residue_goes(dirty, left):
+    assert cleaned([dirty], learned([f"{text} {dirty}" for text in TEXTS[:20]] + TEXTS[20:])) == [left]
+
+
+def test_what_only_looks_like_residue_stays():
+    escaped = learned([rf"{text}\n[name]" for text in TEXTS])
+    texts = [r"open C:\new\table", r"\theta + \alpha", "f(name) [python] a[i]"]
+    assert cleaned(texts, escaped) == texts
+    assert learned([*TEXTS, "Super Bowl XXX"]).removed == Removed()
+
+
+NON_ANSWERS = [
+    *[
+        "N/A",
+        "n.a.",
+        "#N/A",
+        "NULL",
+        "-",
+        "???",
+        "…",
+        "No.",
+        "Nothing at all!",
+        "no further comments, thanks",
+    ],
+    *[
+        "Did not answer",
+        "Prefer not to say",
+        "I don’t know",
+        "cant think of anything",
+        "<p>none</p>",
+        "see above",
+    ],
+    *[
+        "k. A.",
+        "Keine Angabe",
+        "weiß nicht",
+        "Rien à signaler",
+        "No sé",
+        "no se",
+        "Não sei",
+        "n.v.t.",
+        "НЕ ЗНАЮ",
+    ],
+    *["Yorum yok", "لا يوجد", "没有意见。", "特にありません", "없음", "ไม่มี"],
+]
+ANSWERS = [
+    *["not satisfied", "no parking", "nothing works", "They did not answer", "no answer from support", "yes"],
+    *[
+        "can't add comments",
+        "not for me",
+        "comments",
+        "no 👍",
+        "👍",
+        "404",
+        "R",
+        "kein Parkplatz",
+        "不满意",
+        "没有回复",
+    ],
+]
+
+
+def test_non_answers_are_told_from_short_answers():
+    texts = [*NON_ANSWERS, *ANSWERS, "", " \n"]
+    is_blank, is_non_answer = learned(TEXTS).find_empty(texts)
+    assert np.flatnonzero(is_blank).tolist() == [len(texts) - 2, len(texts) - 1]
+    assert [text for text, found in zip(texts, is_non_answer, strict=True) if found] == NON_ANSWERS
+
+
+def test_a_non_answer_may_have_a_footer():
+    assert cleaned([f"n/a\n{FOOTERS[0]}"], learned(with_footers(TEXTS, "\n"))) == [""]
+
+
+def test_a_forms_own_filler_is_learned():
+    filler, popular, discussed = "Respondent left no comment", "No parking", "Slow response"
+    texts = TEXTS + [filler, popular, discussed] * 20 + ["slow lifts"]
+    assert cleaned([filler.upper(), popular, discussed], learned(texts)) == ["", popular, discussed]
+    # Among stock answers alone, nothing sets a filler apart.
+    assert learned([filler, popular, discussed] * 20).removed == Removed()
+
+
+def test_non_answers_are_in_no_cluster():
+    result = docclust.cluster(TEXTS + NON_ANSWERS * 3, 3)
+    assert docclust.metrics.accuracy(THEMES, result.labels[: len(TEXTS)]) > 0.95
+    assert set(result.labels[len(TEXTS) :]) == set(result.predict(NON_ANSWERS)) == {-1}
+    assert result.removed.non_answers == 3 * len(NON_ANSWERS)

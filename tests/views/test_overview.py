@@ -40,3 +40,10 @@ def test_terms_stand_in_where_there_are_no_titles():
 def test_no_clusters_and_too_many():
     assert format_overview(1, []).startswith("1 document in 0 clusters\n\nLabel -1: 1 document with")
     assert format_overview(1502, [CATS, BONDS], most=1).endswith("purr\n\n... and 1 more, in .clusters")
+
+
+def test_non_answers_and_blanks_are_counted_apart():
+    assert format_overview(1600, [CATS], n_blank=1, n_non_answers=90).splitlines()[-1] == (
+        "Label -1: 90 non-answers, 1 blank document, 9 documents with no term in common with any other."
+    )
+    assert format_overview(1502, [CATS], n_non_answers=2).endswith("Label -1: 2 non-answers.")

@@ -91,9 +91,18 @@ def _counter(node: Node) -> Node:
 
 def _featurizer(encoder: Node) -> Node:
     """A counter's terms are now saved with it alone."""
+    if encoder["cleaner"] is not None:
+        encoder["cleaner"] = _cleaner(encoder["cleaner"])
     if encoder["counter"] is None:
         return encoder
     return {**encoder, "counter": _counter(encoder["counter"]), "terms": None}
+
+
+def _cleaner(node: Node) -> Node:
+    """Version 1 removed markup, lines and phrases, and nothing else."""
+    removed = {**node["removed"], "residue": 0, "non_answers": 0, "blanks": 0}
+    boilerplate = {"keys": np.zeros(0, np.uint64), "reach": 0}
+    return {**node, "residue": [], "boilerplate": boilerplate, "non_answers": None, "removed": removed}
 
 
 def _tree(node: Node) -> Node:

@@ -1,235 +1,223 @@
-"""Finds the passages that many documents repeat, and that are not what those documents are about.
+"""Tells boilerplate from the repeated passages that are what their documents say.
 
-A passage is a whole line, or a phrase at the start or the end of a text. A later line of several words is
-boilerplate just by being repeated. A phrase, a short label or a row of figures may well be a subject, so it
-must be more common, and say nothing about the rest of the documents that hold it.
+A text's *rest* is what is left of it without the candidates of passages.py. A candidate is boilerplate only
+if all three of these hold:
+
+1. Most of its texts have a rest that says enough, so that it is not itself most of what they say.
+2. The rests have subjects of their own. In a catalogue or a form, they are only independent fields.
+3. It tells nothing about its texts' rests: they are no more alike than any others.
+
+None of the three depends on a language, or on where in a text a passage stands.
 """
 
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
+import scipy.sparse
 
-from docclust._base.matrix import document_frequencies, to_matrix, unit_rows, with_data
-from docclust._base.threads import Runner
 from docclust._base.types import Array, Positions
-from docclust._core.text.boilerplate import (
-    GAP_WORDS,
-    SEED_WORDS,
-    Eraser,
-    edge_words,
-    hash_lines,
-    next_key,
-    seed_keys,
-)
+from docclust._core.text.passages import WORD_WIDTH, Case, Eraser
 from docclust._core.text.strings import Strings
-from docclust.text.analyzer import Analyzer, Reader
-from docclust.text.characters import is_unspaced
+from docclust.persistence import MAX_COUNT, Field, State
 from docclust.text.documents import spread
+from docclust.text.passages import Sample, candidate_uses, signature_uses
 
-# The shares of the documents that must hold a line, a short label or row of figures, and a phrase.
-_LINE_SHARE = 0.003
-_DOUBTFUL_SHARE = 0.05
-_PHRASE_SHARE = 0.02
-# A phrase grows by a word that this share of its holders have next.
-_AGREEMENT = 0.7
-_LONGEST_PHRASE = 96
-# Phrases are looked for again behind those found, since footers come in stacks.
-_ROUNDS = 3
-# The holders of a subject are this many times as alike as any two documents.
-_COHESION = 1.25
-_COMPARED_DOCUMENTS = 1 << 10
-_COMPARED_CHARACTERS = 1 << 8
-_QUOTE_OR_SUBJECT = re.compile(r"[^a-z]*>|\W*(subject|re|title):", re.IGNORECASE)
-
-
-class Passage(NamedTuple):
-    text: str
-    keys: list[int]
-    holders: Positions
-
-
-def keys_of(passages: list[Passage]) -> Array:
-    """The keys as `Eraser` takes them."""
-    return np.array(sorted({key for passage in passages for key in passage.keys}), np.uint64)
+# A word with this IDF, that of one text in 20, is a *full word*: the unit of how much a text says.
+_FULL_IDF = 3.0
+# A capitalised word may be part of a name, and counts for this share of another word.
+_CAPITAL_WEIGHT = 1 / 3
+# A rest must say as much as its text's candidates do, but within these two numbers of full words.
+_ENOUGH = (1.5, 3.0)
+# If this share of the texts have no candidate, they show how much a whole text says.
+_PLAIN_SHARE = 0.1
+# A rest must then say this share of their median.
+_NEARLY = 0.7
+# Fields draw on a vocabulary of at most this many words.
+_FIELD_VOCABULARY = 250
+# Texts on one subject are at least this many times as alike as chance makes them.
+_COHESION = 1.2
+# The margin for chance in that comparison, in standard errors.
+_MARGIN = 3.0
+# The bytes that are ASCII capitals.
+_IS_UPPER = np.isin(np.arange(256), range(ord("A"), ord("Z") + 1))
+# The bytes that join the parts of a path or an identifier, which together count as one word.
+_IS_JOINER = np.isin(np.arange(256), list(b"/\\._-=:"))
 
 
-def find_boilerplate(texts: Strings, runner: Runner) -> tuple[list[Passage], list[Passage]]:
-    """Return (lines, phrases)."""
-    lines, doubtful = [], []
-    for line in _repeated_lines(texts):
-        if not _is_label_or_figures(line.text):
-            lines.append(line)
-        elif len(line.holders) >= _DOUBTFUL_SHARE * len(texts):
-            doubtful.append(line)
-    rest = _erased(texts, lines + doubtful, [])
-    phrases: list[Passage] = []
-    for _ in range(_ROUNDS):
-        found = list(_repeated_phrases(rest, {phrase.keys[0] for phrase in phrases}))
-        if not found:
-            break
-        phrases += found
-        rest = _erased(rest, [], phrases)
-    if doubtful or phrases:
-        comparison = _Comparison(rest, runner)
-        lines += [line for line in doubtful if not comparison.are_alike(line.holders)]
-        phrases = [phrase for phrase in phrases if not comparison.are_alike(phrase.holders)]
-    return lines, phrases
+@dataclass(frozen=True, eq=False)
+class Boilerplate:
+    """The sorted hashes of its shingles, and how many bytes from the ends of a text it is looked for."""
+
+    keys: Array = field(default_factory=lambda: np.zeros(0, np.uint64))
+    reach: int = 0
+
+    def erase(self, texts: Strings) -> Strings:
+        return Eraser(self.keys, self.reach).erase(texts) if len(self.keys) else texts
+
+    def to_state(self) -> State:
+        return {"keys": self.keys, "reach": self.reach}
+
+    @classmethod
+    def from_state(cls, saved: Field) -> "Boilerplate":
+        return cls(saved["keys"].array("uint64", ascending=True), saved["reach"].count())
 
 
-def _is_label_or_figures(line: str) -> bool:
-    words = line.split()
-    if len(words) <= 2 and not any(map(is_unspaced, line)):
-        return True
-    return 4 * sum(word[0].isdigit() for word in words) >= len(words)
+def boilerplate_uses(sample: Sample) -> Positions:
+    """The uses of the shingles that are boilerplate."""
+    candidates = candidate_uses(sample)
+    if not len(candidates):
+        return candidates
+    terms = _Terms(sample)
+    found = _uninformative(sample, terms, candidates, stock_rests=False)
+    # Where the messages are stock sentences too, no rest is left. Signatures are then judged against those.
+    signatures = signature_uses(sample, candidates)
+    is_stock = terms.amounts_by_text(~sample.covered(candidates)) < _ENOUGH[1]
+    if is_stock[sample.docs[np.setdiff1d(signatures, found)]].sum() > len(signatures) / 2:
+        found = np.union1d(found, _uninformative(sample, terms, signatures, stock_rests=True))
+    return found
 
 
-def _erased(texts: Strings, lines: list[Passage], phrases: list[Passage]) -> Strings:
-    if not lines and not phrases:
-        return texts
-    # The names in a footer's gaps would make its holders look alike.
-    return Eraser(keys_of(lines), keys_of(phrases), with_gaps=True).erase(texts)[0]
+def boilerplate_of(sample: Sample, uses: Positions, unlimited_from: int) -> Boilerplate:
+    """The reach is twice the distance from a text's nearer end at which any shingle usually stands.
+
+    The sample holds only the ends of long texts, so a reach of `unlimited_from` or more has no limit.
+    """
+    if not len(uses):
+        return Boilerplate()
+    tokens, offsets = sample.tokens, sample.tokens.texts.offsets
+    words = np.where(tokens.cases[uses] == Case.NO_WORD, uses + 1, uses)
+    starts, docs = tokens.starts[words], sample.docs[uses]
+    depths = np.minimum(starts - offsets[docs], offsets[docs + 1] - starts)
+    keys, shingles, counts = np.unique(tokens.shingles[uses], return_inverse=True, return_counts=True)
+    medians = depths[np.lexsort((depths, shingles))][np.cumsum(counts) - (counts + 1) // 2]
+    reach = max(2 * int(medians.max()), unlimited_from // 4)
+    return Boilerplate(keys, reach if reach < unlimited_from else MAX_COUNT)
 
 
-def _many(n_documents: int, share: float) -> int:
-    """How many documents are many: the share, and at least 5, or 3 in a tiny collection."""
-    return max(round(share * n_documents), min(max(n_documents // 4, 3), 5))
+class _Terms:
+    """The first use in each text of each word that another text has too. Numbers are left out."""
 
-
-def _frequent(keys: Array, fewest: int) -> Array:
-    """The distinct keys other than 0 that occur at least `fewest` times."""
-    ordered = np.sort(keys, axis=None)
-    later = ordered[fewest - 1 :]
-    found = later[later == ordered[: len(later)]]
-    found = found[found != 0]
-    return np.unique(found) if len(found) else found
-
-
-def _decode(texts: Strings, start: int, end: int) -> str:
-    return texts.data[start:end].tobytes().decode("utf-8", "surrogatepass")
-
-
-def _repeated_lines(texts: Strings) -> Iterator[Passage]:
-    keys, starts, offsets = hash_lines(texts)
-    if len(keys) == np.count_nonzero(sizes := offsets[1:] - offsets[:-1]):
-        return
-    # Copies of a document count as one, or each of its lines would be boilerplate.
-    firsts = offsets[:-1][sizes > 0]
-    originals = np.zeros(len(texts), bool)
-    originals[np.flatnonzero(sizes)[np.unique(np.add.reduceat(keys, firsts), return_index=True)[1]]] = True
-    fewest = _many(int(np.count_nonzero(originals)), _LINE_SHARE)
-    docs = np.repeat(np.arange(len(texts)), sizes)
-    frequent = _frequent(keys[originals[docs]], fewest)
-    if not len(frequent):
-        return
-    ranks = np.searchsorted(frequent, keys)
-    repeated = np.append(frequent, frequent[0])[ranks] == keys
-    # A document made only of repeated lines is about them.
-    witnesses = originals & (np.bincount(docs[~repeated], minlength=len(texts)) > 0)
-    uses = np.flatnonzero(repeated)
-    uses = uses[np.argsort(ranks[uses], kind="stable")]
-    for key, group in zip(
-        frequent.tolist(), np.split(uses, np.flatnonzero(np.diff(ranks[uses])) + 1), strict=True
-    ):
-        later = group[group > offsets[docs[group]]]
-        # A line that often comes first is a subject, or a popular document that others cite.
-        if len(later) < max(fewest, 2 * (len(group) - len(later))):
-            continue
-        holders = np.unique(docs[later])
-        if np.count_nonzero(witnesses[holders]) < max(fewest, np.count_nonzero(originals[holders]) / 2):
-            continue
-        # Replies quote each other, but some document must say the line itself.
-        for use in later[:fewest].tolist():
-            text = _line_at(texts, docs[use], starts[use])
-            # To the kernel, a no-break space is a letter, so a blank line can be repeated.
-            if text and not _QUOTE_OR_SUBJECT.match(text):
-                yield Passage(text, [key], holders)
-                break
-
-
-def _line_at(texts: Strings, doc: int, at: int) -> str:
-    before = texts.data[texts.offsets[doc] : at].tobytes().rpartition(b"\n")[2]
-    after = texts.data[at : texts.offsets[doc + 1]].tobytes().partition(b"\n")[0]
-    return " ".join(_decode(texts, at - len(before), at + len(after)).split())
-
-
-def _repeated_phrases(texts: Strings, known_seeds: set[int]) -> Iterator[Passage]:
-    seeds, fewest = seed_keys(texts), _many(len(texts), _PHRASE_SHARE)
-    candidates = []
-    for key in set(_frequent(seeds, fewest).tolist()) - known_seeds:
-        sides, docs, gaps = np.nonzero(seeds == key)
-        docs, once = np.unique(docs, return_index=True)
-        candidates.append((gaps.mean(), -len(docs), key, int(sides[0]), docs, gaps[once]))
-    # The outermost seed of a phrase goes first, and takes the documents from its others.
-    free = np.ones((2, len(texts)), bool)
-    for _, _, key, side, docs, gaps in sorted(candidates):
-        docs, gaps = docs[free[side, docs]], gaps[free[side, docs]]
-        if len(docs) >= fewest and (phrase := _grow(texts, key, bool(side), docs, gaps, fewest)):
-            free[side, phrase.holders] = False
-            yield phrase
-
-
-def _grow(texts: Strings, seed: int, backward: bool, docs: Array, gaps: Array, fewest: int) -> Passage | None:
-    """Lengthen the seed while its holders agree on a next word. It must grow, and be in distinct texts."""
-    compared = spread(len(docs), 32)
-    holders = texts.take(docs[compared])
-    hashes, spans = edge_words(holders, _LONGEST_PHRASE, backward)
-    rows = hashes.tolist()
-    # For each distinct holder, the places of the phrase's words among its own.
-    distinct = {tuple(row): at for at, row in enumerate(rows)}.values()
-    places = {at: list(range(gaps[compared[at]], gaps[compared[at]] + SEED_WORDS)) for at in distinct}
-    keys = [seed]
-    while len(places) >= min(fewest, 5):
-        ahead = {at: rows[at][found[-1] + 1 : found[-1] + GAP_WORDS + 2] for at, found in places.items()}
-        distances: dict[int, list[int]] = {}
-        for words in ahead.values():
-            for word in set(words) - {0}:
-                distances.setdefault(word, []).append(words.index(word))
-        needed = max(_AGREEMENT * len(places), min(fewest, 5))
-        agreed = [(sum(seen) / len(seen), word) for word, seen in distances.items() if len(seen) >= needed]
-        if not agreed:
-            break
-        word = min(agreed)[1]
-        keys.append(next_key(keys[-1], word))
-        places = {
-            at: [*found, found[-1] + 1 + ahead[at].index(word)]
-            for at, found in places.items()
-            if word in ahead[at]
-        }
-    if len(keys) == 1:
-        return None
-    at, found = next(iter(places.items()))
-    return Passage(_phrase_text(holders, spans[at], found, backward), keys, docs)
-
-
-def _phrase_text(texts: Strings, spans: Array, places: list[int], backward: bool) -> str:
-    runs = np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)
-    parts = [_decode(texts, spans[run].min(), spans[run].max()) for run in runs]
-    return " ".join(" … ".join(parts[::-1] if backward else parts).split())
-
-
-class _Comparison:
-    """Tells whether some of the texts are more alike, by mean cosine, than texts are in general."""
-
-    def __init__(self, texts: Strings, runner: Runner) -> None:
-        self._docs = spread(len(texts), _COMPARED_DOCUMENTS)
-        starts = [text.lstrip()[:_COMPARED_CHARACTERS] for text in texts.take(self._docs).tolist()]
-        counts = Reader(Analyzer("english"), sum(map(len, starts))).count(starts, False)
-        rarity = 1 + np.log(len(starts) / np.maximum(document_frequencies(counts, runner), 1))
-        self._rows = to_matrix(
-            unit_rows(with_data(counts, rarity[counts.indices].astype(np.float32)), runner)
+    def __init__(self, sample: Sample) -> None:
+        tokens, (ids, frequencies, is_first) = sample.tokens, sample.words
+        self.n_documents = sample.n_documents
+        self.idf = np.log(sample.n_documents / frequencies.astype(np.float32))
+        self.positions = np.flatnonzero(
+            is_first & (tokens.cases <= Case.CAPITAL) & (frequencies > 1).take(ids)
         )
-        self._filled = np.diff(counts.indptr) > 0
-        self._usual, _ = self._mean_cosine(self._filled)
+        self.words, self.docs = ids[self.positions], sample.docs[self.positions]
+        self.amounts = np.minimum(self.idf / _FULL_IDF, 1).take(self.words)
+        self.amounts *= tokens.widths[self.positions] / np.float32(WORD_WIDTH)
+        data, starts = tokens.texts.data, tokens.starts[self.positions]
+        # A word in capitals throughout is not written as a name is.
+        is_name = (tokens.cases[self.positions] == Case.CAPITAL) & ~_IS_UPPER.take(data[starts + 1])
+        self.amounts[is_name] *= _CAPITAL_WEIGHT
+        follows_word = tokens.cases[self.positions - 1] != Case.NO_WORD
+        self.amounts[follows_word & _IS_JOINER.take(data[starts - 1])] = 0
 
-    def are_alike(self, docs: Positions) -> bool:
-        mean, n_pairs = self._mean_cosine(np.isin(self._docs, docs) & self._filled)
-        # A cosine is between 0 and 1, so its variance is below its mean: this margin covers chance.
-        return n_pairs == 0 or mean > _COHESION * self._usual + (self._usual / n_pairs) ** 0.5 + 1e-6
+    def amounts_by_text(self, is_counted: Array) -> Array:
+        """How many full words each text says in these tokens."""
+        counted = is_counted[self.positions]
+        return np.bincount(self.docs[counted], self.amounts[counted], self.n_documents)
 
-    def _mean_cosine(self, members: Array) -> tuple[float, int]:
-        size = int(np.count_nonzero(members))
-        n_pairs = size * (size - 1) // 2
-        total = members.astype(np.float64) @ self._rows
-        return max(float((total * total).sum()) - size, 0) / max(2 * n_pairs, 1), n_pairs
+    def rows(self, is_counted: Array) -> scipy.sparse.csr_array:
+        """The IDF of each text's words among these tokens, in the text's order."""
+        counted = is_counted[self.positions]
+        indptr = np.searchsorted(self.docs[counted], np.arange(self.n_documents + 1, dtype=np.int32))
+        words = self.words[counted]
+        shape = self.n_documents, len(self.idf)
+        return scipy.sparse.csr_array((self.idf.take(words), words, indptr.astype(np.int32)), shape)
+
+
+def _uninformative(sample: Sample, terms: _Terms, uses: Positions, *, stock_rests: bool) -> Positions:
+    """Those of the uses that pass the three tests. With `stock_rests`, texts may have the same rest."""
+    covered = sample.covered(uses)
+    amounts = terms.amounts_by_text(~covered)
+    is_plain = np.bincount(sample.docs[uses], minlength=sample.n_documents) == 0
+    if is_plain.mean() >= _PLAIN_SHARE:
+        # Boilerplate is an addition: without it, its texts say about as much as those that never had any.
+        says_enough = amounts >= min(_NEARLY * np.median(amounts[is_plain]), _ENOUGH[1])
+    elif stock_rests:
+        says_enough = amounts >= 1
+    else:
+        needed = np.clip(terms.amounts_by_text(covered), *_ENOUGH)
+        says_enough = (amounts >= needed) & ~_are_copies(sample, ~covered)
+    uses = sample.by_majority(uses, says_enough[sample.docs[uses]])
+    if not len(uses) or _are_fields(terms.rows(~covered)):
+        return uses[:0]
+    shingles = np.unique(sample.tokens.shingles[uses], return_inverse=True)[1]
+    shape = shingles.max() + 1, sample.n_documents
+    holders = scipy.sparse.csr_array((np.ones(len(uses), np.float32), (shingles, sample.docs[uses])), shape)
+    # The rest may still hold a rare sender's name, or a piece of a long notice. Those are no shared subject,
+    # so what is repeated verbatim is left out, unless it is all that a rest says.
+    is_own = ~(covered | sample.is_verbatim)
+    has_own = terms.amounts_by_text(is_own) >= 1
+    rests = terms.rows(np.where(has_own.take(sample.docs), is_own, ~covered))
+    return uses[~_are_alike(rests, holders)[shingles]]
+
+
+def _are_copies(sample: Sample, is_counted: Array) -> Array:
+    """Whether each text has the same words among these tokens as another has."""
+    sums = np.add.reduceat(np.where(is_counted, sample.tokens.words, 0), sample.tokens.indptr[:-1])
+    _, groups, sizes = np.unique(sums, return_inverse=True, return_counts=True)
+    return sizes[groups] > 1
+
+
+def _are_fields(rows: scipy.sparse.csr_array) -> bool:
+    """Whether the rows draw on a small, closed vocabulary, and their first words say little about their last.
+
+    By Zipf's law, most words of running text are rare. Dependence is measured by a permutation test.
+    """
+    frequencies = np.bincount(rows.indices)
+    frequencies = frequencies[frequencies > 1]
+    if not 0 < len(frequencies) <= _FIELD_VOCABULARY or np.median(frequencies) < 4:
+        return False
+    lengths = np.diff(rows.indptr)
+    within = np.arange(rows.nnz) - np.repeat(rows.indptr[:-1], lengths)
+    # The middle third is left out, or the two words of "navy blue" would fall on either side.
+    thirds = np.repeat(np.where(lengths > 1, np.maximum(lengths // 3, 1), 0), lengths)
+    heads, tails = rows.copy(), rows.copy()
+    heads.data[within >= thirds] = 0
+    tails.data[within < np.repeat(lengths, lengths) - thirds] = 0
+    shuffled = tails[np.random.default_rng(0).permutation(len(lengths))]
+    return _coincidences(heads, tails) < 2 * _coincidences(heads, shuffled)
+
+
+def _coincidences(heads: scipy.sparse.csr_array, tails: scipy.sparse.csr_array) -> float:
+    """Over all pairs of different rows, the sum of their heads' dot product times their tails'."""
+    heads, tails = heads.astype(np.float64), tails.astype(np.float64)
+    return float((heads.T @ tails).power(2).sum() - _squared_norms(heads) @ _squared_norms(tails))
+
+
+def _are_alike(rows: scipy.sparse.csr_array, groups: scipy.sparse.csr_array) -> Array:
+    """Whether the mean cosine within each group of rows is above chance. It is, if too few rows can tell.
+
+    The rows are scaled to length 1 in place.
+    """
+    norms = np.sqrt(_squared_norms(rows))
+    is_filled = norms > 0
+    rows.data /= np.repeat(np.where(is_filled, norms, 1), np.diff(rows.indptr))
+    n_filled = np.count_nonzero(is_filled)
+    if n_filled < 2:
+        return np.ones(groups.shape[0], bool)
+    sizes = groups @ is_filled.astype(np.float64)
+    n_pairs = np.maximum(sizes * (sizes - 1) / 2, 1)
+    within = (_squared_norms(groups @ rows) - sizes) / (2 * n_pairs)
+    # A long text is like many others, so chance allows for each row's degree, as in modularity.
+    degrees = np.maximum(rows @ rows.sum(axis=0) - is_filled, 0) / (n_filled - 1)
+    usual = max(degrees.sum() / n_filled, 1e-9)
+    by_chance = (groups @ degrees / np.maximum(sizes, 1)) ** 2 / usual
+    standard_errors = _cosine_deviation(rows) / np.sqrt(n_pairs)
+    return (sizes < 2) | (within > _COHESION * by_chance + _MARGIN * standard_errors + 1e-5)
+
+
+def _cosine_deviation(unit_rows: scipy.sparse.csr_array) -> float:
+    """The standard deviation of the cosine of two rows. It takes more short rows to tell."""
+    n_rows = unit_rows.shape[0]
+    some = unit_rows[spread(n_rows, int(np.clip(4096 * n_rows / unit_rows.nnz, 48, 192)))]
+    cosines = (some @ some.T).toarray()
+    return float(cosines[~np.eye(len(cosines), dtype=bool)].std())
+
+
+def _squared_norms(rows: scipy.sparse.csr_array) -> Array:
+    squares = scipy.sparse.csr_array((rows.data**2, rows.indices, rows.indptr), rows.shape)
+    return squares @ np.ones(rows.shape[1], rows.dtype)

@@ -37,9 +37,18 @@ def format_share(share: float) -> str:
 
 
 def format_overview(
-    n_documents: int, clusters: Sequence[ClusterLike], note: str = "", most: int | None = _MAX_ROWS
+    n_documents: int,
+    clusters: Sequence[ClusterLike],
+    note: str = "",
+    most: int | None = _MAX_ROWS,
+    *,
+    n_blank: int = 0,
+    n_non_answers: int = 0,
 ) -> str:
-    """Return a heading, a row for each of the first `most` clusters (all, for None), and notes."""
+    """Return a heading, a row for each of the first `most` clusters (all, for None), and notes.
+
+    The blank documents and the non-answers are among those that no cluster holds.
+    """
     shown = clusters[:most]
     n_unassigned = n_documents - sum(cluster.size for cluster in clusters)
     notes = []
@@ -48,7 +57,7 @@ def format_overview(
     if any(cluster.is_mixed for cluster in shown):
         notes.append("~ marks a mixed cluster: its name fits under a quarter of it.")
     if n_unassigned > 0:
-        notes.append(f"Label -1: {counted(n_unassigned, 'document')} with no term in common with any other.")
+        notes.append(_unassigned_note(n_unassigned, n_blank, n_non_answers))
     if note:
         notes.append(note)
 
@@ -58,6 +67,17 @@ def format_overview(
     if notes:
         paragraphs.append("\n".join(notes))
     return "\n\n".join(paragraphs)
+
+
+def _unassigned_note(n_unassigned: int, n_blank: int, n_non_answers: int) -> str:
+    parts = []
+    if n_non_answers:
+        parts.append(counted(n_non_answers, "non-answer"))
+    if n_blank:
+        parts.append(counted(n_blank, "blank document"))
+    if (n_others := n_unassigned - n_blank - n_non_answers) > 0:
+        parts.append(f"{counted(n_others, 'document')} with no term in common with any other")
+    return f"Label -1: {', '.join(parts)}."
 
 
 def _cluster_table(clusters: Sequence[ClusterLike], n_documents: int) -> str:

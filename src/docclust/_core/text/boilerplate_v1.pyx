@@ -1,6 +1,6 @@
-"""Hashes the lines of texts and the words at their two edges, and blanks those with given hashes.
+"""Erases the boilerplate of models that were saved in format version 1: whole lines, and phrases at an edge.
 
-In every hash, one number is as good as another. Saved models hold these hashes, so they must not change.
+Nothing learns such hashes any more, and they must not change. In each, one number is as good as another.
 
 A *phrase* is read inwards from an edge. It is a seed of SEED words in a row, then more words; up to GAP
 other words may come before the seed and before each later word. It has a key for the seed and one more for
@@ -8,7 +8,7 @@ each later word, each made from the one before, so a set of keys holds any numbe
 """
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from docclust._core.simd cimport cpu
@@ -33,8 +33,6 @@ cdef enum:
     # The top bits of a line's key depend on its first 8 bytes alone, so most lines are passed over unread.
     FILTER_BITS = 16
     MAX_PHRASES = 8  # at one edge of a text
-
-SEED_WORDS, GAP_WORDS = SEED, GAP
 
 
 cdef extern from *:
@@ -122,31 +120,6 @@ cdef inline uint64_t _line_key(const uint8_t* text, Py_ssize_t at, Py_ssize_t en
     return slot << 64 - FILTER_BITS | _mix(state, 0) >> FILTER_BITS
 
 
-def hash_lines(Strings texts):
-    """Return (keys, starts, offsets) of the lines that hold a letter; text i has [offsets[i], offsets[i+1]).
-
-    `starts` are the positions of their first letters in `texts.data`.
-    """
-    cdef Py_ssize_t doc, at, count = 0
-    cdef Py_ssize_t room = (texts._offsets[texts.count] - texts._offsets[0]) // 2 + texts.count
-    keys, starts = np.empty(room, np.uint64), np.empty(room, np.int64)
-    offsets = np.zeros(texts.count + 1, np.int64)
-    cdef uint64_t[::1] keys_out = keys
-    cdef int64_t[::1] starts_out = starts, ends = offsets
-    cdef Lines lines
-    with nogil:
-        for doc in range(texts.count):
-            lines = Lines(texts._offsets[doc] - 64, texts._offsets[doc + 1], 0, 1)
-            at = _next_line(texts._data, &lines)
-            while at >= 0:
-                keys_out[count] = _line_key(texts._data, at, find_byte(texts._data, at, lines.stop, c"\n"))
-                starts_out[count] = at
-                count += 1
-                at = _next_line(texts._data, &lines)
-            ends[doc + 1] = count
-    return keys[:count], starts[:count], offsets
-
-
 cdef inline Word _next_word(Words* words) noexcept nogil:
     """A word is a run of letters and digits, or one character of a script without spaces."""
     cdef const uint8_t* text = words.text
@@ -202,25 +175,6 @@ cdef inline Word _word(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) no
     return Word(0 if start >= end else 1 if digits else state | 1, start, end)
 
 
-def edge_words(Strings texts, Py_ssize_t n_words, bint backward):
-    """Return (hashes, spans) of each text's first or last words, outermost first. Missing ones hash to 0."""
-    hashes = np.empty((texts.count, n_words), np.uint64)
-    spans = np.empty((texts.count, n_words, 2), np.int64)
-    cdef uint64_t[:, ::1] hashes_out = hashes
-    cdef int64_t[:, :, ::1] spans_out = spans
-    cdef Py_ssize_t doc, at
-    cdef Words words
-    cdef Word word
-    with nogil:
-        for doc in range(texts.count):
-            words = Words(texts._data, texts._offsets[doc], texts._offsets[doc + 1], backward)
-            for at in range(n_words):
-                word = _next_word(&words)
-                hashes_out[doc, at] = word.hash
-                spans_out[doc, at, 0], spans_out[doc, at, 1] = word.start, word.end
-    return hashes, spans
-
-
 cdef inline uint64_t _seed_key(const Word* seed, bint backward) noexcept nogil:
     cdef Py_ssize_t at
     cdef uint64_t key = 2 + backward
@@ -229,52 +183,27 @@ cdef inline uint64_t _seed_key(const Word* seed, bint backward) noexcept nogil:
     return key if seed[SEED - 1].hash else 0
 
 
-def seed_keys(Strings texts):
-    """The key of each seed that a text has, or 0, by (whether backward, text, words before the seed)."""
-    keys = np.empty((2, texts.count, GAP + 1), np.uint64)
-    cdef uint64_t[:, :, ::1] out = keys
-    cdef Py_ssize_t doc, at, backward
-    cdef Word edge[GAP + SEED]
-    cdef Words words
-    with nogil:
-        for backward in range(2):
-            for doc in range(texts.count):
-                words = Words(texts._data, texts._offsets[doc], texts._offsets[doc + 1], backward)
-                for at in range(GAP + SEED):
-                    edge[at] = _next_word(&words)
-                for at in range(GAP + 1):
-                    out[backward, doc, at] = _seed_key(edge + at, backward)
-    return keys
-
-
-def next_key(uint64_t key, uint64_t word_hash):
-    """The key of a phrase that has grown by one word."""
-    return _mix(key, word_hash)
-
-
 @cython.final
-cdef class Eraser:
+cdef class LineEraser:
     """Writes spaces over the lines and phrases that have these keys, which must be sorted.
 
     A text's first line is spared, as a line. A text that would be left with no word stays as it is.
-    The words in a phrase's gaps stay too, unless `with_gaps`.
+    The words in a phrase's gaps stay too.
     """
 
     cdef const uint64_t[::1] line_keys, phrase_keys
-    cdef bint with_gaps
     cdef uint8_t filter[1 << FILTER_BITS - 3]
 
-    def __init__(self, const uint64_t[::1] line_keys, const uint64_t[::1] phrase_keys,
-                 bint with_gaps=False):
+    def __init__(self, const uint64_t[::1] line_keys, const uint64_t[::1] phrase_keys):
         cdef Py_ssize_t at
         cdef uint64_t slot
-        self.line_keys, self.phrase_keys, self.with_gaps = line_keys, phrase_keys, with_gaps
+        self.line_keys, self.phrase_keys = line_keys, phrase_keys
         for at in range(line_keys.shape[0]):
             slot = line_keys[at] >> 64 - FILTER_BITS
             self.filter[slot >> 3] |= 1 << (slot & 7)
 
     def erase(self, Strings texts):
-        """Return (texts, how many lines and phrases went); the texts are the input itself if none did."""
+        """Return the texts without their boilerplate, or the input itself if there is none."""
         cdef Py_ssize_t doc, start, stop, found, count = 0, size = texts._offsets[texts.count]
         data = np.empty(size + PADDING, np.uint8)
         cdef uint8_t[::1] data_view = data
@@ -292,7 +221,7 @@ cdef class Eraser:
                     memcpy(text + start, texts._data + start, stop - start)
                 else:
                     count += found
-        return Strings(data, texts.offsets) if count else texts, count
+        return Strings(data, texts.offsets) if count else texts
 
     cdef Py_ssize_t _erase_lines(self, uint8_t* text, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         cdef Lines lines = Lines(start - 64, stop, 0, 1)
@@ -327,13 +256,13 @@ cdef class Eraser:
             edge[at] = _next_word(&words)
             first = at + 1 - SEED
             key = _seed_key(edge + first, words.backward) if first >= 0 else 0
-            if self._is_phrase(key) and self._erase_rest(text, words, key, edge[at]):
-                for first in range(0 if self.with_gaps else first, at + 1):
+            if self._is_phrase(key) and self._erase_rest(text, words, key):
+                for first in range(first, at + 1):
                     _blank(text, edge[first])
                 return True
         return False
 
-    cdef bint _erase_rest(self, uint8_t* text, Words words, uint64_t key, Word last) noexcept nogil:
+    cdef bint _erase_rest(self, uint8_t* text, Words words, uint64_t key) noexcept nogil:
         cdef Py_ssize_t skipped = 0
         cdef bint found = False
         cdef Word word
@@ -342,10 +271,7 @@ cdef class Eraser:
             skipped += 1
             if word.hash and self._is_phrase(_mix(key, word.hash)):
                 key, skipped, found = _mix(key, word.hash), 0, True
-                if self.with_gaps:
-                    _blank(text, Word(0, min(word.start, last.end), max(word.end, last.start)))
                 _blank(text, word)
-                last = word
         return found
 
     cdef inline bint _is_phrase(self, uint64_t key) noexcept nogil:

@@ -1,0 +1,94 @@
+"""Undoes what exports and anonymisers leave in text: escaped characters, and masks over private words.
+
+A few texts in any collection look escaped or masked by chance, so a kind is undone only if it is common.
+"""
+
+import quopri
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from docclust._core.text.strings import Strings, pack
+from docclust.text.documents import spread
+
+# A kind is common if it occurs once in this many characters, and at least twice.
+_SPACING = 20_000
+# About the most characters that are searched to tell.
+_SEARCHED_CHARACTERS = 1 << 18
+
+# Words that say that something is missing.
+_MISSING = (
+    "redact|removed|withheld|deleted|anonymi|masked|censored|unreadable|illegible|inaudible|cid:|image:"
+)
+# The kinds of private words that a placeholder stands for.
+_PRIVATE = "name|person|patient|e-?mail|phone|address|location|date|time|org|organi[sz]ation|number|url|pii"
+_PLACEHOLDER = rf"(?:[a-z]+[ _])?(?:{_PRIVATE})(?:[ _](?:{_PRIVATE}))?[ _]?\d*"
+_OTHER_BACKSLASH = re.compile(r"""\\(?![nrt"'/]|u[0-9a-fA-F]{4})|\b[A-Za-z]:\\""")
+
+
+class _Kind(NamedTuple):
+    pattern: re.Pattern[str]
+    replacement: str | Callable[[re.Match[str]], str]
+
+
+def _from_utf16(match: re.Match[str]) -> str:
+    """The characters of escapes that each hold four hexadecimal digits. Control characters become spaces."""
+    units = bytes.fromhex("".join(re.findall("[0-9A-Fa-f]{4}", match[0])))
+    return re.sub("[\0-\x08\x0e-\x1f]", " ", units.decode("utf-16-be", "replace"))
+
+
+def _from_backslashes(match: re.Match[str]) -> str:
+    return {"n": "\n", "r": "\r", "t": "\t"}.get(match[0][1]) or _from_utf16(match)
+
+
+def _from_quoted_printable(match: re.Match[str]) -> str:
+    return quopri.decodestring(match[0].encode()).decode("utf-8", "replace")
+
+
+# Saved models hold these names.
+_KINDS = {
+    # Office Open XML: _x000D_
+    "office": _Kind(re.compile("_x[0-9A-Fa-f]{4}_(?:_x[0-9A-Fa-f]{4}_)*"), _from_utf16),
+    # JSON and the like: \n, \u00e9
+    "backslash": _Kind(re.compile(r"\\(?:[nrt]|u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*)"), _from_backslashes),
+    # E-mail: =0D, =C3=A9, and =20 at the end of a line
+    "quoted-printable": _Kind(
+        re.compile(r"=(?:0[9AD]|3D|[C-F][0-9A-F](?:=[89AB][0-9A-F])+|20(?==|\s*\n|\Z))"),
+        _from_quoted_printable,
+    ),
+    # [name redacted], <PERSON_1>, {{email}}, (inaudible), [cid:image001.png]
+    "placeholder": _Kind(
+        re.compile(
+            rf"[\[<{{(](?:[\[<{{]?(?:[a-z]+[ _]){{0,3}}(?:{_MISSING})[^][<>{{}}()\n]{{0,60}}"
+            rf"|(?<!\()[\[<{{]?{_PLACEHOLDER})[]>}})]+",
+            re.IGNORECASE,
+        ),
+        " ",
+    ),
+    # XXXX, XX/XX/XXXX, xxxx1234, REDACTED
+    "mask": _Kind(re.compile(r"[XxR](?<!\w.)(?:(?<!R)[Xx]+\d*|(?<=R)EDACTED)\b"), " "),
+}
+KIND_NAMES = frozenset(_KINDS)
+
+
+def find_residue(texts: Sequence[str]) -> tuple[str, ...]:
+    """The names of the kinds that are common in these texts."""
+    n_searched = len(texts) * _SEARCHED_CHARACTERS // max(sum(map(len, texts)), 1)
+    searched = "\n".join([texts[doc] for doc in spread(len(texts), n_searched).tolist()])
+    needed = max(len(searched) / _SPACING, 2)
+    return tuple(name for name, kind in _KINDS.items() if len(kind.pattern.findall(searched)) >= needed)
+
+
+def remove_residue(texts: Strings, kinds: Sequence[str]) -> tuple[Strings, int]:
+    """Return (texts, the number of escapes and masks undone). With none, the input itself is returned."""
+    if not kinds:
+        return texts, 0
+    cleaned, total = texts.tolist(), 0
+    for name in kinds:
+        kind = _KINDS[name]
+        for doc, text in enumerate(cleaned):
+            # In a path or a formula, a backslash escapes nothing.
+            if name != "backslash" or not _OTHER_BACKSLASH.search(text):
+                cleaned[doc], count = kind.pattern.subn(kind.replacement, text)
+                total += count
+    return (pack(cleaned) if total else texts), total

@@ -2,17 +2,37 @@
 
 from collections import Counter
 
+from docclust._base.matrix import to_matrix
 from docclust._base.threads import Runner
 from docclust._core.simd.cpu import PATHS, use_at_most
 from docclust._core.text.strings import pack
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.cleaning import learn_cleaner
+from docclust.text.corpus import read_corpus
 from docclust.text.documents import as_documents
+from docclust.text.tokens import tokenize
 from tests.fuzz.driver import main
 from tests.reference import text as reference
 from tests.text.test_cleaning import FOOTERS, FRAGMENTS, MARKUP, PROSE
 
 PIECES = [*FRAGMENTS, *MARKUP, *PROSE, *FOOTERS, *"_+#'’\r\tßİﬃ\ufdfa\u0301\u200d\xadяก한ｶﾞ😀", "n't", "c++"]
+PIECES += [
+    "#",
+    " #water",
+    "fall",
+    "-\n",
+    "&",
+    "not ",
+    " IT ",
+    "Go",
+    "12-",
+    ":",
+    "'nın",
+    "ё",
+    "배송이",
+    "🇫",
+    "猫",
+]
 # Characters of each length in UTF-8.
 CEILINGS = [0x80, 0x80, 0x800, 0x10000, 0x110000]
 # The oracle knows no limit on a word's length, so it judges only texts whose words are well within it.
@@ -60,6 +80,21 @@ def scanned(texts):
     return [[names[t] for t in terms[offsets[doc] : offsets[doc + 1]] if t >= 0] for doc in range(len(texts))]
 
 
+def conflated(texts):
+    """The terms and counts of `cluster`, which the fit and a later count must agree on."""
+    runner = Runner(1)
+    corpus = read_corpus(texts, runner, clean=False, min_df=1)
+    counts = to_matrix(corpus.counts).toarray()
+    assert (to_matrix(corpus.featurizer.count(texts, runner)).toarray() == counts).all()
+    tokens = tokenize(texts, corpus.featurizer)
+    for doc in range(len(texts)):
+        spans = tokens.spans[tokens.offsets[doc] : tokens.offsets[doc + 1]]
+        assert ((spans >= tokens.texts.offsets[doc]) & (spans <= tokens.texts.offsets[doc + 1])).all()
+    terms = corpus.featurizer.terms.tolist()
+    assert len(set(terms)) == len(terms) == len(tokens.written_forms(corpus.featurizer.terms))
+    return terms, counts.tolist()
+
+
 def observe(texts, ngram_range):
     cleaner = learn_cleaner(as_documents(texts), Runner(1))
     cleaned = cleaner(pack(texts)).tolist()
@@ -67,7 +102,7 @@ def observe(texts, ngram_range):
     assert all(after.strip() or not after for after in cleaned), "a text is left with only spaces"
     words = scanned(texts + cleaned)
     assert counted(texts + cleaned, ngram_range) == reference.count(words, *ngram_range)
-    return cleaned, words, cleaner.removed
+    return cleaned, words, cleaner.removed, conflated(texts)
 
 
 def case(rng):
@@ -80,7 +115,7 @@ def case(rng):
     finally:
         use_at_most(PATHS[-1])
     assert observe(texts, ngram_range) == portable, "the vector paths differ"
-    _, words, removed = portable
+    _, words, removed, _ = portable
     for text, found in zip(texts[:4], words, strict=False):
         assert scanned([" " * rng.randrange(64) + text]) == [found], "words depend on where the text lies"
         expected = reference.words(text)

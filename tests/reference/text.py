@@ -6,12 +6,13 @@ from collections import Counter
 
 import numpy as np
 
-from docclust.text import characters
+from docclust.text import characters, orthography
 
 _CODES = {
     characters.SEPARATOR: " ",
     characters.IGNORED: "i",
     characters.APOSTROPHE: "'",
+    characters.EMOJI: "E",
     characters.UNSPACED: "U",
     characters.LETTER: "L",
     characters.MARK: "m",
@@ -41,9 +42,14 @@ def _joins(word, forms, kinds, at):
 
 
 def words(text):
-    """The scanner's words, for a text in which none is over-long."""
+    """The terms of a text in which no word is over-long."""
+    return [word for word in map(orthography.normal_term, scanned_words(text)) if characters.is_word(word)]
+
+
+def scanned_words(text, symbols=False, ideographs=False):
+    """The scanner's words, before they are normalised."""
     forms, kinds = _classified(text)
-    found, at = [], 0
+    found, at, ending_start = [], 0, None
     while at < len(text):
         if kinds[at] == "U":
             run = re.compile("(U[mi]*)+").match(kinds, at)
@@ -51,18 +57,31 @@ def words(text):
                 "".join(forms[slice(*unit.span())])
                 for unit in re.compile("U[mi]*").finditer(kinds, *run.span())
             ]
-            found += [units[i] + units[i + 1] for i in range(len(units) - 1)] or units
+            for i, unit in enumerate(units):
+                if len(units) == 1 or (ideographs and "\u4000" <= unit[0] <= "\u9fff"):
+                    found.append(unit)
+                if i:
+                    found.append(units[i - 1] + unit)
             at = run.end()
         elif kinds[at] == "L":
-            word = ""
+            word, start = "", at
             while at < len(text) and (kinds[at] in "Lmi" or _joins(word, forms, kinds, at)):
                 word, at = word + forms[at], at + 1
             if suffix := re.match(r"[a-z]#|.*[a-z]\+\+", word + kinds[at : at + 2]):
                 word, at = suffix[0], at + len(suffix[0]) - len(word)
-            found.append(word)
+            is_ending, before_apostrophe = start == ending_start, kinds[at : at + 1] == "'"
+            if len(word) > 1 or word >= "\u3000":
+                found.append("'" + word if is_ending else word)
+            elif symbols and word.isascii() and not (is_ending or before_apostrophe):
+                found.append(word)
+            if before_apostrophe and not re.fullmatch("[A-Za-z]", text[start:at]):
+                ending_start = at + 1
+        elif kinds[at] == "E" and symbols:
+            found.append(re.compile("[\U0001f1e6-\U0001f1ff]{2}|.").match(text, at)[0])
+            at += len(found[-1])
         else:
             at += 1
-    return [word for word in map(characters.fold, found) if characters.is_word(word)]
+    return found
 
 
 def plain_spacing(text):

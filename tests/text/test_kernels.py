@@ -10,7 +10,9 @@ from sklearn.utils import murmurhash3_32
 from docclust._base.threads import Runner, _Cancelled
 from docclust._core.labeling.spacing import with_plain_spacing
 from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.scanner import Scanner
 from docclust._core.text.strings import Strings, in_order, murmur3, pack
+from docclust.text import characters
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.documents import batches
 from docclust.text.tally import Tally
@@ -26,7 +28,7 @@ PIECES = [
     "\ud800",
     "\u1112\u1161",
 ]
-PIECES += ["n't", "++", "twelveletter", " " * 50]
+PIECES += ["n't", "++", "'nın", "🇫", "ё", "은", "twelveletter", " " * 50]
 AWKWARD = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=60).map("".join)
 
 
@@ -62,6 +64,7 @@ def test_lexicon_is_a_dict(added, asked):
     assert lexicon.ids(pack(added), add=True).tolist() == [ids.setdefault(text, len(ids)) for text in added]
     assert lexicon.ids(pack(asked + added)).tolist() == [ids.get(text, -1) for text in asked + added]
     assert lexicon.strings().tolist() == list(ids)
+    assert pickle.loads(pickle.dumps(lexicon)).strings().tolist() == list(ids)
 
 
 @given(ANY_STRINGS)
@@ -117,6 +120,17 @@ def test_scanner_matches_the_oracle(vector_path, texts):
     expected = list(map(reference.words, texts))
     if all(len(word.encode()) < 80 for row in expected for word in row):
         assert scanned(texts) == expected
+
+
+@given(AWKWARD, st.booleans())
+def test_scanner_with_symbols_matches_the_oracle(vector_path, text, ideographs):
+    words = Lexicon()
+    tokens = Scanner(words, characters.TABLE, characters.look_up, True, ideographs).scan(pack([text]))[0]
+    expected = reference.scanned_words(text, True, ideographs)
+    if all(len(word.encode()) < 80 for word in expected):
+        assert list(map(characters.fold, words.strings().take(tokens).tolist())) == list(
+            map(characters.fold, expected)
+        )
 
 
 @pytest.mark.parametrize("word", ["ab", "twelveletter", "thirteenwords", "x" * 70, "naïve", "isn't", "c++"])

@@ -51,7 +51,7 @@ def cluster(
     vectors : array of shape (n, width), optional
         Embeddings, to cluster on together with the words. Names still come from the text.
     stop_words : iterable of str
-        Words to leave out, beside the function words of the languages found.
+        Words to leave out, beside the function words of each document's language.
     clean : bool
         Ignore markup, links, addresses and lines that many documents repeat.
     vectorizer : TermCounter or Vectorizer, optional

@@ -27,7 +27,7 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust._base.validation import as_rows
 from docclust._core.sparse.rows import Rows
-from docclust._core.text.strings import Strings, pack
+from docclust._core.text.strings import Strings
 from docclust.clustering.model import Model
 from docclust.clustering.weighting import Weighting
 from docclust.labeling.cluster import Cluster
@@ -36,6 +36,9 @@ from docclust.text.corpus import Corpus
 from docclust.text.counter import TermCounter
 from docclust.text.documents import as_documents
 from docclust.text.featurizer import Featurizer
+from docclust.text.tokens import tokenize
+from docclust.text.vocabulary import Vocabulary, blanked
+from docclust.text.word_counter import WordCounter
 
 # Tells, for each of some short texts, whether it shows a private term.
 _Detector: TypeAlias = Callable[[list[str]], Array]
@@ -60,6 +63,20 @@ class Redaction:
         # The corpus's own columns may be hashed, n-grams, or without the rare words that tell texts apart.
         # Names show words as they were written, so a word can be private though its stem is not.
         batch = as_documents(corpus.texts)
+        if isinstance(counter, WordCounter):
+            words, written = counter.count_written(batch, runner, featurizer.cleaner)
+            is_shared = shared_columns(words, words, runner)
+            self._shared_words = written.take(np.flatnonzero(is_shared))
+            self._is_shared = shared_columns(corpus.counts, words, runner)
+            private = np.flatnonzero(~is_shared & (document_frequencies(words, runner) > 0))
+            if batch.tokenized:
+                self._detectors.append(_token_detector(written, ~np.isin(np.arange(len(written)), private)))
+            else:
+                self._detectors.append(
+                    _word_detector(replace(featurizer, cleaner=None), written.take(private))
+                )
+            self._detectors.append(_token_detector(featurizer.vocabulary.terms, self._is_shared))
+            return
         for stemmer in dict.fromkeys([None, counter.stemmer]):
             word_counter = TermCounter(counter.stop_words, stemmer=stemmer, tokenizer=counter.tokenizer)
             own, words = Featurizer.learn(word_counter, [batch], runner, featurizer.cleaner)
@@ -101,10 +118,13 @@ class Redaction:
         featurizer = without_text(self._corpus.featurizer)
         if featurizer.counter is None:
             return featurizer
+        if isinstance(featurizer.counter, WordCounter):
+            counter = featurizer.counter.limited_to(self._shared_words, self._is_shared)
+            return Featurizer.of(counter, featurizer.cleaner)
         if featurizer.terms is None:
             return self._refitted(featurizer)
         if featurizer.counter.vocabulary is None:
-            return featurizer.with_vocabulary(_blanked(featurizer.terms, np.flatnonzero(self._is_shared)))
+            return featurizer.with_vocabulary(blanked(featurizer.terms, self._is_shared))
         # The terms of a given vocabulary must differ, and no word starts with a space.
         terms = featurizer.terms.tolist()
         for column in np.flatnonzero(~self._is_shared).tolist():
@@ -206,6 +226,18 @@ def _text_detector(featurizer: Featurizer, is_shared: Array, runner: Runner) -> 
     return detect
 
 
+def _word_detector(featurizer: Featurizer, private: Strings) -> _Detector:
+    """Find private forms of words, though their terms may be shared."""
+    vocabulary = Vocabulary(private)
+
+    def detect(texts: list[str]) -> Array:
+        tokens = tokenize(texts, featurizer)
+        is_private = vocabulary.columns_of(tokens.spellings)[tokens.words] >= 0
+        return np.diff(offsets_of(is_private)[tokens.offsets]) > 0
+
+    return detect
+
+
 def _token_detector(terms: Strings, is_shared: Array) -> _Detector:
     """Find private terms that came ready, and so may hold spaces and commas, among a text's runs of words."""
     private, public = (
@@ -237,10 +269,3 @@ def _unused(name: str, taken: set[str]) -> str:
         number += 1
         numbered = f"{name} ({number})"
     return numbered
-
-
-def _blanked(terms: Strings, kept: Positions) -> Strings:
-    """Return the terms with all but those at `kept` made empty."""
-    taken, sizes = terms.take(kept) if len(kept) else pack([]), np.zeros(len(terms), np.int64)
-    sizes[kept] = np.diff(taken.offsets)
-    return Strings(taken.data, offsets_of(sizes))

@@ -1,5 +1,6 @@
 """Tasks that turn partitions of text into counts under one vocabulary."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -7,54 +8,68 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import document_frequencies, non_empty, take_columns, take_rows, widened
+from docclust._base.matrix import document_frequencies, take_columns, take_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Positions
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.markup import KINDS
-from docclust._core.text.strings import Strings, in_order, pack
 from docclust.clustering.weighting import Weighting
 from docclust.distributed.sampling import excerpt, n_sampled
 from docclust.text.cleaning import Cleaner
+from docclust.text.conflation import Terms, learn_terms
 from docclust.text.corpus import read_corpus
-from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents, spread
 from docclust.text.featurizer import Featurizer
+from docclust.text.token_streams import TokenStreams, WordStatistics, merge_statistics, read_streams
+from docclust.text.word_counter import WordCounter, count_streams, stack_blocks
+from docclust.text.word_forms import WordTable
 
-# The most text that languages and boilerplate are learned from.
+# The most text that boilerplate is learned from.
 _PILOT_DOCUMENTS, _PILOT_CHARACTERS = 1 << 12, 1 << 21
 # A partition keeps the texts of this many times an equal share of the sample, not knowing its true share yet.
 _RESERVE = 2
+# A term must be in this many documents.
+_MIN_DF = 2
 
 
 @dataclass(frozen=True, eq=False)
-class TermFrequencies:
-    """Distinct terms, and how many documents hold each."""
+class TokenizedBlock:
+    """One partition before terms are known.
 
-    terms: Strings
-    frequencies: Array
+    `shuffled` is its documents that hold a content word, in random order; `reserve` is the first ones' texts.
+    """
 
-    def __sizeof__(self) -> int:
-        return self.terms.data.nbytes + 2 * self.frequencies.nbytes
-
-
-@dataclass(frozen=True, eq=False)
-class Block:
-    """One partition. `shuffled` is its non-empty rows in random order; `reserve` is the first ones' texts."""
-
-    counts: Rows
-    terms: Strings | None  # while its columns are its own
+    streams: TokenStreams
+    n_documents: int
+    nnz: int  # of the counts of its content words
     shuffled: Positions
     reserve: list[Any]
 
     def __sizeof__(self) -> int:
         """Dask places tasks, and spills to disk, by this."""
-        return 8 * len(self.counts.data) + 16 * self.counts.n_rows + sum(map(len, self.reserve))
+        tokens = sum(block.tokens.nbytes for _, block in self.streams.blocks)
+        return (
+            tokens
+            + self.streams.statistics.__sizeof__()
+            + 16 * self.n_documents
+            + sum(map(len, self.reserve))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """One partition's counts, and its `TokenizedBlock.shuffled`."""
+
+    counts: Rows
+    shuffled: Positions
+
+    def __sizeof__(self) -> int:
+        return 8 * len(self.counts.data) + 16 * self.counts.n_rows
 
 
 def pilot_sample(partition: Documents, n_pilots: int, _: Runner) -> list[Any]:
-    """This partition's share of the documents that languages and boilerplate are learned from."""
+    """This partition's share of the documents that boilerplate is learned from."""
     batch = as_documents(partition, "a partition of texts")
     if not batch.lengths.any():
         return []
@@ -65,62 +80,82 @@ def pilot_sample(partition: Documents, n_pilots: int, _: Runner) -> list[Any]:
 def learn_featurizer(
     samples: list[list[Any]], stop_words: list[str], clean: bool, runner: Runner
 ) -> Featurizer | None:
-    """Learn how to clean and tokenize from the pilot sample, unless that is empty."""
+    """Learn how to clean from the pilot sample, unless that is empty."""
     texts = list(chain.from_iterable(samples))
     return read_corpus(texts, runner, stop_words=stop_words, clean=clean).featurizer if texts else None
 
 
-def count(
+def tokenize(
     partition: Documents, pilot: Featurizer, k: int, n_partitions: int, seed: list[int], runner: Runner
-) -> Block:
-    """Count under a vocabulary of the partition's own, since a word held once here may recur elsewhere."""
+) -> TokenizedBlock:
+    """Keep the tokens, since which words are forms of one term depends on the whole collection."""
     batch = as_documents(partition, "a partition of texts")
-    assert pilot.counter is not None
-    counter = TermCounter(**pilot.counter.get_params()).set_params(min_df=1)
-    own, counts = Featurizer.learn(counter, [batch], runner, pilot.cleaner)
-    shuffled = np.random.default_rng(seed).permutation(non_empty(counts))
-    n_kept = 1 + _RESERVE * n_sampled(k, len(shuffled), len(counts.data)) // n_partitions
+    streams = read_streams([batch], runner, pilot.cleaner)
+    table = WordTable.of_plain_words(streams.statistics, _counter(pilot).packed_stop_words())
+    blocks, _ = count_streams(streams, table, runner)
+    sizes = np.concatenate([np.zeros(0, np.int64), *(np.diff(block.indptr) for block in blocks)])
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))
+    nnz = int(sizes.sum())
+    n_kept = 1 + _RESERVE * n_sampled(k, len(shuffled), nnz) // n_partitions
     reserve = [excerpt(batch.documents[doc]) for doc in shuffled[:n_kept].tolist()]
-    return Block(counts, own.terms, shuffled, reserve)
+    return TokenizedBlock(streams, len(sizes), nnz, shuffled, reserve)
 
 
-def measure(block: Block, _: Runner) -> tuple[int, int, int, int]:
+def measure(block: TokenizedBlock, _: Runner) -> tuple[int, int, int, int]:
     """Return the numbers of (documents, non-empty ones, nonzeros, texts in reserve)."""
-    return block.counts.n_rows, len(block.shuffled), len(block.counts.data), len(block.reserve)
+    return block.n_documents, len(block.shuffled), block.nnz, len(block.reserve)
 
 
-def list_terms(block: Block, runner: Runner) -> TermFrequencies:
-    assert block.terms is not None
-    return TermFrequencies(block.terms, document_frequencies(block.counts, runner))
+def list_words(block: TokenizedBlock, _: Runner) -> WordStatistics:
+    return block.streams.statistics
 
 
-def merge_terms(parts: Sequence[TermFrequencies], _: Runner) -> TermFrequencies:
-    lexicon = Lexicon(2 * max(len(part.terms) for part in parts))
-    ids = [lexicon.ids(part.terms, add=True) for part in parts]
-    frequencies = np.zeros(len(lexicon), np.int64)
-    for own, part in zip(ids, parts, strict=True):
-        frequencies[own] += part.frequencies
-    return TermFrequencies(lexicon.strings(), frequencies)
+def merge_words(parts: Sequence[WordStatistics], _: Runner) -> WordStatistics:
+    return merge_statistics(parts, Lexicon(2 * max(len(part.words) for part in parts)))[0]
 
 
-def common_featurizer(found: TermFrequencies, pilot: Featurizer, n_documents: int, _: Runner) -> Featurizer:
+def find_terms(statistics: WordStatistics, pilot: Featurizer, runner: Runner) -> Terms:
+    # Learning adds to the lexicon, and a task must leave its input as it is.
+    own_copy = merge_words([statistics], runner)
+    return learn_terms(own_copy, _counter(pilot).packed_stop_words(), _MIN_DF)
+
+
+def count(block: TokenizedBlock, terms: Terms, pilot: Featurizer, runner: Runner) -> Block:
+    """Count all of the terms, of which some will turn out too rare to keep."""
+    table = terms.forms.table(block.streams.statistics, _counter(pilot).packed_stop_words())
+    blocks, _ = count_streams(block.streams, table, runner)
+    return Block(stack_blocks(blocks, np.arange(table.n_terms, dtype=np.int32), runner), block.shuffled)
+
+
+def list_frequencies(block: Block, runner: Runner) -> Array:
+    return document_frequencies(block.counts, runner)
+
+
+def add_frequencies(parts: Sequence[Array], _: Runner) -> Array:
+    return np.sum(parts, axis=0)
+
+
+def common_featurizer(
+    terms: Terms, frequencies: Array, pilot: Featurizer, n_documents: int, _: Runner
+) -> Featurizer:
     """The featurizer whose columns are the terms that two or more documents of the collection hold."""
-    assert pilot.counter is not None
-    columns = _shared_terms(found)
-    featurizer = pilot.with_vocabulary(found.terms.take(columns) if len(columns) else pack([]), n_documents)
-    scale = n_documents / pilot.counter.n_documents_
+    counter = copy.copy(_counter(pilot))
+    scale = n_documents / counter.n_documents_
+    forms, spellings, _columns = terms.keep(frequencies >= _MIN_DF)
+    counter.set_terms(forms, spellings, n_documents)
     if pilot.cleaner is None or scale <= 1:
-        return featurizer
-    return replace(featurizer, cleaner=_scaled_up(pilot.cleaner, scale))
+        return Featurizer.of(counter, pilot.cleaner)
+    return Featurizer.of(counter, _scaled_up(pilot.cleaner, scale))
 
 
-def common_weighting(found: TermFrequencies, n_non_empty: int, runner: Runner) -> Weighting:
+def common_weighting(frequencies: Array, n_non_empty: int, runner: Runner) -> Weighting:
     """The weighting of those columns by the whole collection's document frequencies."""
-    return Weighting.of_frequencies(found.frequencies[_shared_terms(found)], n_non_empty, runner)
+    return Weighting.of_frequencies(frequencies[frequencies >= _MIN_DF], n_non_empty, runner)
 
 
-def _shared_terms(found: TermFrequencies) -> Positions:
-    return in_order(found.terms, np.flatnonzero(found.frequencies > 1))
+def _counter(pilot: Featurizer) -> WordCounter:
+    assert isinstance(pilot.counter, WordCounter)
+    return pilot.counter
 
 
 def _scaled_up(cleaner: Cleaner, scale: float) -> Cleaner:
@@ -131,15 +166,9 @@ def _scaled_up(cleaner: Cleaner, scale: float) -> Cleaner:
     return replace(cleaner, removed=replace(removed, **totals, line_counts=line_counts, estimated=True))
 
 
-def recount(block: Block, featurizer: Featurizer, runner: Runner) -> Block:
-    """Move to the common columns. Both vocabularies are in code-point order, so rows stay sorted."""
-    assert block.terms is not None
-    n_own = len(block.terms)
-    # A term that the partition lacks is taken from one more, empty column. The last slot answers for -1.
-    sources = np.full(len(featurizer.vocabulary) + 1, n_own)
-    sources[featurizer.vocabulary.columns_of(block.terms)] = np.arange(n_own)
-    counts = take_columns(widened(block.counts, n_own + 1), sources[:-1], runner)
-    return Block(counts, None, block.shuffled, [])
+def keep_shared(block: Block, frequencies: Array, runner: Runner) -> Block:
+    """Move to the columns of `common_featurizer`."""
+    return Block(take_columns(block.counts, np.flatnonzero(frequencies >= _MIN_DF), runner), block.shuffled)
 
 
 def draw_counts(block: Block, quota: int, runner: Runner) -> Rows:
@@ -147,7 +176,7 @@ def draw_counts(block: Block, quota: int, runner: Runner) -> Rows:
 
 
 def draw_texts(
-    block: Block, partition: Documents | None, quota: int, first: int, _: Runner
+    block: TokenizedBlock, partition: Documents | None, quota: int, first: int, _: Runner
 ) -> tuple[Positions, list[Any]]:
     """The positions and texts of `draw_counts`' rows. `partition` is given if the reserve is too small."""
     docs, texts = block.shuffled[:quota], block.reserve

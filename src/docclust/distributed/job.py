@@ -32,7 +32,7 @@ from docclust.labeling.cluster import Cluster
 from docclust.text.featurizer import Featurizer
 from docclust.text.stop_words import StopWords, packed_stop_words
 
-# Languages and boilerplate are learned from this many partitions, whose text waits in memory meanwhile.
+# Boilerplate is learned from this many partitions, whose text waits in memory meanwhile.
 _PILOT_PARTITIONS = 4
 # A collection with fewer nonzeros than this is fitted in one task.
 _SMALL = 500_000
@@ -57,7 +57,7 @@ def cluster(
     n_clusters : int
         At most 65,535.
     stop_words : iterable of str
-        Words to leave out, beside the function words of the languages found.
+        Words to leave out, beside the function words of each document's language.
     clean : bool
         Ignore markup, links, addresses and lines that many documents repeat.
     random_state : int, RandomState, Generator or None
@@ -112,11 +112,13 @@ def _learn_pilot(partitions: list[Lazy], stop_words: list[str], clean: bool) -> 
 def _read(partitions: list[Lazy], pilot: Lazy, k: int, seed: int) -> _Counted:
     own = persist(
         *(
-            task(counting.count, partition, pilot, k, len(partitions), [seed, at])
+            task(counting.tokenize, partition, pilot, k, len(partitions), [seed, at])
             for at, partition in enumerate(partitions)
         )
     )
-    (terms,) = persist(merged(counting.merge_terms, [task(counting.list_terms, block) for block in own]))
+    words = merged(counting.merge_words, [task(counting.list_words, block) for block in own])
+    (terms,) = persist(task(counting.find_terms, words, pilot))
+    del words  # its graph refers to every block
     sizes, non_empty_sizes, nnz, reserves = zip(
         *compute(*(task(counting.measure, b) for b in own)), strict=True
     )
@@ -133,11 +135,16 @@ def _read(partitions: list[Lazy], pilot: Lazy, k: int, seed: int) -> _Counted:
         )
     )
     partitions.clear()  # frees the pilot partitions' text
-    featurizer, weighting = persist(
-        task(counting.common_featurizer, terms, pilot, n), task(counting.common_weighting, terms, n_non_empty)
+    # One at a time, so that two forms of the collection are never both whole.
+    own = [persist(task(counting.count, own.pop(0), terms, pilot))[0] for _ in sizes]
+    (frequencies,) = persist(
+        merged(counting.add_frequencies, [task(counting.list_frequencies, b) for b in own])
     )
-    # One at a time, so that the two forms of the counts are never both whole.
-    blocks = [persist(task(counting.recount, own.pop(0), featurizer))[0] for _ in sizes]
+    featurizer, weighting = persist(
+        task(counting.common_featurizer, terms, frequencies, pilot, n),
+        task(counting.common_weighting, frequencies, n_non_empty),
+    )
+    blocks = [persist(task(counting.keep_shared, own.pop(0), frequencies))[0] for _ in sizes]
     parts = [task(counting.draw_counts, block, quota) for block, quota in zip(blocks, draws, strict=True)]
     (sample,) = persist(task(fitting.join_sample, parts))
     return _Counted(

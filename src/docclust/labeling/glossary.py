@@ -17,6 +17,7 @@ from docclust.text.counter import TermCounter
 from docclust.text.documents import as_documents
 from docclust.text.featurizer import Featurizer
 from docclust.text.stop_words import function_words, languages
+from docclust.text.word_counter import WordCounter
 
 # Up to this many documents, words that only one of them holds are needed to fill names.
 _TINY = 40
@@ -47,7 +48,8 @@ def with_words(corpus: Corpus, runner: Runner) -> Corpus:
     bare = len(corpus.texts) <= _TINY and counter.min_df != 1 and counter.vocabulary is None
     if not (bare or featurizer.terms is None or counter.ngram_range[1] > 1):
         return corpus
-    words = TermCounter(counter.stop_words, stemmer=counter.stemmer, tokenizer=counter.tokenizer)
+    kind = WordCounter if isinstance(counter, WordCounter) else TermCounter
+    words = kind(counter.stop_words, stemmer=counter.stemmer, tokenizer=counter.tokenizer)
     featurizer, counts = Featurizer.learn(words, [as_documents(corpus.texts)], runner, featurizer.cleaner)
     return replace(corpus, counts=counts, featurizer=featurizer)
 

@@ -84,6 +84,7 @@ def _model(node: Node) -> Node:
 
 def _counter(node: Node) -> Node:
     fit = node["fit"]
+    fit["vocabulary"]["script_rules"] = False
     fit["pending_terms"] = fit.pop("waiting")
     fit["pending_frequencies"] = fit.pop("waiting_frequencies")
     return node

@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from docclust._base.extras import import_extra
 from docclust._base.matrix import offsets_of
 from docclust._base.parameters import check_int
 from docclust._base.types import Array, Labels, Positions
@@ -17,9 +16,11 @@ from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.scanner import Scanner
 from docclust._core.text.strings import Strings, pack
 from docclust.text import characters
-from docclust.text.stop_words import StopWords, packed_stop_words
+from docclust.text.orthography import fold_word, normal_term, normalize, with_dots
+from docclust.text.stop_words import StopWords, packed_stop_words, with_normal_forms
 
 Tokenizer: TypeAlias = Callable[[str], Iterable[str]]
+Clean: TypeAlias = Callable[[Strings], Strings] | None
 Stemmer: TypeAlias = str | Callable[[str], str]
 
 # Counts are written into slabs of this many non-zeros: enough for huge pages, which fault in far faster.
@@ -27,7 +28,10 @@ _SLAB = 1 << 21
 
 
 class Analyzer:
-    """Validated settings, shared by the threads of one call. `clean` rewrites texts before the scan."""
+    """Validated settings, shared by the threads of one call. `clean` rewrites texts before the scan.
+
+    Only models that version 0.2 saved are without the `script_rules` of orthography.py.
+    """
 
     def __init__(
         self,
@@ -35,7 +39,8 @@ class Analyzer:
         ngram_range: tuple[int, int] = (1, 1),
         stemmer: Stemmer | None = None,
         tokenizer: Tokenizer | None = None,
-        clean: Callable[[Strings], Strings] | None = None,
+        clean: Clean = None,
+        script_rules: bool = True,
     ) -> None:
         if not isinstance(ngram_range, tuple | list) or len(ngram_range) != 2:
             raise TypeError(f"ngram_range must be a pair such as (1, 2); got {ngram_range!r}.")
@@ -44,7 +49,11 @@ class Analyzer:
         if tokenizer is not None and not callable(tokenizer):
             raise TypeError(f"tokenizer must be a function from a text to its tokens; got {tokenizer!r}.")
         self.stop_words = packed_stop_words(stop_words)
-        self.tokenizer, self.clean = tokenizer, clean
+        self.tokenizer, self.clean, self._script_rules = tokenizer, clean, script_rules
+        self.normalize = fold_word
+        if script_rules:
+            self.stop_words = with_normal_forms(self.stop_words)
+            self.normalize = normal_term if stemmer is None else normalize
         self.stemmer = _stem_function(stemmer)
         self._stemming = threading.Lock()
 
@@ -55,7 +64,7 @@ class Analyzer:
             stems = list(map(self.stemmer, words))
         if not all(isinstance(stem, str) for stem in stems):
             raise TypeError("stemmer must return a str for each word.")
-        return stems
+        return list(map(with_dots, stems)) if self._script_rules else stems
 
 
 def _prefix(word: str) -> str:
@@ -70,7 +79,8 @@ def _stem_function(stemmer: Stemmer | None) -> Callable[[str], str] | None:
         return _prefix
     if not isinstance(stemmer, str):
         raise TypeError(f"stemmer must be a language's name or a function; got {stemmer!r}.")
-    snowball = import_extra("Stemmer", "stem")
+    import Stemmer as snowball
+
     try:
         return snowball.Stemmer(stemmer, 0).stemWord
     except KeyError:
@@ -91,8 +101,7 @@ class Reader:
         self, analyzer: Analyzer, n_characters: int, checkpoint: Callable[[], object] | None = None
     ) -> None:
         self._analyzer = analyzer
-        # Heaps' law: the vocabulary grows about as the square root of the text's length.
-        expected = min(int(30 * n_characters**0.5), n_characters // 8, 120_000)
+        expected = expected_words(n_characters)
         self.words = Lexicon(len(analyzer.stop_words) + expected, checkpoint)
         self.words.ids(analyzer.stop_words, add=True)
         self._n_stop_words = self._n_resolved = len(self.words)
@@ -111,7 +120,7 @@ class Reader:
     def scan(self, texts: Strings, *, with_spans: bool = False) -> tuple[Labels, Positions, Positions]:
         """Return (word ids, offsets per text, byte spans); `term_of_word` covers every id afterwards."""
         tokens, offsets, unnormalized, spans = self._scanner.scan(texts, with_spans)
-        self._resolve(unnormalized)
+        self._resolve(new_ids(tokens[unnormalized], self._n_resolved))
         return tokens, offsets, spans
 
     def count(self, documents: list[Any], tokenized: bool) -> Rows:
@@ -120,14 +129,14 @@ class Reader:
         if tokenized:
             tokens = self.words.ids(pack(list(chain.from_iterable(documents))), add=True)
             offsets = offsets_of(np.fromiter(map(len, documents), np.int64))
-            self._resolve(np.empty(0, np.int64))
+            self._resolve(np.empty(0, np.int32))
         else:
             texts = pack(documents)
             tokens, offsets, _ = self.scan(analyzer.clean(texts) if analyzer.clean else texts)
         counting.translate(self.term_of_word, tokens, offsets)
         if analyzer.max_n > 1:
             tokens, offsets = counting.ngrams(self.terms, tokens, offsets, analyzer.min_n, analyzer.max_n)
-        self._frequency_table = _with_capacity(self._frequency_table, len(self.terms))
+        self._frequency_table = with_capacity(self._frequency_table, len(self.terms))
         if offsets[-1] > len(self._free_data):
             size = max(offsets[-1], self._slab_size)
             self._free_data, self._free_indices = np.empty(size, np.float32), np.empty(size, np.int32)
@@ -137,25 +146,43 @@ class Reader:
         self._free_data, self._free_indices = self._free_data[nnz:], self._free_indices[nnz:]
         return counts
 
-    def _resolve(self, unnormalized: Positions) -> None:
+    def _resolve(self, unnormalized: Labels) -> None:
         """Find the term of each new word; those in `unnormalized` are not in their normal form yet."""
         if len(unnormalized):
-            folded = [characters.fold(word) for word in self.words.strings().take(unnormalized).tolist()]
-            normal = self.words.ids(pack(folded), add=True)
+            normal = normal_ids(self.words, unnormalized, self._analyzer.normalize)
         first, last = self._n_resolved, len(self.words)
-        self.term_of_word = _with_capacity(self.term_of_word, last)
+        self.term_of_word = with_capacity(self.term_of_word, last)
         if self.terms is self.words:
             self.term_of_word[first:last] = np.arange(first, last)
         else:
             stems = self._analyzer.stem(self.words.strings(first).tolist())
             self.term_of_word[first:last] = self.terms.ids(pack(stems), add=True)
         if len(unnormalized):
-            kept = [characters.is_word(word) for word in folded]
-            self.term_of_word[unnormalized] = np.where(kept, self.term_of_word[normal], -1)
+            self.term_of_word[unnormalized] = np.where(normal >= 0, self.term_of_word[normal], -1)
         self._n_resolved = last
 
 
-def _with_capacity(array: Array, size: int) -> Array:
+def new_ids(ids: Labels, n_old: int) -> Labels:
+    """The distinct ones among the ids from `n_old` on."""
+    return np.unique(ids[ids >= n_old]) if len(ids) else ids
+
+
+def normal_ids(words: Lexicon, ids: Labels, normalize: Callable[[str], str]) -> Labels:
+    """The id of each of these words' normal form, which is added if need be; -1 if that is no word."""
+    forms = list(map(normalize, words.strings().take(ids).tolist()))
+    is_word = list(map(characters.is_word, forms))
+    normal = np.full(len(ids), -1, np.int32)
+    normal[is_word] = words.ids(pack(list(compress(forms, is_word))), add=True)
+    return normal
+
+
+def expected_words(n_characters: int) -> int:
+    """Heaps' law: the vocabulary grows about as the square root of the text's length."""
+    return min(int(30 * n_characters**0.5), n_characters // 8, 120_000)
+
+
+def with_capacity(array: Array, size: int) -> Array:
+    """The array if it has `size` rows; else a copy with twice that many, the new ones zero."""
     if size <= len(array):
         return array
     grown = np.zeros((2 * size, *array.shape[1:]), array.dtype)

@@ -20,11 +20,8 @@ from docclust.text.cleaning import learn_cleaner
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents, as_tokens
 from docclust.text.featurizer import Featurizer, is_matrix
-from docclust.text.languages import detect_languages
-from docclust.text.stop_words import StopWords, function_words, packed_stop_words
-
-# Most languages spread a word over many more forms than these do, and are stemmed.
-_FEW_FORMS = {"english", "chinese", "japanese", "thai", "vietnamese"}
+from docclust.text.stop_words import StopWords, packed_stop_words
+from docclust.text.word_counter import WordCounter
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +165,7 @@ def read_corpus(
         if not batch.documents:
             raise ValueError("There are no documents.")
         if vectorizer is None:
-            counter = _default_counter(detect_languages(batch), min_df)
+            counter: TermCounter = WordCounter((), min_df=min_df)
         elif isinstance(vectorizer, TermCounter):
             counter = type(vectorizer)(**vectorizer.get_params())
         else:
@@ -212,10 +209,3 @@ def _from_matrix(counts: Rows, terms: Iterable[str] | None) -> Corpus:
     as_tokens(terms, "terms")  # `as_terms` would turn a stray number into a name
     names = pack(as_terms(terms, counts.n_columns))
     return Corpus(counts, Featurizer(counts.n_columns, names))
-
-
-def _default_counter(languages: list[str], min_df: int) -> TermCounter:
-    if len(languages) == 1:
-        return TermCounter(languages[0], min_df=min_df)
-    stop_words = [word for language in languages for word in function_words(language).tolist()]
-    return TermCounter(stop_words, min_df=min_df, stemmer=None if set(languages) <= _FEW_FORMS else "prefix")

@@ -1,7 +1,7 @@
 """Text to counts."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -17,20 +17,19 @@ from docclust._base.validation import MAX_IDS, as_rows
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.strings import Strings, in_order, murmur3, pack
 from docclust.persistence import Field, PersistentEstimator, State
-from docclust.text.analyzer import Analyzer, Stemmer, Tokenizer
+from docclust.text.analyzer import Analyzer, Clean, Stemmer, Tokenizer
 from docclust.text.documents import Batch, Documents, batches
 from docclust.text.stop_words import StopWords
 from docclust.text.tally import Tally
 from docclust.text.vocabulary import Vocabulary, concatenate
-
-Clean = Callable[[Strings], Strings] | None
 
 
 class TermCounter(PersistentEstimator):
     """Count the terms of each document.
 
     A word is a run of two or more letters or digits in any script, compared without letter case and in
-    Unicode's compatibility form. Scripts without spaces give overlapping pairs of characters. Documents are
+    Unicode's compatibility form. Spellings that a script treats as one word, such as Arabic with and without
+    vowel signs, are one term. Scripts without spaces give overlapping pairs of characters. Documents are
     any iterable or column of texts, or of lists of ready tokens; a missing one gives an empty row. Time is
     linear in the text, and memory in the result.
 
@@ -49,7 +48,7 @@ class TermCounter(PersistentEstimator):
     n_features : int, optional
         Hash terms into this many columns (MurmurHash3, as scikit-learn does), instead of learning them.
     stemmer : str or callable, optional
-        A Snowball language (the ``stem`` extra), ``"prefix"`` for a word's first six letters, or a function
+        A Snowball language, ``"prefix"`` for a word's first six letters, or a function
         from a word to its stem.
     tokenizer : callable, optional
         A function from a text to its tokens, which are used as they come.
@@ -163,7 +162,14 @@ class TermCounter(PersistentEstimator):
         return counts
 
     def _analyzer(self, clean: Clean = None) -> Analyzer:
-        return Analyzer(self.stop_words, self.ngram_range, self.stemmer, self.tokenizer, clean)
+        return Analyzer(
+            self.stop_words,
+            self.ngram_range,
+            self.stemmer,
+            self.tokenizer,
+            clean,
+            self._vocabulary.script_rules,
+        )
 
     def _start(self) -> None:
         """Forget what was learned."""
@@ -208,7 +214,6 @@ class TermCounter(PersistentEstimator):
         resume: bool = False,
     ) -> Rows:
         """Admit new terms, and return the documents' counts."""
-        analyzer = self._analyzer(clean)
         self._limits(0)  # refuses bad limits before any text is read
         if not (resume and self.__sklearn_is_fitted__()):
             self._start()
@@ -216,7 +221,7 @@ class TermCounter(PersistentEstimator):
             counts = self._count(batches, runner, report, clean)
             self.n_documents_ += counts.n_rows
             return counts
-        tally = Tally(analyzer, batches, runner, report)
+        tally = Tally(self._analyzer(clean), batches, runner, report)
         self.n_documents_ += tally.n_documents
         terms, frequencies = tally.merge()
         columns = np.full(len(terms), -1, np.int32)
@@ -273,7 +278,11 @@ class TermCounter(PersistentEstimator):
         return {
             "n_documents": self.n_documents_,
             "n_hashed": self._n_hashed,
-            "vocabulary": {"terms": self._vocabulary.terms, "folding": self._vocabulary.folding},
+            "vocabulary": {
+                "terms": self._vocabulary.terms,
+                "folding": self._vocabulary.folding,
+                "script_rules": self._vocabulary.script_rules,
+            },
             "pending_terms": self._pending_terms,
             "pending_frequencies": self._pending_frequencies,
         }
@@ -282,7 +291,9 @@ class TermCounter(PersistentEstimator):
         self.n_documents_ = saved["n_documents"].count()
         self._n_hashed = saved["n_hashed"].size()
         vocabulary = saved["vocabulary"]
-        self._vocabulary = Vocabulary(vocabulary["terms"].strings(), vocabulary["folding"].flag())
+        self._vocabulary = Vocabulary(
+            vocabulary["terms"].strings(), vocabulary["folding"].flag(), vocabulary["script_rules"].flag()
+        )
         saved.require(
             not (self._n_hashed and len(self._vocabulary)), "has both hashed columns and a vocabulary"
         )

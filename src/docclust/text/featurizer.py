@@ -20,6 +20,7 @@ from docclust.text.counter import TermCounter
 from docclust.text.documents import Batch, Documents, batches
 from docclust.text.vectorizer import Vectorizer
 from docclust.text.vocabulary import Vocabulary
+from docclust.text.word_counter import WordCounter
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,11 @@ class Featurizer:
         """The `TermWeighter` parameters that the user chose by passing a `Vectorizer`; else none."""
         return self.counter._weighter.get_params() if isinstance(self.counter, Vectorizer) else {}
 
-    def with_vocabulary(self, terms: Strings, n_documents: int | None = None) -> "Featurizer":
-        """Return a featurizer whose columns are `terms`, as if learned from `n_documents`."""
+    def with_vocabulary(self, terms: Strings) -> "Featurizer":
+        """Return a featurizer whose columns are spelt as `terms`, of which some may be blank."""
         counter = copy.copy(self.counter)
         assert counter is not None
-        counter._vocabulary = Vocabulary(terms)
-        if n_documents is not None:
-            counter.n_documents_ = n_documents
+        counter._vocabulary = Vocabulary(terms, script_rules=self.vocabulary.script_rules)
         return replace(self, n_terms=len(terms), terms=terms, counter=counter)
 
     def analyzer(self) -> Analyzer:
@@ -104,7 +103,7 @@ class Featurizer:
         cleaner = Cleaner.from_state(saved["cleaner"]) if saved.optional("cleaner") else None
         if not saved.optional("counter"):
             return cls(n_terms, terms, None, cleaner)
-        counter = restore_named(saved["counter"], [TermCounter, Vectorizer])
+        counter = restore_named(saved["counter"], [TermCounter, Vectorizer, WordCounter])
         saved.require(counter._n_columns == n_terms, "has a counter with other columns")
         return cls.of(counter, cleaner)
 

@@ -1,91 +1,95 @@
-"""Which languages' function words a collection uses."""
+"""The language of each document, from its own function words and from those of its collection."""
 
 import functools
-from pathlib import Path
-from typing import NamedTuple
+from collections import Counter
 
 import numpy as np
 
+from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._core.text.lexicon import Lexicon
-from docclust._core.text.scanner import Scanner
-from docclust._core.text.strings import pack
-from docclust.text import characters
-from docclust.text.documents import Batch, spread
-from docclust.text.stop_words import function_words, languages
+from docclust._core.text.conflation import ASCII
+from docclust.text.documents import Batch
+from docclust.text.listed_words import ENGLISH, SPEECH, for_words, language_bit, language_names, listed_words
+from docclust.text.stop_words import function_words
+from docclust.text.token_streams import TokenBlock, WordStatistics, read_streams
 
-_MOST_DOCUMENTS = 192
-_CHARACTERS = 160
-# A language must account for this share of the sampled documents, with this many distinct function words.
-_SHARE = 0.03
-_EVIDENCE = 4
-# In a document of that language, at least one word in this many is a function word.
-_WORDS_PER_FUNCTION_WORD = 10
-
-
-class _Index(NamedTuple):
-    """Each array has an entry per word, and a last one for the words on no list."""
-
-    words: Lexicon
-    lists: Array  # by language: whether its list has the word
-    english: Array
-    evidence: Array  # 0 for a word that English text may hold, 2 for one that is not even ASCII, else 1
+# A collection has a language if this share of its documents suggest it,
+_MIN_SHARE = 0.02
+# with distinct function words of this total weight. Names such as "de Gaulle" bring only one or two.
+_MIN_EVIDENCE = 3
+# An ASCII word that no document of a known language holds counts this much toward English.
+_UNCLAIMED_WEIGHT = 0.5
 
 
 def detect_languages(batch: Batch) -> list[str]:
-    """English, then each other language in a sample of the documents, the most used first.
+    """English, and then the other languages of these documents."""
+    with Runner(1) as runner:
+        return _find_languages(read_streams([batch], runner).statistics)
 
-    A language is chosen only for words that those before it do not explain, so none brings its relatives.
+
+def rank_languages(statistics: WordStatistics) -> list[str]:
+    """The collection's languages, English among them. The first is taken for a document that shows none.
+
+    Such documents are short, so their words must tell: the language whose documents' words make up most of
+    the collection comes first.
     """
-    index = _index()
-    words, docs, sizes = _sample_words(batch, index.words)
-    foreign = index.evidence[words] > 0
-    found = ["english"]
-    if index.evidence[words].sum() < _EVIDENCE:
+    found = _find_languages(statistics)
+    if len(found) == 1:
         return found
-    english = np.bincount(docs[index.english[words]], minlength=len(sizes))
-    words, docs = words[foreign], docs[foreign]
-    strength = np.bincount(docs, index.evidence[words], len(sizes))
-    kept = ((strength > english) & (strength * _WORDS_PER_FUNCTION_WORD >= sizes))[docs]
-    # No English word is written outside ASCII, so those need no company.
-    kept |= (index.evidence[words] > 1) & (english[docs] == 0)
-    words, docs = words[kept], docs[kept]
-    while len(words):
-        best = int(index.lists[words].sum(axis=0).argmax())
-        own = index.lists[words, best]
-        holders = np.bincount(docs[own], minlength=len(sizes))
-        # A document is in this language if the list has most of its function words.
-        settled = 2 * holders > np.bincount(docs, minlength=len(sizes))
-        evidence = index.evidence[list(set(words[own & settled[docs]].tolist()))].sum()
-        if evidence < _EVIDENCE or np.count_nonzero(settled) < _SHARE * np.count_nonzero(sizes):
+    claims = statistics.certain | statistics.possible & mask_of(found)
+    is_listed = for_words(listed_words().lists, len(claims)) != 0
+    frequencies = np.where(is_listed, 0, statistics.frequencies)
+    totals = {name: float(frequencies[claims & language_bit(name) != 0].sum()) for name in found}
+    is_ascii = statistics.kinds == ASCII
+    totals["english"] += _UNCLAIMED_WEIGHT * frequencies[is_ascii & (claims == 0)].sum()
+    return sorted(found, key=lambda name: -totals[name])
+
+
+def mask_of(names: list[str]) -> int:
+    return sum(map(language_bit, names))
+
+
+def stop_lists(block: TokenBlock, ranking: list[str]) -> Array:
+    """For each document, the languages whose stop words it loses: its own, and those that cannot clash."""
+    languages = np.full(len(block.languages), language_bit(ranking[0]), np.uint32)
+    for bit in map(language_bit, reversed(ranking)):
+        languages[block.languages & bit != 0] = bit
+    languages[block.certain] = block.languages[block.certain]
+    languages[languages & _other_scripts() != 0] |= ENGLISH
+    languages[block.spoken] |= SPEECH
+    return languages
+
+
+def _find_languages(statistics: WordStatistics) -> list[str]:
+    """Greedy set cover: a language is chosen only for documents that those before it do not explain.
+
+    So none brings its relatives, which share many of its function words.
+    """
+    listed = listed_words()
+    n_listed = len(listed.words)
+    used_in = (statistics.certain | statistics.possible)[:n_listed] & listed.evidence[:n_listed]
+    used_in[listed.evidence[:n_listed] & ENGLISH != 0] = 0
+    used = np.flatnonzero(used_in)
+    bits = {name: language_bit(name) for name in language_names()[1:]} if len(used) else {}
+    evidence = {name: int(listed.weights[used[used_in[used] & bit != 0]].sum()) for name, bit in bits.items()}
+    bits = {name: bit for name, bit in bits.items() if evidence[name] >= _MIN_EVIDENCE}
+
+    found = ["english"]
+    left = Counter(statistics.n_by_languages)
+    while bits:
+        left = Counter({mask: n for mask, n in left.items() if not mask & language_bit(found[-1])})
+        sizes = {name: sum(n for mask, n in left.items() if mask & bit) for name, bit in bits.items()}
+        best = max(bits, key=lambda name: (sizes[name], evidence[name]))
+        if sizes[best] < _MIN_SHARE * statistics.n_by_languages.total():
             break
-        found.append(languages()[best])
-        left = ~own & ~settled[docs]
-        words, docs = words[left], docs[left]
+        found.append(best)
+        del bits[best]
     return found
 
 
-def _sample_words(batch: Batch, known: Lexicon) -> tuple[Array, Array, Array]:
-    """Return (each word's id in `known` or -1, its sampled document, the number of words in each)."""
-    n_documents = len(batch.documents)
-    chosen = spread(n_documents, min(32 + n_documents // 16, _MOST_DOCUMENTS)).tolist()
-    starts = [batch.documents[doc][:_CHARACTERS] for doc in chosen]
-    texts = pack([" ".join(tokens)[:_CHARACTERS] for tokens in starts] if batch.tokenized else starts)
-    met = Lexicon(len(texts.data) // 8)
-    tokens, offsets, _, _ = Scanner(met, characters.TABLE, characters.look_up).scan(texts)
-    sizes = offsets[1:] - offsets[:-1]
-    return known.ids(met.strings())[tokens], np.arange(len(sizes)).repeat(sizes), sizes
-
-
 @functools.cache
-def _index() -> _Index:
-    words = Lexicon(1 << 13)
-    members = [words.ids(function_words(language), add=True) for language in languages()]
-    lists = np.zeros((len(words) + 1, len(members)), bool)
-    for language, ids in enumerate(members):
-        lists[ids, language] = True
-    english = lists[:, languages().index("english")].copy()
-    evidence = np.array([2 - word.isascii() for word in words.strings().tolist()] + [0])
-    evidence[english] = 0
-    evidence[words.ids(pack(Path(__file__).with_name("homographs.txt").read_text("utf-8").split()))] = 0
-    return _Index(words, lists, english, evidence)
+def _other_scripts() -> int:
+    """The languages that are not written in Latin letters, whose texts often quote English."""
+    return mask_of(
+        [name for name in language_names() if not any(map(str.isascii, function_words(name).tolist()))]
+    )

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from docclust._core.text.strings import Strings, pack
 from docclust.text.characters import fold
 from docclust.text.documents import as_tokens
+from docclust.text.orthography import normal_term, normalize
 
 StopWords: TypeAlias = str | Iterable[str] | None
 
@@ -41,3 +42,11 @@ def packed_stop_words(stop_words: StopWords) -> Strings:
 @functools.lru_cache(maxsize=8)
 def _with_folded(words: tuple[str, ...]) -> Strings:
     return pack([*words, *map(fold, words)])
+
+
+@functools.lru_cache(maxsize=8)
+def with_normal_forms(stop_words: Strings) -> Strings:
+    """The words, and also the spellings that the script rules give them."""
+    words = stop_words.tolist()
+    wide = [word for word in words if not word.isascii()]
+    return pack([*words, *map(normalize, wide), *map(normal_term, wide)])

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from docclust._core.sparse.sorting import sort_rows
 from docclust._core.text.strings import Strings, pack
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.documents import Batch, as_tokens, token_batch
+
+Result = TypeVar("Result")
 
 # A block's text and tokens stay in the processor's cache from one step to the next.
 _BLOCK_CHARACTERS = 1 << 19
@@ -46,8 +48,7 @@ class Tally:
         for batch in batches:
             if analyzer.tokenizer is not None and not batch.tokenized:
                 batch = self._tokenize(batch, analyzer.tokenizer)
-            work = offsets_of(batch.lengths + _DOCUMENT_COST)
-            self._blocks += runner.over(work, partial(self._count, batch, int(work[-1])), _BLOCK_CHARACTERS)
+            self._blocks += over_blocks(batch, partial(self._count, batch), runner)
             self.n_documents += len(batch.documents)
             report("Reading", self.n_documents, None)
 
@@ -100,23 +101,38 @@ class Tally:
         return self._lay_out(dict(zip(readers, columns, strict=True)), n_columns)
 
     def _lay_out(self, columns: dict[Reader, Labels], n_columns: int) -> Rows:
-        """Join the blocks into one CSR matrix, in two passes: one sizes the rows, and one fills them."""
-        blocks = dict(enumerate(self._blocks))
+        blocks = [(block.counts, columns[block.reader]) for block in self._blocks]
         self._blocks = []
-        first_rows = offsets_of(np.array([block.counts.n_rows for block in blocks.values()], np.int64))
-        sizes = np.empty(self.n_documents, np.int64)
+        return join_blocks(blocks, n_columns, self._runner)
 
-        def measure(at: int) -> None:
-            reader, counts = blocks[at]
-            count_kept(counts, columns[reader], 0, counts.n_rows, sizes[first_rows[at] :])
 
-        def write(at: int) -> None:
-            reader, counts = blocks.pop(at)  # frees each slab as soon as it has been copied
-            renumber(counts, columns[reader], indptr[first_rows[at] :], 0, counts.n_rows, data, indices)
-            sort_rows(indptr, n_columns, first_rows[at], first_rows[at + 1], data, indices)
+def over_blocks(batch: Batch, task: Callable[[int, int, int], Result], runner: Runner) -> list[Result]:
+    """Return `task(the batch's size in characters, start, stop)` for each block of its documents."""
+    work = offsets_of(batch.lengths + _DOCUMENT_COST)
+    return runner.over(work, partial(task, int(work[-1])), _BLOCK_CHARACTERS)
 
-        self._runner.map(measure, list(blocks))
-        indptr = offsets_of(sizes)
-        data, indices = np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32)
-        self._runner.map(write, list(blocks))
-        return Rows(data, indices, indptr, n_columns)
+
+def join_blocks(blocks: list[tuple[Rows, Labels]], n_columns: int, runner: Runner) -> Rows:
+    """Stack blocks of unsorted counts, each with the column of each of its terms or -1, as one CSR matrix.
+
+    One pass sizes the rows, and one fills them. The list is emptied, to free each block once it is copied.
+    """
+    first_rows = offsets_of(np.array([counts.n_rows for counts, _ in blocks], np.int64))
+    sizes = np.empty(first_rows[-1], np.int64)
+    pending = dict(enumerate(blocks))
+    blocks.clear()
+
+    def measure(at: int) -> None:
+        counts, columns = pending[at]
+        count_kept(counts, columns, 0, counts.n_rows, sizes[first_rows[at] :])
+
+    def write(at: int) -> None:
+        counts, columns = pending.pop(at)
+        renumber(counts, columns, indptr[first_rows[at] :], 0, counts.n_rows, data, indices)
+        sort_rows(indptr, n_columns, first_rows[at], first_rows[at + 1], data, indices)
+
+    runner.map(measure, list(pending))
+    indptr = offsets_of(sizes)
+    data, indices = np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32)
+    runner.map(write, list(pending))
+    return Rows(data, indices, indptr, n_columns)

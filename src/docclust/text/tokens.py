@@ -1,18 +1,22 @@
 """The tokens of a few texts, each with its term and its place, so that a name can quote them."""
 
 from collections.abc import Iterable
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from docclust._base.matrix import offsets_of
 from docclust._base.types import Labels, Positions
+from docclust._core.text.conflation import COMPOUND, classify
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, pack
-from docclust.text.analyzer import Analyzer, Reader
+from docclust.text.analyzer import Analyzer, Clean, Reader
 from docclust.text.featurizer import Featurizer
+from docclust.text.listed_words import NO_WORD, small_letters
+from docclust.text.token_streams import WordReader
 from docclust.text.vocabulary import Vocabulary
+from docclust.text.word_counter import WordCounter
 
 
 class Tokens(NamedTuple):
@@ -20,6 +24,8 @@ class Tokens(NamedTuple):
 
     Spans overlap where terms do: in the character bigrams of unspaced scripts, and in a negation, whose
     first token ("not") has the term of the whole ("not satisfied") and a span that covers it.
+    A hashtag, or a word broken at a line's end, has been rewritten as the words that it stands for. A Han
+    character is a token only where it stands alone, though `cluster` also counts those within bigrams.
     """
 
     texts: Strings  # as cleaned
@@ -49,6 +55,8 @@ class Tokens(NamedTuple):
 
 def tokenize(documents: list[Any], featurizer: Featurizer) -> Tokens:
     """The tokens that the featurizer counts. `documents` are all texts, or all lists of ready tokens."""
+    if isinstance(featurizer.counter, WordCounter):
+        return _of_word_counter(documents, featurizer.counter, featurizer.cleaner)
     analyzer, vocabulary = featurizer.analyzer(), featurizer.vocabulary
     if documents and not isinstance(documents[0], str):
         return _of_ready_tokens(documents, analyzer, vocabulary)
@@ -63,7 +71,7 @@ def tokenize(documents: list[Any], featurizer: Featurizer) -> Tokens:
     return Tokens(texts, offsets, spans, terms, words, reader.words.strings())
 
 
-def join_tokens(documents: Iterable[Iterable[str]]) -> tuple[Strings, Positions, Positions]:
+def _join_tokens(documents: Iterable[Iterable[str]]) -> tuple[Strings, Positions, Positions]:
     """Write each list of ready tokens as a text. Return (texts, token offsets, spans)."""
     lists = list(map(list, documents))
     offsets = offsets_of(np.fromiter(map(len, lists), np.int64))
@@ -75,8 +83,64 @@ def join_tokens(documents: Iterable[Iterable[str]]) -> tuple[Strings, Positions,
 def _of_ready_tokens(
     documents: Iterable[Iterable[str]], analyzer: Analyzer, vocabulary: Vocabulary
 ) -> Tokens:
-    texts, offsets, spans = join_tokens(documents)
+    texts, offsets, spans = _join_tokens(documents)
     spellings = Lexicon()
     words = spellings.ids(texts.slices(*spans.T), add=True)
     columns = vocabulary.columns_of(pack(analyzer.stem(spellings.strings().tolist())))
     return Tokens(texts, offsets, spans, columns[words], words, spellings.strings())
+
+
+def _of_word_counter(documents: list[Any], counter: WordCounter, clean: Clean) -> Tokens:
+    forms = counter.word_forms_
+    reader = WordReader(sum(map(len, documents)), ideographs=False)
+    if documents and not isinstance(documents[0], str):
+        texts, _, spans = _join_tokens(documents)
+        block = reader.read_tokens(documents)
+    else:
+        texts = clean(pack(documents)) if clean else pack(documents)
+        block, spans = reader.read_texts(texts)
+        spellings = reader.words.strings()
+        compounds = np.flatnonzero((classify(spellings) == COMPOUND)[block.tokens])
+        if len(compounds):
+            parts = forms.split(spellings.take(block.tokens[compounds]))
+            texts = _respelt(texts, spans[compounds], parts)
+            block, spans = reader.read_texts(texts)
+
+    # With each token as a document of its own, the offsets tell which tokens have a term.
+    docs = np.arange(len(texts)).repeat(np.diff(block.offsets))
+    single = block._replace(
+        offsets=np.arange(len(docs) + 1),
+        languages=block.languages[docs],
+        certain=block.certain[docs],
+        spoken=block.spoken[docs],
+    )
+    table = forms.table(reader.statistics(), counter.packed_stop_words())
+    found, bounds = table.terms_of(single)
+    terms = np.where(np.diff(bounds) == 1, np.append(found, np.int32(-1))[bounds[:-1]], np.int32(-1))
+
+    negators, negated = block.negations.T
+    negation_terms = table.negated[block.tokens[negated]]
+    negators, negated = block.negations[(negation_terms >= 0) & (terms[negators] == negation_terms)].T
+    spans[negators, 0] = np.minimum(spans[negators, 0], spans[negated, 0])
+    spans[negators, 1] = np.maximum(spans[negators, 1], spans[negated, 1])
+    kept = block.tokens != NO_WORD
+    offsets = offsets_of(kept)[block.offsets]
+    words = small_letters(len(reader.words))[block.tokens[kept]]
+    return Tokens(texts, offsets, spans[kept], terms[kept], words, reader.words.strings())
+
+
+def _respelt(texts: Strings, spans: Positions, parts: list[list[str]]) -> Strings:
+    """The texts with each span replaced by its parts, which keep the capitals that were written."""
+    data = texts.data.tobytes()
+    pieces, growth = [], []
+    at = 0
+    for (start, stop), words in zip(spans.tolist(), parts, strict=True):
+        letters = "".join(filter(str.isalnum, data[start:stop].decode(errors="replace")))
+        if len(letters) == sum(map(len, words)):
+            words = [letters[first:last] for first, last in pairwise(accumulate(map(len, words), initial=0))]
+        pieces += [data[at:start], " ".join(words).encode()]
+        growth.append(len(pieces[-1]) - (stop - start))
+        at = stop
+    pieces.append(data[at:])
+    shifts = offsets_of(np.array(growth))[np.searchsorted(spans[:, 0], texts.offsets)]
+    return Strings(np.frombuffer(b"".join(pieces), np.uint8), texts.offsets + shifts)

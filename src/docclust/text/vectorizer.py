@@ -10,8 +10,8 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Matrix
 from docclust._core.sparse.rows import Rows
 from docclust.persistence import Field, State
-from docclust.text.analyzer import Stemmer, Tokenizer
-from docclust.text.counter import Clean, TermCounter
+from docclust.text.analyzer import Clean, Stemmer, Tokenizer
+from docclust.text.counter import TermCounter
 from docclust.text.documents import Batch, Documents
 from docclust.text.stop_words import StopWords
 from docclust.text.weighter import TermWeighter

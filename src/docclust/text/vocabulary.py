@@ -6,21 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.types import Labels
+from docclust._base.types import Array, Labels
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, pack
 from docclust.text.characters import fold
 from docclust.text.documents import as_tokens
+from docclust.text.orthography import normal_term
 
 
 class Vocabulary:
     """Distinct terms in column order. They stay packed, so no Python string is made until one is asked for.
 
     With `folding`, a term also stands for its folded form, which is what the scanner finds.
+    `script_rules` is as for `Analyzer`.
     """
 
-    def __init__(self, terms: Strings, folding: bool = False) -> None:
-        self.terms, self.folding = terms, folding
+    def __init__(self, terms: Strings, folding: bool = False, script_rules: bool = True) -> None:
+        self.terms, self.folding, self.script_rules = terms, folding, script_rules
 
     @classmethod
     def given(cls, vocabulary: Iterable[str] | Mapping[str, int]) -> "Vocabulary":
@@ -46,7 +48,7 @@ class Vocabulary:
         return len(self.terms)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Vocabulary, (self.terms, self.folding)
+        return Vocabulary, (self.terms, self.folding, self.script_rules)
 
     def columns_of(self, terms: Strings) -> Labels:
         """The column of each term, or -1."""
@@ -54,14 +56,18 @@ class Vocabulary:
         return columns[lexicon.ids(terms)]
 
     def extended(self, terms: Strings) -> "Vocabulary":
-        return Vocabulary(concatenate(self.terms, terms), self.folding)
+        return Vocabulary(concatenate(self.terms, terms), self.folding, self.script_rules)
 
     @cached_property
     def _index(self) -> tuple[Lexicon, Labels]:
         lexicon = Lexicon(len(self))
         forms = [lexicon.ids(self.terms, add=True)]
         if self.folding:
-            forms.append(lexicon.ids(pack([fold(term) for term in self.terms.tolist()]), add=True))
+            folded = list(map(fold, self.terms.tolist()))
+            forms.append(lexicon.ids(pack(folded), add=True))
+            if self.script_rules:
+                normal = [" ".join(map(normal_term, term.split(" "))) for term in folded]
+                forms.append(lexicon.ids(pack(normal), add=True))
         columns = np.full(len(lexicon) + 1, -1, np.int32)  # the last answers for id -1
         for ids in reversed(forms):
             columns[ids] = np.arange(len(self))
@@ -72,3 +78,9 @@ def concatenate(first: Strings, second: Strings) -> Strings:
     end = first.offsets[-1]
     data = np.concatenate([first.data[:end], second.data[second.offsets[0] :]])
     return Strings(data, np.concatenate([first.offsets, second.offsets[1:] - second.offsets[0] + end]))
+
+
+def blanked(terms: Strings, is_kept: Array) -> Strings:
+    """Return the terms with all that are not kept made empty."""
+    starts = terms.offsets[:-1]
+    return terms.slices(starts, np.where(is_kept, terms.offsets[1:], starts))

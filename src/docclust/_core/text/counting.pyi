@@ -13,3 +13,12 @@ def ngrams(
 def count(
     tokens: _Ids, offsets: _Offsets, frequencies: _Ids, data_out: NDArray[np.float32], indices_out: _Ids
 ) -> None: ...
+def to_terms(
+    tokens: _Ids,
+    offsets: _Offsets,
+    languages: NDArray[np.uint32],
+    stop_languages: NDArray[np.uint32],
+    term_of_word: _Ids,
+    part_offsets: _Offsets,
+    part_terms: _Ids,
+) -> tuple[_Ids, _Offsets]: ...

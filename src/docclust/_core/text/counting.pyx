@@ -3,7 +3,7 @@
 Document i has the tokens tokens[offsets[i]:offsets[i + 1]].
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from docclust._core.text.lexicon cimport INLINE_BYTES, Lexicon, intern_key, key_of
@@ -93,3 +93,44 @@ def count(const int32_t[::1] tokens, int64_t[::1] offsets, int32_t[:, ::1] frequ
                 frequencies[term, DOCUMENT_FREQUENCY] += 1
             start = offsets[doc]
             offsets[doc] = nnz
+
+
+def to_terms(const int32_t[::1] tokens, const int64_t[::1] offsets, const uint32_t[::1] languages,
+             const uint32_t[::1] stop_languages, const int32_t[::1] term_of_word,
+             const int64_t[::1] part_offsets, const int32_t[::1] part_terms):
+    """Return (terms, offsets) of each document, without its stop words and the words whose term is -1.
+
+    A word is a stop word if its `stop_languages` share a bit with the document's `languages`; the last
+    entry answers for all later ids. A term of -2 - i stands for several, those of the i-th compound:
+    part_terms[part_offsets[i]:part_offsets[i + 1]]. A token of -1 - t stands for term t itself.
+    """
+    cdef Py_ssize_t doc, at, part, n_kept = 0, capacity = offsets[offsets.shape[0] - 1] + 1
+    cdef int32_t word, term, n_listed = stop_languages.shape[0] - 1
+    cdef uint32_t language
+    terms, term_offsets = np.empty(2 * capacity, np.int32), np.zeros(offsets.shape[0], np.int64)
+    cdef int32_t[::1] out = terms
+    cdef int64_t[::1] ends = term_offsets
+    with nogil:
+        for doc in range(offsets.shape[0] - 1):
+            language = languages[doc]
+            for at in range(offsets[doc], offsets[doc + 1]):
+                word = tokens[at]
+                if word < 0:
+                    out[n_kept] = -1 - word
+                    n_kept += 1
+                    continue
+                term = term_of_word[word]
+                if term >= -1:
+                    out[n_kept] = term
+                    n_kept += (term >= 0) & (stop_languages[min(word, n_listed)] & language == 0)
+                    continue
+                capacity += part_offsets[-1 - term] - part_offsets[-2 - term]
+                if capacity > out.shape[0]:
+                    with gil:
+                        terms = np.concatenate([terms[:n_kept], np.empty(2 * capacity, np.int32)])
+                        out = terms
+                for part in range(part_offsets[-2 - term], part_offsets[-1 - term]):
+                    out[n_kept] = part_terms[part]
+                    n_kept += 1
+            ends[doc + 1] = n_kept
+    return terms[:n_kept], term_offsets

@@ -36,6 +36,12 @@ cdef class Lexicon:
     def __len__(self):
         return self.count
 
+    def __reduce__(self):
+        return Lexicon, (self.count,), self.strings()
+
+    def __setstate__(self, Strings strings):
+        self.ids(strings, add=True)
+
     cdef int _pause(self) except -1:
         PyErr_CheckSignals()
         if self.checkpoint is not None:

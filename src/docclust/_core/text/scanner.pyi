@@ -9,7 +9,14 @@ from docclust._core.text.strings import Strings
 
 @final
 class Scanner:
-    def __init__(self, words: Lexicon, table: NDArray[np.uint64], look_up: Callable[[int], None]) -> None: ...
+    def __init__(
+        self,
+        words: Lexicon,
+        table: NDArray[np.uint64],
+        look_up: Callable[[int], None],
+        symbols: bool = False,
+        ideographs: bool = False,
+    ) -> None: ...
     def scan(
         self, texts: Strings, with_spans: bool = False
     ) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]: ...

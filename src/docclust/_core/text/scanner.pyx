@@ -6,7 +6,7 @@ for the common run: a short word of ASCII letters and digits.
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memmove
+from libc.string cimport memcmp, memcpy, memmove
 
 from docclust._core.simd cimport cpu
 from docclust._core.simd.cpu cimport lowest_bit
@@ -30,9 +30,10 @@ cdef enum:
     SEPARATOR = 1
     IGNORED = 2
     APOSTROPHE = 3
-    UNSPACED = 4  # of a script that puts no spaces between words
-    LETTER = 5  # or digit
-    MARK = 6
+    EMOJI = 4
+    UNSPACED = 5  # of a script that puts no spaces between words
+    LETTER = 6  # or digit
+    MARK = 7
 
 cdef enum:
     MAX_WORD_BYTES = 100  # bytes; the rest of a longer word is skipped
@@ -61,55 +62,61 @@ cdef struct PendingToken:
 cdef class Scanner:
     """Numbers the words of texts in `words`.
 
-    `table` has an entry per code point; `look_up(code_point)` must fill that one in.
+    `table` has an entry per code point; `look_up(code_point)` must fill that one in. With `symbols`, an
+    emoji and a lone ASCII letter or digit are words too. With `ideographs`, so is each Han character, beside
+    the bigrams. A word that follows another and an apostrophe starts with one, as it may be only an ending.
     """
 
     cdef Lexicon words
     cdef const uint64_t[::1] table
     cdef object look_up
+    cdef bint symbols, ideographs
     cdef const uint8_t* text
     cdef int32_t* tokens
     cdef int64_t* spans
-    cdef uint8_t* unnormalized
-    cdef Py_ssize_t n_known, n_tokens, n_pending
+    cdef int64_t* unnormalized
+    cdef Py_ssize_t n_unnormalized, n_tokens, n_pending
     cdef PendingToken pending[BATCH + 32]  # short words whose slots are on their way into the cache
 
-    def __init__(self, Lexicon words, const uint64_t[::1] table, look_up):
+    def __init__(self, Lexicon words, const uint64_t[::1] table, look_up, bint symbols=False,
+                 bint ideographs=False):
         self.words, self.table, self.look_up = words, table, look_up
+        self.symbols, self.ideographs = symbols, ideographs
 
     def scan(self, Strings texts, bint with_spans=False):
         """Return (tokens, offsets, unnormalized, spans).
 
-        Text i has the word ids tokens[offsets[i]:offsets[i + 1]]. `unnormalized` holds the new ids whose
-        words still need normalising. `spans` has each token's range in `texts.data`, if asked for.
+        Text i has the word ids tokens[offsets[i]:offsets[i + 1]]. `unnormalized` holds the positions
+        of the tokens whose words may need normalising. `spans` has each token's range in `texts.data`, if
+        asked for.
         """
-        # A word takes at least two bytes of its text.
-        cdef Py_ssize_t doc, n_known = self.words.count
-        cdef Py_ssize_t capacity = (texts._offsets[texts.count] - texts._offsets[0]) // 2 + 1
+        cdef Py_ssize_t doc
+        cdef Py_ssize_t capacity = texts._offsets[texts.count] - texts._offsets[0] + 1
+        if not (self.symbols or self.ideographs):
+            capacity = capacity // 2 + 1  # every word then takes two bytes of its text
         tokens = np.empty(capacity, np.int32)
         offsets = np.zeros(texts.count + 1, np.int64)
         spans = np.empty((capacity if with_spans else 1, 2), np.int64)
-        unnormalized = np.zeros(capacity, np.uint8)
+        unnormalized = np.empty(capacity, np.int64)
         cdef int32_t[::1] token_view = tokens
         cdef int64_t[::1] ends = offsets
         cdef int64_t[:, ::1] span_view = spans
-        cdef uint8_t[::1] unnormalized_view = unnormalized
+        cdef int64_t[::1] unnormalized_view = unnormalized
         self.text, self.tokens, self.unnormalized = texts._data, &token_view[0], &unnormalized_view[0]
         self.spans = &span_view[0, 0] if with_spans else NULL
-        self.n_known = n_known
-        self.n_tokens = self.n_pending = 0
+        self.n_tokens = self.n_pending = self.n_unnormalized = 0
         with nogil:
             for doc in range(texts.count):
                 self._scan_text(texts._offsets[doc], texts._offsets[doc + 1])
                 ends[doc + 1] = self.n_tokens
             self._flush()
-        unnormalized_ids = n_known + np.flatnonzero(unnormalized[:self.words.count - n_known])
-        return tokens[:self.n_tokens], offsets, unnormalized_ids, spans[:self.n_tokens if with_spans else 0]
+        spans = spans[:self.n_tokens if with_spans else 0]
+        return tokens[:self.n_tokens], offsets, unnormalized[:self.n_unnormalized], spans
 
     cdef inline int _scan_text(self, Py_ssize_t at, Py_ssize_t stop) except -1 nogil:
         cdef ByteClasses classes
         cdef uint64_t inside, run_starts, run_ends
-        cdef Py_ssize_t first, size, following
+        cdef Py_ssize_t first, size, following, min_size = 1 if self.symbols else 2
         while at < stop:
             classes = dc_classify(cpu.avx2, self.text + at)
             inside = classes.plain | classes.special
@@ -126,9 +133,9 @@ cdef class Scanner:
                 if size > INLINE_BYTES or classes.special >> first << 64 - size:
                     self._scan_run(at + first, at + first + size)
                 else:
-                    # Bit 5 lowers a letter and is already set in a digit. A lone letter is overwritten.
+                    # Bit 5 lowers a letter and is already set in a digit. A word too short is overwritten.
                     self._enqueue(short_key(self.text + at + first, size, 0x2020202020202020ULL), size,
-                                  at + first, at + first + size, size > 1)
+                                  at + first, at + first + size, size >= min_size)
             if self.n_pending >= BATCH:
                 self._flush()
             if run_starts == 1:
@@ -177,13 +184,13 @@ cdef class Scanner:
     cdef int _emit_bytes(self, const uint8_t* word, Py_ssize_t size, bint unnormalized, Py_ssize_t start,
                          Py_ssize_t end) except -1 nogil:
         cdef Slot key = key_of(self.words, word, size)
-        cdef int32_t word_id
-        if size <= INLINE_BYTES and not unnormalized:
+        if unnormalized:
+            self.unnormalized[self.n_unnormalized] = self.n_tokens
+            self.n_unnormalized += 1
+        if size <= INLINE_BYTES:
             self._enqueue(key, size, start, end, True)
         else:
-            word_id = self.tokens[self.n_tokens] = intern_key(self.words, key, word, size)
-            if unnormalized and word_id >= self.n_known:
-                self.unnormalized[word_id - self.n_known] = 1
+            self.tokens[self.n_tokens] = intern_key(self.words, key, word, size)
             self._advance(start, end, True)
         if self.n_pending >= BATCH:
             self._flush()
@@ -213,19 +220,38 @@ cdef class Scanner:
 
     cdef int _scan_run(self, Py_ssize_t at, Py_ssize_t stop) except -1 nogil:
         cdef Character character
+        cdef Py_ssize_t start, word_end = -1, ending_start = -1
         if _is_folded_word(self.text + at, stop - at, &self.table[0]):
             return self._emit_bytes(self.text + at, stop - at, False, at, stop)
         while at < stop:
             self._decode(at, stop, &character)
             if character.kind == LETTER:
-                at = self._scan_word(at, stop)
+                start = at
+                at = self._scan_word(start, stop, start == ending_start)
+                # One letter before an apostrophe is an elided article, as in d'un, and takes no ending.
+                if at - start > 1 or self.text[start] <= c"9":
+                    word_end = at
             elif character.kind == UNSPACED:
                 at = self._scan_bigrams(at, stop)
+            elif character.kind == EMOJI and self.symbols:
+                at = self._scan_emoji(at, stop)
             else:
+                if character.kind == APOSTROPHE and at == word_end:
+                    ending_start = character.end
                 at = character.end
         return 0
 
-    cdef Py_ssize_t _scan_word(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    cdef Py_ssize_t _scan_emoji(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+        """Emit the emoji at `start`, and return its end. A flag is two regional indicators."""
+        cdef Character character
+        self._decode(start, stop, &character)
+        cdef Py_ssize_t end = character.end
+        if end + 4 <= stop and _is_regional(self.text + start) and _is_regional(self.text + end):
+            end += 4
+        self._emit_bytes(self.text + start, end - start, False, start, end)
+        return end
+
+    cdef Py_ssize_t _scan_word(self, Py_ssize_t start, Py_ssize_t stop, bint is_ending) except -1 nogil:
         """Emit the word that begins at `start`, and return its end."""
         cdef Word word
         cdef Character character
@@ -244,6 +270,13 @@ cdef class Scanner:
         # A lone letter is no word. From U+3000 on, one character is a whole syllable.
         lead = word.text[0]
         if lead >= 0xE3 or word.size > 1 + (lead >= 0xC0) + (lead >= 0xE0):
+            if is_ending:
+                memmove(word.text + 1, word.text, word.size)
+                word.text[0] = c"'"
+                word.size += 1
+                word.unnormalized = True
+            self._emit(&word, start, at)
+        elif self.symbols and lead < 0x80 and not is_ending and character.kind != APOSTROPHE:
             self._emit(&word, start, at)
         return at
 
@@ -284,7 +317,7 @@ cdef class Scanner:
         cdef Word bigram
         cdef Character character
         cdef Py_ssize_t at = start, second_start, first_size, n_read = 0
-        cdef bint first_unnormalized, second_unnormalized
+        cdef bint first_unnormalized, second_unnormalized, emitted = False
         bigram.size, bigram.unnormalized = 0, False
         self._decode(at, stop, &character)
         while character.kind == UNSPACED:
@@ -295,6 +328,10 @@ cdef class Scanner:
                 at = character.end
                 self._decode(at, stop, &character)
             n_read += 1
+            emitted = self.ideographs and 0xE4 <= bigram.text[first_size] <= 0xE9  # U+4000 to U+9FFF
+            if emitted:
+                self._emit_bytes(bigram.text + first_size, bigram.size - first_size, bigram.unnormalized,
+                                 second_start, at)
             if n_read > 1:
                 second_unnormalized = bigram.unnormalized
                 bigram.unnormalized |= first_unnormalized
@@ -303,9 +340,13 @@ cdef class Scanner:
                 bigram.unnormalized = second_unnormalized
                 start = second_start
                 memmove(bigram.text, bigram.text + first_size, bigram.size)
-        if n_read == 1:
+        if n_read == 1 and not emitted:
             self._emit(&bigram, start, at)
         return at
+
+
+cdef inline bint _is_regional(const uint8_t* text) noexcept nogil:
+    return memcmp(text, b"\xf0\x9f\x87", 3) == 0
 
 
 cdef inline bint _is_folded_word(const uint8_t* text, Py_ssize_t size, const uint64_t* table) noexcept nogil:

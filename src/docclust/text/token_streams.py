@@ -1,0 +1,199 @@
+"""The first pass of `cluster` over a collection: its tokens, and what they show about each distinct word.
+
+Tokens are kept as word ids, since a word's term is known only once the whole collection has been seen.
+"""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docclust._base.matrix import offsets_of
+from docclust._base.progress import Report, silent
+from docclust._base.threads import Runner
+from docclust._base.types import Array, Labels, Positions
+from docclust._core.text.conflation import classify
+from docclust._core.text.filters import TokenFilter
+from docclust._core.text.languages import count_words, identify
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.scanner import Scanner
+from docclust._core.text.strings import Strings, pack
+from docclust.text import characters
+from docclust.text.analyzer import Clean, expected_words, normal_ids, with_capacity
+from docclust.text.documents import Batch
+from docclust.text.listed_words import ENGLISH, NO_WORD, listed_words
+from docclust.text.orthography import normalize
+from docclust.text.tally import over_blocks
+
+
+class TokenBlock(NamedTuple):
+    """Document i has the word ids tokens[offsets[i]:offsets[i + 1]]."""
+
+    tokens: Labels
+    offsets: Positions
+    negations: Positions  # rows of two positions in `tokens`: a negator, and the word that it negates
+    languages: Array  # by document: the languages whose function words fit it best
+    certain: Array  # by document: whether it shows its language beyond doubt
+    spoken: Array  # by document: whether it is transcribed speech
+
+
+@dataclass(frozen=True, eq=False)
+class WordStatistics:
+    """A collection's distinct words, which start with the listed ones. None of it depends on row order."""
+
+    words: Lexicon
+    frequencies: Array  # how many documents hold each word
+    certain: Array  # the languages of those of them that are certain of theirs
+    possible: Array  # the languages that the others may have, unless English is among them
+    n_by_languages: Counter[int]  # the number of non-empty documents with each `TokenBlock.languages`
+    n_tokens: int
+    tokenized: bool  # whether the words are ready tokens
+
+    @cached_property
+    def kinds(self) -> Array:
+        """What `classify` makes of each word."""
+        return classify(self.words.strings())[: len(self.frequencies)]
+
+    def __sizeof__(self) -> int:
+        return 64 * len(self.frequencies)
+
+
+def merge_statistics(parts: Sequence[WordStatistics], words: Lexicon) -> tuple[WordStatistics, list[Labels]]:
+    """Add the parts' words to `words`. Return the statistics of all, and each part's ids in them."""
+    ids = [
+        np.arange(len(part.frequencies), dtype=np.int32)
+        if part.words is words
+        else words.ids(part.words.strings(), add=True)[: len(part.frequencies)]
+        for part in parts
+    ]
+    frequencies = np.zeros(len(words), np.int64)
+    certain, possible = np.zeros((2, len(words)), np.uint32)
+    for own, part in zip(ids, parts, strict=True):
+        rows = slice(len(own)) if part.words is words else own
+        frequencies[rows] += part.frequencies
+        certain[rows] |= part.certain
+        possible[rows] |= part.possible
+    n_by_languages = sum((part.n_by_languages for part in parts), Counter[int]())
+    n_tokens = sum(part.n_tokens for part in parts)
+    tokenized = any(part.tokenized for part in parts)
+    return WordStatistics(words, frequencies, certain, possible, n_by_languages, n_tokens, tokenized), ids
+
+
+class WordReader:
+    """Reads blocks of documents on one thread at a time, under word ids of its own.
+
+    With `ideographs`, each Han character is a token beside its bigrams. `checkpoint` is as for `Lexicon`.
+    """
+
+    def __init__(
+        self, n_characters: int, checkpoint: Callable[[], object] | None = None, *, ideographs: bool = True
+    ) -> None:
+        listed = self._listed = listed_words()
+        self.words = Lexicon(len(listed.words) + expected_words(n_characters), checkpoint)
+        self.words.ids(listed.words, add=True)
+        self._scanner = Scanner(self.words, characters.TABLE, characters.look_up, True, ideographs)
+        self._filter = TokenFilter(
+            self.words, listed.traits, listed.variants, listed.stop_languages, listed.negator_languages
+        )
+        # By word: 1 more than the id of its normal form; 0 until that is needed.
+        self._normal_ids = np.zeros(0, np.int32)
+        self._table = np.zeros((0, 4), np.uint32)
+        self._n_by_languages = Counter[int]()
+        self._n_documents = self._n_tokens = 0
+        self._tokenized = False
+
+    def read_texts(self, texts: Strings) -> tuple[TokenBlock, Positions]:
+        """Return the tokens and their byte spans."""
+        tokens, offsets, unnormalized, spans = self._scanner.scan(texts, True)
+        tokens[unnormalized] = self._normalized(tokens[unnormalized])
+        negations = self._filter.apply(texts, tokens, offsets, spans)
+        return self._survey(tokens.copy(), offsets, negations), spans
+
+    def read_tokens(self, documents: list[list[str]]) -> TokenBlock:
+        self._tokenized = True
+        tokens = self.words.ids(pack(list(chain.from_iterable(documents))), add=True)
+        offsets = offsets_of(np.fromiter(map(len, documents), np.int64))
+        return self._survey(tokens, offsets, np.empty((0, 2), np.int64))
+
+    def statistics(self) -> WordStatistics:
+        _, frequencies, certain, possible = with_capacity(self._table, len(self.words))[: len(self.words)].T
+        return WordStatistics(
+            self.words,
+            frequencies.astype(np.int64),
+            certain,
+            possible,
+            self._n_by_languages,
+            self._n_tokens,
+            self._tokenized,
+        )
+
+    def _normalized(self, tokens: Labels) -> Labels:
+        """The id of each token's normal form, which is worked out once for each word."""
+        self._normal_ids = with_capacity(self._normal_ids, len(self.words))
+        new = np.unique(tokens[self._normal_ids[tokens] == 0])
+        if len(new):
+            self._normal_ids[new] = 1 + np.maximum(normal_ids(self.words, new, normalize), NO_WORD)
+        return self._normal_ids[tokens] - 1
+
+    def _survey(self, tokens: Labels, offsets: Positions, negations: Positions) -> TokenBlock:
+        listed = self._listed
+        languages, certain, spoken = identify(
+            tokens, offsets, listed.evidence, listed.weights, listed.english_leads, listed.hesitations
+        )
+        self._table = with_capacity(self._table, len(self.words))
+        certain_languages = np.where(certain, languages, 0)
+        possible_languages = np.where(certain | (languages & ENGLISH != 0), 0, languages)
+        count_words(
+            tokens, offsets, certain_languages, possible_languages, self._n_documents + 1, self._table
+        )
+        self._n_documents += len(languages)
+        self._n_tokens += len(tokens)
+        masks, counts = np.unique(languages[np.diff(offsets) > 0], return_counts=True)
+        self._n_by_languages.update(dict(zip(masks.tolist(), counts.tolist(), strict=True)))
+        return TokenBlock(tokens, offsets, negations, languages, certain, spoken)
+
+
+class TokenStreams(NamedTuple):
+    """A collection's tokens, in order. A block has the word ids of whichever reader met it."""
+
+    statistics: WordStatistics
+    blocks: list[tuple[int, TokenBlock]]  # each with its reader's number
+    word_ids: list[Labels]  # by reader: the ids that its words have in `statistics`
+
+
+def read_streams(
+    batches: Iterable[Batch],
+    runner: Runner,
+    clean: Clean = None,
+    report: Report = silent,
+    *,
+    ideographs: bool = True,
+) -> TokenStreams:
+    """Read a collection on all threads. `ideographs` is as for `WordReader`."""
+    readers: dict[int, WordReader] = {}
+
+    def read(batch: Batch, n_characters: int, start: int, stop: int) -> tuple[int, TokenBlock]:
+        thread = threading.get_ident()
+        if thread not in readers:
+            readers[thread] = WordReader(n_characters, runner.check, ideographs=ideographs)
+        documents: list[Any] = batch.documents[start:stop]
+        if batch.tokenized:
+            return thread, readers[thread].read_tokens(documents)
+        texts = clean(pack(documents)) if clean else pack(documents)
+        return thread, readers[thread].read_texts(texts)[0]
+
+    blocks = []
+    n_documents = 0
+    for batch in batches:
+        blocks += over_blocks(batch, partial(read, batch), runner)
+        n_documents += len(batch.documents)
+        report("Reading", n_documents, None)
+    parts = [reader.statistics() for reader in readers.values() or [WordReader(0)]]
+    statistics, word_ids = merge_statistics(parts, parts[0].words)
+    numbers = {thread: number for number, thread in enumerate(readers)}
+    return TokenStreams(statistics, [(numbers[thread], block) for thread, block in blocks], word_ids)

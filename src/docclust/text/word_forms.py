@@ -1,0 +1,280 @@
+"""Which words are forms of one term, as learned from a collection. No stemmer is needed to apply it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from docclust._base.labels import map_labels
+from docclust._base.matrix import offsets_of
+from docclust._base.types import Array, Labels, Positions
+from docclust._core.text import counting
+from docclust._core.text.conflation import (
+    ACCENTED,
+    ALPHABETIC,
+    ASCII,
+    COMPOUND,
+    OTHER,
+    classify,
+    find_misspelt,
+    find_stems,
+)
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.strings import Strings, pack
+from docclust.persistence import Field, State
+from docclust.text.compounds import split_compounds
+from docclust.text.languages import rank_languages, stop_lists
+from docclust.text.listed_words import (
+    INITIAL,
+    TITLE,
+    cased_words,
+    for_words,
+    language_bit,
+    language_names,
+    listed_words,
+    stop_languages_of,
+)
+from docclust.text.orthography import without_accents
+from docclust.text.token_streams import TokenBlock, WordStatistics
+
+
+@dataclass(frozen=True, eq=False)
+class TermMap:
+    """Distinct strings, each with a term or -1."""
+
+    strings: Strings
+    terms: Labels
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        lexicon = Lexicon(len(self.strings))
+        lexicon.ids(self.strings, add=True)
+        return lexicon
+
+    def __reduce__(self) -> tuple[type, tuple[Strings, Labels]]:
+        return TermMap, (self.strings, self.terms)
+
+    def renumbered(self, new_terms: Labels) -> "TermMap":
+        """With term t as `new_terms[t]`, and without the strings that are left with none."""
+        terms = map_labels(self.terms, new_terms)
+        return TermMap(self.strings, terms).only(terms >= 0)
+
+    def only(self, kept: Array) -> "TermMap":
+        return TermMap(self.strings.take(np.flatnonzero(kept)), self.terms[kept])
+
+    def to_state(self) -> State:
+        return {"strings": self.strings, "terms": self.terms}
+
+    @classmethod
+    def from_state(cls, saved: Field, n_terms: int) -> "TermMap":
+        strings = saved["strings"].strings()
+        return cls(strings, saved["terms"].labels(n_terms, len(strings)))
+
+
+class SuffixRules(NamedTuple):
+    """Rule i replaces an ending after a root of at least `min_roots[i]` bytes. Sorted by ending."""
+
+    endings: Strings
+    replacements: Strings
+    min_roots: Labels
+
+    def find(self, words: Strings, stems: Lexicon) -> Labels:
+        """For each word, the id of the first of the `stems` that a rule gives, or -1."""
+        endings = Lexicon(8 * len(self.endings))  # sparse, since most lookups miss
+        first_rules = offsets_of(np.bincount(endings.ids(self.endings, add=True)))
+        return find_stems(words, endings, first_rules, self.replacements, self.min_roots, stems)
+
+
+class WordTable(NamedTuple):
+    """The terms of one lexicon's words, as `counting.to_terms` takes them."""
+
+    n_terms: int
+    ranking: list[str]
+    stop_languages: Array
+    terms: Labels  # by word
+    negated: Labels  # by word: the term of its negation
+    part_offsets: Positions = np.zeros(1, np.int64)
+    part_terms: Labels = np.zeros(0, np.int32)
+
+    @classmethod
+    def of_plain_words(cls, statistics: WordStatistics, stop_words: Strings) -> "WordTable":
+        """The table in which each content word is a term of its own."""
+        terms = np.arange(len(statistics.words), dtype=np.int32)
+        stopped = statistics.words.ids(stop_words)
+        terms[stopped[stopped >= 0]] = -1
+        stop_languages = stop_languages_of(statistics.tokenized, False)
+        return cls(len(terms), rank_languages(statistics), stop_languages, terms, np.full_like(terms, -1))
+
+    def for_reader(self, word_ids: Labels) -> "WordTable":
+        """The table for a lexicon whose words have these ids in this one."""
+        return self._replace(terms=self.terms[word_ids], negated=self.negated[word_ids])
+
+    def terms_of(self, block: TokenBlock) -> tuple[Labels, Positions]:
+        """Return (terms, offsets) of the block's documents. A negator has the term of its negation."""
+        languages = stop_lists(block, self.ranking)
+        negators, negated = block.negations.T
+        docs = np.searchsorted(block.offsets, negators, side="right") - 1
+        negation_terms = self.negated[block.tokens[negated]]
+        in_language = listed_words().negator_languages[block.tokens[negators]] & languages[docs] != 0
+        negates = in_language & (negation_terms >= 0)
+        tokens = block.tokens
+        if negates.any():
+            tokens = tokens.copy()
+            tokens[negators[negates]] = -1 - negation_terms[negates]
+        return counting.to_terms(
+            tokens,
+            block.offsets,
+            languages,
+            self.stop_languages,
+            self.terms,
+            self.part_offsets,
+            self.part_terms,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class WordForms:
+    """Gives any word its term.
+
+    A word is looked up among the `forms`. Any other goes to the term of a stem that the suffix rules give it,
+    or else to that of a common word that it misspells. The fit treats its own rarest words in that way too,
+    so they need not be kept.
+    """
+
+    ranking: list[str]  # the collection's languages
+    light_words: bool  # whether English question words, particles and negators have terms
+    forms: TermMap
+    stems: TermMap  # each ends in a byte for its language; also the spellings of words without their accents
+    rules: SuffixRules
+    common_words: TermMap  # the commonest first
+    negated: Labels  # by term: the term of its negation, or -1
+
+    def renumbered(self, new_terms: Labels) -> "WordForms":
+        """With term t as `new_terms[t]`. The order of the terms must not change; -1 drops one."""
+        return replace(
+            self,
+            forms=replace(self.forms, terms=map_labels(self.forms.terms, new_terms)),
+            stems=self.stems.renumbered(new_terms),
+            common_words=self.common_words.renumbered(new_terms),
+            negated=map_labels(self.negated[new_terms >= 0], new_terms),
+        )
+
+    def limited_to(self, words: Lexicon, is_kept: Array) -> "WordForms":
+        """With only the terms that are kept, and nothing spelt but these words and what follows from them."""
+        kept_terms = np.where(is_kept, np.arange(len(is_kept)), -1)
+        stems, common_words = self.stems.renumbered(kept_terms), self.common_words.renumbered(kept_terms)
+        forms = replace(self.forms, terms=map_labels(self.forms.terms, kept_terms))
+        forms = forms.only(words.ids(forms.strings) >= 0)
+        plain = pack(list(map(without_accents, forms.strings.tolist())))
+        used = np.concatenate([self.rules.find(forms.strings, stems.lexicon), stems.lexicon.ids(plain)])
+        return replace(
+            self,
+            forms=forms,
+            stems=stems.only(np.isin(np.arange(len(stems.terms)), used)),
+            common_words=common_words.only(words.ids(common_words.strings) >= 0),
+            negated=map_labels(self.negated, kept_terms),
+        )
+
+    def to_state(self) -> State:
+        return {
+            "ranking": self.ranking,
+            "light_words": self.light_words,
+            "forms": self.forms.to_state(),
+            "stems": self.stems.to_state(),
+            "rules": self.rules._asdict(),
+            "common_words": self.common_words.to_state(),
+            "negated": self.negated,
+        }
+
+    @classmethod
+    def from_state(cls, saved: Field, n_terms: int) -> "WordForms":
+        ranking = [name.choice(language_names()) for name in saved["ranking"].items()]
+        saved.require(ranking, "has no language")
+        forms, stems, common_words = (
+            TermMap.from_state(saved[name], n_terms) for name in ("forms", "stems", "common_words")
+        )
+        endings = saved["rules"]["endings"].strings()
+        rules = SuffixRules(
+            endings,
+            saved["rules"]["replacements"].strings(len(endings)),
+            saved["rules"]["min_roots"].array("int32", (len(endings),), 0),
+        )
+        negated = saved["negated"].labels(n_terms, n_terms)
+        return cls(ranking, saved["light_words"].flag(), forms, stems, rules, common_words, negated)
+
+    def split(self, compounds: Strings) -> list[list[str]]:
+        return split_compounds(compounds.tolist(), lambda words: self.forms.lexicon.ids(words) >= 0)
+
+    def table(self, statistics: WordStatistics, stop_words: Strings) -> WordTable:
+        """The terms of a collection's words. The user's `stop_words` have none."""
+        listed = listed_words()
+        words = statistics.words.strings()
+        if statistics.tokenized:
+            terms = map_labels(self.forms.lexicon.ids(words), self.forms.terms)
+            return WordTable(len(self.negated), self.ranking, listed.lists, terms, np.full_like(terms, -1))
+
+        # Only the words that some document holds are worth a search.
+        kinds = np.full(len(words), OTHER, np.uint8)
+        kinds[: len(statistics.kinds)] = np.where(statistics.frequencies > 0, statistics.kinds, OTHER)
+        terms = self._terms_of(words, kinds)
+        stopped = statistics.words.ids(stop_words)
+        terms[stopped[stopped >= 0]] = -1
+        stop_languages = stop_languages_of(False, self.light_words)
+        _treat_capitals(stopped, terms, stop_languages)
+        negated = map_labels(terms, self.negated)
+
+        compounds = np.flatnonzero(kinds == COMPOUND)
+        terms[compounds] = -2 - np.arange(len(compounds))
+        part_offsets, part_terms = self._parts_of(words.take(compounds), statistics.words, stopped)
+        return WordTable(
+            len(self.negated), self.ranking, stop_languages, terms, negated, part_offsets, part_terms
+        )
+
+    def _terms_of(self, words: Strings, kinds: Array) -> Labels:
+        found = self.forms.lexicon.ids(words)
+        terms = map_labels(found, self.forms.terms)
+        unknown = np.flatnonzero((found < 0) & is_alphabetic(kinds))
+        stems = self.rules.find(words.take(unknown), self.stems.lexicon)
+        terms[unknown] = map_labels(stems, self.stems.terms)
+
+        accented = unknown[(terms[unknown] < 0) & (kinds[unknown] == ACCENTED)]
+        plain = pack(list(map(without_accents, words.take(accented).tolist())))
+        terms[accented] = map_labels(self.forms.lexicon.ids(plain), self.forms.terms)
+
+        unknown = unknown[terms[unknown] < 0]
+        misspelt = find_misspelt(words.take(unknown), self.common_words.strings)
+        terms[unknown] = map_labels(misspelt, self.common_words.terms)
+        return terms
+
+    def _parts_of(self, compounds: Strings, words: Lexicon, stopped: Labels) -> tuple[Positions, Labels]:
+        """Return the terms of each compound, as (offsets, terms)."""
+        parts = self.split(compounds)
+        flat = pack([part for own in parts for part in own])
+        terms = self._terms_of(flat, classify(flat))
+        ids = words.ids(flat)
+        stop_languages = for_words(listed_words().stop_languages, len(words) + 1)[ids]
+        is_stop_word = stop_languages & language_bit(self.ranking[0]) != 0
+        kept = (terms >= 0) & ~is_stop_word & ~np.isin(ids, stopped[stopped >= 0])
+        offsets = offsets_of(np.fromiter(map(len, parts), np.int64))
+        return offsets_of(kept.astype(np.int64))[offsets], terms[kept]
+
+
+def is_alphabetic(kinds: Array) -> Array:
+    return (kinds == ASCII) | (kinds == ACCENTED) | (kinds == ALPHABETIC)
+
+
+def _treat_capitals(stopped: Labels, terms: Labels, stop_languages: Array) -> None:
+    """Give the variants with capitals their terms and stop languages, in place.
+
+    A variant that has a term is a name. Any other is read as the word in small letters.
+    """
+    cased = cased_words()
+    variants = listed_words().variants[cased]
+    is_word = variants[:, INITIAL] != cased
+    terms[variants[is_word, INITIAL]] = terms[variants[is_word, TITLE]]
+    terms[variants[np.isin(cased, stopped)]] = -1
+    plain = np.broadcast_to(cased[:, None], variants.shape)
+    is_plain = terms[variants] < 0
+    terms[variants[is_plain]] = terms[plain[is_plain]]
+    stop_languages[variants[is_plain]] = stop_languages[plain[is_plain]]

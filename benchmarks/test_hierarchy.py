@@ -1,4 +1,4 @@
-"""Similarity, neighbours and trees."""
+"""Similarity and trees."""
 
 import fastcluster
 import numpy as np
@@ -98,19 +98,3 @@ def test_cosine(race, corpora):
         "scikit-learn": lambda: sklearn.metrics.pairwise.cosine_similarity(X),
     }
     race("cosine_similarity, 20ng", functions, target=3)
-
-
-@pytest.mark.against("sp-matmul-rs")
-@pytest.mark.parametrize(
-    "name", ["20ng", pytest.param("imdb", marks=pytest.mark.large), "wordnet", "stackoverflow"]
-)
-def test_neighbors(race, corpora, threads, name):
-    from sp_matmul_rs import sp_matmul_topn
-
-    X = peers.weights(corpora, name)
-    functions = {
-        "docclust": lambda: docclust.nearest_neighbors(X, n_neighbors=10),
-        # One more, since it counts a row as its own neighbour.
-        "sp-matmul-rs": lambda: sp_matmul_topn(X, X.T.tocsr(), top_n=11, n_threads=threads),
-    }
-    race(f"nearest_neighbors, top 10, {name}", functions, target=2)

@@ -8,12 +8,13 @@ import numpy as np
 
 from docclust._base.matrix import offsets_of, sort_indices, to_matrix
 from docclust._base.memory import require_memory
-from docclust._base.parameters import check_int, check_number
+from docclust._base.parameters import check_flag, check_int, check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Matrix
 from docclust._core.similarity.neighbors import NeighborHeaps, commonest_terms
 from docclust._core.similarity.products import InvertedIndex
 from docclust._core.sparse.rows import Rows
+from docclust.similarity.approximate import approximate_neighbors, in_search_format, is_worthwhile
 from docclust.similarity.cosine import unit_products
 from docclust.similarity.products import BLOCK_QUERIES, Products, query_blocks
 
@@ -29,9 +30,10 @@ def nearest_neighbors(
     *,
     n_neighbors: int | None = 10,
     min_similarity: float = 0,
+    exact: bool = True,
     n_threads: int | None = None,
 ) -> Matrix:
-    """Find, for each row of X, the rows of Y with the largest cosines. The answer is exact.
+    """Find, for each row of X, the rows of Y with the largest cosines.
 
     Parameters
     ----------
@@ -43,14 +45,19 @@ def nearest_neighbors(
         The most to keep for a row; on a tie, the earlier rows. None keeps all that reach `min_similarity`.
     min_similarity : float
         The least cosine to keep. A cosine of 0 is never stored, so an empty row has no neighbours.
+    exact : bool
+        False allows an approximate search where that is faster. Its cosines are true, but a few of a row's
+        best neighbours may be replaced by the next best. The same input always gives the same result. With
+        `Y`, `n_neighbors=None` or a negative `min_similarity`, the search is always exact.
     n_threads : int, optional
-        For sparse input; two dense matrices go to BLAS, which has its own threads.
+        The exact search of two dense matrices goes to BLAS, which has its own threads.
 
     Returns
     -------
     float32 csr_array of shape (n, m)
-        The cosines, each row in column order. Memory is linear in the input and the answer. Time is O(n m)
-        for long texts, and for short ones proportional to the pairs that share a term.
+        The cosines, each row in column order. Memory is linear in the input and the answer. The exact
+        search takes O(n m) time, or for short texts time proportional to the pairs that share a term. The
+        approximate one takes O(n) for sparse rows, and O(n^1.5) for dense ones.
 
     Examples
     --------
@@ -61,8 +68,22 @@ def nearest_neighbors(
     if n_neighbors is not None:
         n_neighbors = check_int("n_neighbors", n_neighbors, 1)
     min_similarity = check_number("min_similarity", min_similarity, -1, 1)
+    exact = check_flag("exact", exact)
     with Runner(n_threads) as runner:
-        return find_neighbors(unit_products(X, Y, runner), n_neighbors, min_similarity, others_only=Y is None)
+        products = unit_products(X, Y, runner)
+        if exact or Y is not None or n_neighbors is None or min_similarity < 0:
+            return find_neighbors(products, n_neighbors, min_similarity, others_only=Y is None)
+        return neighbor_graph(products.targets, n_neighbors, runner, min_similarity)
+
+
+def neighbor_graph(rows: Rows, n_neighbors: int, runner: Runner, min_similarity: float = 0) -> Matrix:
+    """Do `nearest_neighbors(X, exact=False)` on unit rows, by the faster of the two searches."""
+    rows = in_search_format(rows, runner)
+    products = Products(rows, rows, runner)
+    if not is_worthwhile(products.targets, n_neighbors, runner):
+        return find_neighbors(products, n_neighbors, min_similarity, others_only=True)
+    min_similarity = max(min_similarity, SMALLEST_POSITIVE)
+    return to_matrix(approximate_neighbors(products.targets, n_neighbors, min_similarity, runner))
 
 
 def find_neighbors(

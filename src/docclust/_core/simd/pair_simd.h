@@ -95,6 +95,12 @@ DC_BOTH(dc_maximum, (const float *values, ptrdiff_t size, float *best),
     for (ptrdiff_t j = 0; j < size; j++) best[j] = values[j] > best[j] ? values[j] : best[j];
 )
 
+DC_BOTH(dc_count_above, (const float *values, ptrdiff_t size, float threshold, int32_t *count_out),
+    int32_t count = 0;
+    for (ptrdiff_t j = 0; j < size; j++) count += values[j] > threshold;
+    *count_out = count;
+)
+
 /* Makes `doc` the nearest of every j in another component that it is closer to than best[j]. */
 DC_BOTH(dc_update_nearest, (const float *values, const int32_t *components, ptrdiff_t size, int32_t doc,
                             int32_t component, float *__restrict best, int32_t *__restrict nearest),
@@ -119,5 +125,6 @@ DC_BOTH(dc_ward, (const float *squared_norms, const float *inverse_sizes, ptrdif
 #define dc_clip_cosines(avx2, ...) DC_CHOOSE(avx2, dc_clip_cosines, __VA_ARGS__)
 #define dc_maximum(avx2, ...) DC_CHOOSE(avx2, dc_maximum, __VA_ARGS__)
 #define dc_update_nearest(avx2, ...) DC_CHOOSE(avx2, dc_update_nearest, __VA_ARGS__)
+#define dc_count_above(avx2, ...) DC_CHOOSE(avx2, dc_count_above, __VA_ARGS__)
 #define dc_ward(avx2, ...) DC_CHOOSE(avx2, dc_ward, __VA_ARGS__)
 #endif

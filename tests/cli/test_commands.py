@@ -53,6 +53,15 @@ def test_results_and_messages_go_to_their_own_streams(capsys):
     assert err == 'Read 5 documents from in.csv (utf-8; separated by commas; text in "text").\n'
 
 
+def test_what_cleaning_removed_is_said_and_counted(capsys):
+    with open("in.csv", "a", encoding="utf-8") as file:
+        file.write("z,N/A,1,1\r\nz,no comment,1,1\r\nz,zebra www.x.org,1,1\r\n")
+    assert run("cluster in.csv -k 2 --text text") == 0
+    out, err = capsys.readouterr()
+    assert err.splitlines()[1:] == ["Removed 1 link, 2 non-answers."]
+    assert "Label -1: 2 non-answers, 1 blank document, 1 document with no term" in out
+
+
 def test_csv_output_keeps_every_cell_and_makes_no_formula():
     assert run("cluster in.csv -k 2 -o out.csv") == 0
     with open("out.csv", encoding="utf-8-sig", newline="") as file:

@@ -14,6 +14,7 @@ from docclust.cli.console import say, standard_output
 from docclust.cli.targets import check_targets
 from docclust.clustering import Clustering
 from docclust.datasets import docstrings
+from docclust.text.cleaning import Removed
 from docclust.views.overview import counted, format_overview
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def _cluster_input(table: "Input", args: Namespace) -> Clustering:
     n_texts = sum(map(bool, table.texts))
     if args.k and args.k > n_texts:
         raise ValueError(f"-k {args.k} exceeds the {counted(n_texts, 'text')}; ask for at most {n_texts}.")
-    return docclust.cluster(
+    result = docclust.cluster(
         table.texts,
         args.k,
         titles=table.titles,
@@ -96,6 +97,9 @@ def _cluster_input(table: "Input", args: Namespace) -> Clustering:
         n_threads=args.threads,
         progress=sys.stderr is not None and sys.stderr.isatty() and find_spec("tqdm") is not None,
     )
+    if result.removed and (summary := result.removed.summary()):
+        say(summary)
+    return result
 
 
 def _load(path: str) -> Clustering:
@@ -118,4 +122,13 @@ def _is_saved_result(path: str) -> bool:
 
 def _print_overview(result: Clustering) -> None:
     note = result.choice.note if result.choice else ""
-    print(format_overview(len(result.labels), result.clusters, note, most=None), file=standard_output())
+    removed = result.removed or Removed()
+    overview = format_overview(
+        len(result.labels),
+        result.clusters,
+        note,
+        most=None,
+        n_blank=removed.blanks,
+        n_non_answers=removed.non_answers,
+    )
+    print(overview, file=standard_output())

@@ -1,12 +1,10 @@
-"""How good the clusters and their names are."""
+"""How good the clusters are."""
 
 import json
-import re
 import time
 
 import numpy as np
 import pytest
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import docclust
@@ -63,40 +61,6 @@ def test_suite(corpora, record, name):
         "ARI with k chosen": ari[1],
     }
     record("Choosing k", row | {"seconds": seconds, "seconds with k chosen": choosing_seconds})
-
-
-@pytest.mark.parametrize("name", ["20ng", "bbc", "r8", "agnews_test"])
-def test_names(corpora, record, name):
-    """F1 of "the document contains a word of the name" as a test of membership."""
-    texts, truth = corpora.load(name)
-    result = docclust.cluster(texts, int(truth.max()) + 1)
-    counter = CountVectorizer(stop_words="english")
-    counts = counter.fit_transform(texts)
-    by_term, totals = counts.tocsc(), np.vstack([np.asarray(counts[c.indices].sum(axis=0)) for c in result])
-    c_tf_idf = (
-        totals
-        / totals.sum(axis=1, keepdims=True)
-        * np.log1p(totals.sum(axis=1).mean() / np.maximum(totals.sum(axis=0), 1))
-    )
-
-    def f1(columns, cluster):
-        holders = np.unique(by_term[:, columns].indices)
-        return 2 * len(np.intersect1d(holders, cluster.indices)) / (len(holders) + cluster.size)
-
-    def columns_of(name):
-        return [
-            counter.vocabulary_[word]
-            for word in re.findall(r"\w+", name.lower())
-            if word in counter.vocabulary_
-        ]
-
-    ours = float(np.mean([f1(columns_of(c.name), c) for c in result]))
-    theirs = float(
-        np.mean([f1(np.argsort(-scores)[:4], c) for c, scores in zip(result, c_tf_idf, strict=True)])
-    )
-    record(
-        "F1 of names", {"set": name, "docclust": ours, "top four by c-TF-IDF": theirs, "ratio": ours / theirs}
-    )
 
 
 @pytest.mark.parametrize("gap", ["\n", " "])

@@ -39,7 +39,7 @@ def test_distance_threshold(threshold, k):
 
 def test_terms_name_the_tree():
     tree = AgglomerativeClustering(2).fit(X, terms=["cat", "purr", "bond", "yield"]).tree_
-    assert tree.names(tree.nodes(2)) == ["cat, purr", "bond, yield"]
+    assert tree.names(tree.nodes(2)) == ["cat", "bond"]
 
 
 @pytest.mark.parametrize(

@@ -95,10 +95,10 @@ def test_outline():
     ]
 
 
-def test_names_from_a_matrix_put_what_all_share_last():
+def test_names_from_a_matrix_leave_out_what_all_share():
     X = [[1, 1, 0], [1, 1, 0], [1, 0, 1], [1, 0, 1]]
     tree = pickle.loads(pickle.dumps(Tree(PAIRS).named(X, ["report", "cat", "bond"])))
-    assert tree.names([4, 5]) == ["cat, report", "bond, report"]
+    assert tree.names([4, 5]) == ["cat", "bond"]
     with pytest.raises(ValueError, match="1 names, but the matrix has 3 columns"):
         tree.named(X, ["report"])
     with pytest.raises(ValueError, match="X has 3 rows"):

@@ -37,10 +37,28 @@ def test_errors_name_the_cause():
 
 
 def test_central_documents_are_not_copies_of_each_other():
-    copies = [f"cat purrs softly beside warm fire, copy {number}" for number in range(100, 400)]
+    story = "The cat purrs softly beside the warm fire, and then it walks to the door and waits for rain"
+    copies = [f"{story}, copy {number}" for number in range(100, 400)]
     central = describe([*copies, "cat hunts mice", "cat naps"], [0] * 302)[0].central
     assert central[0] < 300
     assert sorted(central[1:]) == [300, 301]
+
+
+def test_the_medoid_says_more_than_the_name():
+    longer = [
+        f"my virtual card {fault}" for fault in ("fails online abroad", "fails in shops", "expired early")
+    ]
+    cluster = describe(["virtual card", *longer, "bond"], [0, 0, 0, 0, 1])[0]
+    assert cluster.title == "my virtual card fails in shops"
+
+
+@pytest.mark.parametrize(
+    "greeting", ["Hello,", "Dear support team\nI hope that all is well with you.", "Bok!"]
+)
+def test_a_title_is_no_greeting(greeting):
+    bodies = ["The kettle leaks", "My kettle is cracked", "The lamp flickers", "A lamp came bent"]
+    found = describe([f"{greeting}\n{body}" for body in bodies], [0, 0, 1, 1], clean=False)
+    assert all(cluster.title == bodies[cluster.medoid] for cluster in found)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +72,7 @@ def test_central_documents_are_not_copies_of_each_other():
         (None, ""),
     ],
 )
-def test_title_is_the_start_of_the_medoid(text, title):
+def test_title_is_a_sentence_of_the_medoid(text, title):
     assert describe([text], [0])[0].title == title
 
 

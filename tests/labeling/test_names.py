@@ -21,34 +21,107 @@ def words(cluster):
 
 
 def test_a_word_in_every_text_names_nothing():
-    cats, bonds = describe([f"report {text}" for text in D], [0, 0, 1, 1])
-    assert (words(cats)[0], words(bonds)[0]) == ("cat", "bond")
-    assert "report" not in cats.name + bonds.name
+    cats, bonds = describe([f"report: {text}" for text in D], [0, 0, 1, 1])
+    assert (cats.name, bonds.name) == ("cat", "bond")
 
 
-@pytest.mark.parametrize("copies", [1, 5])
-def test_one_form_of_a_word_and_no_numbers(copies):
-    assert about(["engine engines repair 2024 3rd ٢٠٢٤"] * copies).name == "engine, repair"
+def test_a_number_names_only_what_has_no_word():
+    assert about(["2024, engine, 3rd, ٢٠٢٤, 50m"] * 2).name == "engine"
+    assert about(["the 404"] * 2).name == "404"
 
 
 @pytest.mark.parametrize(
-    "pair",
-    ["car cars", "box boxes", "city cities", "woman women", "israel israeli", "ships shipping", "года году"],
+    "pair", ["car, cars", "box, boxes", "city, cities", "israel, israeli", "rent, rental", "книга, книги"]
 )
-def test_twins(pair):
-    assert about([pair] * 2).terms in ([word] for word in pair.split())
+def test_a_name_has_one_form_of_a_word(pair):
+    assert about([pair] * 2, vectorizer=TermCounter()).name in pair.split(", ")
 
 
-@pytest.mark.parametrize("pair", ["iran iraq", "car card", "c# c++", "win32 win64", "3d 0x80070005"])
-def test_look_alikes_are_not_twins(pair):
-    assert set(about(pair.split() * 2).terms) == set(pair.split())
+@pytest.mark.parametrize(
+    "pair", ["iran, iraq", "car, card", "c#, c++", "win32, win64", "transaction, transfer"]
+)
+def test_look_alikes_are_different_words(pair):
+    assert about([pair] * 2).name == pair
 
 
 def test_clusters_with_the_same_words_get_different_names():
-    first, second = describe(["apple pie", "apple tart", "apple phone", "apple laptop"], [0, 0, 1, 1])
-    assert ("pie" in first.name, "phone" in second.name) == (True, True)
+    texts = ["apple"] * 9 + ["apple"] * 7 + ["apple, phone"] + ["bond"] * 40
+    assert [one.name for one in describe(texts, [0] * 9 + [1] * 8 + [2] * 40)] == [
+        "apple",
+        "apple, phone",
+        "bond",
+    ]
     assert [one.name for one in describe(["cat"] * 4, [0, 1, 1, 2])] == ["cat (2)", "cat", "cat (3)"]
-    assert [one.name for one in describe(["", "the 12"], [0, 1])] == ["unnamed", "unnamed (2)"]
+    assert [one.name for one in describe(["", "the"], [0, 1])] == ["unnamed", "unnamed (2)"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "name"),
+    [
+        (
+            ["my gift voucher", "a gift voucher for Ann", "gift vouchers in Peru", "the gift voucher"],
+            "gift voucher",
+        ),
+        (
+            ["my order was not received", "the order has not been received", "order not received"],
+            "order not received",
+        ),
+        (["proof of address", "what proof of address?", "send proof of my address"], "proof of address"),
+        (["reset my password", "reset the password", "please reset a password"], "reset password"),
+        (["how to log out", "I log out", "log out now", "the log"], "log out"),
+        (
+            ["cancel the late order", "cancel my big order", "cancel an odd order", "cancel it"],
+            "cancel order",
+        ),
+        (["fee paid for parking", "fee due for parking", "a fee asked for parking"], "fee for parking"),
+        (["parcel was really damaged", "the parcel is damaged", "a parcel got damaged"], "parcel damaged"),
+    ],
+)
+def test_a_name_reads_as_a_headline(texts, name):
+    assert about(texts).name == name
+
+
+@pytest.mark.parametrize("vectorizer", [None, TermCounter()])
+def test_negation_is_kept(vectorizer):
+    texts = ["not happy", "I am not happy", "not happy at all", "happy", "so happy", "we are happy", *OTHERS]
+    found = describe(texts, np.arange(9) // 3, vectorizer=vectorizer)
+    assert [one.name for one in found] == ["not happy", "happy", "bond"]
+
+
+@pytest.mark.parametrize("vectorizer", [None, TermCounter()])
+@pytest.mark.parametrize(
+    "term", ["T-shirt", "hepatitis B", "SARS-CoV-2", "Windows 11", "Node.js", "stage 4 cancer"]
+)
+def test_terms_stay_whole(term, vectorizer):
+    texts = [f"about {term}", f"{term} again", f"the {term}, cheap", f"is it {term}?"]
+    assert about(texts, vectorizer=vectorizer).name == term
+
+
+def test_what_few_members_say_is_no_part_of_a_name():
+    texts = ["gift voucher"] * 70 + ["a coupon for Peru", "a coupon from Peru", "a token"] * 2
+    assert about(texts, OTHERS * 30, clean=False).name == "gift voucher"
+
+
+def test_a_slip_is_shown_as_most_members_write_it():
+    assert about(["a voucher"] * 30 + ["vouchr"]).name == "voucher"
+
+
+@pytest.mark.parametrize("noise", ["damn", "jsmith1984"])
+def test_a_swear_word_or_an_id_names_only_a_cluster_that_is_about_it(noise):
+    assert about([f"{noise}, luggage", "luggage"] * 3).name == "luggage"
+    assert about([noise, f"{noise}, luggage", noise]).name == noise
+
+
+def test_a_union_lists_its_main_parts():
+    themes = {"exchange rate, currency, euro": 10, "lost luggage, suitcase": 9}
+    texts = [text for text, size in themes.items() for _ in range(size)]
+    assert about(texts, OTHERS * 20, clean=False).name == "exchange rate, lost luggage"
+
+
+def test_function_words_stay_out_in_a_language_that_has_no_list():
+    parcels = ["wala pa ang pakete ko", "nasaan na ang pakete ko", "sira ang pakete", "wala pa sa amin"]
+    bills = ["mali ang singil sa akin", "doble na ang singil", "may singil ba", "may mali ba sa bayad"]
+    assert [one.name for one in describe(parcels + bills, [0] * 4 + [1] * 4)] == ["pakete", "singil"]
 
 
 FOREIGN = {
@@ -105,7 +178,7 @@ def test_typographic_spaces_and_hyphens_name_as_plain_ones(space):
     cluster, expected = about(typeset), about(plain)
     assert (cluster.name, cluster.phrases, cluster.terms) == (expected.name, expected.phrases, expected.terms)
     assert "Hong Kong" in cluster.name
-    assert any("sci-fi" in phrase for phrase in cluster.phrases)
+    assert "sci-fi" in cluster.terms
 
 
 def test_a_tokenizers_words_are_looked_up_in_the_cleaned_text():
@@ -114,15 +187,13 @@ def test_a_tokenizers_words_are_looked_up_in_the_cleaned_text():
     assert about(texts, vectorizer=counter).terms[0] == "Café"
 
 
-@pytest.mark.parametrize("gap", [", ", ". ", "\n", " of "])
+@pytest.mark.parametrize("gap", [", ", ". ", "\n", " - "])
 def test_no_phrase_spans_a_break(gap):
     assert about([f"salt{gap}pepper"] * 3).phrases == []
 
 
-def test_no_phrase_spans_two_texts_or_is_cut_from_a_copied_sentence():
+def test_no_phrase_spans_two_texts():
     assert about(["salt", " pepper"] * 3).phrases == []
-    cluster = about(["quick brown fox jumps lazy dog"] * 3)
-    assert (cluster.phrases, len(words(cluster))) == ([], 4)
 
 
 @pytest.mark.parametrize(
@@ -163,7 +234,7 @@ def test_any_vectorizer_gives_written_words(options):
 def test_token_lists():
     documents = [["The", "stock", "market"], ["stock", "market", "of", "Peru"], None, ["cat"]]
     cluster = describe(documents, [0, 0, 1, 1])[0]
-    assert (cluster.name, cluster.title) == ("stock market, Peru", "The stock market")
+    assert (cluster.name, cluster.title) == ("stock market", "The stock market")
 
 
 def test_a_matrix_is_named_by_its_terms_or_by_number():
@@ -187,35 +258,13 @@ def test_any_texts_get_short_distinct_names(pairs):
     clusters = describe(*zip(*pairs, strict=True))
     assert len({cluster.name.casefold() for cluster in clusters}) == len(clusters)
     for cluster in clusters:
-        name = [word for word in words(cluster) if not word.startswith("(")]
+        name = [word for word in words(cluster) if not word.startswith("(") and word != "the"]
         assert 1 <= len(name) <= 4
-        assert not {"the", "12"} & set(name)
-
-
-def with_a_minority(texts):
-    """A cluster about cats, a fifth of which is these four texts."""
-    return about([f"cat {number}" for number in range(16)] + texts, OTHERS * 9, clean=False)
-
-
-@pytest.mark.parametrize(
-    ("template", "word", "shown"),
-    [
-        ("{0} and the mq {0}", "mq", False),
-        ("{0} and the TV {0}", "TV", True),
-        ("{0} and the " + "<%" * 15 + "1T" + ";$" * 15, "1T", False),
-        ("{0} all of this is a wate, and it is not for us {0}", "wate", False),
-        ("{0} and the lion {0}", "lion", True),
-        ("{0} " + "the " * 600 + "lion", "lion", False),
-    ],
-    ids=["small letters", "acronym", "encoded data", "quotation", "word", "never read"],
-)
-def test_a_minoritys_incidental_word_is_not_shown(template, word, shown):
-    cluster = with_a_minority([template.format(number) for number in range(4)])
-    assert (word in words(cluster), word in cluster.terms) == (shown, shown)
+        assert "the" not in (words(cluster)[0], words(cluster)[-1])
 
 
 def test_a_short_word_that_many_members_hold_is_their_subject():
-    assert set(about(["cat and qt", "qt or cat", "a cat"]).terms) == {"cat", "qt"}
+    assert about(["qt and cats", "qt or dogs", "with qt"]).name == "qt"
 
 
 def test_no_piece_of_a_phrase_stands_beside_the_rest_of_it():

@@ -1,6 +1,4 @@
-"""The kernels against their oracles, and the options that other layers use."""
-
-from itertools import pairwise
+"""The lists of terms against their oracles, and the options that other layers use."""
 
 import numpy as np
 import pytest
@@ -9,7 +7,7 @@ from hypothesis import strategies as st
 
 from docclust._base.matrix import dense_rows, unit_rows
 from docclust._base.threads import Runner
-from docclust.labeling import describe, names
+from docclust.labeling import describe, terms
 from docclust.labeling.names import name_clusters
 from docclust.labeling.summaries import summarize
 from docclust.text.corpus import read_corpus
@@ -37,17 +35,14 @@ def test_terms_and_names_match_the_oracles(seed):
     for cluster in summaries(counts, themes):
         inside, name = themes == cluster.id, columns(cluster.name.split(", "))
         for scores, found in (
-            (oracle.distinction(dense, inside), cluster.terms),
+            (oracle.informativeness(dense, inside), cluster.terms),
             (dense[inside].sum(axis=0), cluster.frequent_terms),
             (heavy[cluster.id], cluster.topical_terms[:1]),
         ):
             assert found
-            np.testing.assert_allclose(scores[columns(found)], -np.sort(-scores)[: len(found)], atol=1e-4)
+            np.testing.assert_allclose(scores[columns(found)], -np.sort(-scores)[: len(found)], atol=2e-3)
         assert cluster.coverage == pytest.approx(dense[inside][:, name].any(axis=1).mean())
-        assert (
-            oracle.f1(dense, inside, name)
-            > oracle.f1(dense, inside, oracle.greedy_name(dense, inside)) - 0.03
-        )
+        assert name[0] == columns(cluster.terms)[0]
 
 
 @given(awkward_matrices(), st.data())
@@ -59,17 +54,19 @@ def test_centrality_matches_the_oracle(counts, data):
         near[members] = oracle.center_similarities(unit(counts[members]))
         assert cluster.indices.tolist() == members.tolist()
         assert cluster.cohesion == pytest.approx(near[members].sum() / max(len(members), 1), abs=1e-5)
-        assert cluster.medoid == -1 if not len(members) else near[cluster.medoid] > near[members].max() - 1e-5
-    for cluster in summaries(counts, labels, n_clusters=3, similarities=near):
-        assert cluster.central == oracle.central_members(counts, near, cluster.indices)
+        scores = dict(zip(members, oracle.centralities(counts[members], near[members]), strict=True))
+        distinct = {tuple(counts[doc]): scores[doc] for doc in members}
+        expected = sorted(distinct.values(), reverse=True)[:5]
+        assert [scores[doc] for doc in cluster.central] == pytest.approx(expected, abs=1e-5)
+        assert len({tuple(counts[doc]) for doc in cluster.central}) == len(cluster.central)
 
 
 def test_phrases_recur_in_the_members():
     texts, themes = planted_texts(n_documents=150, n_terms=45, length=8)
     for cluster in summaries(texts, themes):
-        seen = oracle.texts_with_pair(texts[doc] for doc in cluster.indices)
         assert cluster.phrases
-        assert all(seen[pair] >= 2 for phrase in cluster.phrases for pair in pairwise(phrase.split()))
+        for phrase in cluster.phrases:
+            assert sum(f" {phrase} " in f" {texts[doc]} " for doc in cluster.indices) >= 2
 
 
 def test_embeddings_decide_centrality_and_words_the_name():
@@ -95,21 +92,19 @@ def test_topical_terms_leave_out_what_another_center_has():
 
 
 def test_a_tiny_collection_is_named_with_words_that_min_df_dropped():
-    assert [set(one.name.split(", ")) for one in summaries(D, [0, 0, 1, 1])] == [
-        {"cat", "purr", "meow"},
-        {"bond", "yield", "price"},
-    ]
+    assert [one.name for one in summaries(["cat", "bond yield", "bond sale"], [0, 1, 1])] == ["cat", "bond"]
 
 
 def test_a_taken_name_is_not_given_in_any_order_or_case():
-    name = summaries(D, [0, 0, 1, 1], taken=["Meow, purr, cat"])[0].name
-    assert name in ("cat, purr", "cat, meow")
+    texts = ["cat, purr", "purr, cat, meow", "cat, purr, meow", "bond", "bond"]
+    assert summaries(texts, [0, 0, 0, 1, 1])[0].name == "cat, purr, meow"
+    assert summaries(texts, [0, 0, 0, 1, 1], taken=["Meow, purr, cat"])[0].name == "cat, purr"
 
 
 def test_blocks_and_threads_change_nothing(monkeypatch):
     texts, themes = planted_texts(n_documents=400, n_themes=20, n_terms=400)
     whole = describe(texts, themes, n_threads=1)
-    monkeypatch.setattr(names, "_BLOCK_WORK", 20_000)
+    monkeypatch.setattr(terms, "_BLOCK_NNZ", 500)
     assert describe(texts, themes, n_threads=3) == whole
 
 

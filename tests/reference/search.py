@@ -58,8 +58,3 @@ def features(lines, query, stems):
             if after == query:
                 found.append(3 * stems[word] + 2)
     return found
-
-
-def worths(holds, members):
-    inside = holds[members].sum(axis=0)
-    return inside / len(members) * inside / holds.sum(axis=0)

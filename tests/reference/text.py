@@ -1,7 +1,6 @@
 """Slow, obvious versions of the text kernels."""
 
 import re
-import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -82,11 +81,6 @@ def scanned_words(text, symbols=False, ideographs=False):
         else:
             at += 1
     return found
-
-
-def plain_spacing(text):
-    plain = {" ": " ", "\u2010": "-"}
-    return "".join(plain.get(unicodedata.normalize("NFKC", character), character) for character in text)
 
 
 def count(documents, shortest=1, longest=1):

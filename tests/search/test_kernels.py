@@ -5,11 +5,10 @@ from docclust._base.matrix import to_matrix, top_entries
 from docclust._base.threads import Runner
 from docclust._base.validation import as_counts
 from docclust._core.search.page_features import CONTENT, QUERY, extract_features, stem_ids
-from docclust._core.search.page_groups import assign_groups, group_similarities, marking_words
+from docclust._core.search.page_groups import assign_groups, group_similarities
 from docclust._core.search.ranking import ScoreAccumulator
 from docclust._core.text.strings import pack
 from docclust.search.expansion import top_k_product
-from docclust.search.page import read_page
 from tests.reference import search as reference
 
 RUNNER = Runner(1)
@@ -90,13 +89,3 @@ def test_features_mark_the_neighbours_of_the_query():
     words, stems = np.array(lines, np.int32).ravel(), np.array([0, 2, 1], np.int32)
     found, _ = extract_features(texts, words, np.array([0, 80]), spans, stems, roles)
     assert found.tolist() == reference.features(lines, 0, stems)
-
-
-def test_marking_words_are_the_best_tests_of_membership():
-    words = np.array(["apple", "brick", "cloud", "drum", "eagle", "flute"])
-    holds = np.random.default_rng(8).random((40, 6)) < 0.2
-    holds[:15, 1], holds[:9, 4] = True, True
-    page = read_page([" ".join(words[row]) for row in holds], "zebra", RUNNER)
-    listed, worths = marking_words(page.counts, page.glossary, np.arange(15), np.array([0, 15]), 2)
-    assert page.glossary.terms.take(listed[0, :2]).tolist() == ["brick", "eagle"]
-    np.testing.assert_allclose(worths[0], reference.worths(holds, np.arange(15))[[1, 4]])

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from sklearn.utils import murmurhash3_32
 
 from docclust._base.threads import Runner, _Cancelled
-from docclust._core.labeling.spacing import with_plain_spacing
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.scanner import Scanner
 from docclust._core.text.strings import Strings, in_order, murmur3, pack
@@ -137,15 +136,6 @@ def test_scanner_with_symbols_matches_the_oracle(vector_path, text, ideographs):
 def test_a_word_may_lie_across_any_window_edge(vector_path, word):
     texts = [" " * shift + word + end for shift in range(130) for end in ("", " ")]
     assert scanned(texts) == [[word]] * len(texts)
-
-
-@given(st.lists(st.text("aé猫 \u00a0\u2000\u200a\u200b\u2010\u2011\u2012\u202f\u205f\u3000\u3001")))
-def test_plain_spacing_matches_the_oracle_and_keeps_the_spans(texts):
-    packed = pack(texts)
-    before = Reader(Analyzer(), 0).scan(packed, with_spans=True)[2]
-    plain, after = with_plain_spacing(packed, before)
-    assert plain.tolist() == list(map(reference.plain_spacing, texts))
-    assert [bytes(plain.data[a:b]) for a, b in after] == [bytes(packed.data[a:b]) for a, b in before]
 
 
 def test_spans_give_the_written_form(vector_path):

@@ -50,7 +50,7 @@ class AgglomerativeClustering(Clusterer, PersistentEstimator):
     >>> model.labels_.tolist(), model.predict([[0, 0, 0, 1]]).tolist()
     ([0, 0, 1, 1, -1], [1])
     >>> model.tree_.names(model.tree_.nodes(2))
-    ['cat, purr', 'bond, yield']
+    ['cat', 'bond']
     """
 
     def __init__(

@@ -6,25 +6,23 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 
-from docclust._base.labels import unassigned
 from docclust._base.matrix import to_matrix
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix, Positions
-from docclust._base.validation import as_terms
+from docclust._base.validation import as_rows, as_terms
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.strings import pack
 from docclust.labeling.cluster import Cluster, restore_labels
-from docclust.labeling.names import name_clusters
+from docclust.labeling.groups import Groups
+from docclust.labeling.names import name_groups
 from docclust.persistence import Field, State
 from docclust.text.corpus import Corpus
 from docclust.text.featurizer import Featurizer
 
-NAME_TERMS = 4
-
 
 @dataclass(frozen=True, eq=False)
 class TermNamer:
-    """Names a group by the terms whose mean weight in it most exceeds their mean weight outside."""
+    """Names a group by the terms that its rows hold."""
 
     weights: Matrix
     terms: list[str]
@@ -35,14 +33,9 @@ class TermNamer:
         return cls(scipy.sparse.csr_array(to_matrix(rows), copy=True), as_terms(terms, rows.n_columns))
 
     def __call__(self, groups: list[Positions]) -> list[str]:
-        totals = self.weights.sum(axis=0)
-        return [self._name(docs, totals) for docs in groups]
-
-    def _name(self, docs: Positions, totals: Array) -> str:
-        inside = self.weights[docs].sum(axis=0)
-        held = np.flatnonzero(inside > 0)
-        lead = inside[held] / len(docs) - (totals - inside)[held] / max(self.weights.shape[0] - len(docs), 1)
-        return ", ".join(self.terms[term] for term in held[np.argsort(-lead, kind="stable")[:NAME_TERMS]])
+        featurizer = Featurizer(len(self.terms), pack(self.terms))
+        with Runner(1) as runner:
+            return name_groups(Corpus(as_rows(self.weights, runner), featurizer), Groups.of(groups), runner)
 
     def matches(self, unassigned: Array) -> bool:
         """Whether these can be the leaves of the tree."""
@@ -67,18 +60,14 @@ class CorpusNamer:
     n_threads: int | None = None
 
     def __call__(self, groups: list[Positions]) -> list[str]:
-        group_labels = unassigned(len(self.labels))
         names = {}
         for group, docs in enumerate(groups):
-            group_labels[docs] = group
             label = self.labels[docs[0]]
             if len(docs) == self.clusters[label].size and (self.labels[docs] == label).all():
                 names[group] = self.clusters[label].name
         rest = [group for group in range(len(groups)) if group not in names]
         with Runner(self.n_threads) as runner:
-            found = name_clusters(
-                self.corpus, group_labels, len(groups), runner, only=rest, taken=names.values()
-            )
+            found = name_groups(self.corpus, Groups.of([groups[at] for at in rest]), runner, names.values())
         names.update(zip(rest, found, strict=True))
         return [names[group] for group in range(len(groups))]
 

@@ -23,16 +23,17 @@ class Cluster:
     id : int, or the label given to `describe`
     size : int
     name : str
-        At most four words, in parts joined by ", ". No other cluster of the clustering has it.
+        At most four words and the function words between them, in parts joined by ", ". No other cluster of
+        the clustering has it.
     terms : list of str
         Up to ten terms that best tell the members from the other documents, best first.
     indices : ndarray of int64
         The members' positions, ascending.
     central : list of int
-        The positions of up to five members nearest the centre, the medoid first. None is a near-copy of
-        another.
+        The positions of up to five members that are near the centre and not among the shortest, the medoid
+        first. None is a near-copy of another.
     title : str
-        The medoid's title, or else the start of its text.
+        The medoid's title, or else its first sentence that holds one of the terms.
     cohesion : float
         The members' mean similarity to their centre.
     coverage : float
@@ -49,7 +50,7 @@ class Cluster:
     >>> from docclust.labeling import describe
     >>> cats = describe(["cat purr", "cat meow", "bond yield"], [0, 0, 1])[0]
     >>> cats
-    Cluster(id=0, size=2, name='cat, purr, meow')
+    Cluster(id=0, size=2, name='cat')
     >>> cats.medoid, cats.coverage, cats.is_mixed
     (0, 1.0, False)
     """
@@ -69,7 +70,7 @@ class Cluster:
 
     @property
     def medoid(self) -> int:
-        """The position of the member most similar to the others, the first on a tie; -1 without members."""
+        """The position of the most central member, the first on a tie; -1 without members."""
         return self.central[0] if self.central else -1
 
     @property

@@ -34,8 +34,8 @@ def describe(
 ) -> list[Cluster]:
     """Name and summarise the clusters of any clustering.
 
-    A name is up to four words, chosen so that containing one of them best predicts membership. Time and
-    memory are linear in the text, whatever the number of clusters.
+    A name is the few phrases that many members hold and few other documents do. Time and memory are
+    linear in the text, whatever the number of clusters.
 
     Parameters
     ----------
@@ -44,7 +44,7 @@ def describe(
     labels : n whole numbers or strings
         -1 or a missing value puts a document in no cluster; it still serves as contrast.
     titles : n texts, optional
-        What `Cluster.title` quotes, instead of the start of a text.
+        What `Cluster.title` quotes, instead of a sentence of the text.
     terms : n_terms strings, optional
         The names of a matrix's columns; by default ``term0``, ``term1`` and so on.
     stop_words : iterable of str

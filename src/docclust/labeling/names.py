@@ -1,28 +1,27 @@
-"""A name for each cluster: from its counts to a shortlist, from its texts to the wording, then the choice."""
+"""Names for groups of documents and for topics: term statistics, then candidates, then a choice of them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from docclust._base.labels import group_members
-from docclust._base.matrix import offsets_of
-from docclust._base.threads import Runner, blocks
+from docclust._base.threads import Runner
 from docclust._base.types import Array, Positions
-from docclust._core.labeling.glossary import CANDIDATES, LISTED
-from docclust._core.labeling.naming import choose_names
-from docclust._core.labeling.shortlists import choose_readings, shortlist
-from docclust.labeling.glossary import make_glossary, with_words
+from docclust._core.text.strings import Strings, pack
+from docclust.labeling.candidates import EVERY_MEMBER, N_TRACKED, Candidates, track_members
+from docclust.labeling.groups import Groups
 from docclust.labeling.passages import read_passages
-from docclust.text.corpus import Corpus
+from docclust.labeling.selection import choose_names
+from docclust.labeling.terms import TermTable
+from docclust.text.corpus import Corpus, numbered_terms
+from docclust.text.counter import TermCounter
+from docclust.text.documents import as_documents
+from docclust.text.featurizer import Featurizer
+from docclust.text.word_counter import WordCounter
 
-UNNAMED = "unnamed"
-
-# Work is measured in entries of the counts. Reading an entry's text costs _READING times as much as
-# tallying it, and a cluster's sample of texts holds about _READ_ENTRIES.
-_BLOCK_WORK, _CLUSTER_WORK, _READING, _READ_ENTRIES = 1 << 20, 1_000, 16, 5_000
-_MAX_RETRIES = 16
-_SUBJECT_SHARE = 0.25
+# In a collection of up to this many documents, names need the words that only one of them holds.
+_TINY = 40
 
 
 def name_clusters(
@@ -35,124 +34,58 @@ def name_clusters(
     taken: Iterable[str] = (),
 ) -> list[str]:
     """Only the names that `summarize` gives."""
-    namer = Namer(corpus, labels, n_clusters, runner)
-    return [wording.name for wording in namer.name(namer.chosen(only), taken)]
+    groups = Groups(*group_members(labels, n_clusters))
+    return name_groups(corpus, groups.take(chosen_clusters(only, n_clusters)), runner, taken)
 
 
-@dataclass
-class Wording:
-    """One cluster's row of each result of the kernels, whose docstrings give the layouts."""
-
-    cluster: int
-    listed: Array
-    inside: Array
-    forms: list[str]
-    phrases: list[str]
-    runs: Array
-    shares: Array
-    parts: list[int]
-    coverage: float
-    suffix: str = ""
-
-    @property
-    def name(self) -> str:
-        words = [
-            self.forms[part] if part < CANDIDATES else self.phrases[part - CANDIDATES] for part in self.parts
-        ]
-        return (", ".join(words) or UNNAMED) + self.suffix
+def name_groups(corpus: Corpus, groups: Groups, runner: Runner, taken: Iterable[str] = ()) -> list[str]:
+    """Name each group against the whole corpus. No name is one of `taken`."""
+    if not len(groups.sizes):
+        return []
+    corpus = with_words(corpus, runner)
+    table = TermTable.of_groups(corpus.counts, groups, runner)
+    candidates = find_candidates(corpus, groups, table.keep(table.shortlists()))
+    return [name.text for name in choose_names(candidates, groups.sizes, taken)]
 
 
-class Namer:
-    """One clustering of a corpus, ready to be named. Cluster c is `members[bounds[c]:bounds[c + 1]]`."""
-
-    def __init__(self, corpus: Corpus, labels: Array, n_clusters: int, runner: Runner) -> None:
-        self.corpus, self._runner = with_words(corpus, runner), runner
-        self.glossary = make_glossary(self.corpus, runner)
-        self.members, self.bounds = group_members(labels, n_clusters)
-        self.sizes = self.bounds[1:] - self.bounds[:-1]
-        offsets = self.corpus.counts.indptr
-        entries = np.bincount(labels + 1, offsets[1:] - offsets[:-1], n_clusters + 1)[1:].astype(np.int64)
-        self._work = entries + _READING * np.minimum(entries, _READ_ENTRIES) + _CLUSTER_WORK
-
-    def chosen(self, only: Sequence[int] | Array | None) -> Positions:
-        return np.arange(len(self.sizes), dtype=np.int64) if only is None else np.array(only, np.int64)
-
-    def blocks(self, clusters: Positions) -> list[Positions]:
-        """Cut the clusters into tasks. Each has its own tallies, so must be long against the vocabulary."""
-        size = max(_BLOCK_WORK, self.corpus.counts.n_columns)
-        return [clusters[start:stop] for start, stop in blocks(offsets_of(self._work[clusters]), size)]
-
-    def shortlist(self, clusters: Positions) -> tuple[Array, Array, Array]:
-        """Return (listed terms, members that hold each candidate, barred flags), a row per cluster."""
-        n = len(clusters)
-        lists = np.empty((n, LISTED), np.int32), np.empty((n, CANDIDATES), np.int32), np.empty(n, np.uint64)
-        shortlist(self.corpus.counts, self.glossary, self.members, self.bounds, clusters, *lists)
-        return lists
-
-    def name(self, clusters: Positions, taken: Iterable[str]) -> list[Wording]:
-        """Where names clash, the larger cluster keeps its own; the first on a tie."""
-        wordings = [one for block in self._runner.map(self._word, self.blocks(clusters)) for one in block]
-        used = dict.fromkeys(map(_identity, taken), 1)
-        for at in np.argsort(-self.sizes[clusters], kind="stable").tolist():
-            if (identity := _identity(wordings[at].name)) in used:
-                identity = self._rename(wordings[at], used)
-            used[identity] = 1
-        return wordings
-
-    def _word(self, clusters: Positions) -> list[Wording]:
-        counts, texts, spellings = self.corpus.counts, self.corpus.texts, self.corpus.featurizer.terms
-        assert spellings is not None
-        listed, inside, barred = self.shortlist(clusters)
-        documents, text_bounds = [], np.zeros(len(clusters) + 1, np.int64)
-        if texts is not None and self.corpus.featurizer.counter is not None:
-            docs, text_bounds = choose_readings(counts, self.members, self.bounds, clusters, listed)
-            documents = [texts[doc] for doc in docs.tolist()]
-        passages = read_passages(documents, self.corpus.featurizer, self.glossary)
-        sizes, incidental = self.sizes[clusters], np.zeros(inside.shape, np.uint8)
-        forms, phrases, runs, shares = passages.study(
-            text_bounds, sizes, listed, barred, spellings, incidental
-        )
-        # Such a word stays if it is the best, or if many members hold it: then it is the subject.
-        incidental[:, 0] = 0
-        for at, slot in np.argwhere(incidental & (inside < _SUBJECT_SHARE * sizes[:, None])).tolist():
-            listed[at, slot], forms[at][slot], phrases[at][slot] = -1, "", ""
-        parts, coverages = self._choose(clusters, listed, inside, runs, shares)
-        columns = clusters.tolist(), listed, inside, forms, phrases, runs, shares, parts, coverages
-        return [Wording(*row) for row in zip(*columns, strict=True)]
-
-    def _choose(
-        self, clusters: Positions, listed: Array, inside: Array, runs: Array, shares: Array, refused: int = 0
-    ) -> tuple[list[list[int]], list[float]]:
-        groups = self.members, self.bounds, clusters
-        parts, coverages = choose_names(
-            self.corpus.counts, self.glossary, *groups, listed, inside, runs, shares, refused
-        )
-        return [[part for part in row if part >= 0] for row in parts.tolist()], coverages.tolist()
-
-    def _rename(self, wording: Wording, used: dict[frozenset[str], int]) -> frozenset[str]:
-        """Give up last parts until the name is free; if none is, number the first choice.
-
-        `used` holds the last number that each name was given. Return the new name's identity.
-        """
-        first_choice, refused = (wording.parts, wording.coverage), 0
-        lists = wording.listed[None], wording.inside[None], wording.runs[None], wording.shares[None]
-        for _ in range(_MAX_RETRIES):
-            if not wording.parts:
-                break
-            refused |= 1 << wording.parts[-1] % CANDIDATES
-            (wording.parts,), (wording.coverage,) = self._choose(
-                self.chosen([wording.cluster]), *lists, refused
-            )
-            if wording.parts and _identity(wording.name) not in used:
-                return _identity(wording.name)
-        wording.parts, wording.coverage = first_choice
-        plain = _identity(wording.name)
-        while _identity(wording.name) in used:
-            used[plain] += 1
-            wording.suffix = f" ({used[plain]})"
-        return _identity(wording.name)
+def name_topics(weights: Array, terms: list[str]) -> list[str]:
+    """Name each row of non-negative `weights`, which are topics by terms."""
+    table = TermTable.of_topics(weights)
+    table = table.keep(table.shortlists())
+    # A topic has no members, so every term counts as held by all of them.
+    candidates = Candidates(table, pack(terms), np.full(len(table.terms), EVERY_MEMBER))
+    return [name.text for name in choose_names(candidates, np.full(len(weights), N_TRACKED))]
 
 
-def _identity(name: str) -> frozenset[str]:
-    """Names that differ only in letter case or in the order of their words are the same name."""
-    return frozenset(name.casefold().replace(",", " ").split())
+def chosen_clusters(only: Sequence[int] | Array | None, n_clusters: int) -> Positions:
+    return np.arange(n_clusters) if only is None else np.array(only, np.int64)
+
+
+def find_candidates(corpus: Corpus, groups: Groups, table: TermTable) -> Candidates:
+    """`corpus` comes from `with_words`, and `table` has the groups' shortlists."""
+    has_texts = corpus.texts is not None and corpus.featurizer.counter is not None
+    passages = read_passages(corpus, groups) if has_texts else None
+    return Candidates(table, spellings_of(corpus), track_members(corpus.counts, groups, table), passages)
+
+
+def spellings_of(corpus: Corpus) -> Strings:
+    """The terms of a corpus that comes from `with_words`."""
+    terms = corpus.featurizer.terms
+    return pack(numbered_terms(range(corpus.counts.n_columns))) if terms is None else terms
+
+
+def with_words(corpus: Corpus, runner: Runner) -> Corpus:
+    """The corpus with columns that a name can quote.
+
+    Texts are counted again if columns are hashed or n-grams, or if `min_df` left a tiny collection bare.
+    """
+    featurizer, counter = corpus.featurizer, corpus.featurizer.counter
+    if counter is None or corpus.texts is None:
+        return corpus
+    bare = len(corpus.texts) <= _TINY and counter.min_df != 1 and counter.vocabulary is None
+    if not (bare or featurizer.terms is None or counter.ngram_range[1] > 1):
+        return corpus
+    kind = WordCounter if isinstance(counter, WordCounter) else TermCounter
+    words = kind(counter.stop_words, stemmer=counter.stemmer, tokenizer=counter.tokenizer)
+    featurizer, counts = Featurizer.learn(words, [as_documents(corpus.texts)], runner, featurizer.cleaner)
+    return replace(corpus, counts=counts, featurizer=featurizer)

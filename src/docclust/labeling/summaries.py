@@ -1,25 +1,32 @@
 """Everything that is said about the clusters of a counted collection."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
-from itertools import compress, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from docclust._base.labels import cluster_sizes, group_members
 from docclust._base.threads import Runner
-from docclust._base.types import Array, Floats, Positions
-from docclust._core.labeling.centrality import central_members
-from docclust._core.labeling.glossary import CANDIDATES, FREQUENT
+from docclust._base.types import Array
 from docclust._core.sparse.rows import Rows
+from docclust.labeling.candidates import Candidate, Candidates
+from docclust.labeling.centrality import central_members
 from docclust.labeling.cluster import Cluster
-from docclust.labeling.names import Namer, Wording
+from docclust.labeling.coverage import coverages_of
+from docclust.labeling.groups import Groups
+from docclust.labeling.names import chosen_clusters, find_candidates, with_words
+from docclust.labeling.selection import choose_names
+from docclust.labeling.terms import TermTable
 from docclust.labeling.titles import titles_of
+from docclust.labeling.words import LAST_RESORT
 from docclust.similarity.centers import similarities_to_centers
 from docclust.text.corpus import Corpus
 
-_SHOWN = 10
-_FIRST_HEAVY = CANDIDATES + FREQUENT
+# A list of terms or phrases has at most this many.
+_N_SHOWN = 10
+# This many of a centre's terms count as heavy.
+_N_HEAVY = 20
 
 
 def summarize(
@@ -39,66 +46,81 @@ def summarize(
     `weights` are unit rows in any columns. They serve only to find each document's similarity to its centre,
     unless `similarities` has it. No name is one of `taken`. `ids` has the id to show for each label.
     """
-    namer = Namer(corpus, labels, n_clusters, runner)
-    clusters = namer.chosen(only)
-    if not len(clusters):
+    chosen = chosen_clusters(only, n_clusters)
+    if not len(chosen):
         return []
-    wordings = namer.name(clusters, taken)
+    corpus = with_words(corpus, runner)
+    every_group = Groups(*group_members(labels, n_clusters))
+    groups = every_group.take(chosen)
+    table = TermTable.of_groups(corpus.counts, every_group, runner)
+    topical = _topical_entries(table)[chosen]
+    listed = np.hstack([table.shortlists()[chosen], topical])
+    candidates = find_candidates(corpus, groups, table.keep(listed))
+    names = choose_names(candidates, groups.sizes, taken)
+    coverages = coverages_of(corpus.counts, groups, [candidates.terms_of(name.parts) for name in names])
+
+    shortlisted = candidates.table
+    is_shown = candidates.fitness > LAST_RESORT
+    is_topical = np.isin(table.kept_entries(listed)[0], topical, kind="table")
+    terms = _best_forms(candidates, np.where(is_shown, candidates.weights, 0))
+    frequent_terms = _best_forms(candidates, np.where(is_shown, shortlisted.totals, 0))
+    topical_terms = _best_forms(candidates, np.where(is_shown & is_topical, _heaviness(shortlisted), 0))
+
     if similarities is None:
         similarities = similarities_to_centers(weights, labels, n_clusters, runner)
-    central, cohesions = _centrality(namer, np.ascontiguousarray(similarities, np.float32), clusters, runner)
-    titles = titles_of(corpus, [docs[0] for docs in central])
-    topical = _topical(namer, clusters, wordings, runner)
-    namer.members.flags.writeable = False  # the clusters' indices are views of it
-    bounds = namer.bounds.tolist()
+    cohesions = cluster_sizes(labels, n_clusters, similarities)[chosen] / np.maximum(groups.sizes, 1)
+    central = central_members(corpus, groups, similarities, runner)
+    is_telling = (candidates.fitness == 1) & (shortlisted.shares > shortlisted.base_rates)
+    telling_terms = _best_forms(candidates, np.where(is_telling, candidates.weights, 0))
+    titles = titles_of(corpus, [docs[0] if docs else -1 for docs in central], telling_terms)
+    groups.members.flags.writeable = False  # the clusters' indices are views of it
+    bounds = groups.bounds.tolist()
     return [
         Cluster(
-            id=wording.cluster if ids is None else ids[wording.cluster],
-            size=bounds[wording.cluster + 1] - bounds[wording.cluster],
-            name=wording.name,
-            terms=_shown(wording.forms[:CANDIDATES]),
-            indices=namer.members[bounds[wording.cluster] : bounds[wording.cluster + 1]],
-            central=[doc for doc in central[at] if doc >= 0],
+            id=label if ids is None else ids[label],
+            size=bounds[at + 1] - bounds[at],
+            name=names[at].text,
+            terms=terms[at],
+            indices=groups.members[bounds[at] : bounds[at + 1]],
+            central=central[at],
             title=titles[at],
-            cohesion=cohesions[at],
-            coverage=wording.coverage,
-            frequent_terms=_shown(wording.forms[CANDIDATES:_FIRST_HEAVY]),
-            topical_terms=_shown(compress(wording.forms[_FIRST_HEAVY:], topical[at])),
-            phrases=_phrases(wording),
+            cohesion=cohesions.item(at),
+            coverage=coverages[at],
+            frequent_terms=frequent_terms[at],
+            topical_terms=topical_terms[at],
+            phrases=_phrases(candidates, at),
         )
-        for at, wording in enumerate(wordings)
+        for at, label in enumerate(chosen.tolist())
     ]
 
 
-def _centrality(
-    namer: Namer, similarities: Floats, clusters: Positions, runner: Runner
-) -> tuple[list[list[int]], list[float]]:
-    """Return each cluster's central members, padded with -1, and its cohesion."""
-    find = partial(central_members, namer.corpus.counts, similarities, namer.members, namer.bounds)
-    central, cohesions = map(np.concatenate, zip(*runner.map(find, namer.blocks(clusters)), strict=True))
-    return central.tolist(), cohesions.tolist()
+def _heaviness(table: TermTable) -> Array:
+    """Each term's weight in a centre of binary TF-IDF vectors."""
+    return table.shares * np.log1p(1 / table.base_rates)
 
 
-def _topical(namer: Namer, clusters: Positions, wordings: list[Wording], runner: Runner) -> list[list[bool]]:
-    """For each heavy term of each cluster, whether it is heavy in no other."""
-    lists = [np.array([wording.listed for wording in wordings])]
-    if len(clusters) < len(namer.sizes):
-        others = np.setdiff1d(namer.chosen(None), clusters)
-        lists += [listed for listed, _, _ in runner.map(namer.shortlist, namer.blocks(others))]
-    heavy = np.concatenate(lists)[:, _FIRST_HEAVY:] + 1
-    return (np.bincount(heavy.ravel())[heavy[: len(clusters)]] == 1).tolist()
+def _topical_entries(table: TermTable) -> Array:
+    """Each cluster's heavy terms that are heavy in no other, as entries of the table, or -1."""
+    heavy = table.top(_heaviness(table), _N_HEAVY)
+    terms = table.terms[heavy[heavy >= 0]]
+    heavy[heavy >= 0] = np.where(np.bincount(terms)[terms] == 1, heavy[heavy >= 0], -1)
+    return heavy
 
 
-def _phrases(wording: Wording) -> list[str]:
-    if not any(wording.phrases):
-        return []
-    order = (-wording.shares * wording.inside).argsort(kind="stable").tolist()
-    distinct: dict[str, str] = {}
-    for phrase in filter(None, map(wording.phrases.__getitem__, order)):
-        distinct.setdefault(phrase.casefold().replace("-", " "), phrase)
-    return _shown(distinct.values())
+def _best_forms(candidates: Candidates, scores: Array) -> list[list[str]]:
+    """Each cluster's terms with the highest positive scores. Several can be pieces of one word."""
+    forms = np.array([*candidates.forms, ""], object)
+    return [_distinct(row) for row in forms[candidates.table.top(scores, 2 * _N_SHOWN)].tolist()]
 
 
-def _shown(forms: Iterable[str]) -> list[str]:
-    """Several pairs of characters can stitch to one word, and padding has the empty form."""
-    return list(islice(filter(None, dict.fromkeys(forms)), _SHOWN))
+def _phrases(candidates: Candidates, group: int) -> list[str]:
+    """The group's phrases of several words, commonest first, without those inside a better one."""
+    kept: list[Candidate] = []
+    for phrase in candidates.phrases_of(group):
+        if " " in phrase.text and not any(phrase.text in better.text for better in kept):
+            kept.append(phrase)
+    return [phrase.text for phrase in sorted(kept, key=lambda phrase: -phrase.share)]
+
+
+def _distinct(forms: Iterable[str]) -> list[str]:
+    return list(islice(filter(None, dict.fromkeys(forms)), _N_SHOWN))

@@ -11,7 +11,6 @@ from docclust._base.matrix import take_columns, unit_rows
 from docclust._base.sums import scaled_columns
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
-from docclust._core.labeling.glossary import AVOIDED, VAGUE, Glossary
 from docclust._core.search.page_features import (
     CONTENT,
     FEATURES_PER_STEM,
@@ -24,15 +23,13 @@ from docclust._core.sparse.rows import Rows
 from docclust._core.text import counting
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, pack, text_lengths
-from docclust.labeling.glossary import make_glossary
+from docclust.labeling.words import LAST_RESORT
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.cleaning import Cleaner
-from docclust.text.corpus import Corpus
-from docclust.text.counter import TermCounter
 from docclust.text.documents import Batch
-from docclust.text.featurizer import Featurizer
 from docclust.text.languages import detect_languages
 from docclust.text.stop_words import function_words
+from docclust.text.tokens import Tokens
 from docclust.text.vocabulary import concatenate
 from docclust.text.weighter import smoothed_idf
 
@@ -47,14 +44,12 @@ _QUERY_WORD = re.compile(r"[^\s-]+")
 
 
 class Page(NamedTuple):
-    """The analysed results. Result i has the tokens `offsets[i]:offsets[i + 1]`."""
+    """The analysed results."""
 
-    texts: Strings  # without markup
-    words: Labels  # each token's term id, or -1 for a stop word
-    offsets: Positions
-    spans: Positions  # each token's start and end in `texts`, in bytes
+    tokens: Tokens  # of the texts without markup
+    terms: Strings
     counts: Rows  # results by terms
-    glossary: Glossary
+    factors: Array  # by term: the factor on its weight in a name
     features: Rows  # TF-IDF vectors of length 1, or empty, for clustering
 
 
@@ -70,9 +65,9 @@ def read_page(results: list[str], query: str, runner: Runner) -> Page:
     offsets = offsets[:-1]
     query_start = offsets[-1]
 
-    counts, doc_frequencies = _count_terms(tokens[:query_start], offsets, reader.term_of_word, len(terms))
-    featurizer = Featurizer(len(terms), terms, TermCounter())
-    glossary = make_glossary(Corpus(counts, featurizer, results), runner)
+    counts, doc_frequencies = _count_terms(
+        tokens[:query_start].copy(), offsets, reader.term_of_word, len(terms)
+    )
 
     query_terms: Array = words[query_start:]
     if not query and len(results) >= _MIN_RESULTS_TO_IMPLY_QUERY:
@@ -80,8 +75,6 @@ def read_page(results: list[str], query: str, runner: Runner) -> Page:
     stems = stem_ids(terms)
     is_query_term = _shares_stem(stems, query_terms[query_terms >= 0])
     is_page_word = _page_words().ids(terms) >= 0
-    glossary.flags[is_page_word] |= np.uint64(VAGUE)
-    glossary.flags[is_query_term] |= np.uint64(AVOIDED)
 
     roles = np.full(len(terms), CONTENT, np.uint8)
     roles[is_page_word] = IGNORED
@@ -94,7 +87,10 @@ def read_page(results: list[str], query: str, runner: Runner) -> Page:
         # A name might quote only part of the query, such as "Plata County" for "La Plata". To prevent
         # that, the words of a longer query become stop words.
         words[is_query_term.take(words)] = -1
-    return Page(texts, words, offsets, spans, counts, glossary, features)
+    factors = np.where(is_page_word | is_query_term, LAST_RESORT, 1)
+    return Page(
+        Tokens(texts, offsets, spans, words, tokens, reader.words.strings()), terms, counts, factors, features
+    )
 
 
 def _shares_stem(stems: Labels, term_ids: Array) -> Array:

@@ -100,9 +100,7 @@ def _named_groups(results: list[str], query: str, max_groups: int) -> list[Resul
     with Runner(1) as runner:
         page = read_page(results, query, runner)
         members = _ranked_members(find_groups(page.features, max_groups, runner))
-    if not members:
-        return []
-    names = name_groups(page, members)
+        names = name_groups(page, members, runner) if members else []
     return [ResultGroup(name, indices.tolist()) for name, indices in zip(names, members, strict=True)]
 
 

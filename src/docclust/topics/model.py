@@ -15,9 +15,9 @@ from docclust._base.types import Array, Floats, Matrix
 from docclust._base.validation import as_counts, as_terms
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.strings import pack
+from docclust.labeling.names import name_topics
 from docclust.metrics.topic_quality import perplexity, top_columns
 from docclust.persistence import Field, PersistentEstimator, State
-from docclust.topics.naming import name_topics
 from docclust.views.table import format_table
 
 Terms = Iterable[str] | None

@@ -1,7 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from docclust._core.labeling.glossary import Glossary
 from docclust._core.sparse.rows import Rows
 
 _Floats = NDArray[np.float32]
@@ -12,6 +11,3 @@ def group_similarities(rows: Rows, labels: _Ids, n_groups: int) -> _Floats: ...
 def assign_groups(
     totals: _Floats, labels: _Ids, chance: float, min_second_similarity: float, second_score_ratio: float
 ) -> tuple[_Ids, _Ids]: ...
-def marking_words(
-    counts: Rows, glossary: Glossary, members: _Positions, bounds: _Positions, n_words: int
-) -> tuple[_Ids, NDArray[np.float64]]: ...

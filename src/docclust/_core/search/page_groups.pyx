@@ -1,16 +1,14 @@
-"""Assigns search results to groups, and finds the words that mark each group."""
+"""Assigns search results to groups."""
 
 from libc.math cimport sqrt
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t
 
-from docclust._core.labeling.glossary cimport AVOIDED_BIT, BARRED_BIT, N_LISTED, Glossary, has_flag, is_feeble
 from docclust._core.sparse.rows cimport Row, Rows, row_of, score_row
 
 import numpy as np
 
 # A score must exceed this, so that rounding error alone never puts a result in a group.
 cdef double MIN_SCORE = 1e-5
-cdef double LAST_RESORT = 1e-4
 
 
 def group_similarities(Rows rows, const int32_t[::1] labels, Py_ssize_t n_groups):
@@ -88,61 +86,3 @@ def assign_groups(const float[:, :] totals, const int32_t[::1] labels, double ch
             chosen[0, doc] = <int32_t>best
             chosen[1, doc] = <int32_t>second
     return result[0], result[1]
-
-
-def marking_words(Rows counts, Glossary glossary, const int64_t[::1] members, const int64_t[::1] bounds,
-                  Py_ssize_t n_words):
-    """Return (words, worths) of each group, best first, in rows as `Passages.study` takes them.
-
-    A word's worth is its recall times its precision as a test of membership. No two of a group's words are
-    forms of one word, and none is avoided; numbers and vague words are a last resort.
-    """
-    cdef Py_ssize_t group, at, entry, slot, n_met, size, n_groups = bounds.shape[0] - 1
-    words, worths = np.full((n_groups, N_LISTED), -1, np.int32), np.zeros((n_groups, n_words))
-    cdef int32_t[:, ::1] words_out = words
-    cdef double[:, ::1] worths_out = worths
-    cdef int32_t[::1] inside = np.zeros(counts.n_columns, np.int32)
-    cdef int32_t[::1] met = np.empty(counts.n_columns + 1, np.int32)
-    cdef double[::1] worth = np.empty(counts.n_columns)
-    cdef int32_t word
-    cdef Row row
-    with nogil:
-        for group in range(n_groups):
-            n_met, size = 0, bounds[group + 1] - bounds[group]
-            for at in range(bounds[group], bounds[group + 1]):
-                row = row_of(counts, members[at])
-                for entry in range(row.size):
-                    word = met[n_met] = row.indices[entry]
-                    n_met += inside[word] == 0
-                    inside[word] += 1
-            for at in range(n_met):
-                worth[at], inside[met[at]] = _worth(glossary, met[at], inside[met[at]], size), 0
-            slot = 0
-            while slot < n_words and (at := _largest(&worth[0], n_met)) >= 0:
-                for entry in range(slot):
-                    if glossary.twins(met[at], words_out[group, entry]):
-                        break
-                else:
-                    words_out[group, slot], worths_out[group, slot] = met[at], worth[at]
-                    slot += 1
-                worth[at] = 0
-    return words, worths
-
-
-cdef inline double _worth(Glossary glossary, int32_t word, int64_t inside, int64_t size) noexcept nogil:
-    cdef double worth = <double>(inside * inside) / (size * glossary._frequencies[word])
-    if has_flag(glossary, word, AVOIDED_BIT):
-        return 0
-    if inside == 1 or has_flag(glossary, word, BARRED_BIT) or is_feeble(glossary, word, inside, size):
-        return worth * LAST_RESORT
-    return worth
-
-
-cdef inline Py_ssize_t _largest(const double* values, Py_ssize_t size) noexcept nogil:
-    """The first place of the largest value, or -1 if none is above 0."""
-    cdef Py_ssize_t at, best = -1
-    cdef double most = 0
-    for at in range(size):
-        if values[at] > most:
-            best, most = at, values[at]
-    return best

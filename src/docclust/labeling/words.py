@@ -1,0 +1,142 @@
+"""What the namer knows about written words: which say little, and which a headline leaves out."""
+
+import functools
+import re
+from itertools import product, starmap
+from pathlib import Path
+
+from docclust.text.characters import fold, is_unspaced
+from docclust.text.stop_words import function_words
+
+# The factor on the weight of a word that should name a cluster only if it is clearly the subject.
+_WEAK = 0.3
+# The factor on the weight of a word that should be shown only if there is no other.
+LAST_RESORT = 1e-3
+# The factor for one ideograph, which is most often a part of several words.
+_LONE_IDEOGRAPH = 0.1
+
+# 2024, 3rd, 1990s and 50m are numbers; 3D and 0x80070005 are names.
+_NUMBER = re.compile(r"[\W\d_]*\d[\W\d_]*|\d+(?:st|nd|rd|th)|\d\d+[^\W\d]{1,2}|\W?\d[\d.,:]*[ap]m")
+# Hashes, serial numbers and user names switch between letters and digits, or end in a long number.
+_IDENTIFIER = re.compile(r"\d[^\W\d]+\d+[^\W\d]|\d{4}")
+_ENDING = re.compile(r"(?<=\w\w\w)(?:ied|ing|ian|ia|ie|ed|[aeisy])$|(?<=[а-я]{3})[аеиоуыьюяй]+[мвх]?и?$")
+# Words that agree in this many characters have one stem.
+_STEM_CHARACTERS = 7
+# A stem of this many characters matches any longer one that starts with it.
+_MIN_PREFIX = 4
+_WORD = re.compile(r"[\w+#]+(?:'t)?")
+# Grammar in Japanese and Chinese, which sticks to the word beside it since no space parts them.
+_PARTICLE = "[のはがをにでともへ的了]"
+_PARTICLES = re.compile(rf"^{_PARTICLE}(?=[^\Wぁ-ゟ]\w)|(?<=\w[^\Wぁ-ゟ]){_PARTICLE}+$")
+_HYPHENS = str.maketrans("\u2010\u2011", "--")
+
+
+@functools.cache
+def word_class(name: str) -> frozenset[str]:
+    """The words under one heading of word_classes.txt."""
+    sections = Path(__file__).with_name("word_classes.txt").read_text("utf-8").split("\n[")[1:]
+    bodies = dict(section.split("]\n", 1) for section in sections)
+    return frozenset(re.sub(r"#.*", "", bodies[name]).split())
+
+
+@functools.cache
+def _english_function_words() -> frozenset[str]:
+    return frozenset(function_words("english").tolist())
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def term_factor(spelling: str, written: str) -> float:
+    """The `_word_factor` of a term's written form, unless the term is a function word: "up" as in "ups"."""
+    if spelling in _english_function_words() and fold(written) != spelling:
+        return 0
+    return _word_factor(written)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _word_factor(written: str) -> float:
+    """How fit a term is to be shown, from 0 for never to 1.
+
+    English function words turn up in texts of any language, and among a user's own terms.
+    """
+    folded = fold(written)
+    words = folded.split()
+    is_acronym = written.isupper() and len(written) < 4
+    if not words:
+        return 0
+    if _NUMBER.fullmatch(folded):
+        return LAST_RESORT
+    if is_acronym and folded not in word_class("omitted") | word_class("negators"):
+        return 1
+    if words[0] in word_class("negators") and len(words) > 1:
+        return _word_factor(words[-1])
+    if words[0] in _english_function_words() or words[-1] in _english_function_words():
+        return 0
+    if folded in word_class("vague") or folded in word_class("profane") or _IDENTIFIER.search(folded):
+        return _WEAK
+    if len(written) == 1 and is_unspaced(written):
+        return _LONE_IDEOGRAPH
+    if len(written) <= 2 and written.isalpha() and written.islower():
+        return _WEAK
+    return 1
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _stems(text: str) -> frozenset[str]:
+    """Crude stems of the content words, or the character bigrams of a script without spaces."""
+    stems: set[str] = set()
+    for word in _WORD.findall(fold(text)):
+        if is_unspaced(word[-1]):
+            stems.update(word[at : at + 2] for at in range(max(len(word) - 1, 1)))
+        elif word != "s" and word not in _english_function_words():
+            stems.add(
+                _ENDING.sub("", word.removesuffix("s") or word)[:_STEM_CHARACTERS] if word.isalpha() else word
+            )
+    return frozenset(stems or [fold(text)])
+
+
+def repeats(text: str, other: str) -> bool:
+    """Whether two texts have forms of one word: car and cars, Israel and Israeli, rent and rental."""
+    if is_unspaced(text[0]) and (text in other or other in text):
+        return True
+    return any(starmap(_is_same_stem, product(_stems(text), _stems(other))))
+
+
+def stutters(text: str) -> bool:
+    """Whether a text has one word twice, as where a title runs into the text under it."""
+    return " " in text and len(_stems(text)) < count_words(text)
+
+
+def _is_same_stem(stem: str, other: str) -> bool:
+    shorter, longer = (stem, other) if len(stem) < len(other) else (other, stem)
+    return shorter == longer or (
+        len(shorter) >= _MIN_PREFIX and longer.startswith(shorter) and longer.isalpha()
+    )
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def count_words(text: str) -> int:
+    """The number of words that are not English function words; at least 1."""
+    return max(sum(word not in _english_function_words() for word in fold(text).split()), 1)
+
+
+def is_connective(function_word: str) -> bool:
+    """Whether a function word can join two parts of a name, as "of" can and "you" cannot."""
+    return function_word in word_class("connectives") or function_word not in _english_function_words()
+
+
+def as_headline(quoted: str, starts_sentence: bool) -> str:
+    """Return quoted words as a headline has them: "Card has not arrived" gives "card not arrived"."""
+    if not quoted.isascii():
+        quoted = _PARTICLES.sub("", quoted.translate(_HYPHENS))
+    words = quoted.split()
+    if starts_sentence and _is_capitalized(words[0]) and not any(map(_is_capitalized, words[1:])):
+        words[0] = words[0].lower()
+    if len(words) > 2 and not _is_capitalized(words[-1]):
+        omitted = word_class("omitted")
+        words[1:-1] = [word for word in words[1:-1] if word.lower() not in omitted]
+    return " ".join(words)
+
+
+def _is_capitalized(word: str) -> bool:
+    """Paris is; NASA, iPhone, McDonald and X-ray are not."""
+    return word[0].isupper() and word[1:2].isalpha() and word[1:].islower()

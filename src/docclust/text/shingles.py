@@ -58,8 +58,10 @@ class Shingler:
         n_known = len(self._word_hashes)
         new_words = self._lexicon.strings(n_known)
         self._word_hashes = np.concatenate([self._word_hashes, hash_strings(new_words)])
-        if len(unnormalized):
-            self._word_hashes[unnormalized] = _hash_folded(new_words.take(unnormalized - n_known).tolist())
+        unfolded = np.unique(tokens[unnormalized])
+        unfolded = unfolded[unfolded >= n_known]
+        if len(unfolded):
+            self._word_hashes[unfolded] = _hash_folded(new_words.take(unfolded - n_known).tolist())
         if len(self._buffer) <= len(texts.data):
             self._buffer = np.empty(len(texts.data) + 1, np.uint64)
         indptr = hash_words(

@@ -130,6 +130,15 @@ def test_the_format_of_the_matrix_does_not_choose_the_search():
     assert not approximate.in_search_format(rows_of(texts(50).toarray()), Runner(1)).dense
 
 
+def test_rows_that_common_terms_dominate_are_searched_exactly():
+    rng = np.random.default_rng(0)
+    topical = scipy.sparse.csr_array((np.ones(9000), (np.arange(9000), rng.integers(3000, size=9000))))
+    common = rng.random((9000, 3))
+    for weight, approximated in (0.05, True), (2, False):
+        rows = rows_of(scipy.sparse.hstack([topical, weight * common]))
+        assert approximate.is_worthwhile(rows, 10, Runner(1)) == approximated
+
+
 def test_exact_must_be_a_flag():
     with pytest.raises((TypeError, ValueError), match="exact"):
         nearest_neighbors(np.eye(3), exact="no")

@@ -15,6 +15,7 @@ from docclust._base.matrix import (
     transposed,
 )
 from docclust._base.memory import require_memory
+from docclust._base.sums import column_sums
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
 from docclust._core.similarity.candidates import find_candidates, rerank, sort_by_impact
@@ -28,12 +29,14 @@ POSTINGS_PER_ROOT = 1900
 SPARSE_CANDIDATES = 1.15
 # The candidates of a dense row, over the number of neighbours. The surplus covers the error of quantisation.
 DENSE_CANDIDATES = 1.3
-# The exact search of sparse rows is faster while it reads fewer than this many budgets for each stored entry.
-EXACT_BUDGETS = 0.1
+# The cost of reranking sparse rows, in postings of the exact search, for each neighbour and stored entry.
+RERANKING_COST = 55
+# Above this mean cosine of two sparse rows, common terms decide the neighbours, and the heads miss too many.
+MAX_MEAN_COSINE = 0.03
 # The exact search is faster on fewer rows than this.
 MIN_ROWS = 3500
 # It is also faster with fewer rows than this for each neighbour.
-MIN_ROWS_PER_NEIGHBOR = 150
+MIN_ROWS_PER_NEIGHBOR = 250
 # Rows with more than this share of non-zero entries are searched as dense ones, and the others as sparse.
 DENSE_SHARE = 1 / 16
 # Products of longer dense rows could overflow the 32-bit sums of the quantised search.
@@ -52,15 +55,18 @@ def in_search_format(rows: Rows, runner: Runner) -> Rows:
 
 
 def is_worthwhile(rows: Rows, n_neighbors: int, runner: Runner) -> bool:
-    """Tell whether `approximate_neighbors` is likely to be faster than the exact search."""
+    """Tell whether `approximate_neighbors` is likely to be accurate, and faster than the exact search."""
     n_rows = len(non_empty(rows))
     if n_rows < max(MIN_ROWS, MIN_ROWS_PER_NEIGHBOR * n_neighbors):
         return False
     if rows.dense:
         return rows.n_columns <= MAX_DIMENSIONS
     n_postings = np.square(document_frequencies(rows, runner), dtype=float).sum()
-    budgets_per_row = max(EXACT_BUDGETS * len(rows.data) / n_rows, 1)
-    return bool(n_postings > n_rows * budgets_per_row * _budget(n_neighbors))
+    reranking_cost = RERANKING_COST * n_neighbors * len(rows.data)
+    if n_postings < max(n_rows * _budget(n_neighbors), reranking_cost):
+        return False
+    mean_cosine = np.square(column_sums(rows) / n_rows).sum()
+    return bool(mean_cosine < MAX_MEAN_COSINE)
 
 
 def approximate_neighbors(rows: Rows, n_neighbors: int, min_similarity: float, runner: Runner) -> Rows:

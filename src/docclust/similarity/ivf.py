@@ -6,14 +6,15 @@ other's cell.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 import scipy.sparse
 
-from docclust._base.labels import compact_labels, group_members
-from docclust._base.matrix import dense_rows, non_empty, offsets_of, to_matrix, unit_rows
+from docclust._base.labels import compact_labels
+from docclust._base.matrix import dense_rows, non_empty, offsets_of, row_nnz, to_matrix, transposed, unit_rows
 from docclust._base.threads import Runner
-from docclust._base.types import Array, Floats, Labels, Positions
+from docclust._base.types import Floats, Labels, Positions
 from docclust._core.similarity.graph import NeighborGraph
 from docclust._core.similarity.quantized import MIN_SCORE, QuantizedRows, QuantizedTable
 from docclust._core.sparse.rows import Rows
@@ -58,28 +59,32 @@ class InvertedFile:
     def search(self, n_neighbors: int, n_candidates: int) -> tuple[Positions, Labels]:
         """Return the rows that are not empty, cell by cell, and the candidates of every row, or -1."""
         probes = self._nearest_cells(self.docs, self._choose_n_probes(n_neighbors))
-        order, bounds = group_members(probes[:, 0], self.n_cells)
-        members = self.docs[order]
-        max_size = max(int(MAX_CELL_RATIO * math.sqrt(len(members)) / CELLS_PER_ROOT), n_candidates + 1)
-        sizes = np.minimum(np.diff(bounds), max_size)
+        members, visitors = self._by_cell(probes[:, :1]), self._by_cell(probes[:, 1:])
+        planned_size = math.sqrt(len(self.docs)) / CELLS_PER_ROOT
+        max_size = max(int(MAX_CELL_RATIO * planned_size), n_candidates + 1)
+        sizes = np.minimum(row_nnz(members), max_size)
         graph = NeighborGraph(len(self.vectors), n_candidates, MIN_SCORE)
 
-        def probe(cells: Labels) -> None:
-            positions, query_bounds = group_members(cells.ravel(), self.n_cells)
-
-            def search_cells(start: int, stop: int) -> None:
-                for cell in range(start, stop):
-                    if sizes[cell]:
-                        table = QuantizedTable(self.quantized, members[bounds[cell] :][: sizes[cell]])
-                        queries = positions[query_bounds[cell] : query_bounds[cell + 1]] // cells.shape[1]
-                        table.search(self.quantized, self.docs[queries], True, graph)
-
-            self.runner.over(offsets_of(sizes * np.diff(query_bounds)), search_cells, BLOCK_PAIRS)
+        def search_cells(queries: Rows, start: int, stop: int) -> None:
+            for cell in range(start, stop):
+                if sizes[cell]:
+                    table = QuantizedTable(self.quantized, self._docs_of(members, cell)[: sizes[cell]])
+                    table.search(self.quantized, self._docs_of(queries, cell), True, graph)
 
         # Each row's own cell comes first, so that few of the later pairs pass the graph's thresholds.
-        probe(probes[:, :1])
-        probe(probes[:, 1:])
-        return members, graph.to_arrays()[0]
+        for queries in members, visitors:
+            self.runner.over(
+                offsets_of(sizes * row_nnz(queries)), partial(search_cells, queries), BLOCK_PAIRS
+            )
+        return self.docs[members.indices], graph.to_arrays()[0]
+
+    def _by_cell(self, cells: Labels) -> Rows:
+        """Invert the lists of cells that the rows have."""
+        indptr = np.arange(len(cells) + 1) * cells.shape[1]
+        return transposed(Rows(np.ones(cells.size, np.float32), cells.flatten(), indptr, self.n_cells))
+
+    def _docs_of(self, lists: Rows, cell: int) -> Positions:
+        return self.docs[lists.indices[lists.indptr[cell] : lists.indptr[cell + 1]]]
 
     def _choose_n_probes(self, n_neighbors: int) -> int:
         """Search a sample exhaustively, and count the probes that would find each of its neighbours."""
@@ -119,5 +124,5 @@ class InvertedFile:
         self.runner.over(indptr, lambda start, stop: quantized.fill(vectors, self.origin, start, stop))
         return quantized
 
-    def _sample(self, size: int) -> Array:
+    def _sample(self, size: int) -> Positions:
         return np.sort(self.rng.choice(self.docs, min(size, len(self.docs)), replace=False))

@@ -8,6 +8,8 @@ import pytest
 import docclust
 from docclust._base.matrix import to_matrix
 from docclust._base.threads import Runner
+from docclust.persistence import Field, migrations, named_state
+from docclust.persistence.fields import to_plain
 from docclust.text import TermCounter
 from docclust.text.corpus import read_corpus
 from docclust.text.tokens import tokenize
@@ -47,6 +49,10 @@ def groups_of(*groups):
         ("facture", ["la facture", "une facture", "les factures", "des factures", "pour ma facture"]),
         ("книга", ["это книга", "книга", "для книги", "с этой книгой"]),
         ("médico", ["el médico", "un médico", "medico", "los médicos", "MEDICO", "del médico"]),
+        ("цена", ["цена", "цена", "цены", "ценой"]),
+        ("gebühr", ["Gebühr", "Gebühr", "Gebühren", "Gebuhren"]),
+        ("réalité", ["réalité", "réalité", "realité", "réalite", "realite"]),
+        ("Go", ["Go", "in Go", "GO", "go", "with Go"]),
         ("battery", [*["battery"] * 4, "batery", "battrey", "batterry", "battary"]),
         ("보험", ["보험이", "보험은", "보험을", "보험에서는", "보험"]),
         ("payment", ["pay-\nment", "payment", "pay-\r\n  ments", "#payment", "pay- ment"]),
@@ -102,6 +108,17 @@ def test_spellings_that_a_script_treats_alike_are_one_term(spellings):
     assert TermCounter(None).fit_transform(texts).toarray().tolist() == [[1]] * len(texts)
     assert TermCounter(vocabulary=texts[:1]).transform(texts).toarray().tolist() == [[1]] * len(texts)
     assert len({frozenset(terms) for terms in terms_of(texts)}) == 1
+
+
+def test_a_counter_of_format_version_1_goes_without_the_script_rules():
+    state = to_plain(named_state(TermCounter(None, vocabulary=["ёж", "nın"]).fit([""])))
+    fit = state["fit"]
+    del fit["vocabulary"]["script_rules"]
+    fit["waiting"], fit["waiting_frequencies"] = fit.pop("pending_terms"), fit.pop("pending_frequencies")
+    old = TermCounter.from_state(Field(migrations._counter(state)))
+    texts = ["Ёж", "еж", "Ankara'nın"]
+    assert old.transform(texts).toarray().tolist() == [[1, 0], [0, 0], [0, 1]]
+    assert old.fit_transform(texts).toarray().tolist() == [[1, 0], [1, 0], [0, 0]]
 
 
 def test_words_after_an_apostrophe_that_are_no_endings_stay():

@@ -13,29 +13,23 @@ import numpy as np
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.text.conflation import (
     ACCENTED,
-    ASCII,
     COMPOUND,
     IDENTIFIER,
+    OTHER,
     classify,
     components,
     find_misspelt,
 )
-from docclust._core.text.filters import CASED, LETTER
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, in_order, pack
 from docclust.text.compounds import split_compounds
+from docclust.text.function_terms import light_words_of, linked_words, stop_languages_without, truecase
 from docclust.text.languages import mask_of, rank_languages
 from docclust.text.listed_words import (
-    ENGLISH,
-    INITIAL,
-    TITLE,
-    UPPER,
-    cased_words,
     for_words,
     language_bit,
     language_names,
     listed_words,
-    stop_languages_of,
 )
 from docclust.text.orthography import with_dots, without_accents
 from docclust.text.token_streams import WordStatistics
@@ -56,12 +50,8 @@ _MISSPELLING_RATIO = 3
 _COMMON_SHARE = 0.005
 # or in this many.
 _COMMON_FREQUENCY = 50
-# Light words are kept where a text has at most this many tokens on average,
-_SHORT_TEXT = 20
-# and at least this many words recur.
-_VARIED_WORDS = 500
-# A function word with capitals of its own is a name if it has them in this share of its documents.
-_NAME_SHARE = 0.1
+# Words of more letters than this are one word if they differ only in their accents.
+_MAX_MINIMAL_PAIR = 5
 
 
 class Terms(NamedTuple):
@@ -102,10 +92,7 @@ class _Words(NamedTuple):
 def learn_terms(statistics: WordStatistics, stop_words: Strings, min_df: int) -> Terms:
     """Find the terms that may be in `min_df` documents. Ready tokens are terms as they are."""
     ranking = rank_languages(statistics)
-    light_words = _needs_light_words(statistics)
-    words = _content_words(
-        statistics, ranking, stop_languages_of(statistics.tokenized, light_words), stop_words, min_df
-    )
+    words, light_words, names = _content_words(statistics, ranking, stop_words, min_df)
     n_words = len(words.strings)
 
     # The graph's other nodes are keys, such as stems. A word has an edge to each of its keys.
@@ -117,7 +104,7 @@ def learn_terms(statistics: WordStatistics, stop_words: Strings, min_df: int) ->
     key_ids = np.concatenate([keys.ids(own_keys, add=True) for _, own_keys in links]).astype(np.int64)
     edges = [(members, n_words + key_ids)]
     if not statistics.tokenized:
-        edges += _listed_edges(words, light_words)
+        edges.append(_listed_edges(words, *linked_words(light_words, names)))
     left, right = map(np.concatenate, zip(*edges, strict=True))
     roots = components(n_words + len(keys), left, right)
     common, roots = _join_misspellings(words, roots, statistics.n_by_languages.total(), min_df)
@@ -126,12 +113,13 @@ def learn_terms(statistics: WordStatistics, stop_words: Strings, min_df: int) ->
     term_of_root = np.full(len(roots), -1, np.int32)
     term_of_root[roots[heads]] = np.arange(len(heads))
     terms = term_of_root[roots]
+    # No rule would lead from "R" back to "r", so listed words are kept however rare.
     is_listed = words.ids < len(listed_words().words)
     kept_words = np.flatnonzero((words.frequencies >= min_df) | is_listed)
     kept_keys = np.flatnonzero(np.bincount(key_ids, words.frequencies[members], len(keys)) >= min_df)
     forms = WordForms(
         ranking,
-        light_words,
+        listed_words().words.take(np.concatenate([light_words, names])),
         TermMap(words.strings.take(kept_words), terms[kept_words]),
         TermMap(keys.strings().take(kept_keys), terms[n_words + kept_keys]),
         _suffix_rules(words, stemmed, ranking),
@@ -141,25 +129,22 @@ def learn_terms(statistics: WordStatistics, stop_words: Strings, min_df: int) ->
     return Terms(forms, words.strings.take(heads), words.languages[heads])
 
 
-def _needs_light_words(statistics: WordStatistics) -> bool:
-    """Whether the texts are short, and so varied that the IDF of a light word is far below a subject's."""
-    is_short = statistics.n_tokens <= _SHORT_TEXT * statistics.n_by_languages.total()
-    is_varied = np.count_nonzero(statistics.frequencies[statistics.kinds == ASCII] > 1) >= _VARIED_WORDS
-    return bool(is_short and is_varied and not statistics.tokenized)
-
-
 def _content_words(
-    statistics: WordStatistics, ranking: list[str], stop_languages: Array, stop_words: Strings, min_df: int
-) -> _Words:
+    statistics: WordStatistics, ranking: list[str], stop_words: Strings, min_df: int
+) -> tuple[_Words, Labels, Positions]:
+    """Return (the content words, and the ids of the light words and of the names among them)."""
     lexicon = statistics.words
     languages = statistics.certain | statistics.possible & mask_of(ranking)
     if statistics.tokenized:
         frequencies = statistics.frequencies.copy()
-        kinds = np.zeros(len(frequencies), np.uint8)
+        kinds = np.full(len(frequencies), OTHER, np.uint8)
+        light_words, names = np.zeros(0, np.int32), np.zeros(0, np.int64)
+        stop_languages = listed_words().lists
     else:
         frequencies, languages, kinds = _credit_compounds(statistics, languages)
-        _credit_capitals(frequencies)
         frequencies[(kinds == IDENTIFIER) | (kinds == COMPOUND)] = 0
+        light_words, names = light_words_of(statistics), truecase(frequencies)
+        stop_languages = stop_languages_without(np.concatenate([light_words, names]))
     stopped = lexicon.ids(stop_words)
     frequencies[stopped[stopped >= 0]] = 0
 
@@ -170,9 +155,10 @@ def _content_words(
     frequencies[(languages == 0) & (allowed & mask_of(ranking) == 0)] = 0
     ids = np.flatnonzero(frequencies)
     if len(ids) > _FEW_WORDS:
-        ids = np.flatnonzero(frequencies >= min_df)
+        ids = ids[(frequencies[ids] >= min_df) | (ids < len(listed_words().words))]
     ids = in_order(lexicon.strings(), ids)
-    return _Words(lexicon.strings().take(ids), frequencies[ids], kinds[ids], languages[ids], ids)
+    words = _Words(lexicon.strings().take(ids), frequencies[ids], kinds[ids], languages[ids], ids)
+    return words, light_words, names
 
 
 def _credit_compounds(statistics: WordStatistics, languages: Array) -> tuple[Array, Array, Array]:
@@ -194,36 +180,13 @@ def _credit_compounds(statistics: WordStatistics, languages: Array) -> tuple[Arr
     return frequencies, languages, np.concatenate([kinds, classify(lexicon.strings(len(kinds)))])
 
 
-def _credit_capitals(frequencies: Array) -> None:
-    """Truecasing (Lita and others, 2003): leave a frequency only to the variants that are names.
-
-    One or two capitals among small letters always are, as in "vitamin A" and "the IT team".
-    """
-    listed, cased = listed_words(), cased_words()
-    initial, title, upper = (listed.variants[cased, variant] for variant in (INITIAL, TITLE, UPPER))
-    sizes = np.diff(listed.words.offsets)[cased]
-    n_initial = np.where(sizes > 1, frequencies[initial], 0)
-    n_plain = frequencies[cased] + n_initial
-    is_acronym = (sizes <= 2) | (frequencies[upper] >= _NAME_SHARE * n_plain)
-    is_name = (sizes == 1) | ((frequencies[title] > 0) & (frequencies[title] >= _NAME_SHARE * n_plain))
-    frequencies[cased] += np.where(is_name, 0, n_initial + frequencies[title])
-    frequencies[title] = np.where(is_name, frequencies[title] + n_initial, 0)
-    frequencies[upper[~is_acronym]] = 0
-    frequencies[initial[sizes > 1]] = 0
-
-
-def _listed_edges(words: _Words, light_words: bool) -> list[tuple[Positions, Positions]]:
-    """Edges between listed words that are content words: from "R" to "r", and from "don't" to "not"."""
-    listed = listed_words()
-    positions = np.full(len(listed.words), -1)
-    is_listed = np.flatnonzero(words.ids < len(listed.words))
-    positions[words.ids[is_listed]] = is_listed
-    letters = np.flatnonzero(listed.traits == LETTER | CASED)
-    capitals, small = positions[listed.variants[letters, UPPER]], positions[letters]
-    both = (capitals >= 0) & (small >= 0)
-    negators = positions[listed.negator_languages[:-1] & ENGLISH != 0]
-    negators = negators[negators >= 0] if light_words else negators[:0]
-    return [(capitals[both], small[both]), (negators[:-1], negators[1:])]
+def _listed_edges(words: _Words, left: Array, right: Array) -> tuple[Positions, Positions]:
+    """The edges between these pairs of listed words, where both are content words."""
+    positions = np.full(len(listed_words().words), -1)
+    listed = np.flatnonzero(words.ids < len(positions))
+    positions[words.ids[listed]] = listed
+    both = (positions[left] >= 0) & (positions[right] >= 0)
+    return positions[left[both]], positions[right[both]]
 
 
 def _stem(words: _Words) -> Iterator[tuple[Positions, Strings, str]]:
@@ -249,24 +212,26 @@ def _tag(language: str) -> str:
 def _plain_spellings(words: _Words) -> tuple[Positions, Strings]:
     """Return (words, keys) that join words to their spellings without accents, or with the ı dotted.
 
-    A spelling without accents joins only the commonest word that has it, so that "élève" and "élevé" stay
-    apart. Vietnamese is left as it is, since its marks are tones.
+    Of short words that differ only in their accents, as "élève" and "élevé" do, the plain spelling joins only
+    the commonest. Vietnamese is left as it is, since its marks are tones.
     """
     has_tones = words.languages & language_bit("vietnamese") != 0
     accented = words.commonest(np.flatnonzero((words.kinds == ACCENTED) & ~has_tones))
-    owners: dict[str, int] = {}
-    dotless = []
+    taken: set[str] = set()
+    links = []
     for at, word in zip(accented.tolist(), words.strings.take(accented).tolist(), strict=True):
-        owners.setdefault(without_accents(word), at)
+        plain = without_accents(word)
+        if plain not in taken or len(word) > _MAX_MINIMAL_PAIR:
+            taken.add(plain)
+            links.append((plain, at))
         if "ı" in word:
-            dotless.append((with_dots(word), at))
-    links = [*owners.items(), *dotless]
+            links.append((with_dots(word), at))
     keys = pack([key for key, _ in links])
     lexicon = Lexicon(8 * len(keys))  # sparse, since most lookups miss
     lexicon.ids(keys, add=True)
-    plain = np.flatnonzero(lexicon.ids(words.strings) >= 0)
-    members = np.concatenate([np.array([at for _, at in links], np.int64), plain])
-    return members, concatenate(keys, words.strings.take(plain))
+    spelt_so = np.flatnonzero(lexicon.ids(words.strings) >= 0)
+    members = np.concatenate([np.array([at for _, at in links], np.int64), spelt_so])
+    return members, concatenate(keys, words.strings.take(spelt_so))
 
 
 def _join_misspellings(

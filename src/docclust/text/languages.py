@@ -7,7 +7,8 @@ import numpy as np
 
 from docclust._base.threads import Runner
 from docclust._base.types import Array
-from docclust._core.text.conflation import ASCII
+from docclust._core.text.conflation import ACCENTED, ALPHABETIC, ASCII
+from docclust._core.text.strings import Strings
 from docclust.text.documents import Batch
 from docclust.text.listed_words import ENGLISH, SPEECH, for_words, language_bit, language_names, listed_words
 from docclust.text.stop_words import function_words
@@ -19,6 +20,29 @@ _MIN_SHARE = 0.02
 _MIN_EVIDENCE = 3
 # An ASCII word that no document of a known language holds counts this much toward English.
 _UNCLAIMED_WEIGHT = 0.5
+# Letters from beyond ASCII decide the language only if this share of the collection's words has one.
+_MIN_FOREIGN_SHARE = 0.1
+# The letters beyond ASCII of the languages, as normalised. The most widely written come first.
+_ALPHABETS = {
+    "spanish": "áéíñóú",
+    "french": "àâçèéêëîïôùûœ",
+    "german": "äöü",
+    "portuguese": "àáâãçéêíóôõú",
+    "turkish": "âçğıöşü",
+    "italian": "àèéìòù",
+    "polish": "ąćęłńóśźż",
+    "swedish": "åäö",
+    "danish": "åæø",
+    "czech": "áčďéěíňóřšťúůýž",
+    "romanian": "ăâîșşțţ",
+    "hungarian": "áéíóöőúüű",
+    "russian": "абвгдежзийклмнопрстуфхцчшщъыьэюя",
+    "ukrainian": "абвгґдеєжзиіїйклмнопрстуфхцчшщьюя",
+    "greek": "αβγδεζηθικλμνξοπρστυφχψω",
+    "arabic": "ءؤئابتثجحخدذرزسشصضطظعغفقكلمنهوي",
+    "persian": "ءؤئابپتثجچحخدذرزژسشصضطظعغفقكگلمنهوي",
+    "hindi": "".join(map(chr, range(0x0900, 0x0980))),
+}
 
 
 def detect_languages(batch: Batch) -> list[str]:
@@ -31,18 +55,24 @@ def rank_languages(statistics: WordStatistics) -> list[str]:
     """The collection's languages, English among them. The first is taken for a document that shows none.
 
     Such documents are short, so their words must tell: the language whose documents' words make up most of
-    the collection comes first.
+    the collection comes first. Where function words are too few for that, as in answers of one word, the
+    letters decide.
     """
     found = _find_languages(statistics)
-    if len(found) == 1:
-        return found
     claims = statistics.certain | statistics.possible & mask_of(found)
     is_listed = for_words(listed_words().lists, len(claims)) != 0
     frequencies = np.where(is_listed, 0, statistics.frequencies)
     totals = {name: float(frequencies[claims & language_bit(name) != 0].sum()) for name in found}
-    is_ascii = statistics.kinds == ASCII
-    totals["english"] += _UNCLAIMED_WEIGHT * frequencies[is_ascii & (claims == 0)].sum()
-    return sorted(found, key=lambda name: -totals[name])
+    unclaimed = np.flatnonzero((claims == 0) & (frequencies > 0))
+    kinds = statistics.kinds[unclaimed]
+    foreign = unclaimed[(kinds == ACCENTED) | (kinds == ALPHABETIC)]
+    n_foreign = frequencies[foreign].sum()
+    if n_foreign > max(*totals.values(), _MIN_FOREIGN_SHARE * frequencies.sum()) and not statistics.tokenized:
+        name = _language_of_letters(statistics.words.strings().take(foreign), found)
+        totals[name] = totals.get(name, 0) + frequencies[unclaimed].sum()
+    else:
+        totals["english"] += _UNCLAIMED_WEIGHT * frequencies[unclaimed[kinds == ASCII]].sum()
+    return sorted(totals, key=lambda name: -totals[name])
 
 
 def mask_of(names: list[str]) -> int:
@@ -85,6 +115,14 @@ def _find_languages(statistics: WordStatistics) -> list[str]:
         found.append(best)
         del bits[best]
     return found
+
+
+def _language_of_letters(words: Strings, found: list[str]) -> str:
+    """The language whose alphabet has the most of these words' letters; on a tie, one already `found`."""
+    letters = Counter("".join(words.tolist()))
+    return max(
+        [*found, *_ALPHABETS], key=lambda name: sum(map(letters.__getitem__, _ALPHABETS.get(name, "")))
+    )
 
 
 @functools.cache

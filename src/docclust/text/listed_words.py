@@ -122,15 +122,6 @@ def listed_words() -> ListedWords:
     return ListedWords(lexicon.strings(), *masks, hesitates, traits, variant_table, light_words, plainest)
 
 
-def stop_languages_of(tokenized: bool, light_words: bool) -> Array:
-    """A copy of the listed words' stop languages, for ready tokens or for texts."""
-    listed = listed_words()
-    stop_languages = (listed.lists if tokenized else listed.stop_languages).copy()
-    if light_words:
-        stop_languages[listed.light_words] &= ~np.uint32(ENGLISH)
-    return stop_languages
-
-
 @functools.cache
 def cased_words() -> Positions:
     """The listed words that have variants with capitals."""

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from docclust._core.text.strings import Strings, pack
 from docclust.text.characters import fold
 from docclust.text.documents import as_tokens
-from docclust.text.orthography import normal_term, normalize
+from docclust.text.orthography import normalize, with_dots
 
 StopWords: TypeAlias = str | Iterable[str] | None
 
@@ -48,5 +48,5 @@ def _with_folded(words: tuple[str, ...]) -> Strings:
 def with_normal_forms(stop_words: Strings) -> Strings:
     """The words, and also the spellings that the script rules give them."""
     words = stop_words.tolist()
-    wide = [word for word in words if not word.isascii()]
-    return pack([*words, *map(normalize, wide), *map(normal_term, wide)])
+    normal = [normalize(word) for word in words if not word.isascii()]
+    return pack([*words, *normal, *map(with_dots, normal)])

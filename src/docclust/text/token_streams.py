@@ -135,8 +135,9 @@ class WordReader:
     def _normalized(self, tokens: Labels) -> Labels:
         """The id of each token's normal form, which is worked out once for each word."""
         self._normal_ids = with_capacity(self._normal_ids, len(self.words))
-        new = np.unique(tokens[self._normal_ids[tokens] == 0])
+        new = tokens[self._normal_ids[tokens] == 0]
         if len(new):
+            new = np.unique(new)
             self._normal_ids[new] = 1 + np.maximum(normal_ids(self.words, new, normalize), NO_WORD)
         return self._normal_ids[tokens] - 1
 

@@ -106,18 +106,8 @@ def _of_word_counter(documents: list[Any], counter: WordCounter, clean: Clean) -
             texts = _respelt(texts, spans[compounds], parts)
             block, spans = reader.read_texts(texts)
 
-    # With each token as a document of its own, the offsets tell which tokens have a term.
-    docs = np.arange(len(texts)).repeat(np.diff(block.offsets))
-    single = block._replace(
-        offsets=np.arange(len(docs) + 1),
-        languages=block.languages[docs],
-        certain=block.certain[docs],
-        spoken=block.spoken[docs],
-    )
     table = forms.table(reader.statistics(), counter.packed_stop_words())
-    found, bounds = table.terms_of(single)
-    terms = np.where(np.diff(bounds) == 1, np.append(found, np.int32(-1))[bounds[:-1]], np.int32(-1))
-
+    terms = table.term_of_each(block)
     negators, negated = block.negations.T
     negation_terms = table.negated[block.tokens[negated]]
     negators, negated = block.negations[(negation_terms >= 0) & (terms[negators] == negation_terms)].T

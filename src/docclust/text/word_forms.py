@@ -15,7 +15,6 @@ from docclust._core.text.conflation import (
     ALPHABETIC,
     ASCII,
     COMPOUND,
-    OTHER,
     classify,
     find_misspelt,
     find_stems,
@@ -24,16 +23,13 @@ from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, pack
 from docclust.persistence import Field, State
 from docclust.text.compounds import split_compounds
+from docclust.text.function_terms import resolve_capitals, stop_languages_without
 from docclust.text.languages import rank_languages, stop_lists
 from docclust.text.listed_words import (
-    INITIAL,
-    TITLE,
-    cased_words,
     for_words,
     language_bit,
     language_names,
     listed_words,
-    stop_languages_of,
 )
 from docclust.text.orthography import without_accents
 from docclust.text.token_streams import TokenBlock, WordStatistics
@@ -51,6 +47,15 @@ class TermMap:
         lexicon = Lexicon(len(self.strings))
         lexicon.ids(self.strings, add=True)
         return lexicon
+
+    def terms_of(self, strings: Strings) -> Labels:
+        return self.terms_at(self.lexicon.ids(strings))
+
+    def terms_at(self, positions: Labels) -> Labels:
+        """The terms at these positions, where -1 gives -1. Unlike `map_labels`, it copies no table."""
+        terms = np.full(len(positions), -1, np.int32)
+        terms[positions >= 0] = self.terms[positions[positions >= 0]]
+        return terms
 
     def __reduce__(self) -> tuple[type, tuple[Strings, Labels]]:
         return TermMap, (self.strings, self.terms)
@@ -103,7 +108,7 @@ class WordTable(NamedTuple):
         terms = np.arange(len(statistics.words), dtype=np.int32)
         stopped = statistics.words.ids(stop_words)
         terms[stopped[stopped >= 0]] = -1
-        stop_languages = stop_languages_of(statistics.tokenized, False)
+        stop_languages = listed_words().lists if statistics.tokenized else listed_words().stop_languages
         return cls(len(terms), rank_languages(statistics), stop_languages, terms, np.full_like(terms, -1))
 
     def for_reader(self, word_ids: Labels) -> "WordTable":
@@ -112,9 +117,18 @@ class WordTable(NamedTuple):
 
     def terms_of(self, block: TokenBlock) -> tuple[Labels, Positions]:
         """Return (terms, offsets) of the block's documents. A negator has the term of its negation."""
-        languages = stop_lists(block, self.ranking)
+        return self._to_terms(block, block.offsets, stop_lists(block, self.ranking))
+
+    def term_of_each(self, block: TokenBlock) -> Labels:
+        """The term of each token; -1 if it has none, or several."""
+        languages = stop_lists(block, self.ranking).repeat(np.diff(block.offsets))
+        # With each token as a document of its own, the offsets tell which have a term.
+        terms, offsets = self._to_terms(block, np.arange(len(languages) + 1), languages)
+        return map_labels(np.where(np.diff(offsets) == 1, offsets[:-1], -1), terms)
+
+    def _to_terms(self, block: TokenBlock, offsets: Positions, languages: Array) -> tuple[Labels, Positions]:
         negators, negated = block.negations.T
-        docs = np.searchsorted(block.offsets, negators, side="right") - 1
+        docs = np.searchsorted(offsets, negators, side="right") - 1
         negation_terms = self.negated[block.tokens[negated]]
         in_language = listed_words().negator_languages[block.tokens[negators]] & languages[docs] != 0
         negates = in_language & (negation_terms >= 0)
@@ -124,7 +138,7 @@ class WordTable(NamedTuple):
             tokens[negators[negates]] = -1 - negation_terms[negates]
         return counting.to_terms(
             tokens,
-            block.offsets,
+            offsets,
             languages,
             self.stop_languages,
             self.terms,
@@ -143,7 +157,7 @@ class WordForms:
     """
 
     ranking: list[str]  # the collection's languages
-    light_words: bool  # whether English question words, particles and negators have terms
+    function_terms: Strings  # the English function words that are no stop words here
     forms: TermMap
     stems: TermMap  # each ends in a byte for its language; also the spellings of words without their accents
     rules: SuffixRules
@@ -163,8 +177,9 @@ class WordForms:
     def limited_to(self, words: Lexicon, is_kept: Array) -> "WordForms":
         """With only the terms that are kept, and nothing spelt but these words and what follows from them."""
         kept_terms = np.where(is_kept, np.arange(len(is_kept)), -1)
-        stems, common_words = self.stems.renumbered(kept_terms), self.common_words.renumbered(kept_terms)
-        forms = replace(self.forms, terms=map_labels(self.forms.terms, kept_terms))
+        forms, stems, common_words = (
+            table.renumbered(kept_terms) for table in (self.forms, self.stems, self.common_words)
+        )
         forms = forms.only(words.ids(forms.strings) >= 0)
         plain = pack(list(map(without_accents, forms.strings.tolist())))
         used = np.concatenate([self.rules.find(forms.strings, stems.lexicon), stems.lexicon.ids(plain)])
@@ -179,7 +194,7 @@ class WordForms:
     def to_state(self) -> State:
         return {
             "ranking": self.ranking,
-            "light_words": self.light_words,
+            "function_terms": self.function_terms,
             "forms": self.forms.to_state(),
             "stems": self.stems.to_state(),
             "rules": self.rules._asdict(),
@@ -201,7 +216,7 @@ class WordForms:
             saved["rules"]["min_roots"].array("int32", (len(endings),), 0),
         )
         negated = saved["negated"].labels(n_terms, n_terms)
-        return cls(ranking, saved["light_words"].flag(), forms, stems, rules, common_words, negated)
+        return cls(ranking, saved["function_terms"].strings(), forms, stems, rules, common_words, negated)
 
     def split(self, compounds: Strings) -> list[list[str]]:
         return split_compounds(compounds.tolist(), lambda words: self.forms.lexicon.ids(words) >= 0)
@@ -211,40 +226,47 @@ class WordForms:
         listed = listed_words()
         words = statistics.words.strings()
         if statistics.tokenized:
-            terms = map_labels(self.forms.lexicon.ids(words), self.forms.terms)
+            terms = self.forms.terms_of(words)
             return WordTable(len(self.negated), self.ranking, listed.lists, terms, np.full_like(terms, -1))
 
-        # Only the words that some document holds are worth a search.
-        kinds = np.full(len(words), OTHER, np.uint8)
-        kinds[: len(statistics.kinds)] = np.where(statistics.frequencies > 0, statistics.kinds, OTHER)
-        terms = self._terms_of(words, kinds)
+        n_listed = len(listed.words)
+        others = statistics.words.strings(n_listed)
+        kinds = classify(others)
+        terms = np.concatenate([self._listed_terms, self._terms_of(others, kinds)])
         stopped = statistics.words.ids(stop_words)
-        terms[stopped[stopped >= 0]] = -1
-        stop_languages = stop_languages_of(False, self.light_words)
-        _treat_capitals(stopped, terms, stop_languages)
+        stopped = stopped[stopped >= 0]
+        terms[stopped] = -1
+        kept = statistics.words.ids(self.function_terms)
+        stop_languages = stop_languages_without(kept[(kept >= 0) & (kept < n_listed)])
+        resolve_capitals(stopped, terms, stop_languages)
         negated = map_labels(terms, self.negated)
+        table = WordTable(len(self.negated), self.ranking, stop_languages, terms, negated)
 
-        compounds = np.flatnonzero(kinds == COMPOUND)
+        compounds = n_listed + np.flatnonzero(kinds == COMPOUND)
+        if not len(compounds):
+            return table
         terms[compounds] = -2 - np.arange(len(compounds))
         part_offsets, part_terms = self._parts_of(words.take(compounds), statistics.words, stopped)
-        return WordTable(
-            len(self.negated), self.ranking, stop_languages, terms, negated, part_offsets, part_terms
-        )
+        return table._replace(part_offsets=part_offsets, part_terms=part_terms)
+
+    @cached_property
+    def _listed_terms(self) -> Labels:
+        return self._terms_of(listed_words().words, classify(listed_words().words))
 
     def _terms_of(self, words: Strings, kinds: Array) -> Labels:
         found = self.forms.lexicon.ids(words)
-        terms = map_labels(found, self.forms.terms)
+        terms = self.forms.terms_at(found)
         unknown = np.flatnonzero((found < 0) & is_alphabetic(kinds))
-        stems = self.rules.find(words.take(unknown), self.stems.lexicon)
-        terms[unknown] = map_labels(stems, self.stems.terms)
+        if not len(unknown):
+            return terms
+        terms[unknown] = self.stems.terms_at(self.rules.find(words.take(unknown), self.stems.lexicon))
 
         accented = unknown[(terms[unknown] < 0) & (kinds[unknown] == ACCENTED)]
-        plain = pack(list(map(without_accents, words.take(accented).tolist())))
-        terms[accented] = map_labels(self.forms.lexicon.ids(plain), self.forms.terms)
+        terms[accented] = self.forms.terms_of(pack(list(map(without_accents, words.take(accented).tolist()))))
 
         unknown = unknown[terms[unknown] < 0]
         misspelt = find_misspelt(words.take(unknown), self.common_words.strings)
-        terms[unknown] = map_labels(misspelt, self.common_words.terms)
+        terms[unknown] = self.common_words.terms_at(misspelt)
         return terms
 
     def _parts_of(self, compounds: Strings, words: Lexicon, stopped: Labels) -> tuple[Positions, Labels]:
@@ -255,26 +277,10 @@ class WordForms:
         ids = words.ids(flat)
         stop_languages = for_words(listed_words().stop_languages, len(words) + 1)[ids]
         is_stop_word = stop_languages & language_bit(self.ranking[0]) != 0
-        kept = (terms >= 0) & ~is_stop_word & ~np.isin(ids, stopped[stopped >= 0])
+        kept = (terms >= 0) & ~is_stop_word & ~np.isin(ids, stopped)
         offsets = offsets_of(np.fromiter(map(len, parts), np.int64))
-        return offsets_of(kept.astype(np.int64))[offsets], terms[kept]
+        return offsets_of(kept)[offsets], terms[kept]
 
 
 def is_alphabetic(kinds: Array) -> Array:
     return (kinds == ASCII) | (kinds == ACCENTED) | (kinds == ALPHABETIC)
-
-
-def _treat_capitals(stopped: Labels, terms: Labels, stop_languages: Array) -> None:
-    """Give the variants with capitals their terms and stop languages, in place.
-
-    A variant that has a term is a name. Any other is read as the word in small letters.
-    """
-    cased = cased_words()
-    variants = listed_words().variants[cased]
-    is_word = variants[:, INITIAL] != cased
-    terms[variants[is_word, INITIAL]] = terms[variants[is_word, TITLE]]
-    terms[variants[np.isin(cased, stopped)]] = -1
-    plain = np.broadcast_to(cased[:, None], variants.shape)
-    is_plain = terms[variants] < 0
-    terms[variants[is_plain]] = terms[plain[is_plain]]
-    stop_languages[variants[is_plain]] = stop_languages[plain[is_plain]]

@@ -3,7 +3,7 @@
 A set of languages is a bit mask.
 """
 
-from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from docclust._core.simd.cpu cimport lowest_bit, prefetch
@@ -26,7 +26,8 @@ cdef enum:
 
 # A row of the table that `count_words` fills.
 cdef struct WordRow:
-    uint32_t last_document, frequency, certain, possible
+    uint32_t last_document, frequency
+    uint64_t languages  # the certain ones in the low half, and the possible ones in the high half
 
 
 def identify(const int32_t[::1] tokens, const int64_t[::1] offsets, const uint32_t[::1] lists,
@@ -101,17 +102,17 @@ def count_words(const int32_t[::1] tokens, const int64_t[::1] offsets, const uin
     `certain` languages, and that of their `possible` ones).
     """
     cdef Py_ssize_t doc, at, last = tokens.shape[0] - 1
-    cdef uint32_t number, certain_languages, possible_languages
+    cdef uint32_t number
+    cdef uint64_t languages
     cdef WordRow* rows = <WordRow*>&table[0, 0]
     cdef WordRow* row
     with nogil:
         for doc in range(offsets.shape[0] - 1):
             number = first_document + doc
-            certain_languages, possible_languages = certain[doc], possible[doc]
+            languages = certain[doc] | <uint64_t>possible[doc] << 32
             for at in range(offsets[doc], offsets[doc + 1]):
                 prefetch(rows + tokens[min(at + LOOKAHEAD, last)])
                 row = rows + tokens[at]
                 row.frequency += row.last_document != number
                 row.last_document = number
-                row.certain |= certain_languages
-                row.possible |= possible_languages
+                row.languages |= languages

@@ -68,6 +68,7 @@ def test_clusters_with_the_same_words_get_different_names():
         ),
         (["proof of address", "what proof of address?", "send proof of my address"], "proof of address"),
         (["reset my password", "reset the password", "please reset a password"], "reset password"),
+        (["too salty", "it was far too salty", "the soup is too salty"], "too salty"),
         (["how to log out", "I log out", "log out now", "the log"], "log out"),
         (
             ["cancel the late order", "cancel my big order", "cancel an odd order", "cancel it"],

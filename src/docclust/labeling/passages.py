@@ -21,7 +21,7 @@ _SAMPLE_SIZE = 48
 # Only this many characters of a text are read.
 _HEAD = 800
 # Fewer members are read where that would be more than about this many characters.
-_GROUP_CHARACTERS = 16_000
+_GROUP_CHARACTERS = 12_000
 _CHARACTERS_PER_TOKEN = 6
 # A text in capitals shows nothing about case if it is longer than an acronym can be.
 _LONGEST_ACRONYM = 10
@@ -40,7 +40,7 @@ _PREFIX = re.compile(r"(?<!['’])\w[-‐‑]$")
 # A typographic apostrophe has this many bytes more than the plain one in a word's spelling.
 _APOSTROPHE_BYTES = 2
 
-_OTHER, _OMITTED, _CONNECTIVE, _NEGATOR, _PARTICLE = range(5)
+_OTHER, _OMITTED, _CONNECTIVE, _MODIFIER, _NEGATOR, _PARTICLE = range(6)
 
 
 class Passages(NamedTuple):
@@ -128,7 +128,9 @@ def as_passages(tokens: Tokens, groups: Groups, n_terms: int) -> Passages:
     is_number = _is_digit(tokens.texts.data[starts]) & _is_digit(tokens.texts.data[stops - 1])
     symbols = np.where(terms >= 0, terms, n_terms + 1 + words)
     symbols[classes == _NEGATOR] = n_terms
-    is_bound = ((classes == _PARTICLE) | is_number)[shown] | np.roll(classes[shown] == _NEGATOR, 1)
+    binds_previous = (classes == _PARTICLE) | is_number
+    binds_next = (classes == _NEGATOR) | (classes == _MODIFIER)
+    is_bound = binds_previous[shown] | np.roll(binds_next[shown], 1)
     joins = np.where(follows_break, BREAK, np.where(is_bound, BOUND, joins[shown])).astype(np.uint8)
 
     votes = np.where(_is_lower_case(tokens, words, starts), _LOWER_CASE_VOTE, _CAPITAL_VOTE)
@@ -210,7 +212,13 @@ def _classes(spellings: Strings) -> Array:
 @functools.cache
 def _class_table() -> tuple[Lexicon, Array]:
     """The listed words and their classes; the last class answers for the id -1."""
-    names = {"omitted": _OMITTED, "connectives": _CONNECTIVE, "negators": _NEGATOR, "particles": _PARTICLE}
+    names = {
+        "omitted": _OMITTED,
+        "connectives": _CONNECTIVE,
+        "modifiers": _MODIFIER,
+        "negators": _NEGATOR,
+        "particles": _PARTICLE,
+    }
     classes = {word: value for name, value in names.items() for word in word_class(name)}
     lexicon = Lexicon(len(classes))
     lexicon.ids(pack(list(classes)), add=True)

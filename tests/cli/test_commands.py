@@ -59,7 +59,7 @@ def test_what_cleaning_removed_is_said_and_counted(capsys):
     assert run("cluster in.csv -k 2 --text text") == 0
     out, err = capsys.readouterr()
     assert err.splitlines()[1:] == ["Removed 1 link, 2 non-answers."]
-    assert "Label -1: 2 non-answers, 1 blank document, 1 document with no term" in out
+    assert "Label -1: 2 non-answers, 1 blank document, 1 document that fits no cluster" in out
 
 
 def test_csv_output_keeps_every_cell_and_makes_no_formula():
@@ -178,7 +178,9 @@ def test_save_then_predict_from_standard_input(capsys, monkeypatch, keep):
 
 def test_browse_serves_a_file_or_a_saved_result(monkeypatch):
     served = []
-    monkeypatch.setattr("docclust.cli.browse.serve", lambda result, **how: served.append((len(result), how)))
+    monkeypatch.setattr(
+        "docclust.cli.browse.serve", lambda result, table, columns, **how: served.append((len(result), how))
+    )
     assert run("cluster in.csv -k 2 --save model") == 0
     assert run("browse in.csv -k 2") == run("browse model --no-open --port 8123") == 0
     assert served == [

@@ -1,17 +1,15 @@
 import re
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from docclust import Clustering, cluster
-from docclust._base.threads import Runner
+from docclust import cluster
 from docclust.clustering import presenting
-from tests.data import D, planted_counts, planted_texts, unit, word
+from tests.data import D, planted_counts, planted_texts, word
 from tests.views.reading import AWKWARD, Page, kinds_of_result, pyplot  # noqa: F401
 
-summary_of = presenting.summary_of
+summary_of = presenting.report_summary
 TEXTS, THEMES = planted_texts()
 
 
@@ -50,26 +48,20 @@ def test_subtopics_are_the_themes_within_a_cluster():
     assert not any("shared" in subtopic.name for subtopic in card.subtopics)
 
 
-def test_cosines_are_those_of_the_centres():
-    result = cluster(TEXTS, 3)
-    with Runner() as runner:
-        weights = presenting.to_matrix(
-            result._model.weighting.features(result._corpus.counts, result._corpus.vectors, runner).weights
-        )
-        found = presenting.cosines_between_centers(result, [2, 0])
-    centers = unit([weights[result[id].indices].sum(axis=0) for id in (2, 0)])
-    np.testing.assert_allclose(found, centers @ centers.T, atol=1e-5)
-
-
-def test_thousands_of_clusters_are_all_on_the_page_and_cut_short_elsewhere(pyplot):  # noqa: F811
-    small = cluster(D, 2)
-    result = Clustering(
-        [replace(small[0], id=id, name=word(id)) for id in range(3000)], small._featurizer, small._model, 3000
-    )
-    page = Page(result.to_html())
-    assert (len(page.texts("cluster")), len(page.texts("name"))) == (presenting.CARDS, 3000)
-    assert "2,976 smaller clusters" in result._repr_html_()
+def test_a_plot_is_cut_short(pyplot):  # noqa: F811
     assert cluster(TEXTS, 6).plot(4).get_suptitle() == "120 documents in 6 clusters; the largest 4"
+
+
+def test_a_notebook_view_fits_no_model(monkeypatch):
+    result = cluster(TEXTS, 3)
+    monkeypatch.setattr(presenting, "subclusters", None)
+    assert len(Page(result._repr_html_()).texts("cluster")) == 3
+
+
+def test_non_answers_are_counted_only_while_the_result_holds_them():
+    result = cluster([*TEXTS, "n/a", "no comment", ""], 3)
+    assert "Label -1: 2 non-answers, 1 blank document." in repr(result)
+    assert "non-answer" not in repr(result.gather([0, 1]))
 
 
 def test_the_users_text_stays_text(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 from docclust import cluster
 from docclust.loading import load
-from tests.data import D, planted_counts, planted_texts
+from tests.data import D, planted_counts, planted_texts, word
 
 AWKWARD = '"><script>document.title=1</script><img src=x> {{ 7 }} $\\oops{$ &amp; \x1b[31m \ud800'
 _VOID = {"meta", "link", "input", "img"}
@@ -23,6 +23,15 @@ def _no_documents():
     with TemporaryDirectory() as folder:
         cluster(D, 2).save(f"{folder}/model", documents=False)
         return load(f"{folder}/model")
+
+
+def many_clusters():
+    """36 clusters. Document i is of cluster i % 36, which shares words with the others of theme i % 12."""
+    own = planted_texts(n_documents=720, n_themes=36, n_terms=360, length=14, noise=0)[0]
+    rng = np.random.default_rng(0)
+    shared = 1000 + 4 * (np.arange(720) % 12)[:, None] + rng.integers(4, size=(720, 5))
+    texts = [rng.permutation([*text.split(), *map(word, row)]) for text, row in zip(own, shared, strict=True)]
+    return cluster(list(map(" ".join, texts)), 36)
 
 
 kinds_of_result = {

@@ -16,7 +16,7 @@ def test_a_page_says_all_that_the_summary_holds():
     assert page.texts("excerpt") == ["Tom He naps."]
     assert page.texts("subtopics") == ["naps 900"]
     assert page.texts("notice") == ["Take care."]
-    assert page.texts("aside")[0].startswith("In no cluster: 1 document ")
+    assert page.texts("aside")[0] == "Left out: 1 document that fits no cluster"
 
 
 def test_a_page_refers_to_nothing_outside_itself():

@@ -8,6 +8,7 @@ import docclust
 from docclust.cli import commands
 from docclust.cli.console import say
 from docclust.cli.dedupe import dedupe
+from docclust.clustering.dates import PERIOD_DAYS
 from docclust.io.options import FORMATS
 from docclust.similarity.duplicates import DEFAULT_THRESHOLD
 
@@ -42,6 +43,7 @@ def make_parser() -> ArgumentParser:
     cluster = command(commands.cluster, "group the documents of a file, and name the groups")
     cluster.add_argument("file", metavar="FILE", help=_FILE)
     _add_clustering(cluster)
+    _add_analysis(cluster)
     _add_reading(cluster)
     add = cluster.add_argument_group("output").add_argument
     add("-o", "--output", metavar="OUT", help=_OUTPUT)
@@ -61,6 +63,7 @@ def make_parser() -> ArgumentParser:
     browse.add_argument("--port", type=_integer(0, 65535), default=0, metavar="N", help="default: a free one")
     browse.add_argument("--no-open", action="store_true", help="print the address without opening it")
     _add_clustering(browse)
+    _add_analysis(browse)
     _add_reading(browse)
 
     _add_dedupe(command(dedupe, "drop the rows whose text is a copy or a near-copy of an earlier one"))
@@ -89,6 +92,25 @@ def _add_clustering(parser: ArgumentParser) -> None:
     add("--no-clean", dest="clean", action="store_false", help="keep markup, links and repeated lines")
     add("--seed", type=_integer(0), default=0, metavar="N", help="the same seed gives the same result")
     add("--threads", type=_integer(1), metavar="N", help="default: every processor")
+
+
+def _add_analysis(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("analysis").add_argument
+    add(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="show the values in which each cluster is over-represented; can be repeated",
+    )
+    add("--time", metavar="COLUMN", help="the column of dates: show each cluster's trend, and what is rising")
+    add(
+        "--period",
+        choices=PERIOD_DAYS,
+        metavar="NAME",
+        help=f"{', '.join(PERIOD_DAYS)} (default: by the span)",
+    )
+    add("--date-order", choices=("dmy", "mdy"), help="how to read 03/04/2024, if the column does not show it")
 
 
 def _add_reading(parser: ArgumentParser) -> None:

@@ -12,10 +12,10 @@ import docclust
 from docclust._base.extras import import_extra
 from docclust.cli.console import say, standard_output
 from docclust.cli.targets import check_targets
-from docclust.clustering import Clustering
+from docclust.clustering import Clustering, presenting
+from docclust.clustering.analysis import NO_COLUMNS, Columns
 from docclust.datasets import docstrings
-from docclust.text.cleaning import Removed
-from docclust.views.overview import counted, format_overview
+from docclust.views.overview import counted
 
 if TYPE_CHECKING:
     from docclust.cli.tables import Input
@@ -26,18 +26,19 @@ def cluster(args: Namespace) -> None:
     if args.no_documents and not args.save:
         raise ValueError("--no-documents goes with --save.")
     table = _read_input(args)
+    columns = table.columns(args)
     result = _cluster_input(table, args)
     # Files come first, so that a reader who closes the pipe early does not cost them.
     if args.save:
         result.save(args.save, documents=not args.no_documents)
         say(f"Saved the result in {args.save}.")
     if args.html:
-        result.to_html(args.html, title=_title_of(args.file))
+        presenting.write_report(result, args.html, _title_of(args.file), columns)
         say(f"Wrote the report {args.html}.")
     if args.output:
         table.write(result, result.labels, result.similarities, args.output)
     if args.output != "-":
-        _print_overview(result)
+        _print_overview(result, columns)
 
 
 def predict(args: Namespace) -> None:
@@ -51,13 +52,19 @@ def predict(args: Namespace) -> None:
 def browse(args: Namespace) -> None:
     from docclust.cli.browse import serve
 
+    table, columns = None, NO_COLUMNS
     if not args.format and _is_saved_result(args.file):
+        if args.by or args.time:
+            raise ValueError("a saved result has no other columns; for --by and --time, browse the table.")
         result = _load(args.file)
         if args.k:
             result = result.scatter(args.k, random_state=args.seed)
     else:
-        result = _cluster_input(_read_input(args), args)
-    serve(result, title=_title_of(args.file), port=args.port, open_browser=not args.no_open)
+        table = _read_input(args)
+        columns = table.columns(args)
+        result = _cluster_input(table, args)
+    title = _title_of(args.file)
+    serve(result, title=title, port=args.port, open_browser=not args.no_open, table=table, columns=columns)
 
 
 def demo(args: Namespace) -> None:
@@ -120,15 +127,5 @@ def _is_saved_result(path: str) -> bool:
         return False
 
 
-def _print_overview(result: Clustering) -> None:
-    note = result.choice.note if result.choice else ""
-    removed = result.removed or Removed()
-    overview = format_overview(
-        len(result.labels),
-        result.clusters,
-        note,
-        most=None,
-        n_blank=removed.blanks,
-        n_non_answers=removed.non_answers,
-    )
-    print(overview, file=standard_output())
+def _print_overview(result: Clustering, columns: Columns = NO_COLUMNS) -> None:
+    print(presenting.overview_of(result, columns, most=None), file=standard_output())

@@ -2,64 +2,136 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from docclust._base.labels import cluster_sizes
-from docclust._base.matrix import take_rows, to_matrix, unit_rows
+from docclust._base.files import atomic_write
+from docclust._base.labels import cluster_sizes, map_labels
+from docclust._base.parameters import check_int
 from docclust._base.threads import Runner
-from docclust._base.types import Array
 from docclust._core.text.strings import pack
+from docclust.clustering.analysis import NO_COLUMNS, Columns, profiles_of
 from docclust.clustering.steps import subclusters
-from docclust.labeling.cluster import Cluster
+from docclust.clustering.themes import MAX_UNGROUPED
+from docclust.clustering.topic_tree import center_products, cosines_of
 from docclust.labeling.names import name_clusters
+from docclust.persistence import FilePath
 from docclust.text.corpus import Corpus, numbered_terms
 from docclust.views.cards import Card, Excerpt, Subtopic, Summary
+from docclust.views.cluster_map import draw_clusters
+from docclust.views.document_map import draw_documents
+from docclust.views.overview import MAX_ROWS, format_overview
+from docclust.views.pages import report_page
+from docclust.views.trend_plot import draw_trends
 
 if TYPE_CHECKING:
     from docclust.clustering.result import Clustering
 
-CARDS, NOTEBOOK_CARDS, DOCUMENTS_ON_A_CARD = 60, 24, 3
+DOCUMENTS_ON_A_CARD = 3
+# The kinds of plot, and the number of clusters that each shows by default.
+_N_PLOTTED = {"clusters": 30, "documents": 30, "trends": 12}
 _MOST_SUBTOPICS, _DOCUMENTS_PER_SUBTOPIC = 5, 8
 # Markup may fill most of a text's head, so far more is cleaned than is shown.
 _HEAD, _EXCERPT = 4_000, 320
 
 
-def summary_of(
-    result: "Clustering", *, n_cards: int = CARDS, lines: bool = True, subtopics: bool = True
-) -> Summary:
-    """The largest clusters get cards, and with `lines` the rest get a line each."""
-    labels = largest_first(result.clusters)
-    cards = [card_of(result.clusters[label]) for label in labels]
+def write_report(result: "Clustering", path: FilePath, title: str, columns: Columns) -> None:
+    page = report_page(report_summary(result, columns), title)
+    with atomic_write(path) as file:
+        file.write(page.encode())
+
+
+def report_summary(result: "Clustering", columns: Columns = NO_COLUMNS) -> Summary:
+    """Return all that a report shows. A short list of clusters has no themes, and gets subtopics instead."""
+    summary = with_central_documents(summary_of(result, columns), result)
+    if summary.has_themes or not has_documents(result):
+        return summary
+    with Runner(result._n_threads) as runner:
+        cards = [card._replace(subtopics=_subtopics(result, card.id, runner)) for card in summary.cards]
+    return summary._replace(cards=cards)
+
+
+def notebook_summary(result: "Clustering") -> Summary:
+    """Return what a notebook shows, which needs no further clustering."""
+    summary = summary_of(result)
+    return summary if summary.has_themes else with_central_documents(summary, result)
+
+
+def overview_of(result: "Clustering", columns: Columns = NO_COLUMNS, most: int | None = MAX_ROWS) -> str:
+    """Return the table for a terminal."""
+    return format_overview(summary_of(result, columns), most)
+
+
+def summary_of(result: "Clustering", columns: Columns = NO_COLUMNS) -> Summary:
+    """Return a card for each cluster; or, for a long list, a card for each theme with its clusters."""
+    summary = flat_summary(result, columns)
+    if len(result) <= MAX_UNGROUPED:
+        return summary
+    of_cluster, names = result._themes
+    theme_of_id = dict(zip(result._ids.tolist(), of_cluster.tolist(), strict=True))
+    profiles = profiles_of(map_labels(result._labels, of_cluster), len(names), columns)
+    themes = []
+    for theme, (name, profile) in enumerate(zip(names, profiles, strict=True)):
+        parts = [card for card in summary.cards if theme_of_id[card.id] == theme]
+        themes.append(
+            Card(theme, sum(card.size for card in parts), name, False, (), profile=profile, parts=parts)
+        )
+    return summary._replace(cards=themes)
+
+
+def flat_summary(result: "Clustering", columns: Columns = NO_COLUMNS) -> Summary:
+    """Return a card for each cluster, by falling size and then by id. `columns` are of the result's rows."""
+    profiles = profiles_of(result._labels, len(result), columns)
+    cards = [Card.of(one)._replace(profile=profile) for one, profile in zip(result, profiles, strict=True)]
     n_assigned = sum(card.size for card in cards)
-    shown, rest = cards[:n_cards], cards[n_cards:]
-    summary = Summary(n_assigned, shown, rest if lines else (), 0 if lines else len(rest))
+    n_documents = len(result._labels) if has_documents(result) else n_assigned
+    summary = Summary(
+        n_documents,
+        sorted(cards, key=lambda card: -card.size),
+        n_unassigned=n_documents - n_assigned,
+        note=result.choice.note if result.choice else "",
+        columns=list(columns.by),
+    )
+    # What cleaning counted is of the whole collection, and a gather may have kept only a part of it.
+    removed = result.removed if result._corpus and result._corpus.n_seen == n_documents else None
+    if removed and removed.blanks + removed.non_answers <= summary.n_unassigned:
+        return summary._replace(n_blank=removed.blanks, n_non_answers=removed.non_answers)
+    return summary
+
+
+def with_central_documents(summary: Summary, result: "Clustering") -> Summary:
+    """Return the summary with a few excerpts on each cluster's card, or one if it is under a theme."""
     if not has_documents(result):
         return summary
-    central = [result.clusters[label].central[:DOCUMENTS_ON_A_CARD] for label in labels[:n_cards]]
-    shown = with_documents(shown, result, central)
-    if subtopics:
-        with Runner(result._n_threads) as runner:
-            shown = [
-                card._replace(subtopics=_subtopics(result, label, runner))
-                for card, label in zip(shown, labels, strict=False)
-            ]
-    return summary._replace(
-        n_documents=len(result.labels),
-        cards=shown,
-        n_unassigned=len(result.labels) - n_assigned,
-        note=result.choice.note if result.choice else "",
-    )
+    central = {cluster.id: cluster.central for cluster in result}
+
+    def quoting(cards: Sequence[Card], n_documents: int) -> list[Card]:
+        return with_documents(cards, result, [central[card.id][:n_documents] for card in cards])
+
+    if summary.has_themes:
+        return summary._replace(cards=[card._replace(parts=quoting(card.parts, 1)) for card in summary.cards])
+    return summary._replace(cards=quoting(summary.cards, DOCUMENTS_ON_A_CARD))
 
 
-def largest_first(clusters: Sequence[Cluster]) -> list[int]:
-    """The labels of the clusters by falling size, then by id."""
-    return sorted(range(len(clusters)), key=lambda label: -clusters[label].size)
-
-
-def card_of(cluster: Cluster) -> Card:
-    return Card(cluster.id, cluster.size, cluster.name, cluster.is_mixed, cluster.terms)
+def plot(result: "Clustering", kind: str, n_clusters: int | None, columns: Columns) -> Any:
+    """Do `Clustering.plot`."""
+    if kind not in _N_PLOTTED:
+        raise ValueError(f"kind must be one of {', '.join(map(repr, _N_PLOTTED))}; got {kind!r}.")
+    if (kind == "trends") != (columns.timeline is not None):
+        raise ValueError("kind='trends' and dates go together: plot(kind='trends', dates=...).")
+    n_clusters = _N_PLOTTED[kind] if n_clusters is None else check_int("n_clusters", n_clusters, 1, 200)
+    if kind == "trends":
+        return draw_trends(flat_summary(result, columns), n_clusters)
+    if kind == "documents":
+        docs, points = result._layout
+        return draw_documents(summary_of(result), points, result.labels[docs], n_clusters)
+    summary = flat_summary(result)
+    cards = summary.cards[:n_clusters]
+    labels = np.array([result._label_of(card.id) for card in cards], np.int64)
+    with Runner(result._n_threads) as runner:
+        cosines = cosines_of(center_products(result._model, runner)[np.ix_(labels, labels)])
+    return draw_clusters(summary._replace(cards=cards, n_left_out=len(result) - len(cards)), cosines)
 
 
 def with_documents(cards: Sequence[Card], result: "Clustering", positions: list[list[int]]) -> list[Card]:
@@ -116,15 +188,8 @@ def _text_of(corpus: Corpus, doc: int) -> str:
     return ", ".join(numbered_terms(terms) if names is None else names.take(terms).tolist())
 
 
-def cosines_between_centers(result: "Clustering", labels: Sequence[int]) -> Array:
-    """The cosine of each pair of these clusters' centres."""
-    with Runner(result._n_threads) as runner:
-        sums = take_rows(result._model.centers.sums, np.array(labels, np.int64), runner)
-        centers = to_matrix(unit_rows(sums, runner))
-    return (centers @ centers.T).toarray()
-
-
-def _subtopics(result: "Clustering", label: int, runner: Runner) -> list[Subtopic]:
+def _subtopics(result: "Clustering", id: int, runner: Runner) -> list[Subtopic]:
+    label = result._label_of(id)
     n_parts = min(_MOST_SUBTOPICS, result.clusters[label].size // _DOCUMENTS_PER_SUBTOPIC)
     if n_parts < 2:
         return []

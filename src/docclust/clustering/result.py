@@ -1,17 +1,16 @@
 """The result of `cluster`: reading it, applying it, and the steps of Scatter/Gather."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import pairwise
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from docclust._base.files import atomic_write
 from docclust._base.labels import (
     compact_labels,
     first_members,
@@ -27,10 +26,13 @@ from docclust._base.progress import Progress, Report, reporting, silent
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Positions, Seed
 from docclust._core.sparse.rows import Rows
-from docclust.clustering import presenting, steps
+from docclust.clustering import analysis, presenting, steps
+from docclust.clustering.coordinates import Layout, coordinates_of, lay_out_sample
+from docclust.clustering.dates import Period
 from docclust.clustering.fitting import NO_LIMITS, Limits, find_labels, finish_fit
 from docclust.clustering.model import Model
 from docclust.clustering.redaction import Redaction, without_documents, without_text
+from docclust.clustering.themes import Themes, find_themes
 from docclust.clustering.topic_tree import topic_tree
 from docclust.clustering.weighting import Weighting
 from docclust.hierarchy.naming import CorpusNamer
@@ -43,8 +45,6 @@ from docclust.text.cleaning import Removed
 from docclust.text.corpus import Corpus
 from docclust.text.documents import Documents
 from docclust.text.featurizer import Featurizer
-from docclust.views.cluster_map import draw_clusters
-from docclust.views.overview import format_overview
 from docclust.views.pages import notebook_view, report_page
 
 
@@ -117,7 +117,7 @@ class Clustering:
         namer = CorpusNamer(corpus, self._labels, self.clusters, self._n_threads)
         with Runner(self._n_threads) as runner:
             weights = self._model.weighting.features(corpus.counts, corpus.vectors, runner).weights
-            return topic_tree(weights, namer, as_generator(self._seed), runner)
+            return topic_tree(self._model, weights, namer, as_generator(self._seed), runner)
 
     def __len__(self) -> int:
         return len(self.clusters)
@@ -129,8 +129,7 @@ class Clustering:
         return self.clusters[self._label_of(id)]
 
     def __repr__(self) -> str:
-        n_documents = len(self._labels) if self._corpus else sum(cluster.size for cluster in self)
-        return format_overview(n_documents, self.clusters, self.choice.note if self.choice else "")
+        return presenting.overview_of(self)
 
     def __getstate__(self) -> State:
         return {one.name: getattr(self, one.name) for one in fields(self)}
@@ -145,33 +144,164 @@ class Clustering:
             "similarity": self.similarities.copy(),
         }
 
-    def to_html(self, path: str | os.PathLike[str] | None = None, *, title: str = "Clusters") -> str | None:
-        """Write one self-contained page to `path`, or return it if there is none. Needs the `html` extra.
+    def crosstab(self, values: Iterable[Hashable]) -> dict[str, Any]:
+        """Count each cluster's documents by the values of another column, in linear time.
 
-        It quotes central documents. Finding the subtopics takes about the time of the fit.
+        Parameters
+        ----------
+        values : sequence of n hashable values
+            One for each document, in order; after `gather`, the whole collection's column will do too. None,
+            NaN and blank text are one value, None.
+
+        Returns
+        -------
+        dict of columns
+            A row for each label and value that occur together, with the unassigned under label -1: ``label``,
+            ``name``, ``value``, ``count``, ``share`` (of the documents that have the value) and ``lift``
+            (that share over the cluster's share of all the documents).
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2)
+        >>> table = result.crosstab(["app", "app", "app", "web"])
+        >>> table["label"].tolist(), table["value"], table["lift"].round(2).tolist()
+        ([0, 1, 1], ['app', 'app', 'web'], [1.33, 0.67, 2.0])
         """
-        page = report_page(presenting.summary_of(self), title)
+        return analysis.crosstab(self, values)
+
+    def trends(
+        self, dates: Iterable[Any], period: Period | None = None, *, dayfirst: bool | None = None
+    ) -> dict[str, Any]:
+        """Count each cluster's documents by calendar period, in linear time.
+
+        Parameters
+        ----------
+        dates : sequence of n dates, times or texts
+            One for each document, as in `crosstab`. Text that is not ISO 8601 needs the `dates` extra.
+        period : {"day", "week", "month", "quarter", "year"}, optional
+            By default the shortest that cuts the span into about 36 parts or fewer. Weeks start on Monday.
+        dayfirst : bool, optional
+            Whether 03/04/2024 is in April. By default the whole column decides, and is refused if it cannot.
+
+        Returns
+        -------
+        dict of columns
+            A row for each label and each period that has any document: ``label``, ``name``, ``period`` (its
+            first day; None for missing dates), ``count``, ``share`` (of the period's documents) and
+            ``surprise``. That is how far the count lies above what the earlier periods and this period's
+            volume predict, in standard deviations; 0 in the first period and for missing dates.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2)
+        >>> table = result.trends(["2024-01-05", "2024-01-20", "2024-01-31", "2024-02-10"], "month")
+        >>> str(table["period"][1]), table["count"].tolist()
+        ('2024-02-01', [2, 0, 1, 1])
+        """
+        return analysis.trends(self, dates, period, dayfirst)
+
+    def coordinates(self) -> Floats:
+        """Place each document in the plane, near those that are like it. Needs the `map` extra.
+
+        Up to 5,000 documents are laid out by t-SNE, once for each result. Any others are placed among their
+        nearest neighbours in that sample. Only nearness has a meaning: the axes and long distances have none.
+
+        Returns
+        -------
+        float32 array of shape (n, 2)
+            From -1 to 1. A document that is like no other, such as an empty one, is at (-1, -1).
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2).coordinates().shape
+        (4, 2)
+        """
+        return coordinates_of(self, self._layout)
+
+    def to_html(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        title: str = "Clusters",
+        by: Any = None,
+        dates: Iterable[Any] | None = None,
+        period: Period | None = None,
+        dayfirst: bool | None = None,
+    ) -> str | None:
+        """Make a report that is one self-contained page, and quotes documents. Needs the `html` extra.
+
+        More than 30 clusters are grouped under 12 themes. Fewer are shown with their subtopics, which take
+        about the time of the fit to find.
+
+        Parameters
+        ----------
+        path : str or path, optional
+        title : str
+        by : a column as in `crosstab`, or a mapping from names to columns, optional
+            Shows the values in which each cluster is over-represented.
+        dates, period, dayfirst : as in `trends`, optional
+            Shows each cluster's trend, and says which are rising.
+
+        Returns
+        -------
+        str or None
+            The page, if there is no `path` to write it to.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2).to_html()[:15]
+        '<!doctype html>'
+        """
+        columns = analysis.read_columns(self, by, dates, period, dayfirst)
         if path is None:
-            return page
-        with atomic_write(path) as file:
-            file.write(page.encode())
+            return report_page(presenting.report_summary(self, columns), title)
+        presenting.write_report(self, path, title, columns)
         return None
 
-    def plot(self, n_clusters: int = 30) -> Any:
-        """Draw the sizes of the largest `n_clusters`, and a map on which similar ones lie near each other.
+    def plot(
+        self,
+        n_clusters: int | None = None,
+        *,
+        kind: Literal["clusters", "documents", "trends"] = "clusters",
+        dates: Iterable[Any] | None = None,
+        period: Period | None = None,
+        dayfirst: bool | None = None,
+    ) -> Any:
+        """Draw the clusters, the documents or the trends. Needs the `plot` extra.
 
-        Returns a new matplotlib figure. Needs the `plot` extra.
+        Parameters
+        ----------
+        n_clusters : int, optional
+            The most clusters to show or to name: by default 30, or 12 for trends.
+        kind : {"clusters", "documents", "trends"}
+            The sizes of the largest clusters, beside a map on which similar ones lie near each other; the
+            documents at their `coordinates`, with names in place; or each cluster's share over time, the
+            rising ones first.
+        dates, period, dayfirst : as in `trends`
+            For ``kind="trends"``.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2).plot().get_suptitle()
+        '4 documents in 2 clusters'
         """
-        n_clusters = check_int("n_clusters", n_clusters, 1, 200)
-        summary = presenting.summary_of(self, n_cards=n_clusters, lines=False, subtopics=False)
-        labels = presenting.largest_first(self.clusters)[:n_clusters]
-        return draw_clusters(summary, presenting.cosines_between_centers(self, labels))
+        columns = analysis.read_columns(self, None, dates, period, dayfirst)
+        return presenting.plot(self, kind, n_clusters, columns)
 
     def _repr_html_(self) -> str | None:
         """None makes a notebook show the text table."""
         if find_spec("jinja2") is None:
             return None
-        return notebook_view(presenting.summary_of(self, n_cards=presenting.NOTEBOOK_CARDS, lines=False))
+        return notebook_view(presenting.notebook_summary(self))
 
     def predict(self, documents: Documents, vectors: Matrix = None, min_similarity: float = 0) -> Labels:
         """Return the cluster id of each new document, which is cleaned and counted as the first were.
@@ -339,6 +469,14 @@ class Clustering:
     @cached_property
     def _ids(self) -> Labels:
         return np.array([cluster.id for cluster in self], np.int32)
+
+    @cached_property
+    def _themes(self) -> Themes:
+        return find_themes(self)
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return lay_out_sample(self)
 
     def _by_document(self, array: Array) -> Any:
         """Return a read-only view of an array that has a value for each document."""

@@ -12,6 +12,7 @@ from docclust.clustering.result import Clustering
 from docclust.distributed.graph import constant, is_partitioned, label_array, partitions_of, task
 from docclust.labeling.cluster import Cluster
 from docclust.text.documents import Documents
+from docclust.views.cards import Card, Summary
 from docclust.views.overview import format_overview
 
 
@@ -47,7 +48,9 @@ class DistributedClustering:
         return self._whole[id]
 
     def __repr__(self) -> str:
-        return format_overview(len(self.labels), self.clusters)
+        cards, n_documents = list(map(Card.of, self.clusters)), len(self.labels)
+        n_unassigned = n_documents - sum(card.size for card in cards)
+        return format_overview(Summary(n_documents, cards, n_unassigned=n_unassigned))
 
     def predict(self, documents: Documents, *, min_similarity: float = 0) -> Any:
         """As `Clustering.predict`. A Dask bag or series gives a lazy Dask array, a chunk per partition."""

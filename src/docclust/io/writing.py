@@ -25,13 +25,17 @@ def write(source: Source, path: str) -> None:
     suffix = Path(path).suffix.lower()
     with atomic_write(path) as file:
         if suffix in (".csv", ".tsv"):
-            # Without a byte-order mark, Excel reads a file in the system's code page.
-            file.write(codecs.BOM_UTF8)
-            write_delimited(source, file, "," if suffix == ".csv" else "\t")
+            write_for_spreadsheets(source, file, "," if suffix == ".csv" else "\t")
         elif suffix in (".json", ".jsonl"):
             _write_json(_with_numbers(source), file, as_array=suffix == ".json")
         else:
             (write_workbook if suffix == ".xlsx" else write_parquet)(_with_numbers(source), file)
+
+
+def write_for_spreadsheets(source: Source, file: BinaryIO, delimiter: str) -> None:
+    # Without a byte-order mark, Excel reads a file in the system's code page.
+    file.write(codecs.BOM_UTF8)
+    write_delimited(source, file, delimiter)
 
 
 def write_delimited(source: Source, file: BinaryIO, delimiter: str) -> None:

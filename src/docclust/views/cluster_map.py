@@ -9,7 +9,7 @@ import numpy as np
 from docclust._base.extras import import_extra
 from docclust._base.types import Array
 from docclust.views.cards import LINE_COLOR, MUTED_COLOR, Card, Summary, color_of
-from docclust.views.overview import counted
+from docclust.views.overview import totals_of
 from docclust.views.table import printable, shortened
 
 # The characters of a name that a bar's label shows.
@@ -39,7 +39,7 @@ def draw_clusters(summary: Summary, cosines: Array) -> Any:
         1, 2, figsize=(6.5 + map_width, height), width_ratios=(3.5, map_width), layout="constrained"
     )
     figure.get_layout_engine().set(w_pad=0.12, h_pad=0.1)
-    title = f"{counted(summary.n_documents, 'document')} in {counted(summary.n_clusters, 'cluster')}"
+    title = totals_of(summary)
     if summary.n_left_out > 0:
         title += f"; the largest {len(cards)}"
     figure.suptitle(title, x=0.01, ha="left", color=LINE_COLOR, size=14, weight="bold")

@@ -8,8 +8,9 @@ from importlib.resources import files
 from typing import Any
 
 from docclust._base.extras import import_extra
-from docclust.views.cards import Summary, color_of
-from docclust.views.overview import counted, format_share
+from docclust.views.cards import RISING_COLOR, Summary, Trend, color_of
+from docclust.views.findings import by_value, format_lift, format_rise, rising, trend_caption
+from docclust.views.overview import counted, describe_unassigned, format_share, totals_of
 
 # UTF-8 cannot hold a lone surrogate, and a page may be printed to a terminal, which obeys control characters.
 _UNSAFE_CHARACTERS = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -52,8 +53,23 @@ def _environment() -> Any:
         lstrip_blocks=True,
     )
     environment.filters.update(color=color_of, counted=counted, share=format_share, number="{:,}".format)
-    environment.globals.update(page_style=_page_style(), content_policy=content_policy())
+    environment.filters.update(totals=totals_of, unassigned=describe_unassigned)
+    environment.filters.update(lift=format_lift, rise=format_rise, polyline=_polyline)
+    environment.filters.update(by_value=by_value, rising=rising, trend_caption=trend_caption)
+    environment.globals.update(
+        page_style=_page_style(), content_policy=content_policy(), rising_color=RISING_COLOR
+    )
     return environment
+
+
+def _polyline(trend: Trend) -> str:
+    """Return the points of a trend in a box 100 wide and 20 high. A single period is a level line."""
+    shares, highest = trend.shares, max(trend.shares) or 1
+    days = [(start - trend.starts[0]).days for start in trend.starts]
+    if len(days) == 1:
+        days, shares = [0, 1], shares * 2
+    points = zip(days, shares, strict=True)
+    return " ".join(f"{100 * day / days[-1]:.3g},{20 - 19 * share / highest:.1f}" for day, share in points)
 
 
 def _page_style() -> str:

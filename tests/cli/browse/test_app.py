@@ -12,7 +12,7 @@ RESULT = cluster(TEXTS, 3)
 
 
 def signed_in(result, title):
-    client = create_app(result, title, "secret").test_client()
+    client = create_app(Explorer(result), title, "secret").test_client()
     assert client.get("/?token=secret").status_code == 200
     return client
 
@@ -149,7 +149,7 @@ def test_a_result_that_left_the_cache_comes_back_the_same():
 
 @pytest.mark.parametrize("address", ["/", "/document/0", "/documents?token=", "/?token=secrets", "/?token=é"])
 def test_nothing_is_shown_without_the_token(address):
-    client = create_app(RESULT, "Private", "secret").test_client()
+    client = create_app(Explorer(RESULT), "Private", "secret").test_client()
     for _ in range(2):
         response = client.get(address)
         assert response.status_code == 403

@@ -19,7 +19,6 @@ from docclust.cli.browse.place import (
     read_ids,
     read_number,
 )
-from docclust.clustering import Clustering
 from docclust.views.pages import content_policy, render
 
 _DEFAULT_N_CLUSTERS = 6
@@ -36,16 +35,17 @@ _HEADERS = {
 }
 
 
-def create_app(result: Clustering, title: str, token: str) -> Flask:
+def create_app(explorer: Explorer, title: str, token: str) -> Flask:
     """Only a request with `token`, in its address or in the cookie that this earns, is answered."""
     app = Flask(__name__, static_folder=None)
     # A site that points its own name at this computer would otherwise count as the page's own origin.
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
-    pages = _Pages(Explorer(result), title)
+    pages = _Pages(explorer, title)
     routes: dict[str, Callable[..., Any]] = {
         "/": pages.clusters,
         "/scatter": pages.scatter,
         "/documents": pages.documents,
+        "/download": pages.download,
         "/document/<int:position>": pages.document,
     }
     for rule, page in routes.items():
@@ -75,26 +75,31 @@ class _Pages:
         return view
 
     def clusters(self, place: Place) -> str:
+        theme = None
+        if "theme" in request.args:
+            theme = self._explorer.theme(place, read_number("The theme", request.args["theme"], 0))
         return self._render(
             "browse.html",
             place,
-            summary=self._explorer.summary(place),
+            theme=theme,
+            summary=self._explorer.theme_summary(theme) if theme else self._explorer.summary(place),
             n_clusters=place.steps[-1].n_clusters if place.steps else _DEFAULT_N_CLUSTERS,
             most_clusters=MAX_CLUSTERS,
         )
 
     def scatter(self, place: Place) -> Any:
-        step = Step.of(request.args.getlist("cluster"), request.args.get("k", ""), place.query)
+        step = Step.of(_gathered(), request.args.get("k", ""), place.query)
         return redirect(Place((*place.steps, step)).link(), 303)
 
     def documents(self, place: Place) -> str:
-        ids = read_ids(request.args.getlist("cluster"))
+        ids = read_ids(_gathered())
         page = read_number("The page", request.args.get("page", "1"), 1)
         total, entries = self._explorer.listing(place, ids, page)
         return self._render(
             "documents.html",
             place,
             ids=ids,
+            theme=self._explorer.theme_of(place, ids),
             cards=self._explorer.cards(place, ids),
             entries=entries,
             total=total,
@@ -102,10 +107,14 @@ class _Pages:
             n_pages=math.ceil(total / PAGE),
         )
 
+    def download(self, place: Place) -> Response:
+        content = self._explorer.csv(place, read_ids(_gathered()))
+        headers = {"Content-Disposition": 'attachment; filename="documents.csv"'}
+        return Response(content, mimetype="text/csv", headers=headers)
+
     def document(self, place: Place, position: int) -> str:
-        return self._render(
-            "document.html", place, entry=self._explorer.document(place, position), longest=_MAX_TEXT_LENGTH
-        )
+        entry, fields = self._explorer.document(place, position), self._explorer.fields(position)
+        return self._render("document.html", place, entry=entry, fields=fields, longest=_MAX_TEXT_LENGTH)
 
     def _render(self, template: str, place: Place, **data: Any) -> str:
         return render(
@@ -117,6 +126,11 @@ class _Pages:
             longest_query=MAX_QUERY_LENGTH,
             **data,
         )
+
+
+def _gathered() -> list[str]:
+    """The ticked clusters. With none ticked, a theme's page stands for all of its own."""
+    return request.args.getlist("cluster") or request.args.getlist("all")
 
 
 def _authorize(token: str) -> None:

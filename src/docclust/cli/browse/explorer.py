@@ -1,23 +1,31 @@
 """What there is to see at each place of a result."""
 
 import warnings
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from docclust._base.extras import import_extra
 from docclust._base.labels import cluster_sizes
 from docclust._base.types import Positions
 from docclust.cli.browse.place import AddressError, Place, Step
 from docclust.clustering import Clustering, presenting
+from docclust.clustering.analysis import NO_COLUMNS, Columns, profiles_of
 from docclust.clustering.result import scatter_documents
 from docclust.search import Ranker
-from docclust.views.cards import Card, Excerpt, Summary
+from docclust.views.cards import Card, Excerpt, Summary, clusters_of
+
+if TYPE_CHECKING:
+    from docclust.cli.tables import Input
 
 PAGE = 25
 # A result may hold a copy of all the counts, so few are kept. Any other is made again from its steps.
 KEPT_RESULTS, _KEPT_QUERIES = 8, 4
 _NAMES_IN_A_LABEL = 3
+# Of the clusters that a query hits, this many get cards, and the rest a line each.
+_MAX_CARDS = 24
 
 
 class Entry(NamedTuple):
@@ -30,8 +38,10 @@ class Entry(NamedTuple):
 class Explorer:
     """A result and all that follow from it. A place always shows the same. For one thread at a time."""
 
-    def __init__(self, root: Clustering) -> None:
+    def __init__(self, root: Clustering, table: "Input | None" = None, columns: Columns = NO_COLUMNS) -> None:
+        """`table` and `columns` have a row for each position of the original collection."""
         self._root, self.has_documents = root, presenting.has_documents(root)
+        self._table, self._columns = table, columns
         self.result = lru_cache(KEPT_RESULTS)(self._result)
         self._whole_summary = lru_cache(KEPT_RESULTS)(self._summarize)
         self._hits = lru_cache(_KEPT_QUERIES)(self._search)
@@ -45,11 +55,30 @@ class Explorer:
         labels, positions = result.labels[docs], result.indices[docs]
         sizes = cluster_sizes(labels)
         ids = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
-        cards = [presenting.card_of(result[id])._replace(size=int(sizes[id])) for id in ids]
-        shown, rest = cards[: presenting.CARDS], cards[presenting.CARDS :]
+        profiles = profiles_of(labels, len(sizes), self._columns.take(positions))
+        cards = [Card.of(result[id])._replace(size=int(sizes[id]), profile=profiles[id]) for id in ids]
+        shown, rest = cards[:_MAX_CARDS], cards[_MAX_CARDS:]
         best = [positions[labels == card.id][: presenting.DOCUMENTS_ON_A_CARD].tolist() for card in shown]
         shown = presenting.with_documents(shown, result, best)
-        return Summary(len(docs), shown, rest, n_unassigned=int(np.count_nonzero(labels < 0)))
+        n_unassigned = int(np.count_nonzero(labels < 0))
+        return Summary(len(docs), shown, rest, n_unassigned=n_unassigned, columns=list(self._columns.by))
+
+    def theme(self, place: Place, id: int) -> Card:
+        """One of the themes on which the browser opens."""
+        for theme in self._themes(place):
+            if theme.id == id:
+                return theme
+        raise AddressError(f"There is no theme {id} here.")
+
+    def theme_of(self, place: Place, ids: tuple[int, ...]) -> Card | None:
+        """The theme that has just these clusters, if there is one."""
+        key = ".".join(map(str, ids))
+        return next((theme for theme in self._themes(place) if theme.key == key), None)
+
+    def theme_summary(self, theme: Card) -> Summary:
+        """A theme's clusters. Their trends and lifts are still measured against all the documents."""
+        summary = Summary(theme.size, theme.parts, columns=list(self._columns.by))
+        return presenting.with_central_documents(summary, self._root)
 
     def trail(self, place: Place) -> list[str]:
         """A few words for each step."""
@@ -58,7 +87,7 @@ class Explorer:
     def cards(self, place: Place, ids: tuple[int, ...]) -> list[Card]:
         result = self.result(place.steps)
         try:
-            return [presenting.card_of(result[id]) for id in ids if id >= 0]
+            return [Card.of(result[id]) for id in ids if id >= 0]
         except KeyError as error:
             raise AddressError(error.args[0]) from None
 
@@ -79,6 +108,25 @@ class Explorer:
             raise AddressError(f"Document {position} is not among those that were gathered.")
         return _entry(result, found[0], presenting.document_at(result, position))
 
+    def fields(self, position: int) -> dict[str, str]:
+        """A document's other columns, if the table is at hand."""
+        return self._table.fields(position) if self._table else {}
+
+    def csv(self, place: Place, ids: tuple[int, ...]) -> bytes:
+        """The rows in view, in the order of the collection, each with its cluster at this place."""
+        import_extra("pyarrow", "cli")
+        from docclust.cli.tables import cluster_columns, csv_of, documents_as_rows
+
+        result, docs = self.result(place.steps), np.sort(self._chosen(place, ids))
+        positions = result.indices[docs]
+        rows = self._table.rows_at(positions) if self._table else documents_as_rows(result, positions)
+        return csv_of(rows, cluster_columns(result, result.labels[docs], result.similarities[docs]))
+
+    def _themes(self, place: Place) -> Sequence[Card]:
+        if place != Place():
+            return []
+        return [card for card in self._whole_summary(()).cards if card.parts]
+
     def _result(self, trail: tuple[Step, ...]) -> Clustering:
         if not trail:
             return self._root
@@ -92,11 +140,18 @@ class Explorer:
 
     def _summarize(self, trail: tuple[Step, ...]) -> Summary:
         result = self.result(trail)
-        return presenting.summary_of(result, subtopics=False)
+        columns = self._columns.take(result.indices) if trail else self._columns
+        # A scatter shows as many clusters as were asked for.
+        summary = (presenting.flat_summary if trail else presenting.summary_of)(result, columns)
+        return summary if summary.has_themes else presenting.with_central_documents(summary, result)
 
     def _describe_step(self, trail: tuple[Step, ...]) -> str:
         step = trail[-1]
-        names = [card.name for card in self.cards(Place(trail[:-1]), step.ids)]
+        cards = self.cards(Place(trail[:-1]), step.ids)
+        themes = [theme for theme in self._themes(Place(trail[:-1])) if theme.parts[0].id in step.ids]
+        if {card.id for card in clusters_of(themes)} == {card.id for card in cards}:
+            cards = themes
+        names = [card.name for card in cards]
         if len(names) > 1:
             n_more = len(names) - _NAMES_IN_A_LABEL
             names = [name.partition(", ")[0] for name in names[:_NAMES_IN_A_LABEL]]
@@ -132,4 +187,4 @@ class Explorer:
 
 def _entry(result: Clustering, doc: int, document: Excerpt) -> Entry:
     id = int(result.labels[doc])
-    return Entry(document, presenting.card_of(result[id]) if id >= 0 else None)
+    return Entry(document, Card.of(result[id]) if id >= 0 else None)

@@ -60,7 +60,8 @@ class Place(NamedTuple):
 
 
 def read_ids(texts: Iterable[str]) -> tuple[int, ...]:
-    return tuple(sorted({read_number("A cluster's id", text, -1) for text in texts}))
+    """A text may hold several ids with dots between them, as a theme's box does."""
+    return tuple(sorted({read_number("A cluster's id", id, -1) for text in texts for id in text.split(".")}))
 
 
 def read_number(what: str, text: str, low: int, high: int = 2**31 - 1) -> int:

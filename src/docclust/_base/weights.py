@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from docclust._base.equal_rows import first_equal_rows
 from docclust._base.matrix import non_empty, row_hashes, take_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Positions
@@ -60,9 +61,14 @@ def has_many_copies(rows: Rows, runner: Runner) -> bool:
 
 
 def distinct_rows(rows: Rows, weights: Weights, runner: Runner) -> tuple[Rows, Array]:
-    """Return the distinct rows and the total weight of each, in the same order however they came."""
-    _, firsts, inverse = np.unique(row_hashes(rows, runner), return_index=True, return_inverse=True)
-    return take_rows(rows, firsts, runner), np.bincount(inverse, weights).astype(np.float64)
+    """Return the distinct rows and the total weight of each, in the same order however they came.
+
+    Rows of weight 0 are left out.
+    """
+    totals = np.bincount(first_equal_rows(rows, runner), weights).astype(np.float64)
+    firsts = np.flatnonzero(totals)
+    firsts = firsts[np.argsort(row_hashes(rows, runner)[firsts])]
+    return take_rows(rows, firsts, runner), totals[firsts]
 
 
 def repeated_rows(weights: Array) -> Positions:

@@ -97,12 +97,13 @@ class FlatClusterer(Clusterer, PersistentEstimator):
         """
         if weights is None and not has_many_copies(X, runner):
             return X, None
-        if weights is not None and not weights.all():
-            X, weights = take_rows(X, np.flatnonzero(weights), runner), weights[weights > 0]
         distinct, totals = distinct_rows(X, weights, runner)
-        if len(non_empty(distinct)) < check_int("n_clusters", self.n_clusters, 1):
-            return X, weights  # the fit ends with fewer clusters, and says so
-        return distinct, totals
+        if len(non_empty(distinct)) >= check_int("n_clusters", self.n_clusters, 1):
+            return distinct, totals
+        # The fit ends with fewer clusters, and says so.
+        if weights is None:
+            return X, None
+        return take_rows(X, np.flatnonzero(weights), runner), weights[weights > 0]
 
     def _finish_fit(
         self, given: Rows, rows: Rows, docs: Array, labels: Labels, weights: Weights, runner: Runner

@@ -7,5 +7,5 @@ def sort_rows(
     start: int,
     stop: int,
     data: NDArray[np.float32],
-    terms: NDArray[np.int32],
+    indices: NDArray[np.int32],
 ) -> None: ...

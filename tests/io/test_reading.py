@@ -107,9 +107,36 @@ def test_no_header_and_a_very_long_cell(load):
     assert load(f"1,{'a ' * 200_000}\n2,b\n", header="none").column("column2") == ["a " * 200_000, "b"]
 
 
-def test_an_accent_after_much_ascii(load):
-    content = "id,text\n" + "1,plain words here\n" * 20_000 + "2,café crème\n"
-    assert documents(load(content))[-1] == "café crème"
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [
+        ("café crème", "utf-8"),
+        ("café crème", "utf-16-le"),
+        ("Przesyłka nie dotarła, proszę o zwrot pieniędzy", "cp1250"),
+        ("Принтер опять не работает", "cp1251"),
+        ("プリンターが動きません", "iso2022_jp"),
+    ],
+)
+def test_another_alphabet_after_much_ascii(load, line, encoding):
+    content = "id\ttext\n" + "1\tplain words here\n" * 20_000 + f"2\t{line}\n" * 5
+    assert documents(load(content.encode(encoding)))[-1] == line
+
+
+def test_a_bad_byte_that_the_sample_misses_is_reported_with_its_line(load):
+    content = ("text\n" + "café\n" * 12_001).encode() + b"caf\xe9\n" + "café\n".encode() * 9
+    with pytest.raises(ValueError, match="line 12,003 is not utf-8"):
+        load(content)
+
+
+def test_a_minority_of_utf_8_rows_is_not_garbled(load):
+    line = "Die Rechnung für März kam zu spät\n"
+    with pytest.raises(ValueError, match="line 2 is not utf-8"):
+        load(("text\n" + line * 40).encode("cp1252") + line.encode() * 10)
+
+
+def test_columns_that_first_appear_in_a_later_batch(load):
+    source = load("a\t\n" * 3000 + "b\t\tc\n", "in.tsv", header="none")
+    assert columns(source) == {"column1": ["a"] * 3000 + ["b"], "column3": [None] * 2048 + [""] * 952 + ["c"]}
 
 
 @pytest.mark.parametrize("name", ["in.json", "in"])
@@ -230,9 +257,9 @@ def test_lines_with_equal_numbers_of_commas_stay_lines(load, line):
     assert documents(load(f"{line}\n" * 6, "in.txt")) == [line] * 6
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_text_full_of_terminal_escapes_is_text(load, encoding):
-    lines = ["\x1b[31mfailed\x1b[0m café", "\x1b[32mpassed\x1b[0m crème"]
+@pytest.mark.parametrize(("encoding", "word"), [("utf-8", "café"), ("utf-16", "café"), ("ascii", "tea")])
+def test_text_full_of_terminal_escapes_is_text(load, encoding, word):
+    lines = [f"\x1b[31mfailed\x1b[0m {word}", "\x1b[32mpassed\x1b[0m cream"]
     assert documents(load("\n".join(lines).encode(encoding), "in.log")) == lines
 
 
@@ -246,10 +273,12 @@ def test_a_data_row_with_a_usual_name_is_not_the_header(load, header, position):
     assert (len(source), source.names[1:3]) == (40, ["kind", "answer"])
 
 
-def test_a_blank_row_sets_a_title_apart_from_one_column(load):
-    assert documents(load(f"Survey\n\nComments\n{ANSWER}\n")) == [ANSWER]
+@pytest.mark.parametrize("second", ["Phone", ""])
+def test_no_row_of_one_column_is_skipped_as_a_title(load, second):
+    content = f"Channel\n{second}\nMessage\nLetter\n"
     with pytest.warns(UserWarning, match="--header-row 3"):
-        assert documents(load("Channel\nPhone\nMessage\nLetter\n")) == ["Phone", "Message", "Letter"]
+        assert documents(load(content)) == [*filter(None, [second]), "Message", "Letter"]
+    assert columns(load(content, header=3)) == {"Message": ["Letter"]}
 
 
 def test_group_names_above_the_header_are_a_title(load):

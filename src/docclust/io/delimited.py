@@ -5,7 +5,8 @@ import io
 import re
 import warnings
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any, TextIO
 
 from docclust.io.grid import LAYOUT_ROWS, are_names, is_header, read_grid
@@ -17,6 +18,10 @@ _SAMPLE_CHARACTERS = 1 << 16
 _DELIMITERS = {"\t": "tabs", "|": "bars", ";": "semicolons", ",": "commas"}
 # Excel takes its delimiter from such a first line.
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]', re.IGNORECASE)
+
+
+class _UnquotedError(Exception):
+    """The quotes have turned out to be plain text, so the rows must be read again."""
 
 
 def read_delimited(file: TextIO, options: ReadOptions, format: str | None) -> Source | None:
@@ -34,10 +39,17 @@ def read_delimited(file: TextIO, options: ReadOptions, format: str | None) -> So
     if not (format or declared or options.delimiter or _is_table(opening, options, has_spaces)):
         return None
     is_prose = _is_prose(_opening_rows(sample, delimiter, skipinitialspace=padded), options, padded)
-    rows = _read_rows(file, options.quoting, delimiter=delimiter, skipinitialspace=padded and not is_prose)
-    if declared:
-        rows[0] = []
-    source = read_grid([[delimiter.join(row)] for row in rows] if is_prose else rows, options, delimiter)
+    dialect = {"delimiter": delimiter, "skipinitialspace": padded and not is_prose}
+
+    def read(quoting: str) -> Source:
+        rows = _read_rows(file, quoting, **dialect)
+        rows = chain([[]], islice(rows, 1, None)) if declared else rows
+        return read_grid(([delimiter.join(row)] for row in rows) if is_prose else rows, options, delimiter)
+
+    try:
+        source = read(options.quoting)
+    except _UnquotedError:
+        source = read("none")
     if len(source.names) > 1:
         source.notes.insert(0, f"separated by {_DELIMITERS.get(delimiter, repr(delimiter))}")
     return source
@@ -79,32 +91,33 @@ def _detect_delimiter(sample: str, format: str | None) -> str:
     return max(agreement, key=agreement.__getitem__, default="\t" if format == "tsv" else ",")
 
 
-def _read_rows(file: TextIO, quoting: str, **dialect: Any) -> list[list[str]]:
+def _read_rows(file: TextIO, quoting: str, delimiter: str, **dialect: Any) -> Iterator[list[str]]:
     """Tab-separated files come from spreadsheets, which quote, and from scripts, which do not."""
     file.seek(0)
     # Unless strict, one stray quote would swallow the rows after it.
-    reader = csv.reader(file, strict=True, quotechar=None if quoting == "none" else '"', **dialect)
-    may_be_unquoted = quoting == "auto" and dialect["delimiter"] == "\t"
-    rows: list[list[str]] = []
+    quote = None if quoting == "none" else '"'
+    reader = csv.reader(file, strict=True, delimiter=delimiter, quotechar=quote, **dialect)
+    may_be_unquoted = quoting == "auto" and delimiter == "\t"
+    # For each of the first lines that share a row, whether it is by itself as wide as the table.
+    like_rows: list[bool] = []
+    n_rows = n_lines = width = 0
     try:
-        rows.extend(reader)
+        for row in reader:
+            width = max(width, len(row))
+            if reader.line_num > n_lines + 1 and width > 1 and len(like_rows) < 1000:
+                lines = re.findall("[^\r\n]+", delimiter.join(row))
+                like_rows += [line.count(delimiter) + 1 == width for line in lines]
+            n_rows, n_lines = n_rows + 1, reader.line_num
+            yield row
     except csv.Error as error:
-        doubt = f"row {len(rows) + 1:,} has a quote that does not close at the end of its cell"
+        doubt = f"row {n_rows + 1:,} has a quote that does not close at the end of its cell"
         if not may_be_unquoted:
             raise ValueError(f'{doubt}; write it as "" in a quoted cell, or pass --quoting none.') from error
     else:
-        if quoting != "auto" or reader.line_num == len(rows) or not _spans_rows(rows, dialect["delimiter"]):
-            return rows
+        if quoting != "auto" or sum(like_rows) <= 0.8 * len(like_rows):
+            return
         doubt = "quotes span lines that look like rows"
     assumed, other = ("are plain text", "csv") if may_be_unquoted else ("enclose cells", "none")
     warnings.warn(f"{doubt}. Assumed that quotes {assumed}; if not, pass --quoting {other}.", stacklevel=1)
-    return _read_rows(file, "none", **dialect) if may_be_unquoted else rows
-
-
-def _spans_rows(rows: list[list[str]], delimiter: str) -> bool:
-    """Whether the lines of the rows that have several are, nearly all, themselves as wide as the table."""
-    width = max(map(len, rows[:LAYOUT_ROWS]))
-    split_rows = (re.findall("[^\r\n]+", delimiter.join(row)) for row in rows)
-    widths = (1 + line.count(delimiter) for lines in split_rows if len(lines) > 1 for line in lines)
-    sample = list(islice(widths, 1000))
-    return width > 1 and sample.count(width) > 0.8 * len(sample)
+    if may_be_unquoted:
+        raise _UnquotedError

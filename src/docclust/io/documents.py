@@ -61,7 +61,8 @@ def _read_file(name: str, data: bytes, listing: Listing, options: ReadOptions) -
     elif (mimetypes.guess_type(name)[0] or "").startswith(("image/", "audio/", "font/")):
         raise NotTextError
     else:
-        text = open_text(data, options).read()
+        with open_text(data, options) as file:
+            text = file.read()
     return [{"file": name, "text": text}]
 
 

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice, zip_longest
+from itertools import chain, count, islice, zip_longest
 from typing import Any
 
 import pyarrow as pa
@@ -20,42 +20,48 @@ LAYOUT_ROWS = 50
 _MAX_NAME_LENGTH = 40
 
 
-def read_grid(grid: Sequence[Sequence[Any]], options: ReadOptions, delimiter: str | None = None) -> Source:
+def read_grid(grid: Iterable[Sequence[Any]], options: ReadOptions, delimiter: str | None = None) -> Source:
     """Leave out blank rows and those above the header. `delimiter` is what cut the cells, if anything did."""
-    rows = {number: row for number, row in enumerate(grid, 1) if any(map(is_filled, row))}
-    source = Source([], [])
-    header: Sequence[Any] = []
-    if len(rows) < len(grid):
-        source.notes.append(f"skipped {counted(len(grid) - len(rows), 'blank row')}")
-    if rows and options.header == "auto":
-        source.assumed_header_row = _find_header(dict(islice(rows.items(), LAYOUT_ROWS)), options)
+    source, numbers = Source([], []), count(1)
+    filled = ((number, row) for row, number in zip(grid, numbers, strict=False) if any(map(is_filled, row)))
+    opening = dict(islice(filled, options.header if isinstance(options.header, int) else LAYOUT_ROWS))
+    if opening and options.header == "auto":
+        source.assumed_header_row = _find_header(opening, options)
+    above: list[Sequence[Any]] = []
     if isinstance(header_row := source.assumed_header_row or options.header, int):
-        if header_row not in rows:
+        if header_row not in opening:
             raise ValueError(f"row {header_row} is blank, so it cannot be the --header-row.")
-        *titles, header = [rows.pop(number) for number in range(header_row + 1) if number in rows]
-        if titles:
-            source.notes.append(f"skipped {counted(len(titles), 'row')} above the header in row {header_row}")
-    for number, row in rows.items():
-        if delimiter and len(row) > len(header) == 1:
-            # With one column, programs see no need to quote a comma.
-            rows[number] = [delimiter.join(row)]
-        elif delimiter and len(row) > len(header) > 1 and _extent(row) > len(header):
-            raise ValueError(
-                f"row {number:,} has {_extent(row)} cells, but the header has {len(header)}; put quotes "
-                f"around any cell that holds {delimiter!r}, or give the right --delimiter or --header-row."
-            )
-    columns = list(zip_longest(*rows.values(), fillvalue="" if delimiter else None))
-    kept = [
-        (as_unicode(name).strip() or f"column{number}", cells or [None] * len(rows))
-        for number, (name, cells) in enumerate(zip_longest(header, columns), 1)
-        if is_filled(name) or any(map(is_filled, cells or ()))
-    ]
-    source.names, source.repeated = number_repeats([name for name, _ in kept])
+        above = [opening.pop(number) for number in list(opening) if number <= header_row]
+    *titles, header = above or [()]
+    rows = (_fit(number, row, len(header), delimiter) for number, row in chain(opening.items(), filled))
+    # Only one batch of rows at a time is held as Python values.
+    blocks, used = [], set[int]()
+    while block := list(islice(rows, BATCH_ROWS)):
+        columns = dict(enumerate(zip_longest(header, *block, fillvalue="" if delimiter else None)))
+        used.update(index for index, cells in columns.items() if any(map(is_filled, cells)))
+        blocks.append([to_array(cells[1:]) for cells in columns.values()])
+    given, kept = dict(enumerate(header)), sorted(used)
+    names = [as_unicode(given.get(index)).strip() or f"column{index + 1}" for index in kept]
+    source.names, source.repeated = number_repeats(names)
     source.untyped = tuple(source.names) if delimiter else ()
-    for start in range(0, len(rows), BATCH_ROWS):
-        arrays = [to_array(cells[start : start + BATCH_ROWS]) for _, cells in kept]
-        source.batches.append(pa.record_batch(arrays, names=source.names))
+    for arrays in blocks:
+        present = [arrays[index] for index in kept if index < len(arrays)]
+        source.batches.append(pa.record_batch(present, names=source.names[: len(present)]))
+    if n_blank := next(numbers) - 1 - len(above) - len(source):
+        source.notes.append(f"skipped {counted(n_blank, 'blank row')}")
+    if titles:
+        source.notes.append(f"skipped {counted(len(titles), 'row')} above the header in row {header_row}")
     return source
+
+
+def _fit(number: int, row: Sequence[Any], width: int, delimiter: str | None) -> Sequence[Any]:
+    """With one column, programs see no need to quote a comma. With more, a surplus cell shifts the rest."""
+    if delimiter and len(row) > width > 1 and _extent(row) > width:
+        raise ValueError(
+            f"row {number:,} has {_extent(row)} cells, but the header has {width}; put quotes "
+            f"around any cell that holds {delimiter!r}, or give the right --delimiter or --header-row."
+        )
+    return [delimiter.join(row)] if delimiter and width == 1 else row
 
 
 def is_header(row: Sequence[Any], options: ReadOptions) -> bool:
@@ -77,9 +83,7 @@ def _find_header(rows: dict[int, Sequence[Any]], options: ReadOptions) -> int:
     first_full = next((number for number in wide if 2 * n_filled[number] > usual_filled), wide[0])
     # A lone name over wider rows is a title, such as "Comments".
     named = [n for n, row in rows.items() if n_filled[n] >= min(2, width) and is_header(row, options)]
-    # In a table of one column, only a blank row can set a title apart.
-    after_blank = [number for number in wide[:5] if width == 1 and number - 1 not in rows]
-    if named and (named[0] <= first_full or named[0] in after_blank):
+    if named and named[0] <= first_full:
         return named[0]
     if not options.text and any(NUMBER.fullmatch(as_text(cell)) for cell in rows[wide[0]]):
         raise ValueError(f"row {wide[0]} holds a number, unlike a header; pass --no-header or --header-row.")

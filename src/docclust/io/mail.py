@@ -63,4 +63,5 @@ def _decode_body(body: "MIMEPart", options: ReadOptions) -> str:
     data: Any = body.get_payload(decode=True)
     with suppress(LookupError, UnicodeError):
         return data.decode(body.get_content_charset("utf-8"), options.encoding_errors)
-    return open_text(data, options).read()
+    with open_text(data, options) as file:
+        return file.read()

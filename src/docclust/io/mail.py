@@ -32,28 +32,41 @@ def read_mail(name: str, data: bytes, listing: Listing, options: ReadOptions) ->
     contents = [data]
     if suffix_of(name) != ".eml":
         contents = [_ESCAPED_FROM.sub(rb"\1", part) for part in _SEPARATOR.split(data) if part.strip()]
+    policy = email.policy.default.clone(header_factory=_parse_header)
     records = []
-    for content in contents:
-        message = email.message_from_bytes(content, policy=email.policy.default)
+    for number, content in enumerate(contents, 1):
+        message = email.message_from_bytes(content, policy=policy)
         subject, sender, date = (_header(message, field) for field in ("Subject", "From", "Date"))
-        body = message.get_body(("plain", "html"))
-        if body is None and message.get_content_maintype() == "multipart" and not message.is_multipart():
+        bodies = [body for kind in ("plain", "html") if (body := message.get_body((kind,))) is not None]
+        if message.get_content_maintype() == "multipart" and not message.is_multipart():
             # It promises parts but has no boundary, so all of it is the body.
-            body = message
-        text = "" if body is None else _decode_body(body, options)
-        text = "\n".join(filter(None, [subject, text.replace("\r\n", "\n").strip()]))
+            bodies = [message]
+        try:
+            text = next(filter(None, (_decode_body(body, options).strip() for body in bodies)), "")
+        except ValueError as error:
+            raise ValueError(f"the body of message {number:,}: {error}") from error
+        text = "\n".join(filter(None, [subject, text.replace("\r\n", "\n")]))
         records.append({"file": name, "sender": sender, "date": date, "subject": subject, "text": text})
-        for part in message.iter_attachments():
-            listing.skip(f"{name}: {part.get_filename() or part.get_content_type()}", "attached")
+        for part in message.walk():
+            if not part.is_multipart() and part not in bodies:
+                listing.skip(f"{name}: {part.get_filename() or part.get_content_type()}", "attached")
     return records
 
 
-def _header(message: "EmailMessage", field: str) -> str:
-    """The decoded value, with a date in ISO 8601. A value too malformed to parse is kept as it was sent."""
+def _parse_header(field: str, value: str) -> Any:
+    """A MIME field too malformed to parse loses its parameters, and any other is kept as it was sent."""
+    import email.policy
+
+    parse = email.policy.default.header_factory
     try:
-        value = message.get(field, "")
+        return parse(field, value)
     except (ValueError, LookupError, AttributeError, TypeError, OverflowError):
-        return next(raw for key, raw in message.raw_items() if key.lower() == field.lower())
+        return parse(field, re.split(r"[^\w/-]", value)[0]) if field.lower().startswith("content-") else value
+
+
+def _header(message: "EmailMessage", field: str) -> str:
+    """The decoded value, with a date in ISO 8601."""
+    value = message.get(field, "")
     moment = getattr(value, "datetime", None)
     return moment.isoformat() if moment else str(value)
 
@@ -61,7 +74,9 @@ def _header(message: "EmailMessage", field: str) -> str:
 def _decode_body(body: "MIMEPart", options: ReadOptions) -> str:
     """A body that does not fit its charset, or UTF-8 if it names none, is read as any text file is."""
     data: Any = body.get_payload(decode=True)
+    charset = body.get_content_charset("utf-8")
     with suppress(LookupError, UnicodeError):
-        return data.decode(body.get_content_charset("utf-8"), options.encoding_errors)
+        # Mail programs send Windows' quotes and dashes under the name of ISO 8859-1.
+        return data.decode("cp1252" if charset == "iso-8859-1" else charset, options.encoding_errors)
     with open_text(data, options) as file:
         return file.read()

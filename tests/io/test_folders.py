@@ -57,6 +57,7 @@ PACKED = {
     "t.csv.zst": pa.compress(TABLE[:9], "zstd", asbytes=True) + pa.compress(TABLE[9:], "zstd", asbytes=True),
     "t.zip": zipped({"data/t.csv": TABLE, "__MACOSX/._t.csv": PNG}),
     "readme.zip": zipped({"t.csv": TABLE, "README.txt": b"About"}),
+    "licence.zip": zipped({"t.csv": TABLE, "README.md": b"About", "LICENSE": b"Free"}),
 }
 
 
@@ -194,3 +195,28 @@ def test_mail_with_flaws():
         load({"in/a.eml": no_boundary, "in/b.eml": bad_byte})
     assert load({}, encoding_errors="replace").column("text") == ["a\nstill here", "b\nschön \ufffd"]
     assert len(load({"t.txt": b"From Monday at 10:30 it broke\nnote: again\n"}, "t.txt")) == 2
+
+
+def multipart(kind, *parts):
+    mark = b"--" + kind
+    opening = b"Content-Type: multipart/%s; boundary=%s\n\n" % (kind, kind)
+    return opening + b"".join(b"%s\n%s\n" % (mark, part) for part in parts) + mark + b"--\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"Content-Type: text/plain; charset=iso-8859-1\n\nIt\x92s late",
+        "Content-Type: text/plain; charset*\n\nIt’s late".encode(),
+        multipart(b"alternative", b"\n", "Content-Type: text/html\n\nIt’s late".encode()),
+    ],
+    ids=["mislabelled", "malformed", "blank plain part"],
+)
+def test_the_body_of_an_untidy_message(content):
+    assert load({"in/a.eml": content}).column("text") == ["It’s late"]
+
+
+def test_attachments_are_named_at_any_depth():
+    inner = multipart(b"mixed", b"\nHello", b"Content-Disposition: attachment; filename=q.pdf\n\nx")
+    source = load({"in/a.eml": multipart(b"signed", inner)})
+    assert (source.column("text"), source.notes[-1]) == (["Hello"], 'skipped 1 attached: "a.eml: q.pdf"')

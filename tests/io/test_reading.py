@@ -281,6 +281,22 @@ def test_no_row_of_one_column_is_skipped_as_a_title(load, second):
     assert columns(load(content, header=3)) == {"Message": ["Letter"]}
 
 
+def test_a_header_without_its_last_name_loses_no_rows(load):
+    source = load("who,answer,\n" + f"Ann,{ANSWER},\n" * 3 + f"Bo,{ANSWER},late\n" * 9)
+    assert (source.names, len(source)) == (["who", "answer", "column3"], 12)
+    with pytest.raises(ValueError, match="row 2 has 3 cells"):
+        load("who\tanswer\n" + f"r1\tAnn\t{ANSWER}\n" * 3)
+
+
+def test_years_can_name_columns_beside_the_text(load):
+    assert columns(load("Comment,2024\na b,7\n")) == {"Comment": ["a b"], "2024": ["7"]}
+
+
+def test_cells_keep_leading_spaces_that_the_header_lacks(load):
+    assert documents(load("id,text\n1, a b\n2, c d\n3, e\n")) == [" a b", " c d", " e"]
+    assert documents(load("id, text\n1, a b\n2, c d\n3, e\n")) == ["a b", "c d", "e"]
+
+
 def test_group_names_above_the_header_are_a_title(load):
     source = load(f"Case,,,Details\nid,day,team,body\n1,Mon,a,{ANSWER}\n2,Tue,b,{ANSWER}\n")
     assert (source.names, len(source)) == (["id", "day", "team", "body"], 2)

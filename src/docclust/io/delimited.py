@@ -20,10 +20,6 @@ _DELIMITERS = {"\t": "tabs", "|": "bars", ";": "semicolons", ",": "commas"}
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]', re.IGNORECASE)
 
 
-class _UnquotedError(Exception):
-    """The quotes have turned out to be plain text, so the rows must be read again."""
-
-
 def read_delimited(file: TextIO, options: ReadOptions, format: str | None) -> Source | None:
     """The result is None if nothing says that the text is a table, and it does not look like one."""
     csv.field_size_limit(2**31 - 1)
@@ -39,16 +35,17 @@ def read_delimited(file: TextIO, options: ReadOptions, format: str | None) -> So
     if not (format or declared or options.delimiter or _is_table(opening, options, has_spaces)):
         return None
     is_prose = _is_prose(_opening_rows(sample, delimiter, skipinitialspace=padded), options, padded)
-    dialect = {"delimiter": delimiter, "skipinitialspace": padded and not is_prose}
+    # Padding is dropped only if the header has it too, or if it hides quotes.
+    strips = padded and not is_prose and (all(map(any, spaces)) or f'{delimiter} "' in sample)
 
     def read(quoting: str) -> Source:
-        rows = _read_rows(file, quoting, **dialect)
+        rows = _read_rows(file, quoting, delimiter, skipinitialspace=strips)
         rows = chain([[]], islice(rows, 1, None)) if declared else rows
         return read_grid(([delimiter.join(row)] for row in rows) if is_prose else rows, options, delimiter)
 
     try:
         source = read(options.quoting)
-    except _UnquotedError:
+    except csv.Error:
         source = read("none")
     if len(source.names) > 1:
         source.notes.insert(0, f"separated by {_DELIMITERS.get(delimiter, repr(delimiter))}")
@@ -92,7 +89,7 @@ def _detect_delimiter(sample: str, format: str | None) -> str:
 
 
 def _read_rows(file: TextIO, quoting: str, delimiter: str, **dialect: Any) -> Iterator[list[str]]:
-    """Tab-separated files come from spreadsheets, which quote, and from scripts, which do not."""
+    """Raise `csv.Error` if the quotes are plain text, as in tab-separated files that scripts write."""
     file.seek(0)
     # Unless strict, one stray quote would swallow the rows after it.
     quote = None if quoting == "none" else '"'
@@ -120,4 +117,4 @@ def _read_rows(file: TextIO, quoting: str, delimiter: str, **dialect: Any) -> It
     assumed, other = ("are plain text", "csv") if may_be_unquoted else ("enclose cells", "none")
     warnings.warn(f"{doubt}. Assumed that quotes {assumed}; if not, pass --quoting {other}.", stacklevel=1)
     if may_be_unquoted:
-        raise _UnquotedError
+        raise csv.Error(doubt)

@@ -12,11 +12,15 @@ from docclust.io.options import ReadOptions, format_of, suffix_of
 from docclust.io.source import Source, as_unicode, listed
 from docclust.views.overview import counted
 
+# These files come with a data set, and say nothing about its form.
+_NOTICES = ("readme", "license", "licence", "citation", "changelog")
+
 
 def read_listing(listing: Listing, options: ReadOptions) -> Source:
     """Read the tables if they are at least half of the files, or if there is a --format."""
     tables = [name for name in listing.files if _is_table(name, options)]
-    if tables and (options.format or 2 * len(tables) >= len(listing.files)):
+    n_data_files = sum(PurePosixPath(name).stem.lower() not in _NOTICES for name in listing.files)
+    if tables and (options.format or 2 * len(tables) >= n_data_files):
         for name in sorted(listing.files.keys() - tables):
             listing.skip(name, "beside the tables")
         source = _read_parts(tables, listing, options)

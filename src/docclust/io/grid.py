@@ -2,9 +2,9 @@
 
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, count, islice, zip_longest
+from statistics import multimode
 from typing import Any
 
 import pyarrow as pa
@@ -77,25 +77,28 @@ def are_names(row: Sequence[Any]) -> bool:
 def _find_header(rows: dict[int, Sequence[Any]], options: ReadOptions) -> int:
     """The header's row number. Only rows that are narrower than the table can lie above it."""
     n_filled = {number: sum(map(is_filled, row)) for number, row in rows.items()}
-    width, usual_filled = _mode(map(_extent, rows.values())), _mode(n_filled.values())
+    width, usual_filled = max(multimode(map(_extent, rows.values()))), max(multimode(n_filled.values()))
     wide = [number for number, row in rows.items() if _extent(row) >= width]
     # A row of group names reaches across the table too, but is at least half empty.
-    first_full = next((number for number in wide if 2 * n_filled[number] > usual_filled), wide[0])
+    full = [number for number in rows if 2 * n_filled[number] > usual_filled]
+    first_full = next((number for number in wide if number in full), wide[0])
     # A lone name over wider rows is a title, such as "Comments".
     named = [n for n, row in rows.items() if n_filled[n] >= min(2, width) and is_header(row, options)]
     if named and named[0] <= first_full:
         return named[0]
-    if not options.text and any(NUMBER.fullmatch(as_text(cell)) for cell in rows[wide[0]]):
-        raise ValueError(f"row {wide[0]} holds a number, unlike a header; pass --no-header or --header-row.")
+    first = wide[0]
+    if not are_names(rows[first]):
+        # These are data, so a header that lacks its last name may be among the full rows just above.
+        first = min(number for number in rows if set(range(number, first)) <= set(full))
+    cells = list(map(as_text, rows[first]))
+    is_named = bool(options.text) or any(is_text_name(cell, options) for cell in cells)
+    if not is_named and any(map(NUMBER.fullmatch, cells)):
+        raise ValueError(f"row {first} holds a number, unlike a header; pass --no-header or --header-row.")
     if named and named[0] in wide[:5]:
         warnings.warn(f"if row {named[0]} is the header, pass --header-row {named[0]}.", stacklevel=1)
-    return wide[0]
+    return first
 
 
 def _extent(row: Sequence[Any]) -> int:
     """The number of cells up to the last one that is filled."""
     return max((number for number, cell in enumerate(row, 1) if is_filled(cell)), default=0)
-
-
-def _mode(values: Iterable[int]) -> int:
-    return max((count, value) for value, count in Counter(values).items())[1]

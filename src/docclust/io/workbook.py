@@ -29,7 +29,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Source:
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         grids = {name: sheets[name].to_python(skip_empty_area=False, empty_as_none=True) for name in names}
     except calamine.CalamineError as error:
-        raise ValueError(f"this is not a workbook that can be read ({error}).") from error
+        raise ValueError(f"this is not a workbook that can be read ({error}); see --format.") from error
     if not grids:
         raise ValueError(f"choose a sheet with --sheet, out of {listed(book.sheet_names)}.")
     name = max(grids, key=lambda name: sum(len(as_text(cell)) for row in grids[name] for cell in row))

@@ -89,6 +89,7 @@ def test_approximate_dense(race, corpora, request, threads, side, kind, peer_nei
 
 
 @pytest.mark.large
+@pytest.mark.real
 @pytest.mark.against("the exact search")
 def test_approximate_sparse(race, corpora):
     X = docclust.Vectorizer().fit_transform(corpora.texts("imdb"))

@@ -5,15 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from docclust import distributed, metrics
-    from docclust.clustering import Clustering, cluster
+    from docclust.clustering import ChosenK, Clustering, choose_k, cluster
     from docclust.hierarchy import AgglomerativeClustering, Tree, linkage
     from docclust.kmeans import (
         BisectingKMeans,
-        ChosenK,
         KMeans,
         SphericalKMeans,
         buckshot,
-        choose_k,
         fractionation,
         join,
         split,

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import docclust
-from docclust.distributed import cluster, job, sampling
+from docclust.distributed import cluster, sampling
 from tests.data import D, planted_texts, same_partition
 
 TEXTS, THEMES = planted_texts(n_documents=900, n_themes=4, n_terms=400)
@@ -25,7 +25,6 @@ def bag_of(*partitions):
 def route(request, monkeypatch):
     """Run once as a small collection does, and once as one that is larger than its sample."""
     if request.param == "sampled":
-        monkeypatch.setattr(job, "_SMALL", 0)
         monkeypatch.setattr(sampling, "_NNZ_BUDGET", 0)
         monkeypatch.setattr("docclust.kmeans.sampling._MIN_DOCUMENTS", 200)
 

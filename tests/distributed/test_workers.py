@@ -30,7 +30,8 @@ def client():
 
 
 def test_a_worker_killed_in_mid_fit_changes_nothing(client, monkeypatch):
-    monkeypatch.setattr(job, "_SMALL", 0)
+    monkeypatch.setattr("docclust.distributed.sampling._NNZ_BUDGET", 0)
+    monkeypatch.setattr("docclust.kmeans.sampling._MIN_DOCUMENTS", 200)
     with dask.config.set(scheduler="synchronous"):
         expected = cluster(TEXTS, 7)
         expected_labels = expected.labels.compute()

@@ -5,15 +5,13 @@ import pytest
 import scipy.sparse
 
 from docclust._base.matrix import document_frequencies, to_matrix, unit_rows
-from docclust._base.padded import aligned_zeros, term_major_sums
+from docclust._base.padded import aligned_zeros
 from docclust._base.sums import cluster_sums
 from docclust._base.table import new_table
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
-from docclust._core.hierarchy.generic import CRITERIA
 from docclust._core.kmeans.bisection import bisect
 from docclust._core.kmeans.hartigan import Partition
-from docclust._core.kmeans.mixture import Mixture
 from docclust._core.sparse.center_table import Table
 from docclust._core.sparse.sums import add_to_lanes
 from docclust.hierarchy.greedy import greedy_merges
@@ -180,7 +178,7 @@ def test_bisection(euclidean, n_terms, density):
             assert worth == pytest.approx(reference.objective(X[members[span]], labels, euclidean))
 
 
-@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("criterion", ["spherical", "euclidean", "affinity"])
 @pytest.mark.parametrize("seed", range(3))
 def test_joining(criterion, seed):
     sizes = np.random.default_rng(seed).integers(0, 6, 16)
@@ -197,43 +195,6 @@ def test_the_lowest_pair_wins_a_tie():
         sums, sizes = rng.integers(2, size=(9, 3)).astype(float), np.ones(9)
         pairs, _ = greedy_merges(sums @ sums.T, sizes, "affinity", 1)
         assert pairs.tolist() == reference.join_greedily(sums @ sums.T, sizes, "affinity", 8)[0]
-
-
-@pytest.mark.parametrize("k", [2, 8, 11])
-def test_mixture(k):
-    X, labels = random_rows(33, 25), (np.arange(33) % k).astype(np.int32)
-    background = X.sum(axis=0) / X.sum()
-    inverse_probabilities, model = (1 / background).astype(np.float32), (background, 2.0, 1.5)
-    mixture = Mixture(
-        sparse_rows(X), labels, k, term_major_sums(sparse_rows(X), labels, k), inverse_probabilities, 2.0, 1.5
-    )
-    shares = np.eye(k)[labels]
-    fits = np.sort([reference.mixture_fits(X, shares, doc, *model) for doc in range(0, 33, 2)])
-    assert mixture.mean_margin(2) == pytest.approx((fits[:, -1] - fits[:, -2]).mean(), abs=1e-3)
-    shares, total = reference.mixture_sweep(X, shares, 8, *model)
-    assert mixture.sweep(8, 0, 33) == pytest.approx(total, abs=0.02)
-    np.testing.assert_allclose(mixture.responsibilities[:, :k], shares, atol=5e-3)
-    assert not mixture.responsibilities[:, k:].any()
-    np.testing.assert_allclose(mixture.overlaps(), shares.T @ shares, atol=0.02)
-
-
-def test_a_sweep_may_skip_exactly_the_documents_that_were_sure():
-    X = unit(np.vstack([np.repeat(np.eye(2), 10, axis=0), [1, 1]]))
-    labels, inverse_probabilities = (
-        np.repeat([0, 1, 0], [10, 10, 1]).astype(np.int32),
-        np.full(2, 2, np.float32),
-    )
-    mixture = Mixture(
-        sparse_rows(X), labels, 2, term_major_sums(sparse_rows(X), labels, 2), inverse_probabilities, 1.0, 0.1
-    )
-    assert mixture.sweep(50, 0, 20, all_documents=False) > 0  # nobody is sure at first
-    mixture.sweep(50, 20, 21)
-    # With next to no inverse_temperature, whoever is visited is shared out by size alone.
-    assert mixture.sweep(1e-6, 0, 20, all_documents=False) == 0
-    np.testing.assert_array_equal(mixture.responsibilities[:20, :2], X[:20])
-    assert mixture.sweep(1e-6, 20, 21, all_documents=False) != 0
-    mixture.sweep(1e-6, 0, 1, all_documents=True)
-    assert mixture.responsibilities[0, 0] == pytest.approx(0.5, abs=0.05)
 
 
 @pytest.mark.parametrize("scaled", [False, True])

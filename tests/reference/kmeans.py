@@ -86,25 +86,3 @@ def join_greedily(products, sizes, criterion, n_joins):
         appeals.append(appeal(pair))
         groups[pair[0]] += groups.pop(pair[1])
     return pairs, appeals
-
-
-def mixture_fits(X, shares, doc, background, smoothing, mu):
-    """The mean log2 lift of the document's terms in each cluster made of the other documents."""
-    others = np.delete(shares, doc, axis=0).T @ np.delete(X, doc, axis=0)
-    masses = others.sum(axis=1, keepdims=True)
-    loans = smoothing * masses + mu
-    probabilities = (others + loans * background) / (masses + loans)
-    return np.log2(probabilities / background) @ X[doc] / X[doc].sum()
-
-
-def mixture_sweep(X, shares, inverse_temperature, *model):
-    """Return the new shares, and the total of the best fits."""
-    shares, total = shares.astype(np.float64), 0.0
-    for doc in range(len(X)):
-        fits = mixture_fits(X, shares, doc, *model)
-        total += fits.max()
-        weights = (shares.sum(axis=0) - shares[doc] + 0.5) * 2 ** (inverse_temperature * fits)
-        weights[weights < weights.max() / 1024] = 0
-        if np.abs(weights / weights.sum() - shares[doc]).max() > 0.02:
-            shares[doc] = weights / weights.sum()
-    return shares, total

@@ -89,11 +89,11 @@ def test_a_changed_byte_is_refused_or_harmless(path):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("model/classifier/sums/indices", lambda a: with_last(a, 10**6), "out of range"),
-        ("model/classifier/sums/indices", lambda a: a[::-1], "out of order"),
-        ("model/classifier/sums/data", lambda a: with_last(a, np.nan), "NaN"),
-        ("model/classifier/sums/data", lambda a: -a, "positive"),
-        ("model/classifier/sums/indptr", lambda a: with_last(a, 10**6), "offsets"),
+        ("model/classifier/word_sums/indices", lambda a: with_last(a, 10**6), "out of range"),
+        ("model/classifier/word_sums/indices", lambda a: a[::-1], "out of order"),
+        ("model/classifier/word_sums/data", lambda a: with_last(a, np.nan), "NaN"),
+        ("model/classifier/word_sums/data", lambda a: -a, "positive"),
+        ("model/classifier/word_sums/indptr", lambda a: with_last(a, 10**6), "offsets"),
         ("model/weighting/weighter/fit/document_frequencies", lambda a: a[1:], "shape"),
         ("featurizer/counter/fit/vocabulary/terms/utf8", lambda a: with_last(a, 255), "UTF-8"),
         ("model/sizes", lambda a: a.astype(float), "int64"),

@@ -81,7 +81,9 @@ def non_empty(rows: Rows) -> Positions:
 
 
 def row_range(rows: Rows, start: int, stop: int) -> Rows:
-    """Sparse rows [start, stop), on the same entries."""
+    """Rows [start, stop), on the same data."""
+    if rows.dense:
+        return dense_rows(to_matrix(rows)[start:stop])
     indptr = rows.indptr[start : stop + 1]
     stored = slice(indptr[0], indptr[-1])
     return Rows(rows.data[stored], rows.indices[stored], indptr - indptr[0], rows.n_columns)

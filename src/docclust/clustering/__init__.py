@@ -1,6 +1,7 @@
 """The whole job, and Scatter/Gather."""
 
+from docclust.clustering.choosing import ChosenK, choose_k
 from docclust.clustering.job import cluster
 from docclust.clustering.result import Clustering
 
-__all__ = ["Clustering", "cluster"]
+__all__ = ["ChosenK", "Clustering", "choose_k", "cluster"]

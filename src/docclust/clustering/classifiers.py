@@ -1,93 +1,252 @@
-"""The two ways to give a row its cluster. Each keeps only the sum of every cluster's rows."""
+"""The two ways to score documents against clusters. Each keeps only sums of the clusters' rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
 
 from docclust._base.labels import unassigned
-from docclust._base.matrix import row_nnz, take_rows
-from docclust._base.sums import cluster_sums
+from docclust._base.matrix import (
+    dense_rows,
+    row_nnz,
+    row_range,
+    squared_norms,
+    take_rows,
+    to_matrix,
+    unit_rows,
+    with_data,
+)
+from docclust._base.memory import require_memory
+from docclust._base.sums import cluster_sums, column_sums, row_sums, scaled_rows, to_dense
 from docclust._base.threads import Runner
-from docclust._base.types import Array, Labels
-from docclust._core.sparse.rows import Rows
-from docclust.kmeans.mixture import multinomial_scorer
-from docclust.kmeans.sampling import Features
+from docclust._base.types import Array, Floats, Labels
+from docclust._core.sparse.rows import Rows, any_entries
+from docclust.clustering.features import Features, views_of
 from docclust.persistence import Field, State
-from docclust.similarity.assignment import Scorer
+from docclust.similarity.assignment import (
+    BLOCK_WORK,
+    BlockScorer,
+    Scorer,
+    as_cosines,
+    margin_sample,
+    scoring_work,
+)
+from docclust.similarity.centers import paired_products
+
+if TYPE_CHECKING:
+    from docclust.clustering.weighting import Weighting
+
+# Jelinek-Mercer smoothing: the collection's word distribution weighs this many times a cluster's own. Saved
+# models depend on this number and the next.
+SMOOTHING = 1.5
+# Additive smoothing of the collection's distribution: every term counts as if in this many more documents.
+_PSEUDO_DOCUMENTS = 2.0
+
+
+class Background(NamedTuple):
+    """The collection's word distribution, and the weight `mu` of the Dirichlet prior that is made from it."""
+
+    inverse_probabilities: Floats
+    mu: float
+
+    @classmethod
+    def of(cls, totals: Array, nnz: int) -> "Background":
+        """`totals` is the sum of the rows, which have `nnz` nonzeros."""
+        mean_value = float(totals.sum(dtype=np.float64)) / nnz if nnz else 1.0
+        smoothed = totals + _PSEUDO_DOCUMENTS * mean_value
+        mu = mean_value * max(int(np.count_nonzero(totals)), 1)
+        return cls((smoothed.sum() / smoothed).astype(np.float32), mu)
 
 
 @dataclass(frozen=True, eq=False)
-class Classifier:
-    sums: Rows
-    _cache: dict[str, Scorer] = field(default_factory=dict, init=False, repr=False)
+class Classifier(BlockScorer[Features]):
+    """`word_sums` is sparse, and `vector_sums` is dense, or None if there are no embeddings."""
+
+    word_sums: Rows
+    vector_sums: Rows | None
+    _cache: dict[str, list[Scorer]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def n_clusters(self) -> int:
-        return self.sums.n_rows
+        return self.word_sums.n_rows
 
-    def scorer(self, runner: Runner) -> Scorer:
-        if not self._cache:
-            self._cache["scorer"] = self._make_scorer(runner)
-        return self._cache["scorer"]
-
-    def predict(self, rows: Rows, runner: Runner) -> Labels:
-        """Return each row's best cluster, or -1 if it shares no term with any."""
-        return self.scorer(runner).best(rows, runner)[0] if self.n_clusters else unassigned(rows.n_rows)
+    def predict(self, features: Features, runner: Runner) -> Labels:
+        """Return each document's best cluster, or -1 if it shares nothing with any."""
+        return self.best(features, runner)[0] if self.n_clusters else unassigned(features.n_rows)
 
     def take(self, clusters: Array, runner: Runner) -> Self:
-        return replace(self, sums=take_rows(self.sums, clusters, runner))
+        """Return the classifier in which cluster `clusters[i]` has the label i."""
+        vector_sums = self.vector_sums and take_rows(self.vector_sums, clusters, runner)
+        return replace(self, word_sums=take_rows(self.word_sums, clusters, runner), vector_sums=vector_sums)
 
     def __getstate__(self) -> State:
         return {**vars(self), "_cache": {}}
 
     def to_state(self) -> State:
-        return {name: value for name, value in vars(self).items() if name != "_cache"}
+        state = {name: value for name, value in vars(self).items() if name != "_cache"}
+        return state | {"vector_sums": self.vector_sums and to_matrix(self.vector_sums)}
 
-    def _make_scorer(self, runner: Runner) -> Scorer:
+    def _make_scorers(self, runner: Runner) -> list[Scorer]:
         raise NotImplementedError
 
+    def _scorers(self, runner: Runner) -> list[Scorer]:
+        if not self._cache:
+            self._cache["scorers"] = self._make_scorers(runner)
+        return self._cache["scorers"]
 
-@dataclass(frozen=True, eq=False)
-class NearestCentroid(Classifier):
-    """Scores rows of weights by their cosine with each sum."""
-
-    @classmethod
-    def fit(cls, weights: Rows, labels: Labels, n_clusters: int, runner: Runner) -> Self:
-        return cls(cluster_sums(weights, labels, n_clusters, runner))
-
-    @classmethod
-    def from_state(cls, saved: Field) -> Self:
-        return cls(saved["sums"].rows())
-
-    def _make_scorer(self, runner: Runner) -> Scorer:
-        return Scorer.cosine(self.sums, runner)
+    def _over_blocks(self, rows: Features, task: Callable[[int, int], object], runner: Runner) -> None:
+        width = self._scorers(runner)[0].table.width
+        runner.over(np.sum([scoring_work(view, width) for view, _ in rows.views], axis=0), task, BLOCK_WORK)
 
 
 @dataclass(frozen=True, eq=False)
-class MultinomialClassifier(Classifier):
-    """Scores rows of counts by their likelihood. `nnz` is the nonzeros of the rows that were summed."""
+class Centers(Classifier):
+    """Scores documents by their cosine with each cluster's sum, over words and embeddings together."""
+
+    word_share: float
+
+    @classmethod
+    def fit(cls, features: Features, labels: Labels, n_clusters: int, runner: Runner) -> Self:
+        word_sums = cluster_sums(features.weights, labels, n_clusters, runner)
+        return cls(word_sums, _vector_sums(features, labels, n_clusters, runner), features.word_share)
+
+    @property
+    def views(self) -> list[tuple[Rows, float]]:
+        """The sums that go with `Features.views`."""
+        return views_of(self.word_sums, self.vector_sums, self.word_share)
+
+    def gram(self, runner: Runner) -> Array:
+        """Return the products between the clusters' sums."""
+        k = self.n_clusters
+        require_memory(12 * k * k, f"Comparing {k:,} clusters", "Ask for fewer.")
+        gram = np.zeros((k, k))
+        for sums, share in self.views if k else ():
+            gram += share * Scorer.linear(sums, np.zeros(k), "none", runner).scores(sums, runner)
+        return gram
+
+    def squared_norms(self) -> Array:
+        return np.sum([share * squared_norms(sums) for sums, share in self.views], axis=0)
+
+    def similarities(self, features: Features, labels: Labels, runner: Runner) -> Floats:
+        """Return each document's cosine with the centre of its cluster; 0 for -1."""
+        products = np.zeros(features.n_rows)
+        for (rows, share), (sums, _) in zip(features.views, self.views, strict=True):
+            products += share * paired_products(rows, sums, labels, runner)
+        squares = features.self_similarities() * np.append(self.squared_norms(), 0)[labels]
+        return as_cosines((products / np.sqrt(np.maximum(squares, 1e-12))).astype(np.float32))
+
+    def score_block(self, rows: Features, start: int, stop: int) -> tuple[Floats, Array]:
+        scores = np.zeros((stop - start, self.n_clusters), np.float32)
+        squares = np.zeros(stop - start, np.float32)
+        for (view, share), scorer in zip(rows.views, self._cache["scorers"], strict=True):
+            scores += scorer.score_block(view, start, stop)[0]
+            squares += share * any_entries(row_range(view, start, stop))
+        scores /= np.sqrt(np.maximum(squares, 1e-12))[:, None]
+        return scores, np.any(scores, axis=1)
+
+    @classmethod
+    def from_state(cls, saved: Field, n_clusters: int, weighting: "Weighting") -> Self:
+        return cls(
+            *_restore_sums(saved, n_clusters, weighting),
+            saved["word_share"].number(*[weighting.word_share] * 2),
+        )
+
+    def _make_scorers(self, runner: Runner) -> list[Scorer]:
+        norms = np.sqrt(np.maximum(self.squared_norms(), 1e-12))
+        no_biases = np.zeros(self.n_clusters)
+        return [
+            Scorer.linear(scaled_rows(sums, share / norms), no_biases, "none", runner)
+            for sums, share in self.views
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class MixtureClassifier(Classifier):
+    """Scores documents by their likelihood under a mixture over words and embeddings.
+
+    The score is `word_scale` times the multinomial log-likelihood ratio per word, plus `vector_scale` times
+    the cosine of the embedding. `word_sums` adds up counts scaled to length 1, which had `nnz` nonzeros.
+    """
 
     nnz: int
+    word_scale: float = 1.0
+    vector_scale: float = 0.0
 
     @classmethod
-    def fit(cls, counts: Rows, labels: Labels, n_clusters: int, runner: Runner) -> Self:
-        nnz = int(row_nnz(counts)[labels >= 0].sum())
-        return cls(cluster_sums(counts, labels, n_clusters, runner, unit=True), nnz)
+    def fit(cls, features: Features, labels: Labels, n_clusters: int, runner: Runner) -> Self:
+        """Each of the two scores is scaled so that its mean margin is its share of the similarity."""
+        word_sums = cluster_sums(features.counts, labels, n_clusters, runner, unit=True)
+        nnz = int(row_nnz(features.counts)[labels >= 0].sum())
+        classifier = cls(word_sums, _vector_sums(features, labels, n_clusters, runner), nnz)
+        if features.word_share == 1 or not n_clusters:
+            return classifier
+        few = features.take(margin_sample(features.n_rows), runner)
+        word_scale = features.word_share and features.word_share * classifier.inverse_temperature(few, runner)
+        by_vectors = replace(classifier, word_scale=0.0, vector_scale=1.0)
+        vector_scale = (1 - features.word_share) * by_vectors.inverse_temperature(few, runner)
+        return replace(classifier, word_scale=word_scale, vector_scale=vector_scale)
+
+    def best(self, rows: Features, runner: Runner) -> tuple[Labels, Floats]:
+        if self.word_scale and not self.vector_scale:  # one kernel then scores and chooses
+            return self._scorers(runner)[0].best(rows.counts, runner)
+        return super().best(rows, runner)
+
+    def score_block(self, rows: Features, start: int, stop: int) -> tuple[Floats, Array]:
+        scorers = self._cache["scorers"]
+        if not self.word_scale and rows.vectors is not None:
+            return scorers[0].score_block(rows.vectors, start, stop)
+        scores, has_words = scorers[0].score_block(rows.counts, start, stop)
+        if not self.vector_scale or rows.vectors is None:
+            return scores, has_words
+        scores[~has_words] = 0
+        vector_scores, has_vector = scorers[1].score_block(rows.vectors, start, stop)
+        scores += vector_scores
+        return scores, has_words | has_vector
 
     @classmethod
-    def from_state(cls, saved: Field) -> Self:
-        sums, nnz = saved["sums"].rows(positive=True), saved["nnz"].count()
-        saved.require(not sums.n_rows or (nnz and len(sums.data)), "must have positive sums")
-        return cls(sums, nnz)
+    def from_state(cls, saved: Field, n_clusters: int, weighting: "Weighting") -> Self:
+        word_sums, vector_sums = _restore_sums(saved, n_clusters, weighting)
+        saved.require(word_sums.data.min(initial=1) > 0, "must have positive sums")
+        nnz = saved["nnz"].count(min(len(word_sums.data), 1))
+        word_scale = saved["word_scale"].number(0, 1e32)
+        vector_scale = saved["vector_scale"].number(0, 0 if vector_sums is None else 1e32)
+        saved.require(word_scale or vector_scale, "scores by nothing")
+        return cls(word_sums, vector_sums, nnz, word_scale, vector_scale)
 
-    def _make_scorer(self, runner: Runner) -> Scorer:
-        return multinomial_scorer(self.sums, self.nnz, runner)
+    def _make_scorers(self, runner: Runner) -> list[Scorer]:
+        scorers = [self._word_scorer(runner)] if self.word_scale else []
+        if self.vector_scale and self.vector_sums is not None:
+            directions = unit_rows(self.vector_sums, runner)
+            scaled = with_data(directions, directions.data * np.float32(self.vector_scale))
+            scorers.append(Scorer.linear(scaled, np.zeros(self.n_clusters), "none", runner))
+        return scorers
+
+    def _word_scorer(self, runner: Runner) -> Scorer:
+        """The scores of `score_words` in _core/kmeans/mixture.pyx, with nothing left out."""
+        sums = self.word_sums
+        background = Background.of(column_sums(sums), self.nnz)
+        masses = row_sums(sums, sums.data)
+        scales = 1 / (SMOOTHING * masses + background.mu)
+        log_ratios = scaled_rows(sums, scales).data
+        log_ratios *= background.inverse_probabilities.take(sums.indices)
+        np.log2(np.add(log_ratios, 1, out=log_ratios), out=log_ratios)
+        log_ratios *= self.word_scale
+        biases = -self.word_scale * np.log2(1 + masses * scales)
+        if not self.vector_scale:
+            biases[row_nnz(sums) == 0] = -np.inf
+        return Scorer.linear(with_data(sums, log_ratios), biases, "l1", runner)
 
 
-def scored_rows(features: Features) -> Rows:
-    """The rows that the classifier of these features reads."""
-    return features.counts or features.weights
+def _vector_sums(features: Features, labels: Labels, n_clusters: int, runner: Runner) -> Rows | None:
+    if features.vectors is None:
+        return None
+    return dense_rows(to_dense(cluster_sums(features.vectors, labels, n_clusters, runner)))
 
 
-def fit_classifier(features: Features, labels: Labels, n_clusters: int, runner: Runner) -> Classifier:
-    kind = NearestCentroid if features.counts is None else MultinomialClassifier
-    return kind.fit(scored_rows(features), labels, n_clusters, runner)
+def _restore_sums(saved: Field, n_clusters: int, weighting: "Weighting") -> tuple[Rows, Rows | None]:
+    word_sums = saved["word_sums"].rows(n_clusters, weighting.weighter.n_features_in_)
+    if weighting.mean is None:
+        saved.require(not saved.optional("vector_sums"), "has vectors that it cannot use")
+        return word_sums, None
+    return word_sums, dense_rows(saved["vector_sums"].array("float32", (n_clusters, len(weighting.mean))))

@@ -12,7 +12,7 @@ from docclust._base.parameters import as_generator
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix, Positions
 from docclust.clustering.themes import MAX_UNGROUPED
-from docclust.clustering.topic_tree import center_products, cosines_of
+from docclust.clustering.topic_tree import cosines_of
 from docclust.similarity.neighbors import nearest_neighbors
 from docclust.views.cluster_map import lay_out
 
@@ -88,19 +88,22 @@ def coordinates_of(result: "Clustering", layout: Layout) -> Floats:
 
 
 def _rows(result: "Clustering", docs: Positions) -> Matrix:
-    """Return each of these documents' weights plus the centre of its cluster.
+    """Return each of these documents' embedding, or else its weights plus the centre of its cluster.
 
     Short texts alone fall into crumbs, each held together by one rare word.
     """
+    model = result._model
     with Runner(result._n_threads) as runner:
-        corpus = result._documents.take(docs, runner)
-        weights = result._model.weighting.features(corpus.counts, corpus.vectors, runner).weights
-        centers = unit_rows(top_entries(result._model.centers.sums, _CENTER_TERMS, runner), runner)
+        features = model.features(result._documents.take(docs, runner), runner)
+        # Embeddings place documents better than their words do.
+        if features.vectors is not None and features.word_share < 1:
+            return to_matrix(features.vectors)
+        centers = unit_rows(top_entries(model.centers.word_sums, _CENTER_TERMS, runner), runner)
     labels = result._labels[docs]
     assigned = np.flatnonzero(labels >= 0)
     ones = np.ones(len(assigned), np.float32)
     membership = scipy.sparse.csr_array((ones, (assigned, labels[assigned])), (len(docs), len(result)))
-    return to_matrix(weights) + membership @ to_matrix(centers)
+    return to_matrix(features.weights) + membership @ to_matrix(centers)
 
 
 def _start(result: "Clustering", docs: Positions, rng: "np.random.Generator") -> Array:
@@ -111,7 +114,7 @@ def _start(result: "Clustering", docs: Positions, rng: "np.random.Generator") ->
     radii = np.sqrt(sizes / sizes.sum())
     with Runner(result._n_threads) as runner:
         members = np.eye(len(sizes))[themes]
-        discs = lay_out(cosines_of(members.T @ center_products(result._model, runner) @ members), radii)
+        discs = lay_out(cosines_of(members.T @ result._model.centers.gram(runner) @ members), radii)
     centers = discs[themes] + 0.3 * radii[themes, None] * rng.normal(size=(k, 2))
     # The last row is for the label -1.
     centers = np.vstack([centers, discs.mean(axis=0)])

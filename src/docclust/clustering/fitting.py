@@ -1,92 +1,101 @@
-"""From features to labels, and the order in which a fresh fit numbers its clusters."""
+"""From features to a model and labels: samples the documents, runs the engine, and assigns them all."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.labels import cluster_sizes, compact_labels, select_clusters, unassigned
-from docclust._base.matrix import non_empty
+from docclust._base.labels import cluster_sizes, group_members, select_clusters, unassigned
 from docclust._base.progress import Report, silent
 from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
-from docclust.clustering.classifiers import Classifier, fit_classifier, scored_rows
+from docclust.clustering import engine
+from docclust.clustering.choosing import ChosenK, evidence_for
+from docclust.clustering.classifiers import Centers, MixtureClassifier
+from docclust.clustering.features import Features
 from docclust.clustering.model import Model
+from docclust.clustering.options import Options
+from docclust.clustering.outliers import OutlierRule
+from docclust.clustering.weighting import Weighting
 from docclust.kmeans.assignment import final_assignment, spread_unassigned, warn_if_fewer
-from docclust.kmeans.choosing import ChosenK, choose
-from docclust.kmeans.recipe import find_clusters
-from docclust.kmeans.sampling import Features
+from docclust.kmeans.sampling import sample_documents
 from docclust.kmeans.size_limits import assign_within
-from docclust.similarity.centers import similarities_to_centers
 
-# The largest number of clusters that is chosen.
-_MOST_CHOSEN = 100
-
-
-@dataclass(frozen=True)
-class Limits:
-    """The fewest and the most documents in a cluster."""
-
-    min_size: int = 1
-    max_size: int | None = None
-
-    def cluster_range(self, n_documents: int) -> tuple[int, int]:
-        """The fewest and the most clusters that can hold these documents."""
-        return -(-n_documents // (self.max_size or n_documents)), n_documents // self.min_size
+# Copies count once if there are at least this many distinct documents for each cluster.
+_MIN_DISTINCT = 4
 
 
-NO_LIMITS = Limits()
+class Fit(NamedTuple):
+    model: Model
+    labels: Labels
+    choice: ChosenK | None = None
 
 
-def find_labels(
+def fit_model(
+    weighting: Weighting,
     features: Features,
+    originals: Positions,
     n_clusters: int | None,
+    options: Options,
     rng: "np.random.Generator",
     runner: Runner,
-    *,
-    limits: Limits = NO_LIMITS,
     start: Labels | None = None,
     report: Report = silent,
-) -> tuple[Labels, Classifier, ChosenK | None]:
-    """Cluster the non-empty rows, of which there may be none.
+) -> Fit:
+    """Cluster the non-empty documents, of which there may be none.
 
-    Return the labels, the classifier that gave them, and the evidence for the number of clusters if that was
-    not given. The labels `start` are improved, in place of a search.
+    `originals` is as `find_duplicates` gives it. The labels `start` are improved, in place of a search.
     """
-    docs, choice = non_empty(features.weights), None
+    docs = features.non_empty()
     if not len(docs):
-        return _no_clusters(features, runner)
-    fewest, most = limits.cluster_range(len(docs))
+        return _no_clusters(weighting, features, runner)
+    fewest, most = options.cluster_range(len(docs))
     k = check_capacity(min(n_clusters or fewest, len(docs)))
     if not fewest <= k <= most:
         raise ValueError(
             f"{len(docs)} documents cannot form {n_clusters or 'any number of'} clusters "
-            f"with min_size={limits.min_size} and max_size={limits.max_size}."
+            f"with min_size={options.min_size} and max_size={options.max_size}."
         )
-    if n_clusters is None:
-        report("Choosing k", 0, 1)
-        fewest = max(fewest, min(2, most))
-        choice = choose(features.weights, fewest, min(most, max(_MOST_CHOSEN, fewest)), rng, runner)
-        k = choice.n_clusters
     report("Clustering", 0, 2)
-    labels = find_clusters(features, k, rng, runner, start)
+    counted = _without_copies(docs, originals, n_clusters)
+    labels, choice = _search(features, counted, n_clusters and k, options, rng, runner, start)
     report("Clustering", 1, 2)
-    rows = scored_rows(features)
+    classifier, labels = _assign_all(features, counted, labels, k if n_clusters else 0, runner)
+    if labels.max() < 0:  # embeddings can cancel exactly
+        return _no_clusters(weighting, features, runner)
+    labels = _shared_by_copies(labels, originals)
+    if options.limits_sizes:
+        classifier, labels = _assign_within_limits(features, labels, docs, options, n_clusters, runner)
 
-    def fit_and_assign(labels: Labels, k: int) -> tuple[Classifier, Labels, Array]:
-        classifier = fit_classifier(features, labels, k, runner)
-        return classifier, *classifier.scorer(runner).best(rows, runner)
+    rule, labels = reject_outliers(
+        features, labels, classifier, weighting, options, runner, counted, originals
+    )
+    choice = choice and replace(choice, n_clusters=classifier.n_clusters)
+    return Fit(Model.of(weighting, classifier, rule, features, labels, runner), labels, choice)
 
-    def distances_of(labels: Labels, _: Array) -> Array:
-        return 1 - 1e-6 - similarities_to_centers(features.weights, labels, int(labels.max()) + 1, runner)
 
-    if (labels[docs] < 0).any():  # only a sample was searched
-        _, labels, _ = fit_and_assign(labels, k)
-        labels, _ = compact_labels(spread_unassigned(labels, docs, np.arange(k)))
-    classifier, labels, _ = final_assignment(rows, labels, fit_and_assign, distances_of, runner, k)
-    if limits != NO_LIMITS:
-        classifier, labels = _assign_within_limits(features, labels, docs, limits, n_clusters, runner)
-    return (labels, classifier, choice) if labels.max() >= 0 else _no_clusters(features, runner)
+def reject_outliers(
+    features: Features,
+    labels: Labels,
+    classifier: MixtureClassifier,
+    weighting: Weighting,
+    options: Options,
+    runner: Runner,
+    counted: Positions | slice = slice(None),
+    originals: Positions | slice = slice(None),
+) -> tuple[OutlierRule, Labels]:
+    """Return the outlier rule of the `counted` documents' clusters, and the labels that it leaves."""
+    rule = OutlierRule.fit(classifier)
+    if not options.outliers:
+        return rule, labels
+    members = unassigned(features.n_rows)
+    members[counted] = labels[counted]
+    fits = rule.fits(features, labels, classifier, weighting.idf, runner)[originals]
+    rule = rule.calibrated(features, members, classifier, weighting.idf, runner)
+    rule = rule.sparing(fits, labels, options.min_size)
+    return rule, rule.reject(fits, labels)
 
 
 def finish_fit(
@@ -102,26 +111,123 @@ def finish_fit(
     return model.take(order, runner), order
 
 
-def _no_clusters(features: Features, runner: Runner) -> tuple[Labels, Classifier, None]:
-    """For rows that are all empty, or for embeddings that cancel exactly."""
-    labels = unassigned(features.weights.n_rows)
-    return labels, fit_classifier(features, labels, 0, runner), None
+def _without_copies(docs: Positions, originals: Positions, n_clusters: int | None) -> Positions:
+    """Return the documents that count in the fit: one of each group of near-copies.
+
+    Copies vouch for each other, so a search would spend its clusters on the most repeated documents. But a
+    group that fills half an average cluster is a theme, and keeps that many. Where few documents differ,
+    copies are the only evidence, and all count.
+    """
+    _, firsts, groups, sizes = np.unique(
+        originals[docs], return_index=True, return_inverse=True, return_counts=True
+    )
+    if len(firsts) == len(docs):
+        return docs
+    k = n_clusters or math.sqrt(len(docs)) / 2
+    theme_size = math.ceil(len(docs) / (2 * k))
+    limits = np.where(sizes >= theme_size, theme_size, np.maximum(np.log2(sizes).astype(int), 1))
+    if len(firsts) < _MIN_DISTINCT * k:
+        limits[:] = max(2 * theme_size, _MIN_DISTINCT)
+    members, bounds = group_members(groups, len(sizes))
+    ranks = np.arange(len(docs)) - np.repeat(bounds[:-1], sizes)
+    return docs[np.sort(members[ranks < np.repeat(limits, sizes)])]
+
+
+def _shared_by_copies(labels: Labels, originals: Positions) -> Labels:
+    """Give each copy its original's label, unless that would leave a cluster with no member."""
+    shared = labels[originals]
+    return shared if cluster_sizes(shared, int(labels.max()) + 1).all() else labels
+
+
+def _search(
+    features: Features,
+    docs: Positions,
+    k: int | None,
+    options: Options,
+    rng: "np.random.Generator",
+    runner: Runner,
+    start: Labels | None,
+) -> tuple[Labels, ChosenK | None]:
+    """Run the engine on a sample of `docs`. The other documents get -1."""
+    n_leaves = engine.n_leaves_for(k) if k else engine.n_leaves_without_k(len(docs), options.resolution)
+    n_documents = len(features.non_empty())
+    docs = sample_documents(docs, features.cost(), n_leaves, rng)
+    sample = features.take(docs, runner)
+    labels, choice = unassigned(features.n_rows), None
+    if k is None:
+        labels[docs], qualities = engine.find_themes(sample, n_leaves, options.resolution, rng, runner)
+        labels[docs] = _within_range(sample, labels[docs], options, len(docs) / n_documents, rng, runner)
+        choice = evidence_for(int(labels.max()) + 1, qualities, sample, engine.MAX_LEAVES, runner)
+    elif start is None or start[docs].max() < 0:
+        labels[docs] = engine.find_k_clusters(sample, min(k, len(docs)), rng, runner)
+    else:
+        labels[docs] = engine.refine_clusters(sample, start[docs], min(k, len(docs)), rng, runner)
+    return labels, choice
+
+
+def _within_range(
+    features: Features,
+    labels: Labels,
+    options: Options,
+    fraction: float,
+    rng: "np.random.Generator",
+    runner: Runner,
+) -> Labels:
+    """Merge or split the themes of a sample, which is this `fraction` of all, to suit the size limits."""
+    sizes = cluster_sizes(labels) / fraction
+    n_too_small = int(np.count_nonzero(sizes < options.min_size))
+    # Two small themes may make one cluster, and a large one needs several.
+    n_parts = np.ceil(sizes / (options.max_size or np.inf)).clip(1)
+    fewest, most = options.cluster_range(round(features.n_rows / fraction))
+    k = min(max(int(n_parts.sum()) - (n_too_small + 1) // 2, fewest), most, features.n_rows)
+    return labels if k == len(sizes) else engine.refine_clusters(features, labels, k, rng, runner)
+
+
+def _assign_all(
+    features: Features, counted: Positions, labels: Labels, n_clusters: int, runner: Runner
+) -> tuple[MixtureClassifier, Labels]:
+    """Fit the classifier to the `counted` documents, and label every document by it."""
+    is_counted = np.zeros(features.n_rows, bool)
+    is_counted[counted] = True
+
+    def fit_and_assign(labels: Labels, k: int) -> tuple[MixtureClassifier, Labels, Array]:
+        classifier = MixtureClassifier.fit(features, np.where(is_counted, labels, np.int32(-1)), k, runner)
+        return classifier, *classifier.best(features, runner)
+
+    def distances_of(labels: Labels, _: Array) -> Array:
+        centers = Centers.fit(features, labels, int(labels.max()) + 1, runner)
+        return 1 - 1e-6 - centers.similarities(features, labels, runner)
+
+    if (labels[counted] < 0).any():  # only a sample was searched
+        k = int(labels.max()) + 1
+        rest = counted[labels[counted] < 0]
+        classifier = MixtureClassifier.fit(features, labels, k, runner)
+        labels[rest] = classifier.predict(features, runner)[rest]
+        labels = spread_unassigned(labels, counted, np.arange(k))
+    classifier, labels, _ = final_assignment(
+        features.leading_rows, labels, fit_and_assign, distances_of, runner, n_clusters
+    )
+    return classifier, labels
+
+
+def _no_clusters(weighting: Weighting, features: Features, runner: Runner) -> Fit:
+    labels = unassigned(features.n_rows)
+    return Fit(Model.fit(weighting, features, labels, runner, outliers=False), labels)
 
 
 def _assign_within_limits(
-    features: Features, labels: Labels, docs: Array, limits: Limits, n_clusters: int | None, runner: Runner
-) -> tuple[Classifier, Labels]:
-    """Assign under the limits and fit the classifier again, a few times."""
+    features: Features, labels: Labels, docs: Array, options: Options, n_clusters: int | None, runner: Runner
+) -> tuple[MixtureClassifier, Labels]:
+    """Assign under the size limits and fit the classifier again, a few times."""
     sizes = cluster_sizes(labels)
-    fewest, _ = limits.cluster_range(len(docs))
-    # Where k is free, a cluster that is too small is better dissolved than padded.
-    k = max(fewest, len(sizes) if n_clusters else int(np.count_nonzero(sizes >= limits.min_size)))
+    fewest, _ = options.cluster_range(len(docs))
+    k = max(fewest, len(sizes) if n_clusters else int(np.count_nonzero(sizes >= options.min_size)))
     labels = select_clusters(labels, np.argsort(-sizes, kind="stable")[:k], len(sizes))
     for _ in range(4):
-        classifier = fit_classifier(features, labels, k, runner)
-        scores = classifier.scorer(runner).scores(scored_rows(features), runner)[docs]
+        classifier = MixtureClassifier.fit(features, labels, k, runner)
+        scores = np.maximum(classifier.scores(features, runner)[docs], -1e30)
         earlier = labels.copy()
-        labels[docs] = assign_within(np.maximum(scores, -1e30), limits.min_size, limits.max_size or len(docs))
+        labels[docs] = assign_within(scores, options.min_size, options.max_size or len(docs))
         if np.array_equal(labels, earlier):
             break
     return classifier, labels

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from docclust._base.parameters import as_generator, check_int, check_number
+from docclust._base.parameters import as_generator, check_int
 from docclust._base.progress import Progress, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Matrix, Seed
-from docclust.clustering.fitting import Limits
+from docclust.clustering.options import Options
 from docclust.clustering.result import Clustering, fit_clustering
 from docclust.text.corpus import Corpus, read_corpus
 from docclust.text.counter import TermCounter
@@ -18,6 +18,8 @@ def cluster(
     documents: Documents,
     n_clusters: int | None = None,
     *,
+    resolution: float = 1.0,
+    outliers: bool = True,
     titles: Documents | None = None,
     terms: Iterable[str] | None = None,
     vectors: Matrix = None,
@@ -27,7 +29,7 @@ def cluster(
     init: Clustering | None = None,
     min_size: int = 1,
     max_size: int | None = None,
-    word_weight: float = 3.0,
+    word_weight: float | None = None,
     random_state: Seed = 0,
     n_threads: int | None = None,
     progress: Progress = False,
@@ -35,7 +37,7 @@ def cluster(
     """Group documents by subject, and name the groups.
 
     Time and memory are linear in the text: the search runs on a sample, and then every document is assigned.
-    No document is dropped. One that shares no term with any other gets label -1, and identical ones share a
+    No document is dropped. One that fits no cluster gets label -1. Near-copies count once and share a
     label, so with too few distinct documents there are fewer clusters, and a warning.
 
     Parameters
@@ -43,7 +45,12 @@ def cluster(
     documents : iterable or column of texts, lists of tokens, or a count matrix of shape (n, n_terms)
         Read once. A missing text is an empty document.
     n_clusters : int, optional
-        By default it is chosen, between 2 and 100, and `Clustering.choice` has the evidence.
+        By default it follows the data, up to a few thousand, and `Clustering.choice` has the evidence.
+    resolution : float
+        Without `n_clusters`, a larger value gives more and finer clusters, and a smaller one broader ones.
+    outliers : bool
+        Whether a document that fits no cluster gets -1, in `labels` and in `predict`. With False, every
+        document that shares a term with a cluster is placed.
     titles : n texts, optional
         Shown for the clusters' central documents. They are not clustered on.
     terms : n_terms strings, optional
@@ -55,14 +62,16 @@ def cluster(
     clean : bool
         Ignore markup, links, addresses and lines that many documents repeat.
     vectorizer : TermCounter or Vectorizer, optional
-        Settings for finding terms; it is not changed. A Vectorizer's weights are clustered by cosine alone.
+        Settings for finding terms; it is not changed. A Vectorizer's weights are used wherever
+        documents are compared by cosine.
     init : Clustering, optional
         An earlier result to start from, whose ids and names carry over.
     min_size, max_size : int, optional
-        Limits on the size of every cluster. To meet them, the documents that care least are moved, so those
-        may differ from `predict` and from their copies.
-    word_weight : float
+        Limits on the size of every cluster, also in a later scatter. To meet them, the documents that
+        care least are moved, so those may differ from `predict` and from their copies.
+    word_weight : float, optional
         With `vectors`, the length of the words' part of a row against 1 for the embedding; 0 ignores words.
+        By default the two count alike, and embeddings that disagree with the words count less.
     random_state : int, RandomState, Generator or None
         The same seed gives the same result at any thread count.
     n_threads : int, optional
@@ -85,9 +94,7 @@ def cluster(
         n_clusters = check_int("n_clusters", n_clusters, 1)
     if init is not None and not isinstance(init, Clustering):
         raise TypeError(f"init must be an earlier result of cluster(); got {type(init).__name__}.")
-    min_size = check_int("min_size", min_size, 1)
-    limits = Limits(min_size, None if max_size is None else check_int("max_size", max_size, min_size))
-    word_weight = check_number("word_weight", word_weight, 0, 1000)
+    options = Options.checked(resolution, outliers, min_size, max_size, word_weight)
     rng = as_generator(random_state)
     seed = int(rng.integers(2**31))
     with Runner(n_threads) as runner, reporting(progress) as report:
@@ -109,10 +116,9 @@ def cluster(
             n_clusters,
             rng,
             runner,
-            word_weight=word_weight,
             seed=seed,
             n_threads=n_threads,
-            limits=limits,
+            options=options,
             init=init,
             report=report,
         )

@@ -2,37 +2,31 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from docclust._base.labels import cluster_sizes
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix
 from docclust._base.validation import as_vectors
-from docclust._core.sparse.rows import Rows
-from docclust.clustering.classifiers import (
-    Classifier,
-    MultinomialClassifier,
-    NearestCentroid,
-    fit_classifier,
-    scored_rows,
-)
+from docclust.clustering.classifiers import Centers, Classifier, MixtureClassifier
+from docclust.clustering.features import Features
+from docclust.clustering.outliers import OutlierRule
 from docclust.clustering.weighting import Weighting
-from docclust.kmeans.sampling import Features
 from docclust.persistence import Field, State, named_state, restore_named
-from docclust.similarity.assignment import as_cosines
+from docclust.similarity.assignment import margin_sample
+from docclust.text.corpus import Corpus
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """Clusters are known here by their labels, 0 to k - 1.
 
-    `classifier` gives labels and memberships, and `centers` gives similarities. `inverse_temperature` turns
-    the classifier's scores into log memberships.
+    `classifier` gives labels and memberships, `outliers` takes labels away again, and `centers` gives
+    similarities. `inverse_temperature` turns the classifier's scores into log memberships.
     """
 
     weighting: Weighting
     classifier: Classifier
-    centers: NearestCentroid
+    outliers: OutlierRule
+    centers: Centers
     sizes: Array
     inverse_temperature: float
 
@@ -43,23 +37,41 @@ class Model:
         features: Features,
         labels: Labels,
         runner: Runner,
-        classifier: Classifier | None = None,
+        outliers: bool,
     ) -> "Model":
-        """Return the model of these clusters. `classifier` is the one that gave the labels, if one did."""
-        sizes = cluster_sizes(labels)
-        centers = NearestCentroid.fit(features.weights, labels, len(sizes), runner)
-        if classifier is None:
-            is_cosine = weighting.scoring == "cosine"
-            classifier = centers if is_cosine else fit_classifier(features, labels, len(sizes), runner)
-        inverse_temperature = 1.0
-        if len(sizes):
-            inverse_temperature = classifier.scorer(runner).inverse_temperature(scored_rows(features), runner)
-        return cls(weighting, classifier, centers, sizes, inverse_temperature)
+        """Return the model of given clusters. With `outliers`, it rejects new documents that fit none."""
+        classifier = MixtureClassifier.fit(features, labels, int(labels.max()) + 1, runner)
+        rule = OutlierRule.fit(classifier)
+        if outliers:
+            rule = rule.calibrated(features, labels, classifier, weighting.idf, runner)
+        return cls.of(weighting, classifier, rule, features, labels, runner)
+
+    @classmethod
+    def of(
+        cls,
+        weighting: Weighting,
+        classifier: Classifier,
+        outliers: OutlierRule,
+        features: Features,
+        labels: Labels,
+        runner: Runner,
+    ) -> "Model":
+        """Return the model whose classifier and outlier rule gave these labels."""
+        k = classifier.n_clusters
+        few = features.take(margin_sample(features.n_rows), runner)
+        inverse_temperature = classifier.inverse_temperature(few, runner) if k else 1.0
+        centers = Centers.fit(features, labels, k, runner)
+        return cls(weighting, classifier, outliers, centers, cluster_sizes(labels, k), inverse_temperature)
 
     def take(self, clusters: Array, runner: Runner) -> "Model":
         """Return the model in which cluster `clusters[i]` has the label i."""
-        classifier, centers = self.classifier.take(clusters, runner), self.centers.take(clusters, runner)
-        return replace(self, classifier=classifier, centers=centers, sizes=self.sizes[clusters])
+        return replace(
+            self,
+            classifier=self.classifier.take(clusters, runner),
+            outliers=self.outliers.take(clusters),
+            centers=self.centers.take(clusters, runner),
+            sizes=self.sizes[clusters],
+        )
 
     def check_vectors(self, vectors: Matrix, n_documents: int, runner: Runner) -> Floats | None:
         """Validate the embeddings of new documents."""
@@ -70,28 +82,39 @@ class Model:
             raise ValueError("The fit used vectors, so new documents need theirs: pass vectors=.")
         return None if mean is None else as_vectors(vectors, n_documents, runner, len(mean))
 
-    def predict(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Labels:
-        return self.classifier.predict(self.weighting.scored_rows(counts, vectors, runner), runner)
+    def features(self, corpus: Corpus, runner: Runner) -> Features:
+        return self.weighting.features(corpus.counts, corpus.vectors, runner, corpus.n_unknown)
 
-    def similarities(self, counts: Rows, vectors: Floats | None, labels: Labels, runner: Runner) -> Floats:
-        if not len(self.sizes):
-            return np.zeros(counts.n_rows, np.float32)
-        weights = self.weighting.features(counts, vectors, runner).weights
-        return as_cosines(self.centers.scorer(runner).chosen(weights, labels, runner))
+    def predict(self, features: Features, runner: Runner) -> Labels:
+        """Return each document's best cluster, or -1 if it is an outlier there or shares nothing with any."""
+        labels = self.classifier.predict(features, runner)
+        if not self.outliers.thresholds.any():
+            return labels
+        return self.outliers.reject(self.fits(features, labels, runner), labels)
 
-    def memberships(self, counts: Rows, vectors: Floats | None, top: int | None, runner: Runner) -> Matrix:
+    def fits(self, features: Features, labels: Labels, runner: Runner) -> Floats:
+        return self.outliers.fits(features, labels, self.classifier, self.weighting.idf, runner)
+
+    def outlier_scores(self, features: Features, runner: Runner) -> Floats:
+        return 1 - self.fits(features, self.classifier.predict(features, runner), runner)
+
+    def similarities(self, features: Features, labels: Labels, runner: Runner) -> Floats:
+        return self.centers.similarities(features, labels, runner)
+
+    def memberships(self, features: Features, top: int | None, runner: Runner) -> Matrix:
         if not len(self.sizes):
             raise ValueError("There are no clusters to be a member of: no two documents share a term.")
-        rows = self.weighting.scored_rows(counts, vectors, runner)
-        return self.classifier.scorer(runner).memberships(
-            rows, self.inverse_temperature, self.sizes, top, runner
+        is_outlier = self.predict(features, runner) < 0 if self.outliers.thresholds.any() else None
+        return self.classifier.memberships(
+            features, self.inverse_temperature, self.sizes, top, runner, is_outlier
         )
 
     def to_state(self) -> State:
         return {
             "weighting": self.weighting.to_state(),
             "classifier": named_state(self.classifier),
-            "centers": self.centers.sums,
+            "outliers": self.outliers.to_state(),
+            "centers": self.centers.to_state(),
             "sizes": self.sizes,
             "inverse_temperature": self.inverse_temperature,
         }
@@ -99,11 +122,13 @@ class Model:
     @classmethod
     def from_state(cls, saved: Field, n_clusters: int, n_terms: int) -> "Model":
         weighting = Weighting.from_state(saved["weighting"], n_terms)
-        shape = n_clusters, weighting.n_features
-        classifier = restore_named(saved["classifier"], [MultinomialClassifier, NearestCentroid])
-        saved.require(
-            (classifier.sums.n_rows, classifier.sums.n_columns) == shape, "has sums of the wrong shape"
+        # Files of version 1 may assign by cosine.
+        classifier = restore_named(saved["classifier"], [MixtureClassifier, Centers], n_clusters, weighting)
+        return cls(
+            weighting,
+            classifier,
+            OutlierRule.from_state(saved["outliers"], n_clusters),
+            Centers.from_state(saved["centers"], n_clusters, weighting),
+            saved["sizes"].counts(n_clusters),
+            saved["inverse_temperature"].number(0),
         )
-        centers = NearestCentroid(saved["centers"].rows(*shape))
-        sizes = saved["sizes"].counts(n_clusters)
-        return cls(weighting, classifier, centers, sizes, saved["inverse_temperature"].number(0))

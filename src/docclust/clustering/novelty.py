@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from docclust._base.labels import cluster_sizes, compact_labels, map_labels
-from docclust._base.matrix import non_empty, squared_norms, to_matrix
+from docclust._base.matrix import squared_norms, to_matrix
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix
 from docclust._core.sparse.rows import Rows
-from docclust.clustering.classifiers import fit_classifier, scored_rows
-from docclust.kmeans.choosing import choose
-from docclust.kmeans.recipe import find_clusters
-from docclust.kmeans.sampling import Features
+from docclust.clustering.classifiers import MixtureClassifier
+from docclust.clustering.engine import find_themes, n_leaves_without_k
+from docclust.clustering.features import Features
 
 # A group is a new theme if it is hardly more akin to any cluster than a typical one is to its nearest.
 # That threshold is held between these two; two draws from one theme have a relative linkage of 1.
@@ -22,30 +21,29 @@ _LEEWAY = 1.1
 # A new theme must also hold this share of the mean size of a cluster: any few documents can happen to agree.
 _LEAST_SIZE = 0.1
 _COMPARED_CLUSTERS = 100  # that stand for the typical one
-_MOST_NEW_THEMES = 100
 
 
 def label_added(features: Features, old: Labels, rng: "np.random.Generator", runner: Runner) -> Labels:
     """Labels for all documents. The first ones keep `old`; new clusters are numbered on from there."""
     n_old, k = len(old), int(old.max(initial=-1)) + 1
-    labels = np.full(features.weights.n_rows, -1, np.int32)
+    labels = np.full(features.n_rows, -1, np.int32)
     labels[:n_old] = old
-    open_docs = non_empty(features.weights)
+    open_docs = features.non_empty()
     open_docs = open_docs[labels[open_docs] < 0]  # an old document may only now share a term
     if not len(open_docs):
         return labels
     added = features.take(open_docs, runner)
     least = max(2, _LEAST_SIZE * np.count_nonzero(old >= 0) / max(k, 1))
     if len(open_docs) >= least:
-        most = min(int(len(open_docs) / least), _MOST_NEW_THEMES)
-        n_groups = choose(added.weights, 1, most, rng, runner).n_clusters
-        groups = find_clusters(added, n_groups, rng, runner)
+        groups, _ = find_themes(added, n_leaves_without_k(added.n_rows, 1), 1, rng, runner)
         sizes = cluster_sizes(groups) * (len(groups) / np.count_nonzero(groups >= 0))
-        is_new = (sizes >= least) & _is_unrelated(added.weights, groups, features.weights, labels, runner)
+        is_new = (sizes >= least) & _is_unrelated(
+            added.leading_rows, groups, features.leading_rows, labels, runner
+        )
         labels[open_docs] = map_labels(groups, np.where(is_new, k + np.cumsum(is_new) - 1, -1))
     if labels.max() >= 0:
-        classifier = fit_classifier(features, labels, int(labels.max()) + 1, runner)
-        labels[open_docs] = classifier.predict(scored_rows(added), runner)
+        classifier = MixtureClassifier.fit(features, labels, int(labels.max()) + 1, runner)
+        labels[open_docs] = classifier.predict(added, runner)
     return compact_labels(labels)[0]
 
 

@@ -14,7 +14,7 @@ from docclust._core.text.strings import pack
 from docclust.clustering.analysis import NO_COLUMNS, Columns, profiles_of
 from docclust.clustering.steps import subclusters
 from docclust.clustering.themes import MAX_UNGROUPED
-from docclust.clustering.topic_tree import center_products, cosines_of
+from docclust.clustering.topic_tree import cosines_of
 from docclust.labeling.names import name_clusters
 from docclust.persistence import FilePath
 from docclust.text.corpus import Corpus, numbered_terms
@@ -130,7 +130,7 @@ def plot(result: "Clustering", kind: str, n_clusters: int | None, columns: Colum
     cards = summary.cards[:n_clusters]
     labels = np.array([result._label_of(card.id) for card in cards], np.int64)
     with Runner(result._n_threads) as runner:
-        cosines = cosines_of(center_products(result._model, runner)[np.ix_(labels, labels)])
+        cosines = cosines_of(result._model.centers.gram(runner)[np.ix_(labels, labels)])
     return draw_clusters(summary._replace(cards=cards, n_left_out=len(result) - len(cards)), cosines)
 
 

@@ -142,10 +142,13 @@ class Redaction:
             return model
         data = np.where(self._is_shared[corpus.counts.indices], corpus.counts.data, np.float32(0))
         counts = as_rows(to_matrix(with_data(corpus.counts, data)), runner)
-        weighting, features = Weighting.learn(
-            replace(corpus, counts=counts), model.weighting.word_weight, runner
+        weighting, features = Weighting.learn(replace(corpus, counts=counts), 1.0, runner)
+        word_share = model.weighting.word_share
+        weighting, features = (
+            replace(weighting, word_share=word_share),
+            replace(features, word_share=word_share),
         )
-        return Model.fit(weighting, features, labels, runner)
+        return Model.fit(weighting, features, labels, runner, bool(model.outliers.thresholds.any()))
 
     def _refitted(self, featurizer: Featurizer, **parameters: Any) -> Featurizer:
         """Return a featurizer whose parameters fix its columns, and which knows no document frequency."""

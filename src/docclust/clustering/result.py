@@ -25,22 +25,23 @@ from docclust._base.parameters import as_generator, check_flag, check_int, check
 from docclust._base.progress import Progress, Report, reporting, silent
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Positions, Seed
-from docclust._core.sparse.rows import Rows
 from docclust.clustering import analysis, presenting, steps
+from docclust.clustering.choosing import ChosenK
 from docclust.clustering.coordinates import Layout, coordinates_of, lay_out_sample
+from docclust.clustering.copies import corpus_originals
 from docclust.clustering.dates import Period
-from docclust.clustering.fitting import NO_LIMITS, Limits, find_labels, finish_fit
+from docclust.clustering.features import Features
+from docclust.clustering.fitting import finish_fit, fit_model
 from docclust.clustering.model import Model
+from docclust.clustering.options import Options
 from docclust.clustering.redaction import Redaction, without_documents, without_text
 from docclust.clustering.themes import Themes, find_themes
 from docclust.clustering.topic_tree import topic_tree
 from docclust.clustering.weighting import Weighting
 from docclust.hierarchy.naming import CorpusNamer
 from docclust.hierarchy.tree import Tree
-from docclust.kmeans.choosing import ChosenK
 from docclust.labeling.cluster import Cluster, restore_labels
 from docclust.persistence import Field, FilePath, State, save_model
-from docclust.similarity.centers import similarities_to_centers
 from docclust.text.cleaning import Removed
 from docclust.text.corpus import Corpus
 from docclust.text.documents import Documents
@@ -84,6 +85,7 @@ class Clustering:
     _similarities: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     # What later steps take over from the first call.
     _seed: int = 0
+    _options: Options = field(default_factory=Options)
     _n_threads: int | None = None
     choice: ChosenK | None = None
 
@@ -94,13 +96,20 @@ class Clustering:
 
     @cached_property
     def labels(self) -> Labels:
-        """Each document's cluster id; -1 if it shares no term with any other document."""
+        """Each document's cluster id; -1 if it fits no cluster."""
         return self._by_document(map_labels(self._labels, self._ids))
 
     @property
     def similarities(self) -> Floats:
         """Each document's cosine with the centre of its cluster; 0 for -1."""
         return self._by_document(self._similarities)
+
+    @cached_property
+    def outlier_scores(self) -> Floats:
+        """How badly each document fits its best cluster, from 0 to 1. See `outlier_score`."""
+        with Runner(self._n_threads) as runner:
+            features = self._model.features(self._documents, runner)
+            return self._by_document(self._model.outlier_scores(features, runner))
 
     @property
     def indices(self) -> Positions:
@@ -116,8 +125,8 @@ class Clustering:
         corpus = self._documents
         namer = CorpusNamer(corpus, self._labels, self.clusters, self._n_threads)
         with Runner(self._n_threads) as runner:
-            weights = self._model.weighting.features(corpus.counts, corpus.vectors, runner).weights
-            return topic_tree(self._model, weights, namer, as_generator(self._seed), runner)
+            features = self._model.features(corpus, runner)
+            return topic_tree(self._model, features, namer, as_generator(self._seed), runner)
 
     def __len__(self) -> int:
         return len(self.clusters)
@@ -306,7 +315,7 @@ class Clustering:
     def predict(self, documents: Documents, vectors: Matrix = None, min_similarity: float = 0) -> Labels:
         """Return the cluster id of each new document, which is cleaned and counted as the first were.
 
-        One that shares no term with the clusters, or whose cosine with its centre is under a positive
+        One that fits no cluster, or whose cosine with its centre is under a positive
         `min_similarity`, gets -1. After a fresh fit without size limits, the fitted documents get `labels`.
         """
         if check_number("min_similarity", min_similarity, 0, 1):
@@ -314,15 +323,35 @@ class Clustering:
             labels[similarities < min_similarity] = -1
             return labels
         with Runner(self._n_threads) as runner:
-            labels = self._model.predict(*self._read(documents, vectors, runner), runner)
+            labels = self._model.predict(self._read(documents, vectors, runner), runner)
         return map_labels(labels, self._ids)
 
     def assign(self, documents: Documents, vectors: Matrix = None) -> tuple[Labels, Floats]:
         """Return `predict`'s labels, and each document's cosine with that cluster's centre."""
         with Runner(self._n_threads) as runner:
-            counts, vectors = self._read(documents, vectors, runner)
-            labels = self._model.predict(counts, vectors, runner)
-            return map_labels(labels, self._ids), self._model.similarities(counts, vectors, labels, runner)
+            features = self._read(documents, vectors, runner)
+            labels = self._model.predict(features, runner)
+            return map_labels(labels, self._ids), self._model.similarities(features, labels, runner)
+
+    def outlier_score(self, documents: Documents, vectors: Matrix = None) -> Floats:
+        """Return how badly each new document fits its best cluster.
+
+        The score is 1 less the IDF-weighted share of the document's words that the cluster uses, mixed with 1
+        less the cosine of its embedding if there are vectors. It does not depend on the document's length.
+
+        Parameters
+        ----------
+        documents : n texts, or a count matrix
+        vectors : array of shape (n, width), optional
+            Needed if the fit had them.
+
+        Returns
+        -------
+        float32 array of shape (n,)
+            From 0 to 1; higher fits worse. An empty document gets 1.
+        """
+        with Runner(self._n_threads) as runner:
+            return self._model.outlier_scores(self._read(documents, vectors, runner), runner)
 
     def memberships(
         self, documents: Documents | None = None, top: int | None = None, vectors: Matrix = None
@@ -337,8 +366,8 @@ class Clustering:
             raise ValueError("vectors must come with documents; the result's own documents have theirs.")
         with Runner(self._n_threads) as runner:
             if documents is not None:
-                return self._model.memberships(*self._read(documents, vectors, runner), top, runner)
-            return self._model.memberships(self._documents.counts, self._documents.vectors, top, runner)
+                return self._model.memberships(self._read(documents, vectors, runner), top, runner)
+            return self._model.memberships(self._model.features(self._documents, runner), top, runner)
 
     def gather(self, ids: int | Iterable[int]) -> "Clustering":
         """Keep only these clusters and their documents, as they are. -1 keeps the unassigned documents."""
@@ -350,7 +379,8 @@ class Clustering:
     ) -> "Clustering":
         """Cluster this result's documents afresh, without reading their texts again.
 
-        Terms are weighed within these documents, so what they all share neither groups nor names them.
+        Terms are weighed within these documents, so what they all share neither groups nor names them. The
+        first call's `resolution`, `outliers` and size limits still hold.
         """
         return scatter_documents(self, None, n_clusters, random_state, progress)
 
@@ -416,6 +446,7 @@ class Clustering:
                 "labels": self._labels,
                 "similarities": self._similarities,
                 "seed": self._seed,
+                "options": self._options.to_state(),
                 "choice": self.choice and self.choice.to_state(),
             }
         return {
@@ -454,8 +485,10 @@ class Clustering:
         ]
         similarities = documents["similarities"].array("float32", labels.shape)
         choice = ChosenK.from_state(documents["choice"]) if documents.optional("choice") else None
-        seed = documents["seed"].count()
-        return cls(clusters, featurizer, model, ids[-1], corpus, labels, similarities, seed, None, choice)
+        seed, options = documents["seed"].count(), Options.from_state(documents["options"])
+        return cls(
+            clusters, featurizer, model, ids[-1], corpus, labels, similarities, seed, options, None, choice
+        )
 
     @property
     def _documents(self) -> Corpus:
@@ -484,10 +517,11 @@ class Clustering:
         view.flags.writeable = False
         return view
 
-    def _read(self, documents: Documents, vectors: Matrix, runner: Runner) -> tuple[Rows, Floats | None]:
-        """Validate new documents, and return their counts and vectors."""
+    def _read(self, documents: Documents, vectors: Matrix, runner: Runner) -> Features:
+        """Validate new documents, and return their features."""
         counts = self._featurizer.count(documents, runner)
-        return counts, self._model.check_vectors(vectors, counts.n_rows, runner)
+        vectors = self._model.check_vectors(vectors, counts.n_rows, runner)
+        return self._model.weighting.features(counts, vectors, runner)
 
     def _label_of(self, id: int) -> int:
         found = np.flatnonzero(isinstance(id, Integral) and self._ids == id)
@@ -507,10 +541,9 @@ def fit_clustering(
     rng: "np.random.Generator",
     runner: Runner,
     *,
-    word_weight: float,
+    options: Options,
     seed: int,
     n_threads: int | None,
-    limits: Limits = NO_LIMITS,
     init: Clustering | None = None,
     report: Report = silent,
 ) -> Clustering:
@@ -522,14 +555,14 @@ def fit_clustering(
     if init is not None:
         documents = to_matrix(corpus.counts) if corpus.texts is None else corpus.texts
         vectors = None if init._model.weighting.mean is None else corpus.vectors
-        start = init._model.predict(*init._read(documents, vectors, runner), runner)
+        start = init._model.classifier.predict(init._read(documents, vectors, runner), runner)
         wanted = n_clusters or compact_labels(start)[1] or None
 
-    weighting, features = Weighting.learn(corpus, word_weight, runner)
-    labels, classifier, choice = find_labels(
-        features, wanted, rng, runner, limits=limits, start=start, report=report
+    weighting, features = Weighting.learn(corpus, options.word_weight, runner)
+    originals = corpus_originals(corpus, runner)
+    model, labels, choice = fit_model(
+        weighting, features, originals, wanted, options, rng, runner, start, report
     )
-    model = Model.fit(weighting, features, labels, runner, classifier)
 
     k, ranks, inherited = len(model.sizes), None, []
     if init is not None and start is not None:
@@ -541,10 +574,20 @@ def fit_clustering(
     labels = select_clusters(labels, order, k)
 
     report("Naming", 0, 1)
-    similarities = similarities_to_centers(features.weights, labels, k, runner)
+    similarities = model.similarities(features, labels, runner)
     next_id = 0 if init is None else init._next_id
     result = Clustering(
-        inherited, corpus.featurizer, model, next_id, corpus, labels, similarities, seed, n_threads, choice
+        inherited,
+        corpus.featurizer,
+        model,
+        next_id,
+        corpus,
+        labels,
+        similarities,
+        seed,
+        options,
+        n_threads,
+        choice,
     )
     return steps.name_all(result, features.weights, runner)
 
@@ -563,7 +606,7 @@ def scatter_documents(
             n_clusters,
             as_generator(random_state),
             runner,
-            word_weight=result._model.weighting.word_weight,
+            options=result._options,
             seed=result._seed,
             n_threads=result._n_threads,
             report=report,

@@ -10,14 +10,14 @@ from docclust._base.parameters import as_generator
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.sparse.rows import Rows
-from docclust.clustering.fitting import find_labels
+from docclust.clustering.copies import corpus_originals
+from docclust.clustering.fitting import fit_model
 from docclust.clustering.model import Model
 from docclust.clustering.novelty import label_added
 from docclust.clustering.weighting import Weighting
 from docclust.kmeans.assignment import warn_if_fewer
 from docclust.labeling.coverage import measure_coverages
 from docclust.labeling.summaries import summarize
-from docclust.similarity.centers import similarities_to_centers
 from docclust.text.corpus import Corpus
 
 if TYPE_CHECKING:
@@ -32,13 +32,12 @@ def gather(result: "Clustering", chosen: list[int], runner: Runner) -> "Clusteri
     kept = [label for label in chosen if label >= 0]
     corpus = corpus.take(docs, runner)
     labels = select_clusters(result._labels[docs], kept, len(result))
-    weighting = result._model.weighting
-    features = weighting.features(corpus.counts, corpus.vectors, runner)
+    weighting, features = result._model.weighting, result._model.features(corpus, runner)
     return replace(
         result,
         clusters=[result.clusters[label] for label in kept],
         choice=None,
-        _model=Model.fit(weighting, features, labels, runner),
+        _model=Model.fit(weighting, features, labels, runner, result._options.outliers),
         _corpus=corpus,
         _labels=labels,
         _similarities=result._similarities[docs],
@@ -48,8 +47,10 @@ def gather(result: "Clustering", chosen: list[int], runner: Runner) -> "Clusteri
 def subclusters(result: "Clustering", label: int, n_parts: int, runner: Runner) -> tuple[Corpus, Labels]:
     """Cluster one cluster's members by themselves, so that what they all share does not group them."""
     members = result._documents.take(np.flatnonzero(result._labels == label), runner)
-    _, features = Weighting.learn(members, result._model.weighting.word_weight, runner)
-    return members, find_labels(features, n_parts, as_generator(result._seed), runner)[0]
+    options = replace(result._options.without_limits(), outliers=False)
+    weighting, features = Weighting.learn(members, options.word_weight, runner)
+    originals, rng = corpus_originals(members, runner), as_generator(result._seed)
+    return members, fit_model(weighting, features, originals, n_parts, options, rng, runner).labels
 
 
 def split(result: "Clustering", label: int, n_parts: int, runner: Runner) -> "Clustering":
@@ -71,10 +72,10 @@ def join(result: "Clustering", chosen: list[int], runner: Runner) -> "Clustering
 
 def add(result: "Clustering", corpus: Corpus, runner: Runner) -> "Clustering":
     """`corpus` is the result's own documents, followed by the new ones."""
-    weighting, features = Weighting.learn(corpus, result._model.weighting.word_weight, runner)
+    weighting, features = Weighting.learn(corpus, result._options.word_weight, runner)
     labels = label_added(features, result._labels, as_generator(result._seed), runner)
-    model = Model.fit(weighting, features, labels, runner)
-    similarities = similarities_to_centers(features.weights, labels, len(model.sizes), runner)
+    model = Model.fit(weighting, features, labels, runner, result._options.outliers)
+    similarities = model.similarities(features, labels, runner)
     grown = replace(
         result,
         choice=None,
@@ -115,10 +116,10 @@ def _replace_clusters(
     kept = [label for label in range(len(result)) if label not in gone]
     labels = select_clusters(result._labels, kept, len(result))
     labels[docs] = len(kept) + parts
-    features = weighting.features(corpus.counts, corpus.vectors, runner)
-    model = Model.fit(weighting, features, labels, runner)
+    features = result._model.features(corpus, runner)
+    model = Model.fit(weighting, features, labels, runner, result._options.outliers)
     similarities = result._similarities.copy()
-    similarities[docs] = similarities_to_centers(features.weights, labels, len(model.sizes), runner)[docs]
+    similarities[docs] = model.similarities(features, labels, runner)[docs]
     edited = replace(
         result,
         clusters=[result.clusters[label] for label in kept],

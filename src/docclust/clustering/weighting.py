@@ -1,30 +1,31 @@
 """How counts, and embeddings if there are any, become the rows that are clustered."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
-import scipy.sparse
 
 from docclust._base.matrix import (
     dense_rows,
     document_frequencies,
     non_empty,
+    row_nnz,
+    row_range,
     take_columns,
-    to_matrix,
-    unit_rows,
 )
+from docclust._base.sums import column_sums, row_sums, scaled_columns
 from docclust._base.threads import Runner
-from docclust._base.types import Array, Floats, Matrix, Positions
-from docclust._base.validation import as_rows
-from docclust._core.sparse.rows import Rows
-from docclust.kmeans.sampling import Features
+from docclust._base.types import Array, Floats, Positions
+from docclust._core.sparse.rows import Rows, any_entries, normalize
+from docclust.clustering.evidence import word_share_by_evidence
+from docclust.clustering.features import Features
+from docclust.clustering.tuning import TUNING
 from docclust.persistence import Field, State
 from docclust.text.corpus import Corpus
 from docclust.text.weighter import TermWeighter, apply_weighter, fit_weighter
 
-# Squaring the IDF lets a theme's own words outweigh those that all writing shares.
-_IDF_POWER = 2
+# The rows from which `_given_idf_power` is estimated.
+_SLOPE_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,35 +38,46 @@ class Weighting:
         The terms that two or more documents hold; None if that is all of them.
     weighter : TermWeighter
         Fitted on those columns.
+    given_idf_power : float
+        The power of the IDF that a matrix came with, and which is divided out so that it does not count
+        twice.
     mean : float32 array, optional
         What is subtracted from embeddings; None if there are none.
-    word_weight : float
-        The length of the words' part of a row, against 1 for its embedding.
-    scoring : {"multinomial", "cosine"}
-        Whether a document's cluster is the likeliest for its counts, or the nearest to its weights.
+    word_share : float
+        The words' share of the similarity between documents. The embeddings have the rest.
     """
 
     columns: Positions | None
     weighter: TermWeighter
-    mean: Floats | None
-    word_weight: float
-    scoring: Literal["multinomial", "cosine"]
+    given_idf_power: float = 0.0
+    mean: Floats | None = None
+    word_share: float = 1.0
 
     @classmethod
-    def learn(cls, corpus: Corpus, word_weight: float, runner: Runner) -> tuple["Weighting", Features]:
-        """Return the weighting of these documents, and their features."""
+    def learn(cls, corpus: Corpus, word_weight: float | None, runner: Runner) -> tuple["Weighting", Features]:
+        """Return the weighting of these documents, and their features. `word_weight` is `cluster`'s."""
         counts, vectors = corpus.counts, corpus.vectors
         frequencies = document_frequencies(counts, runner)
         columns = None if frequencies.min(initial=2) > 1 else np.flatnonzero(frequencies > 1)
         if columns is not None:
             counts, frequencies = take_columns(counts, columns, runner), frequencies[columns]
-        users_parameters = corpus.featurizer.weighting
-        weighter = TermWeighter(idf_power=_IDF_POWER).set_params(**users_parameters).set_params(norm="l2")
+        weighter = _default_weighter().set_params(**corpus.featurizer.weighting).set_params(norm="l2")
         fit_weighter(weighter, counts, runner, frequencies)
-        mean = None if vectors is None else _mean_to_remove(vectors)
-        is_multinomial = vectors is None and not users_parameters
-        weighting = cls(columns, weighter, mean, word_weight, "multinomial" if is_multinomial else "cosine")
-        return weighting, weighting._weigh(counts, vectors, runner)
+        given_idf_power = _given_idf_power(counts, weighter.idf_) if corpus.texts is None else 0.0
+        weighting = cls(
+            columns, weighter, given_idf_power, None if vectors is None else mean_to_remove(vectors)
+        )
+        n_unknown = corpus.n_unknown + row_nnz(corpus.counts) - row_nnz(counts)
+        features = weighting._weigh(counts, n_unknown, vectors, runner)
+        if vectors is None:
+            return weighting, features
+        if not len(counts.data):
+            word_share = 0.0
+        elif word_weight is None:
+            word_share = word_share_by_evidence(features, runner)
+        else:
+            word_share = word_weight**2 / (1 + word_weight**2)
+        return replace(weighting, word_share=word_share), replace(features, word_share=word_share)
 
     @classmethod
     def of_frequencies(cls, frequencies: Array, n_documents: int, runner: Runner) -> "Weighting":
@@ -73,65 +85,85 @@ class Weighting:
         no_rows = Rows(
             np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(1, np.int64), len(frequencies)
         )
-        weighter = fit_weighter(TermWeighter(idf_power=_IDF_POWER), no_rows, runner, frequencies)
+        weighter = fit_weighter(_default_weighter(), no_rows, runner, frequencies)
         weighter.n_documents_ = n_documents
-        return cls(None, weighter, None, 0.0, "multinomial")
+        return cls(None, weighter)
 
-    @property
-    def n_features(self) -> int:
-        """The number of columns of the features."""
-        if self.mean is None:
-            return self.weighter.n_features_in_
-        return len(self.mean) + (self.weighter.n_features_in_ if self.word_weight else 0)
+    @cached_property
+    def idf(self) -> Array:
+        return self.weighter.idf_
 
-    def features(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Features:
-        return self._weigh(self._select_columns(counts, runner), vectors, runner)
-
-    def scored_rows(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Rows:
-        """The one matrix of the features that the classifier reads."""
-        if self.scoring == "multinomial":
-            return self._select_columns(counts, runner)
-        return self.features(counts, vectors, runner).weights
+    def features(
+        self, counts: Rows, vectors: Floats | None, runner: Runner, n_unknown: Array | int = 0
+    ) -> Features:
+        """`n_unknown` is the number of each document's words that `counts` has no column for."""
+        kept = counts if self.columns is None else take_columns(counts, self.columns, runner)
+        return self._weigh(kept, n_unknown + row_nnz(counts) - row_nnz(kept), vectors, runner)
 
     def to_state(self) -> State:
-        return {**vars(self), "weighter": self.weighter.to_state()}
+        return {one.name: getattr(self, one.name) for one in fields(self)} | {
+            "weighter": self.weighter.to_state()
+        }
 
     @classmethod
     def from_state(cls, saved: Field, n_terms: int) -> "Weighting":
-        columns, mean = None, None
+        columns = None
         if saved.optional("columns"):
             columns = saved["columns"].array("int64", (None,), 0, n_terms - 1, ascending=True)
         weighter = TermWeighter.from_state(saved["weighter"])
         n_columns = n_terms if columns is None else len(columns)
         saved.require(weighter.n_features_in_ == n_columns, "has weights for other columns")
-        scoring = saved["scoring"].choice(("multinomial", "cosine"))
-        if saved.optional("mean"):
-            mean = saved["mean"].array("float32", (None,), -1, 1)
-            saved.require(len(mean) and scoring == "cosine", "has vectors that it cannot use")
-        return cls(columns, weighter, mean, saved["word_weight"].number(0, 1000), scoring)
+        mean = saved["mean"].array("float32", (None,), -1, 1) if saved.optional("mean") else None
+        word_share = saved["word_share"].number(0, 1)
+        saved.require(word_share == 1 if mean is None else len(mean), "has vectors that it cannot use")
+        return cls(columns, weighter, saved["given_idf_power"].number(0, 2), mean, word_share)
 
-    def _select_columns(self, counts: Rows, runner: Runner) -> Rows:
-        return counts if self.columns is None else take_columns(counts, self.columns, runner)
-
-    def _weigh(self, counts: Rows, vectors: Floats | None, runner: Runner) -> Features:
+    def _weigh(self, counts: Rows, n_unknown: Array, vectors: Floats | None, runner: Runner) -> Features:
+        if self.given_idf_power:
+            counts = scaled_columns(counts, self.idf**-self.given_idf_power)
+        weights = apply_weighter(self.weighter, counts, runner)
         if vectors is None or self.mean is None:
-            weights = apply_weighter(self.weighter, counts, runner)
-            return Features(weights, counts if self.scoring == "multinomial" else None)
-        # A vector of zeros stands for no embedding, and stays so.
-        centered = np.where(vectors.any(axis=1, keepdims=True), vectors - self.mean, 0)
-        embeddings = unit_rows(dense_rows(centered), runner)
-        if not self.word_weight or not counts.n_columns:
-            return Features(embeddings)
-        words = to_matrix(apply_weighter(self.weighter, counts, runner)) * np.float32(self.word_weight)
-        both = scipy.sparse.hstack([_as_sparse(embeddings), words], format="csr")
-        return Features(unit_rows(as_rows(both, runner, allow_empty=True), runner))
+            return Features(counts, weights, n_unknown)
+        return Features(
+            counts, weights, n_unknown, centered_unit_rows(vectors, self.mean, runner), self.word_share
+        )
 
 
-def _as_sparse(rows: Rows) -> Matrix:
-    return to_matrix(Rows(rows.data, np.tile(rows.indices, rows.n_rows), rows.indptr, rows.n_columns))
+def centered_unit_rows(vectors: Floats, mean: Floats, runner: Runner) -> Rows:
+    """Subtract the mean, and scale to length 1. A vector of zeros stands for no embedding, and stays so."""
+    rows = dense_rows(vectors)
+    centered = np.zeros_like(vectors)
+    has_embedding = any_entries(rows)[:, None]
+
+    def center(start: int, stop: int) -> None:
+        np.subtract(vectors[start:stop], mean, out=centered[start:stop], where=has_embedding[start:stop])
+        normalize(result, start, stop, result.data)
+
+    result = dense_rows(centered)
+    runner.over(rows.indptr, center)
+    return result
 
 
-def _mean_to_remove(vectors: Floats) -> Floats:
+def _default_weighter() -> TermWeighter:
+    return TermWeighter(idf_power=TUNING.idf_power)
+
+
+def _given_idf_power(counts: Rows, idf: Array) -> float:
+    """Estimate the power of the IDF in another library's TF-IDF matrix; 0 for whole counts.
+
+    It is the least-squares slope, within rows, of the logarithms of the values on those of the IDF.
+    """
+    head = row_range(counts, 0, min(counts.n_rows, _SLOPE_ROWS))
+    if (head.data == np.round(head.data)).all():
+        return 0.0
+    nnz = row_nnz(head)
+    log_idfs = np.log(idf)[head.indices]
+    log_idfs -= np.repeat(row_sums(head, log_idfs) / np.maximum(nnz, 1), nnz)
+    slope = (log_idfs * np.log(head.data)).sum() / max(np.square(log_idfs).sum(), 1e-9)
+    return float(np.clip(slope, 0, 2))
+
+
+def mean_to_remove(vectors: Floats) -> Floats:
     """Nearly all of the mean: the rest keeps a direction for a vector that equals it."""
-    n_vectors = max(len(non_empty(dense_rows(vectors))), 1)
-    return (0.999 * vectors.sum(axis=0, dtype=np.float64) / n_vectors).astype(np.float32)
+    rows = dense_rows(vectors)
+    return (0.999 * column_sums(rows) / max(len(non_empty(rows)), 1)).astype(np.float32)

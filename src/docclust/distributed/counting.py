@@ -161,7 +161,8 @@ def _counter(pilot: Featurizer) -> WordCounter:
 def _scaled_up(cleaner: Cleaner, scale: float) -> Cleaner:
     """The same cleaner, with what it removed from the pilot sample scaled to the whole collection."""
     removed = cleaner.removed
-    totals: dict[str, Any] = {kind: round(scale * getattr(removed, kind)) for kind in (*KINDS, "repeats")}
+    kinds = (*KINDS, "repeats", "residue", "non_answers", "blanks")
+    totals: dict[str, Any] = {kind: round(scale * getattr(removed, kind)) for kind in kinds}
     line_counts = [round(scale * count) for count in removed.line_counts]
     return replace(cleaner, removed=replace(removed, **totals, line_counts=line_counts, estimated=True))
 

@@ -6,24 +6,29 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.labels import cluster_sizes, compact_labels, select_clusters, unassigned
+from docclust._base.labels import cluster_sizes, select_clusters
 from docclust._base.matrix import non_empty, stacked
 from docclust._base.sums import cluster_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.sparse.rows import Rows
-from docclust.clustering.classifiers import Classifier, MultinomialClassifier
-from docclust.clustering.fitting import find_labels
+from docclust.clustering.classifiers import MixtureClassifier
+from docclust.clustering.copies import corpus_originals
+from docclust.clustering.features import Features
+from docclust.clustering.fitting import Fit, fit_model, reject_outliers
 from docclust.clustering.model import Model
+from docclust.clustering.options import Options
 from docclust.clustering.redaction import Redaction
 from docclust.clustering.weighting import Weighting
 from docclust.distributed.counting import Block
 from docclust.kmeans.assignment import spread_unassigned
-from docclust.kmeans.recipe import Solution, best_of, one_restart
 from docclust.labeling.cluster import Cluster
 from docclust.labeling.summaries import summarize
 from docclust.text.corpus import Corpus
 from docclust.text.featurizer import Featurizer
+
+# For each partition, the positions and the texts of its documents in the sample.
+Drawn = list[tuple[Positions, list[Any]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,46 +47,38 @@ def join_sample(parts: Sequence[Rows], _: Runner) -> Rows:
     return stacked(parts)
 
 
-def search(sample: Rows, weighting: Weighting, k: int, seed: int, restart: int, runner: Runner) -> Solution:
-    """One of the default recipe's restarts, so that each can have a worker."""
-    n_non_empty = len(non_empty(sample))
-    if not n_non_empty:
-        return Solution(0.0, unassigned(sample.n_rows))
-    features = weighting.features(sample, None, runner)
-    return one_restart(features, min(k, n_non_empty), restart, np.random.default_rng(seed), runner)
-
-
-def best_classifier(sample: Rows, solutions: list[Solution], runner: Runner) -> Classifier:
-    labels, k = compact_labels(best_of(solutions).labels)
-    return MultinomialClassifier.fit(sample, labels, k, runner)
-
-
 def fit_sample(
-    sample: Rows, weighting: Weighting, k: int, seed: int, start: Labels | None, runner: Runner
-) -> Classifier:
-    """The whole local fit, whose classifier gives every cluster a member of the sample."""
+    sample: Rows,
+    weighting: Weighting,
+    drawn: Drawn,
+    k: int | None,
+    options: Options,
+    seed: int,
+    runner: Runner,
+) -> Fit:
+    """The local fit, on the sample."""
+    originals = corpus_originals(Corpus(sample, Featurizer(sample.n_columns, None), _texts(drawn)), runner)
     features = weighting.features(sample, None, runner)
-    return find_labels(features, k, np.random.default_rng(seed), runner, start=start)[1]
+    return fit_model(weighting, features, originals, k, options, np.random.default_rng(seed), runner)
 
 
-def predict(block: Block, classifier: Classifier, runner: Runner) -> Labels:
-    return classifier.predict(block.counts, runner)
+def predict(block: Block, model: Model, runner: Runner) -> Labels:
+    return model.predict(_features(block, model, runner), runner)
 
 
-def sum_counts(block: Block, classifier: Classifier, runner: Runner) -> Totals:
-    """This partition's part of the next classifier, which also knows the terms that the sample lacks."""
-    labels, k = classifier.predict(block.counts, runner), classifier.n_clusters
+def sum_counts(block: Block, fit: Fit, runner: Runner) -> Totals:
+    """This partition's part of the final classifier, which also knows the terms that the sample lacks."""
+    features, k = _features(block, fit.model, runner), len(fit.model.sizes)
+    labels = fit.model.classifier.predict(features, runner)
     if k:
         labels = spread_unassigned(labels, non_empty(block.counts), np.arange(k))
-    own = MultinomialClassifier.fit(block.counts, labels, k, runner)
-    return Totals(own.sums, cluster_sizes(labels, k), own.nnz)
+    own = MixtureClassifier.fit(features, labels, k, runner)
+    return Totals(own.word_sums, cluster_sizes(labels, k), own.nnz)
 
 
-def sum_weights(
-    block: Block, labels: Labels, weighting: Weighting, classifier: Classifier, runner: Runner
-) -> Totals:
+def sum_weights(block: Block, labels: Labels, model: Model, runner: Runner) -> Totals:
     """This partition's part of the centres."""
-    weights, k = weighting.features(block.counts, None, runner).weights, classifier.n_clusters
+    weights, k = _features(block, model, runner).weights, len(model.sizes)
     return Totals(cluster_sums(weights, labels, k, runner), cluster_sizes(labels, k))
 
 
@@ -91,50 +88,52 @@ def merge_totals(parts: Sequence[Totals], runner: Runner) -> Totals:
     return Totals(sums, np.sum([part.sizes for part in parts], axis=0), sum(part.nnz for part in parts))
 
 
-def final_classifier(
-    sample: Rows, weighting: Weighting, totals: Totals, k: int, seed: int, runner: Runner
-) -> Classifier:
-    """The collection's classifier, unless it leaves a cluster with no member of the sample to be named by."""
-    classifier = MultinomialClassifier(totals.sums, totals.nnz)
-    labels = classifier.predict(sample, runner)
-    if cluster_sizes(labels, classifier.n_clusters).all():
-        return classifier
-    return fit_sample(sample, weighting, k, seed, labels, runner)
-
-
-def name(
-    sample: Rows,
-    drawn: list[tuple[Positions, list[Any]]],
-    featurizer: Featurizer,
-    weighting: Weighting,
-    classifier: Classifier,
-    runner: Runner,
-) -> tuple[list[Cluster], Model]:
-    """Return what the sample says about each cluster, and its model."""
+def final_model(sample: Rows, fit: Fit, totals: Totals | None, options: Options, runner: Runner) -> Model:
+    """The model with the whole collection's `totals`, unless a cluster then has no sampled member."""
+    if totals is None:
+        return fit.model
+    weighting = fit.model.weighting
     features = weighting.features(sample, None, runner)
-    labels = classifier.predict(sample, runner)
-    corpus = Corpus(sample, featurizer, [text for _, texts in drawn for text in texts])
-    clusters = summarize(corpus, features.weights, labels, classifier.n_clusters, runner)
+    classifier = MixtureClassifier(totals.sums, None, totals.nnz)
+    labels = classifier.predict(features, runner)
+    if not cluster_sizes(labels, classifier.n_clusters).all():
+        return fit.model
+    rule, labels = reject_outliers(features, labels, classifier, weighting, options, runner)
+    return Model.of(weighting, classifier, rule, features, labels, runner)
+
+
+def name(sample: Rows, drawn: Drawn, featurizer: Featurizer, model: Model, runner: Runner) -> list[Cluster]:
+    """Return what the sample says about each cluster."""
+    features = model.weighting.features(sample, None, runner)
+    corpus = Corpus(sample, featurizer, _texts(drawn))
+    clusters = summarize(corpus, features.weights, model.predict(features, runner), len(model.sizes), runner)
     positions = np.concatenate([positions for positions, _ in drawn])
-    named = [
+    return [
         replace(cluster, indices=np.empty(0, np.int64), central=positions[cluster.central].tolist())
         for cluster in clusters
     ]
-    return named, Model.fit(weighting, features, labels, runner, classifier)
 
 
 def redact(
-    drawn: list[tuple[Positions, list[Any]]],
+    drawn: Drawn,
     featurizer: Featurizer,
-    naming: tuple[list[Cluster], Model],
+    clusters: list[Cluster],
     runner: Runner,
 ) -> tuple[list[Cluster], Featurizer]:
     """Return the clusters and the featurizer with only the words that the sample shows not to be private."""
-    texts = [text for _, texts in drawn for text in texts]
+    texts = _texts(drawn)
     redaction = Redaction(Corpus(featurizer.count(texts, runner), featurizer, texts), runner)
     # The cleaner stays whole for `removed`. Saving drops its text.
-    return redaction.clusters(naming[0]), replace(redaction.featurizer(), cleaner=featurizer.cleaner)
+    return redaction.clusters(clusters), replace(redaction.featurizer(), cleaner=featurizer.cleaner)
 
 
 def renumber(labels: Labels, order: Positions, _: Runner) -> Labels:
     return select_clusters(labels, order, len(order))
+
+
+def _features(block: Block, model: Model, runner: Runner) -> Features:
+    return model.weighting.features(block.counts, None, runner)
+
+
+def _texts(drawn: Drawn) -> list[Any]:
+    return [text for _, texts in drawn for text in texts]

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, squared_norms
+from docclust._base.matrix import offsets_of
 from docclust._base.parameters import as_generator, check_flag, check_int
 from docclust._base.threads import Runner
 from docclust._base.types import Seed
 from docclust._core.sparse.center_table import MAX_CLUSTERS
-from docclust.clustering.classifiers import NearestCentroid
+from docclust.clustering.classifiers import Centers
 from docclust.clustering.fitting import finish_fit
+from docclust.clustering.options import Options
 from docclust.clustering.result import Clustering
 from docclust.distributed import counting, fitting
 from docclust.distributed.graph import (
@@ -27,19 +28,23 @@ from docclust.distributed.graph import (
 )
 from docclust.distributed.result import DistributedClustering
 from docclust.distributed.sampling import n_sampled, quotas
-from docclust.kmeans.recipe import MAX_MIXTURE_CLUSTERS
 from docclust.labeling.cluster import Cluster
 from docclust.text.featurizer import Featurizer
 from docclust.text.stop_words import StopWords, packed_stop_words
 
 # Boilerplate is learned from this many partitions, whose text waits in memory meanwhile.
 _PILOT_PARTITIONS = 4
-# A collection with fewer nonzeros than this is fitted in one task.
-_SMALL = 500_000
 
 
 def cluster(
-    texts: Any, n_clusters: int, *, stop_words: StopWords = (), clean: bool = True, random_state: Seed = 0
+    texts: Any,
+    n_clusters: int | None = None,
+    *,
+    resolution: float = 1.0,
+    outliers: bool = True,
+    stop_words: StopWords = (),
+    clean: bool = True,
+    random_state: Seed = 0,
 ) -> DistributedClustering:
     """Group the texts of a Dask bag or series by subject, and name the groups.
 
@@ -54,8 +59,10 @@ def cluster(
     texts : Dask bag or series of n texts
         A missing text is an empty document, and gets label -1. A partition must come out the same each time
         that it is computed.
-    n_clusters : int
-        At most 65,535.
+    n_clusters : int, optional
+        At most 65,535. By default it follows the sample.
+    resolution, outliers
+        As in `docclust.cluster`.
     stop_words : iterable of str
         Words to leave out, beside the function words of each document's language.
     clean : bool
@@ -75,12 +82,13 @@ def cluster(
             f"texts must be a Dask bag or series; got {type(texts).__name__}. "
             "For texts in memory, call docclust.cluster."
         )
-    k = check_int("n_clusters", n_clusters, 1, MAX_CLUSTERS)
+    k = None if n_clusters is None else check_int("n_clusters", n_clusters, 1, MAX_CLUSTERS)
+    options = Options.checked(resolution, outliers, 1, None, None)
     seed = int(as_generator(random_state).integers(2**31))
     partitions = partitions_of(texts)
     pilot = _learn_pilot(partitions, packed_stop_words(stop_words).tolist(), check_flag("clean", clean))
-    counted = _read(partitions, pilot, k, seed)
-    return _finish(counted, _fit(counted, k, seed), k)
+    counted = _read(partitions, pilot, k or 1, seed)
+    return _finish(counted, _fit(counted, k, options, seed), k)
 
 
 @dataclass(frozen=True)
@@ -93,7 +101,7 @@ class _Counted:
     sample: Lazy
     drawn: list[Lazy]
     sizes: list[int]
-    is_small: bool
+    is_whole: bool  # whether the sample is every non-empty document
 
 
 def _learn_pilot(partitions: list[Lazy], stop_words: list[str], clean: bool) -> Lazy:
@@ -154,43 +162,40 @@ def _read(partitions: list[Lazy], pilot: Lazy, k: int, seed: int) -> _Counted:
         sample,
         drawn,
         list(sizes),
-        sum(draws) == n_non_empty and sum(nnz) < _SMALL,
+        sum(draws) == n_non_empty,
     )
 
 
-def _fit(counted: _Counted, k: int, seed: int) -> Lazy:
-    """Return the classifier that gives the labels."""
-    sample, weighting = counted.sample, counted.weighting
-    if counted.is_small:
-        return persist(task(fitting.fit_sample, sample, weighting, k, seed, None))[0]
-    restarts = range(2 if k <= MAX_MIXTURE_CLUSTERS else 1)
-    solutions = [task(fitting.search, sample, weighting, k, seed, restart) for restart in restarts]
-    (classifier,) = persist(task(fitting.best_classifier, sample, solutions))
-    parts = [task(fitting.sum_counts, block, classifier) for block in counted.blocks]
-    totals = merged(fitting.merge_totals, parts)
-    return persist(task(fitting.final_classifier, sample, weighting, totals, k, seed))[0]
+def _fit(counted: _Counted, k: int | None, options: Options, seed: int) -> Lazy:
+    """Return the model that gives the labels."""
+    (fit,) = persist(
+        task(fitting.fit_sample, counted.sample, counted.weighting, counted.drawn, k, options, seed)
+    )
+    totals = None
+    if not counted.is_whole:
+        totals = merged(
+            fitting.merge_totals, [task(fitting.sum_counts, block, fit) for block in counted.blocks]
+        )
+    return persist(task(fitting.final_model, counted.sample, fit, totals, options))[0]
 
 
-def _finish(counted: _Counted, classifier: Lazy, n_clusters: int) -> DistributedClustering:
+def _finish(counted: _Counted, lazy_model: Lazy, n_clusters: int | None) -> DistributedClustering:
     """Label every document while the sample is named, and number the clusters by falling size."""
-    weighting = counted.weighting
-    (naming,) = persist(
-        task(fitting.name, counted.sample, counted.drawn, counted.featurizer, weighting, classifier)
-    )
-    labels = persist(*(task(fitting.predict, block, classifier) for block in counted.blocks))
+    (naming,) = persist(task(fitting.name, counted.sample, counted.drawn, counted.featurizer, lazy_model))
+    labels = persist(*(task(fitting.predict, block, lazy_model) for block in counted.blocks))
     parts = [
-        task(fitting.sum_weights, block, own, weighting, classifier)
+        task(fitting.sum_weights, block, own, lazy_model)
         for block, own in zip(counted.blocks, labels, strict=True)
     ]
     redaction = task(fitting.redact, counted.drawn, counted.featurizer, naming)
-    (named, model), (redacted, redacted_featurizer), totals, featurizer = compute(
-        naming, redaction, merged(fitting.merge_totals, parts), counted.featurizer
+    named, model, (redacted, redacted_featurizer), totals, featurizer = compute(
+        naming, lazy_model, redaction, merged(fitting.merge_totals, parts), counted.featurizer
     )
-    model = replace(model, centers=NearestCentroid(totals.sums), sizes=totals.sizes)
+    model = replace(model, centers=Centers(totals.sums, None, 1.0), sizes=totals.sizes)
     with Runner() as runner:
         model, order = finish_fit(model, n_clusters, np.arange(len(named)), runner)
     # The mean cosine of unit rows with their sum is its length over their number.
-    cohesions = np.minimum(np.sqrt(squared_norms(model.centers.sums)) / model.sizes, 1)
+    cohesions = np.minimum(np.sqrt(model.centers.squared_norms()) / model.sizes, 1)
 
     def clustering(clusters: list[Cluster], featurizer: Featurizer) -> Clustering:
         clusters = [

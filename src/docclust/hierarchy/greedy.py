@@ -6,14 +6,20 @@ from docclust._base.types import Array, Labels
 from docclust._core.hierarchy.generic import CRITERIA, GramMerger
 
 
-def greedy_merges(products: Array, sizes: Array, criterion: str, n_clusters: int) -> tuple[Array, Array]:
+def greedy_merges(
+    products: Array, sizes: Array, criterion: str, n_clusters: int, size_power: float = 1
+) -> tuple[Array, Array]:
     """Return the pairs (kept, absorbed) and the gains of the merges that leave `n_clusters`.
 
     The gain is the change in the "spherical" or "euclidean" k-means objective, or for "affinity" the mean
-    product, as in average linkage. The lowest pair wins a tie. `products` is overwritten.
+    product, as in average linkage. For "relative", `products` leaves out each row's product with itself, and
+    the loss is 1 less the relative similarity, times Ward's size factor to the `size_power`.
+
+    The lowest pair wins a tie. `products` is overwritten.
     """
     n_merges = max(int(np.count_nonzero(sizes)) - n_clusters, 0)
-    pairs, gains = GramMerger(CRITERIA.index(criterion), sizes.astype(np.float64), products).run(n_merges)
+    merger = GramMerger(CRITERIA.index(criterion), sizes.astype(np.float64), products, size_power)
+    pairs, gains = merger.run(n_merges)
     return pairs[:, ::-1], gains
 
 

@@ -1,7 +1,6 @@
 """Flat clustering, and the hierarchy that is built from it."""
 
 from docclust.kmeans.bisecting import BisectingKMeans
-from docclust.kmeans.choosing import ChosenK, choose_k
 from docclust.kmeans.euclidean import KMeans
 from docclust.kmeans.seeding import buckshot, fractionation
 from docclust.kmeans.spherical import SphericalKMeans
@@ -9,11 +8,9 @@ from docclust.kmeans.split_join import join, split
 
 __all__ = [
     "BisectingKMeans",
-    "ChosenK",
     "KMeans",
     "SphericalKMeans",
     "buckshot",
-    "choose_k",
     "fractionation",
     "join",
     "split",

@@ -20,7 +20,7 @@ from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.iterative import IterativeClusterer
 from docclust.persistence import Field, State
 from docclust.persistence.estimator import restore_sizes
-from docclust.similarity.assignment import as_cosines
+from docclust.similarity.assignment import as_cosines, margin_sample
 
 
 class CosineClusterer(FlatClusterer):
@@ -181,6 +181,7 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
         self._norms = cluster_sizes(self.labels_, k, scores if weights is None else weights * scores)
         if weights is not None:
             rows = take_rows(rows, repeated_rows(weights), runner)
+        rows = take_rows(rows, margin_sample(rows.n_rows), runner)
         self._inverse_temperature = self._scorer(runner).inverse_temperature(rows, runner)
 
     def __sklearn_tags__(self) -> Any:

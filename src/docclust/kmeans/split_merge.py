@@ -5,18 +5,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from docclust._base.labels import group_members
+from docclust._base.labels import compact_labels, group_members
 from docclust._base.memory import require_memory
 from docclust._base.padded import aligned_zeros
 from docclust._base.sums import group_work
 from docclust._base.threads import Runner, blocks
-from docclust._base.types import Array, Floats, Positions
+from docclust._base.types import Array, Floats, Labels, Positions
 from docclust._core.kmeans.bisection import N_HALVES, bisect
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.center_table import MAX_CLUSTERS
 from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.greedy import greedy_merges, merged_labels
-from docclust.kmeans.hartigan import relabel
+from docclust.kmeans.hartigan import hartigan, new_partition, relabel
 from docclust.similarity.assignment import BLOCK_WORK
 
 # Runs at most this many passes over a partition.
@@ -113,17 +113,10 @@ def center_products(partition: Partition, runner: Runner) -> Array:
     return products
 
 
-def merge_down(partition: Partition, n_clusters: int, runner: Runner, *, cautious: bool = False) -> int:
-    """Merge the clusters that lose the least until `n_clusters` are left; return how many are.
-
-    If `cautious`, stop before a merge that loses twice as much as the one before it.
-    """
+def merge_down(partition: Partition, n_clusters: int, runner: Runner) -> int:
+    """Merge the clusters that lose the least until `n_clusters` are left; return how many are."""
     criterion = "euclidean" if partition.euclidean else "spherical"
-    pairs, changes = greedy_merges(
-        center_products(partition, runner), partition.masses, criterion, n_clusters
-    )
-    if cautious and len(jumps := np.flatnonzero(changes[1:] < 2 * changes[:-1] - 1e-3)):
-        pairs = pairs[: jumps[0] + 1]
+    pairs, _ = greedy_merges(center_products(partition, runner), partition.masses, criterion, n_clusters)
     # The largest part of each union stays where it is.
     unions = merged_labels(pairs, len(partition.sizes))
     by_size = np.argsort(partition.sizes, kind="stable")
@@ -161,3 +154,19 @@ def grow(
         wanted = min(math.ceil(count * (n_clusters / count) ** (1 / n_steps) - 1e-9), n_clusters)
         split_best(partition, max(wanted - count, 1), rng, runner)
         improve(partition, 1)
+
+
+def bisecting_kmeans(
+    rows: Rows, k: int, rng: "np.random.Generator", runner: Runner, start: Labels | None = None
+) -> Labels:
+    """Split non-empty unit rows, or the clusters `start`, into k clusters, with Hartigan passes in between.
+
+    A pass costs in proportion to the clusters that the table has room for, so that room doubles as they do.
+    """
+    labels, count = compact_labels(np.zeros(rows.n_rows, np.int32) if start is None else np.maximum(start, 0))
+    for n_halvings in range(max(int(math.log2(k / 16)), 0), -1, -1):
+        if (target := k >> n_halvings) > count:
+            partition = new_partition(rows, labels, target, runner)
+            grow(partition, target, lambda own, n_passes: hartigan(own, runner, n_passes), rng, runner)
+            labels, count = partition.labels, target
+    return labels

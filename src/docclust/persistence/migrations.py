@@ -1,13 +1,18 @@
 """Brings the content of files of format version 1 up to date.
 
-A migration only moves and renames plain data. The result is then checked as a new file's content is.
+A migration rearranges plain data. The result is then checked as a new file's content is.
 """
 
+import math
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
+from docclust._base.matrix import to_matrix
+from docclust._base.memory import require_memory
 from docclust._base.types import Array
+from docclust.persistence.fields import Field, to_plain
 
 Node = dict[str, Any]
 
@@ -115,10 +120,12 @@ def _tree(node: Node) -> Node:
     namer["class"] = {"documents": "CorpusNamer"}[namer["class"]]
     namer["labels"] = namer.pop("places")
     namer["featurizer"] = _featurizer(namer["corpus"].pop("encoder"))
+    n = len(namer["labels"])
     namer["corpus"] |= {
         "vectors": None,
-        "indices": np.arange(len(namer["labels"])),
-        "n_seen": len(namer["labels"]),
+        "indices": np.arange(n),
+        "n_seen": n,
+        "n_unknown": np.zeros(n, np.int32),
     }
     return node
 
@@ -127,10 +134,12 @@ def _clustering(node: Node) -> Node:
     model, state = node["model"], node["state"]
     space, rule = model["space"], model["rule"]
     centers = rule if model["centers"] == "rule" else model["centers"]
+    word_share = _word_share(space)
     if rule["n_entries"]:
-        classifier = {"class": "MultinomialClassifier", "sums": rule["sums"], "nnz": rule["n_entries"]}
+        classifier = {"class": "MixtureClassifier", "word_sums": rule["sums"], "vector_sums": None}
+        classifier |= {"nnz": rule["n_entries"], "word_scale": 1.0, "vector_scale": 0.0}
     else:
-        classifier = {"class": "NearestCentroid", "sums": rule["sums"]}
+        classifier = {"class": "Centers", **_centers(rule["sums"], space, word_share)}
     return {
         "class": "Clustering",
         "clusters": node["clusters"],
@@ -141,16 +150,39 @@ def _clustering(node: Node) -> Node:
                 "columns": space["shared"],
                 "weighter": space["weighter"],
                 "mean": space["mean"],
-                "word_weight": space["word_weight"],
-                "scoring": "multinomial" if space["by_usage"] else "cosine",
+                "given_idf_power": 0.0,
+                "word_share": word_share,
             },
             "classifier": classifier,
-            "centers": centers["sums"],
+            "outliers": {"half_sum": 0.5, "thresholds": np.zeros(len(node["clusters"]))},
+            "centers": _centers(centers["sums"], space, word_share),
             "sizes": model["sizes"],
             "inverse_temperature": model["sharpness"],
         },
         "documents": None if state is None else _documents(state, model),
     }
+
+
+def _word_share(space: Node) -> float:
+    if space["mean"] is None:
+        return 1.0
+    weight = space["word_weight"] if space["weighter"]["fit"]["n_features_in"] else 0.0
+    return weight**2 / (1 + weight**2)
+
+
+def _centers(sums: Node, space: Node, word_share: float) -> Node:
+    """Version 1 kept embeddings and words side by side in a row, each times the root of its share."""
+    if space["mean"] is None:
+        return {"word_sums": sums, "vector_sums": None, "word_share": word_share}
+    matrix, width = to_matrix(Field(sums, "model/centers").rows()), len(space["mean"])
+    require_memory(4 * matrix.shape[0] * width, "Loading the centres", "The file may be damaged.")
+    vectors = matrix[:, :width].toarray() / np.float32(math.sqrt(max(1 - word_share, 1e-12)))
+    if word_share:
+        words = matrix[:, width:] / np.float32(math.sqrt(word_share))
+    else:
+        n_terms = Field(space["weighter"]["fit"]["n_features_in"], "model/weighting").size()
+        words = scipy.sparse.csr_array((matrix.shape[0], n_terms), dtype=np.float32)
+    return {"word_sums": to_plain(words), "vector_sums": vectors, "word_share": word_share}
 
 
 def _documents(state: Node, model: Node) -> Node:
@@ -159,9 +191,13 @@ def _documents(state: Node, model: Node) -> Node:
     if (corpus.pop("encoder"), state["space"], state["next_id"]) != ("encoder", "space", model["next_id"]):
         raise ValueError("its documents do not belong to its model")
     return {
-        "corpus": corpus | collection,
+        "corpus": corpus | collection | {"n_unknown": np.zeros(len(state["places"]), np.int32)},
         "labels": state["places"],
         "similarities": state["similarities"],
         "seed": state["settings"]["seed"],
+        "options": {
+            **{"resolution": 1.0, "outliers": False, "min_size": 1, "max_size": None},
+            "word_weight": state["settings"]["word_weight"],
+        },
         "choice": state["choice"],
     }

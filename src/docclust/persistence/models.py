@@ -28,12 +28,12 @@ def named_state(model: Any, role: str = "model") -> State:
     return {"class": type(model).__name__, **model.to_state()}
 
 
-def restore_named(saved: Field, classes: Iterable[Any]) -> Any:
-    """Restore what `named_state` saved. The file can name no class but these."""
+def restore_named(saved: Field, classes: Iterable[Any], *context: Any) -> Any:
+    """Restore what `named_state` saved. The file can name only these classes, which get `context`."""
     by_name = {cls.__name__: cls for cls in classes}
     name = saved["class"].text()
     saved.require(name in by_name, f"has the unknown class {name!r:.40}; a newer docclust may know it")
-    return by_name[name].from_state(saved)
+    return by_name[name].from_state(saved, *context)
 
 
 def save_model(model: Any, path: FilePath) -> None:

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Generic, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import scipy.sparse
 
-from docclust._base.matrix import non_empty, take_rows
+from docclust._base.matrix import non_empty
 from docclust._base.memory import require_memory
 from docclust._base.padded import PaddedMatrix
 from docclust._base.parameters import check_int
 from docclust._base.table import new_table
 from docclust._base.threads import Runner, blocks
-from docclust._base.types import Array, Floats, Labels, Matrix
+from docclust._base.types import Array, Floats, Labels, Matrix, Positions
 from docclust._base.validation import as_rows
 from docclust._core.sparse import assignment
 from docclust._core.sparse.center_table import Table
@@ -41,8 +41,125 @@ def scoring_work(rows: Rows, width: int) -> Array:
     return (rows.indptr + 8 * np.arange(rows.n_rows + 1)) * (1 + width // 8)
 
 
+def margin_sample(n_rows: int) -> Positions:
+    """The rows on which to measure `inverse_temperature`."""
+    return np.arange(0, n_rows, 1 + n_rows // _MARGIN_SAMPLE_SIZE)
+
+
+class _HasRows(Protocol):
+    @property
+    def n_rows(self) -> int: ...
+
+
+Input = TypeVar("Input", bound=_HasRows)
+
+
+class BlockScorer(Generic[Input]):
+    """All that follows from being able to score a block of rows against every cluster."""
+
+    @property
+    def n_clusters(self) -> int:
+        raise NotImplementedError
+
+    def score_block(self, rows: Input, start: int, stop: int) -> tuple[Floats, Array]:
+        """Return every score of rows [start, stop), and whether each row is assigned."""
+        raise NotImplementedError
+
+    def best(self, rows: Input, runner: Runner) -> tuple[Labels, Floats]:
+        """Each row's best cluster, the lowest on a tie, and its score; -1 and 0 if unassigned."""
+        labels, best = np.empty(rows.n_rows, np.int32), np.empty(rows.n_rows, np.float32)
+
+        def choose(start: int, stop: int) -> None:
+            scores, assigned = self.score_block(rows, start, stop)
+            chosen = scores.argmax(axis=1)
+            labels[start:stop] = np.where(assigned, chosen, -1)
+            best[start:stop] = np.where(assigned, scores[np.arange(len(scores)), chosen], 0)
+
+        self._over_blocks(rows, choose, runner)
+        return labels, best
+
+    def for_each_block(self, rows: Input, task: Callable[[slice, Floats], object], runner: Runner) -> None:
+        """Call `task(docs, scores)` on blocks of rows, so that all scores are never held at once."""
+
+        def run_task(start: int, stop: int) -> None:
+            scores, _ = self.score_block(rows, start, stop)
+            task(slice(start, stop), scores)
+
+        self._over_blocks(rows, run_task, runner)
+
+    def scores(self, rows: Input, runner: Runner) -> Floats:
+        """Return every score, in shape (n_rows, n_clusters)."""
+        out = _new_output(rows.n_rows, self.n_clusters)
+        self.for_each_block(rows, out.__setitem__, runner)
+        return out
+
+    def chosen(self, rows: Input, labels: Array, runner: Runner) -> Floats:
+        """Each row's score for the cluster given; 0 for -1."""
+        out = np.empty(rows.n_rows, np.float32)
+
+        def select(docs: slice, scores: Floats) -> None:
+            out[docs] = scores[np.arange(len(scores)), labels[docs]]
+
+        self.for_each_block(rows, select, runner)
+        out[labels < 0] = 0
+        return out
+
+    def memberships(
+        self,
+        rows: Input,
+        inverse_temperature: float,
+        sizes: Array,
+        top: int | None,
+        runner: Runner,
+        unassigned: Array | None = None,
+    ) -> Matrix:
+        """Return the tempered softmax of the scores. An unassigned row is shared in proportion to `sizes`.
+
+        With `top`, return a `csr_array` of each row's largest few, scaled to sum to 1 again. `unassigned`
+        marks more rows as such.
+        """
+        k = self.n_clusters
+        n_kept = k if top is None else min(check_int("top", top, 1), k)
+        data = _new_output(rows.n_rows, n_kept)
+        indices = np.empty((0 if top is None else rows.n_rows, n_kept), np.int32)
+
+        def softmax(start: int, stop: int) -> None:
+            scores, assigned = self.score_block(rows, start, stop)
+            if unassigned is not None:
+                assigned &= ~unassigned[start:stop]
+            scores[~assigned] = 0  # all of its scores may be minus infinity
+            best = scores.argmax(axis=1)[:, None]
+            weights = np.exp(inverse_temperature * (scores - np.take_along_axis(scores, best, axis=1)))
+            # Rounding must not let another cluster tie with the label.
+            np.put_along_axis(weights, best, 1 + 1e-6, axis=1)
+            weights[~assigned] = sizes if sizes.any() else 1
+            if top is not None:
+                largest = np.argpartition(-weights, n_kept - 1, axis=1)[:, :n_kept]
+                indices[start:stop] = np.sort(largest, axis=1)
+                weights = np.take_along_axis(weights, indices[start:stop], axis=1)
+            data[start:stop] = weights / weights.sum(axis=1, keepdims=True, dtype=np.float64)
+
+        self._over_blocks(rows, softmax, runner)
+        if top is None:
+            return data
+        indptr = np.arange(0, data.size + 1, n_kept, dtype=np.int32 if data.size < 2**31 else np.int64)
+        return scipy.sparse.csr_array((data.ravel(), indices.ravel(), indptr), shape=(rows.n_rows, k))
+
+    def inverse_temperature(self, rows: Input, runner: Runner) -> float:
+        """Return the factor on the scores that gives these few rows a mean margin of `_MEAN_LOG_MARGIN`."""
+        scores = self.scores(rows, runner)[self.best(rows, runner)[0] >= 0]
+        if scores.shape[1] < 2 or not len(scores):
+            return 1.0
+        second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+        margin = float((first - second).mean())
+        return _MEAN_LOG_MARGIN / margin if 1e-30 < margin < np.inf else 1.0
+
+    def _over_blocks(self, rows: Input, task: Callable[[int, int], object], runner: Runner) -> None:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
-class Scorer:
+class Scorer(BlockScorer[Rows]):
     """A row's score for a cluster is (row . cluster) / norm(row) * scale + bias.
 
     `norm` is "none", "l1" for the sum of the row, or "l2". A row that shares no term with any cluster
@@ -95,6 +212,10 @@ class Scorer:
         biases[non_empty(centers)] = 0
         return cls.linear(centers, biases, "l2", runner, unit=True)
 
+    @property
+    def n_clusters(self) -> int:
+        return self.table.n_clusters
+
     def best(self, rows: Rows, runner: Runner) -> tuple[Labels, Floats]:
         """Each row's best cluster, the lowest on a tie, and its score; -1 and 0 if unassigned."""
         labels, scores = np.empty(rows.n_rows, np.int32), np.empty(rows.n_rows, np.float32)
@@ -104,32 +225,6 @@ class Scorer:
 
         self._over_blocks(rows, assign_block, runner)
         return labels, scores
-
-    def for_each_block(self, rows: Rows, task: Callable[[slice, Floats], object], runner: Runner) -> None:
-        """Call `task(docs, scores)` on blocks of rows, so that all scores are never held at once."""
-
-        def score_block(start: int, stop: int) -> None:
-            scores, _ = self._score_block(rows, start, stop)
-            task(slice(start, stop), scores)
-
-        self._over_blocks(rows, score_block, runner)
-
-    def scores(self, rows: Rows, runner: Runner) -> Floats:
-        """Return every score, in shape (n_rows, n_clusters)."""
-        out = _new_output(rows.n_rows, self.table.n_clusters)
-        self.for_each_block(rows, out.__setitem__, runner)
-        return out
-
-    def chosen(self, rows: Rows, labels: Array, runner: Runner) -> Floats:
-        """Each row's score for the cluster given; 0 for -1."""
-        out = np.empty(rows.n_rows, np.float32)
-
-        def select(docs: slice, scores: Floats) -> None:
-            out[docs] = scores[np.arange(len(scores)), labels[docs]]
-
-        self.for_each_block(rows, select, runner)
-        out[labels < 0] = 0
-        return out
 
     def posteriors(self, rows: Rows, runner: Runner, out: Floats | None = None) -> tuple[Floats, Array]:
         """Take the scores as joint log likelihoods. Return their softmax, and each row's log-sum-exp."""
@@ -150,49 +245,6 @@ class Scorer:
         self.for_each_block(rows, softmax, runner)
         return posteriors, log_evidence
 
-    def inverse_temperature(self, rows: Rows, runner: Runner) -> float:
-        """Return the factor on the scores that gives these rows a mean margin of `_MEAN_LOG_MARGIN`."""
-        stride = 1 + rows.n_rows // _MARGIN_SAMPLE_SIZE
-        sample = take_rows(rows, np.arange(0, rows.n_rows, stride), runner)
-        scores, assigned = self._score_block(sample, 0, sample.n_rows)
-        if scores.shape[1] < 2 or not assigned.any():
-            return 1.0
-        second, first = np.partition(scores[assigned], -2, axis=1)[:, -2:].T
-        margin = float((first - second).mean())
-        return _MEAN_LOG_MARGIN / margin if 1e-30 < margin < np.inf else 1.0
-
-    def memberships(
-        self, rows: Rows, inverse_temperature: float, sizes: Array, top: int | None, runner: Runner
-    ) -> Matrix:
-        """Return the tempered softmax of the scores. An unassigned row is shared in proportion to `sizes`.
-
-        With `top`, return a `csr_array` of each row's largest few, scaled to sum to 1 again.
-        """
-        k = self.table.n_clusters
-        n_kept = k if top is None else min(check_int("top", top, 1), k)
-        data = _new_output(rows.n_rows, n_kept)
-        indices = np.empty((0 if top is None else rows.n_rows, n_kept), np.int32)
-
-        def softmax(start: int, stop: int) -> None:
-            scores, assigned = self._score_block(rows, start, stop)
-            scores[~assigned] = 0  # all of its scores may be minus infinity
-            best = scores.argmax(axis=1)[:, None]
-            weights = np.exp(inverse_temperature * (scores - np.take_along_axis(scores, best, axis=1)))
-            # Rounding must not let another cluster tie with the label.
-            np.put_along_axis(weights, best, 1 + 1e-6, axis=1)
-            weights[~assigned] = sizes if sizes.any() else 1
-            if top is not None:
-                largest = np.argpartition(-weights, n_kept - 1, axis=1)[:, :n_kept]
-                indices[start:stop] = np.sort(largest, axis=1)
-                weights = np.take_along_axis(weights, indices[start:stop], axis=1)
-            data[start:stop] = weights / weights.sum(axis=1, keepdims=True, dtype=np.float64)
-
-        self._over_blocks(rows, softmax, runner)
-        if top is None:
-            return data
-        indptr = np.arange(0, data.size + 1, n_kept, dtype=np.int32 if data.size < 2**31 else np.int64)
-        return scipy.sparse.csr_array((data.ravel(), indices.ravel(), indptr), shape=(rows.n_rows, k))
-
     def _over_blocks(self, rows: Rows, task: Callable[[int, int], object], runner: Runner) -> None:
         if rows.n_columns != self.table.n_terms:
             raise ValueError(
@@ -204,7 +256,7 @@ class Scorer:
     def _kernel_arguments(self) -> tuple[Table, Floats, Floats, int, bool]:
         return self.table, self.scales, self.biases, NORMS.index(self.norm), self.assign_all
 
-    def _score_block(self, rows: Rows, start: int, stop: int) -> tuple[Floats, Array]:
+    def score_block(self, rows: Rows, start: int, stop: int) -> tuple[Floats, Array]:
         """Return every score of rows [start, stop), and whether each row is assigned."""
         labels, best = np.empty(stop - start, np.int32), np.empty(stop - start, np.float32)
         scores = assignment.assign(

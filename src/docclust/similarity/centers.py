@@ -6,7 +6,7 @@ from docclust._base.labels import group_members
 from docclust._base.sums import group_work
 from docclust._base.threads import BLOCK_ENTRIES, Runner
 from docclust._base.types import Array, Floats
-from docclust._core.similarity.centers import center_similarities
+from docclust._core.similarity.centers import center_similarities, own_products
 from docclust._core.sparse.rows import Rows
 
 
@@ -20,3 +20,15 @@ def similarities_to_centers(weights: Rows, labels: Array, n_clusters: int, runne
         max(BLOCK_ENTRIES, weights.n_columns),
     )
     return similarities
+
+
+def paired_products(rows: Rows, centers: Rows, labels: Array, runner: Runner) -> Array:
+    """Return the product of each row with the centre that its label names; 0 for -1."""
+    members, bounds = group_members(labels, centers.n_rows)
+    products = np.zeros(rows.n_rows)
+    runner.over(
+        group_work(rows, members, bounds),
+        lambda start, stop: own_products(rows, centers, members, bounds, start, stop, products),
+        max(BLOCK_ENTRIES, rows.n_columns),
+    )
+    return products

@@ -42,6 +42,8 @@ class Corpus:
         Each document's position in the original collection, ascending. By default, these documents are it.
     n_seen : int
         The size of the original collection, so that added documents take the next positions.
+    n_unknown : int32 array
+        The number of each document's distinct words that have no column; by default none.
     """
 
     counts: Rows
@@ -51,11 +53,14 @@ class Corpus:
     vectors: Floats | None = None
     indices: Positions = field(default_factory=lambda: np.zeros(0, np.int64))
     n_seen: int = 0
+    n_unknown: Array = field(default_factory=lambda: np.zeros(0, np.int32))
 
     def __post_init__(self) -> None:
         if not self.n_seen:
             object.__setattr__(self, "indices", np.arange(self.counts.n_rows))
             object.__setattr__(self, "n_seen", self.counts.n_rows)
+        if not len(self.n_unknown):
+            object.__setattr__(self, "n_unknown", np.zeros(self.counts.n_rows, np.int32))
 
     def take(self, docs: Array, runner: Runner) -> "Corpus":
         return replace(
@@ -65,6 +70,7 @@ class Corpus:
             titles=None if self.titles is None else [self.titles[doc] for doc in docs.tolist()],
             vectors=None if self.vectors is None else self.vectors[docs],
             indices=self.indices[docs],
+            n_unknown=self.n_unknown[docs],
         )
 
     def extended(
@@ -105,6 +111,7 @@ class Corpus:
             "vectors": self.vectors,
             "indices": self.indices,
             "n_seen": self.n_seen,
+            "n_unknown": self.n_unknown,
         }
 
     @classmethod
@@ -120,7 +127,8 @@ class Corpus:
         vectors = saved["vectors"].array("float32", (n, None), -2, 2) if saved.optional("vectors") else None
         n_seen = saved["n_seen"].count()
         indices = saved["indices"].array("int64", (n,), 0, n_seen - 1, ascending=True)
-        return cls(counts, featurizer, texts, titles, vectors, indices, n_seen)
+        n_unknown = saved["n_unknown"].array("int32", (n,), low=0)
+        return cls(counts, featurizer, texts, titles, vectors, indices, n_seen, n_unknown)
 
 
 def _save_texts(texts: list[Any]) -> State | Strings:

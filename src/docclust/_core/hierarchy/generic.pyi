@@ -34,4 +34,6 @@ class MatrixFreeMerger(Merger):
 
 @final
 class GramMerger(Merger):
-    def __init__(self, criterion: int, sizes: NDArray[np.float64], gram: NDArray[np.float64]) -> None: ...
+    def __init__(
+        self, criterion: int, sizes: NDArray[np.float64], gram: NDArray[np.float64], size_power: float = 1
+    ) -> None: ...

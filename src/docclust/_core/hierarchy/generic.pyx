@@ -9,7 +9,7 @@ the youngest, so it costs one search per merge and not one per neighbour.
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY, pow, sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.string cimport memmove
 
@@ -21,9 +21,9 @@ from docclust._core.simd.pair_simd cimport dc_clip_cosine, dc_find_above
 
 import numpy as np
 
-CRITERIA = ("spherical", "euclidean", "affinity")
+CRITERIA = ("spherical", "euclidean", "affinity", "relative")
 cdef enum:
-    SPHERICAL, EUCLIDEAN, AFFINITY
+    SPHERICAL, EUCLIDEAN, AFFINITY, RELATIVE
 
 cdef enum:
     # Every step down a column is a cache miss, so the entry this many rows ahead is prefetched.
@@ -317,14 +317,16 @@ cdef class GramMerger(Merger):
     """
 
     cdef int criterion
+    cdef double size_power
     cdef double[:, ::1] gram
-    # A cluster's objective is its term in the objective of spherical or Euclidean k-means.
+    # A cluster's objective is its term in the objective of spherical or Euclidean k-means. For the relative
+    # criterion, it is the cluster's size times the root of the mean similarity within it.
     cdef double[::1] sizes, squared_norms, objectives
 
-    def __init__(self, int criterion, double[::1] sizes, double[:, ::1] gram):
+    def __init__(self, int criterion, double[::1] sizes, double[:, ::1] gram, double size_power=1):
         cdef Py_ssize_t cluster
         super().__init__(sizes.shape[0])
-        self.criterion, self.sizes, self.gram = criterion, sizes, gram
+        self.criterion, self.sizes, self.gram, self.size_power = criterion, sizes, gram, size_power
         self.squared_norms, self.objectives = np.empty((2, self.n_clusters))
         for cluster in range(self.n_clusters):
             self._set_squared_norm(cluster, gram[cluster, cluster])
@@ -332,6 +334,8 @@ cdef class GramMerger(Merger):
                 self._remove(cluster)
 
     cdef inline double _objective(self, double squared_norm, double size) noexcept nogil:
+        if self.criterion == RELATIVE:
+            return size * sqrt(max(squared_norm / (size * (size - 1)), 1e-6)) if size > 1 else 1
         return sqrt(max(squared_norm, 0)) if self.criterion == SPHERICAL else squared_norm / size
 
     cdef inline void _set_squared_norm(self, Py_ssize_t cluster, double squared_norm) noexcept nogil:
@@ -342,7 +346,12 @@ cdef class GramMerger(Merger):
         return self.squared_norms[a] + self.squared_norms[b] + 2 * self.gram[a, b]
 
     cdef inline double _gain(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
-        cdef double objective
+        cdef double objective, similarity, size
+        if self.criterion == RELATIVE:
+            similarity = min(self.gram[a, b] / (self.objectives[a] * self.objectives[b]), 1)
+            size = self.sizes[a] * self.sizes[b] / (self.sizes[a] + self.sizes[b])
+            # Among clusters that cannot be told apart, the smallest merge first.
+            return (similarity - 1.02) * pow(size, self.size_power)
         if self.criterion == AFFINITY:
             return self.gram[a, b] / (self.sizes[a] * self.sizes[b])
         objective = self._objective(self._union_squared_norm(a, b), self.sizes[a] + self.sizes[b])

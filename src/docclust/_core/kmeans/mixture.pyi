@@ -1,25 +1,31 @@
-from typing import final
-
 import numpy as np
 from numpy.typing import NDArray
 
 from docclust._core.sparse.rows import Rows
 
-@final
-class Mixture:
-    responsibilities: NDArray[np.float32]
-    def __init__(
-        self,
-        rows: Rows,
-        labels: NDArray[np.int32],
-        n_clusters: int,
-        table: NDArray[np.float32],
-        inverse_probabilities: NDArray[np.float32],
-        smoothing: float,
-        mu: float,
-    ) -> None: ...
-    def mean_margin(self, step: int) -> float: ...
-    def sweep(
-        self, inverse_temperature: float, start: int, stop: int, all_documents: bool = True
-    ) -> float: ...
-    def overlaps(self) -> NDArray[np.float64]: ...
+_Floats = NDArray[np.float32]
+_Positions = NDArray[np.int64]
+
+def top_candidates(scores: _Floats, candidates_out: NDArray[np.int32]) -> None: ...
+def score_words(
+    counts: Rows,
+    ratios: _Floats,
+    masses: _Floats,
+    smoothing: float,
+    mu: float,
+    pairs: _Positions,
+    bounds: _Positions,
+    responsibilities: _Floats,
+    start: int,
+    stop: int,
+    scores_out: _Floats,
+) -> None: ...
+def score_vectors(
+    vectors: Rows,
+    pairs: _Positions,
+    bounds: _Positions,
+    responsibilities: _Floats,
+    start: int,
+    stop: int,
+    scores_out: _Floats,
+) -> None: ...

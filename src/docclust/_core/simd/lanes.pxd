@@ -4,12 +4,8 @@ from libc.stdint cimport int32_t
 cdef extern from "lanes_simd.h" nogil:
     float dc_top(bint avx2, const float* scores, Py_ssize_t width)
     Py_ssize_t dc_lane_of(bint avx2, const float* scores, Py_ssize_t width, float score)
-    Py_ssize_t dc_best(bint avx2, const float* scores, Py_ssize_t width)
     bint dc_rescale(bint avx2, float* scores, float factor, const float* scales, const float* biases,
                     Py_ssize_t width)
     void dc_logs(bint avx2, float* lanes, Py_ssize_t width)
-    void dc_powers(bint avx2, float* lanes, Py_ssize_t width, float top)
     void dc_spread(bint avx2, const float* values, const int32_t* terms, Py_ssize_t size, const float* shares,
                    float* table, Py_ssize_t width)
-    void dc_lift(bint avx2, const float* values, const int32_t* terms, Py_ssize_t size, const float* rarities,
-                 const float* table, Py_ssize_t width, const float* shares, const float* scales, float* out)

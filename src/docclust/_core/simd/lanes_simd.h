@@ -50,26 +50,7 @@ DC_BOTH(dc_logs, (float *lanes, ptrdiff_t width),
     DC_EACH_LANE(lane, width) lanes[lane] = dc_log2(lanes[lane]);
 )
 
-/* Each lane becomes 2 ** (lane - top), to 3e-4 of its size, or 0 below 2 ** -10. No lane exceeds `top`. */
-DC_BOTH(dc_powers, (float *lanes, ptrdiff_t width, float top),
-    DC_EACH_LANE(lane, width) {
-        const float drop = top - lanes[lane];
-        int32_t bits, kept, whole;
-        float x, power;
-        memcpy(&bits, &drop, 4);
-        kept = -(bits < 0x41200000); /* drop < 10, compared as integers so that there is no branch */
-        bits &= kept;
-        memcpy(&x, &bits, 4);
-        whole = (int32_t)x;
-        x -= (float)whole;
-        power = 1 + x * (-0.6915964f + x * (0.2310975f + x * -0.0395011f));
-        memcpy(&bits, &power, 4);
-        bits = (bits - (whole << 23)) & kept;
-        memcpy(lanes + lane, &bits, 4);
-    }
-)
-
-/* The next two take eight lanes of a terms-by-lanes table. */
+/* The next takes eight lanes of a terms-by-lanes table. */
 #define DC_ENTRIES const float *values, const int32_t *terms, ptrdiff_t size
 
 /* table[terms[i]][lane] += values[i] * shares[lane] */
@@ -83,22 +64,6 @@ DC_INLINE void dc_spread_portable(DC_ENTRIES, const float *shares, float *table,
     }
 }
 
-/* out[lane] = sum of values[i] * log2(1 + |table[terms[i]][lane] - values[i] * shares[lane]| * rarities[i] * scales[lane]) */
-#define DC_LIFT DC_ENTRIES, const float *rarities, const float *table, ptrdiff_t width, const float *shares, \
-                const float *scales, float *out
-static inline void dc_lift_portable(DC_LIFT) {
-    float sums[8] = {0};
-    for (ptrdiff_t i = 0; i < size; i++) {
-        const float *line = table + terms[i] * width;
-        DC_OPAQUE(line);
-        for (int lane = 0; lane < 8; lane++) {
-            const float others = fabsf(line[lane] - values[i] * shares[lane]);
-            sums[lane] += values[i] * dc_log2(1 + others * rarities[i] * scales[lane]);
-        }
-    }
-    memcpy(out, sums, sizeof sums);
-}
-
 #ifdef DC_X86
 DC_AVX2 static inline void dc_spread_avx2(DC_ENTRIES, const float *shares, float *table, ptrdiff_t width) {
     const __m256 own = _mm256_loadu_ps(shares);
@@ -106,25 +71,6 @@ DC_AVX2 static inline void dc_spread_avx2(DC_ENTRIES, const float *shares, float
         float *line = table + terms[i] * width;
         _mm256_storeu_ps(line, _mm256_fmadd_ps(_mm256_set1_ps(values[i]), own, _mm256_loadu_ps(line)));
     }
-}
-
-DC_AVX2 static inline void dc_lift_avx2(DC_LIFT) {
-    const __m256 own = _mm256_loadu_ps(shares), scale = _mm256_loadu_ps(scales), one = _mm256_set1_ps(1);
-    const __m256 mantissa = _mm256_castsi256_ps(_mm256_set1_epi32(0x7FFFFF));
-    __m256 sums = _mm256_setzero_ps();
-    for (ptrdiff_t i = 0; i < size; i++) {
-        const __m256 value = _mm256_set1_ps(values[i]);
-        const __m256 rest = _mm256_fnmadd_ps(value, own, _mm256_loadu_ps(table + terms[i] * width));
-        const __m256 others = _mm256_andnot_ps(_mm256_set1_ps(-0.0f), rest);
-        const __m256 x = _mm256_fmadd_ps(others, _mm256_mul_ps(scale, _mm256_set1_ps(rarities[i])), one);
-        const __m256i exponent = _mm256_sub_epi32(_mm256_srli_epi32(_mm256_castps_si256(x), 23), _mm256_set1_epi32(127));
-        const __m256 f = _mm256_sub_ps(_mm256_or_ps(_mm256_and_ps(x, mantissa), one), one);
-        __m256 log = _mm256_fmadd_ps(f, _mm256_set1_ps(DC_LOG_4), _mm256_set1_ps(DC_LOG_3));
-        log = _mm256_fmadd_ps(f, log, _mm256_set1_ps(DC_LOG_2));
-        log = _mm256_fmadd_ps(f, log, _mm256_set1_ps(DC_LOG_1));
-        sums = _mm256_fmadd_ps(value, _mm256_fmadd_ps(f, log, _mm256_cvtepi32_ps(exponent)), sums);
-    }
-    _mm256_storeu_ps(out, sums);
 }
 
 DC_AVX2 static inline int dc_rescale_avx2(DC_RESCALE) {
@@ -161,10 +107,7 @@ DC_AVX2 static inline ptrdiff_t dc_lane_of_avx2(const float *scores, ptrdiff_t w
 
 #define dc_top(avx2, ...) DC_CHOOSE(avx2, dc_top, __VA_ARGS__)
 #define dc_lane_of(avx2, ...) DC_CHOOSE(avx2, dc_lane_of, __VA_ARGS__)
-#define dc_best(avx2, scores, width) dc_lane_of(avx2, scores, width, dc_top(avx2, scores, width))
 #define dc_rescale(avx2, ...) DC_CHOOSE(avx2, dc_rescale, __VA_ARGS__)
 #define dc_logs(avx2, ...) DC_CHOOSE(avx2, dc_logs, __VA_ARGS__)
-#define dc_powers(avx2, ...) DC_CHOOSE(avx2, dc_powers, __VA_ARGS__)
 #define dc_spread(avx2, ...) DC_CHOOSE(avx2, dc_spread, __VA_ARGS__)
-#define dc_lift(avx2, ...) DC_CHOOSE(avx2, dc_lift, __VA_ARGS__)
 #endif

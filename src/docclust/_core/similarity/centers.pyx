@@ -9,6 +9,10 @@ from docclust._core.sparse.rows cimport Row, Rows, member_row, row_of
 import numpy as np
 
 
+cdef extern from "dense_simd.h" nogil:
+    float dc_dot(const float* first, const float* second, Py_ssize_t size)
+
+
 def center_similarities(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
                         Py_ssize_t start, Py_ssize_t stop, float[::1] similarities_out):
     """Write, for clusters [start, stop), the cosine of each member's unit row with their sum, or 0."""
@@ -43,3 +47,29 @@ def center_similarities(Rows rows, const int64_t[::1] members, const int64_t[::1
                 row = member_row(rows, members, at)
                 for entry in range(row.size):
                     total[row.indices[entry]] = 0
+
+
+def own_products(Rows rows, Rows centers, const int64_t[::1] members, const int64_t[::1] bounds,
+                 Py_ssize_t start, Py_ssize_t stop, double[::1] products_out):
+    """Write, for each member of clusters [start, stop), the product of its row and its cluster's centre."""
+    cdef float[::1] scattered = np.zeros(rows.n_columns + 1, np.float32)
+    cdef Py_ssize_t cluster, at, entry
+    cdef double product
+    cdef Row row, center
+    with nogil:
+        for cluster in range(start, stop):
+            if bounds[cluster] == bounds[cluster + 1]:
+                continue
+            center = row_of(centers, cluster)
+            for entry in range(center.size):
+                scattered[center.indices[entry]] = center.data[entry]
+            for at in range(bounds[cluster], bounds[cluster + 1]):
+                row, product = member_row(rows, members, at), 0
+                if rows.dense:
+                    product = dc_dot(row.data, &scattered[0], row.size)
+                else:
+                    for entry in range(row.size):
+                        product += scattered[row.indices[entry]] * row.data[entry]
+                products_out[members[at]] = product
+            for entry in range(center.size):
+                scattered[center.indices[entry]] = 0

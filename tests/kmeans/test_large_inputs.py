@@ -1,4 +1,4 @@
-"""The paths that only large inputs take: searches on a sample, many clusters, and landmarks."""
+"""The paths that only large inputs take: searches on a sample, and many clusters."""
 
 import numpy as np
 import pytest
@@ -9,10 +9,8 @@ from docclust._base.matrix import unit_rows
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
 from docclust.kmeans.divisive import bisect_clusters
-from docclust.kmeans.hartigan import new_partition
-from docclust.kmeans.recipe import best_of, find_clusters, one_restart
-from docclust.kmeans.sampling import Features, sample_documents
-from docclust.kmeans.split_merge import merge_down, split_groups
+from docclust.kmeans.sampling import sample_documents
+from docclust.kmeans.split_merge import split_groups
 from tests.data import planted_counts, same_partition, unit
 from tests.reference import kmeans as reference
 
@@ -36,7 +34,9 @@ def rows_of(X):
 @every_fit
 def test_a_sample_finds_the_themes_at_any_thread_count(fit):
     counts, themes = planted_counts(n_documents=30_000, n_themes=5, n_terms=500, noise=0.05)
-    assert len(sample_documents(rows_of(counts), 5, np.random.default_rng(0))) < len(themes)
+    assert len(
+        sample_documents(np.arange(len(themes)), counts.nnz / len(themes), 5, np.random.default_rng(0))
+    ) < len(themes)
     one, three = (fit(counts, 5, n_threads=n) for n in (1, 3))
     assert same_partition(one, themes)
     np.testing.assert_array_equal(one, three)
@@ -57,21 +57,6 @@ def test_nearly_a_cluster_for_each_distinct_document(fit, n_kinds, copies, k):
     assert set(labels[0].tolist()) == set(range(k))
 
 
-def test_small_themes_beside_one_twenty_times_their_size():
-    counts, themes = planted_counts(n_documents=10_000, n_themes=5, n_terms=100, noise=0.05)
-    docs = np.flatnonzero((themes == 0) | (np.arange(10_000) < 500))
-    assert same_partition(cluster(counts[docs], 5).labels, themes[docs])
-
-
-def test_attempts_made_apart_give_the_clusters_of_those_made_together():
-    counts = planted_counts(n_documents=30_000, n_themes=9, n_terms=500, noise=0.6)[0]
-    features = Features(rows_of(counts), as_rows(counts, RUNNER))
-    apart = [one_restart(features, 6, attempt, np.random.default_rng(3), RUNNER) for attempt in range(2)]
-    assert apart[0].objective != apart[1].objective
-    together = find_clusters(features, 6, np.random.default_rng(3), RUNNER)
-    np.testing.assert_array_equal(best_of(apart).labels, together)
-
-
 @pytest.mark.usefixtures("vector_path")
 @pytest.mark.parametrize("euclidean", [False, True])
 def test_a_split_made_on_a_sample_places_and_counts_every_row(euclidean):
@@ -85,15 +70,8 @@ def test_a_split_made_on_a_sample_places_and_counts_every_row(euclidean):
         assert worth == pytest.approx(reference.objective(unit(counts), labels, euclidean), rel=1e-3)
 
 
-@pytest.mark.parametrize(("cautious", "left"), [(False, 1), (True, 3)])
-def test_cautious_joins_stop_before_joining_two_themes(cautious, left):
-    partition = new_partition(rows_of(np.repeat(np.eye(3), 4, axis=0)), np.arange(12) // 2, 6, RUNNER)
-    assert merge_down(partition, 1, RUNNER, cautious=cautious) == left
-    assert same_partition(partition.labels, np.arange(12) // (12 // left))
-
-
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
-def test_k_is_chosen_for_more_embeddings_than_landmarks(form):
+def test_k_is_chosen_for_embeddings(form):
     rng = np.random.default_rng(0)
     noise = rng.normal(size=(1500, 48))
     chosen = choose_k(form(noise + np.resize(2 * rng.normal(size=(6, 48)), noise.shape)))

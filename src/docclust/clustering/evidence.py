@@ -1,0 +1,106 @@
+"""Measures whether rows have structure, and whether embeddings agree with the words."""
+
+import math
+
+import numpy as np
+
+from docclust._base.labels import cluster_sizes
+from docclust._base.matrix import (
+    dense_rows,
+    document_frequencies,
+    non_empty,
+    squared_norms,
+    take_columns,
+    take_rows,
+    to_matrix,
+    unit_rows,
+)
+from docclust._base.sums import cluster_sums, column_sums
+from docclust._base.threads import Runner
+from docclust._base.types import Labels, Positions
+from docclust._core.sparse.rows import Rows
+from docclust.clustering.features import Features
+from docclust.clustering.tuning import TUNING
+from docclust.kmeans.sampling import draw, sample_size
+from docclust.kmeans.split_merge import bisecting_kmeans
+
+# Structure is measured on a sample of at most this many documents, and about this many nonzeros.
+_MAX_DOCUMENTS = 1_500
+_MAX_NNZ = 100_000
+# With fewer documents than this, nothing can be said.
+_MIN_DOCUMENTS = 50
+# Chance is this many standard deviations of the cohesion, measured on so many permutations of the labels.
+_STANDARD_DEVIATIONS = 3.5
+_N_PERMUTATIONS = 6
+
+
+def cohesion(rows: Rows, labels: Labels, runner: Runner) -> float:
+    """The mean cosine of a unit row with the other members of its cluster, less that with all other rows."""
+    k = int(labels.max()) + 1
+    sums = cluster_sums(rows, labels, k, runner)
+    sizes, own = cluster_sizes(labels, k), cluster_sizes(labels, k, weights=squared_norms(rows))
+    n = sizes.sum()
+    overall = (np.square(column_sums(sums)).sum() - own.sum()) / max(n * (n - 1), 1)
+    within = (squared_norms(sums) - own) / np.maximum(sizes - 1, 1)
+    return float((within - overall * sizes)[sizes > 1].sum() / n)
+
+
+def chance_of_structure(rows: Rows, runner: Runner) -> float:
+    """Test by cross-validation whether the columns of unit rows tell of each other; under 1 if so.
+
+    Clusters are made from half of the columns. The result is the cohesion that shuffled labels can reach in
+    the other half, as a fraction of the clusters' own there, and at most 1. Too few rows to test give 0.
+    """
+    rng = np.random.default_rng(0)
+    sample = take_rows(rows, _sample(rows, non_empty(rows), rng), runner)
+    # The columns are dealt out by falling frequency, so that the halves are alike.
+    columns = np.argsort(-document_frequencies(sample, runner), kind="stable")
+    if rows.dense:
+        halves = [dense_rows(to_matrix(sample)[:, columns[first::2]]) for first in (0, 1)]
+    else:
+        halves = [take_columns(sample, np.sort(columns[first::2]), runner) for first in (0, 1)]
+    docs = np.intersect1d(non_empty(halves[0]), non_empty(halves[1]))
+    if len(docs) < _MIN_DOCUMENTS:
+        return 0.0
+    fitted, held_out = (unit_rows(take_rows(half, docs, runner), runner) for half in halves)
+    labels = _kmeans(fitted, rng, runner)
+    shuffled = [cohesion(held_out, rng.permutation(labels), runner) for _ in range(_N_PERMUTATIONS)]
+    chance = max(_STANDARD_DEVIATIONS * math.sqrt(np.square(shuffled).mean()), 1e-6)
+    return chance / max(cohesion(held_out, labels, runner), chance)
+
+
+def word_share_by_evidence(features: Features, runner: Runner) -> float:
+    """Return the words' share of the similarity: a half if the embeddings agree, and up to 1 if not.
+
+    The words and the embeddings are clustered apart. With a good encoder, one set of clusters is nearly as
+    cohesive in the other's space as that space's own. With a poor one, or one for another language, neither
+    is.
+    """
+    assert features.vectors is not None
+    rng = np.random.default_rng(0)
+    docs = np.intersect1d(non_empty(features.weights), non_empty(features.vectors))
+    if len(docs) < _MIN_DOCUMENTS:
+        return 0.5
+    docs = _sample(features.weights, docs, rng)
+    words, vectors = (take_rows(rows, docs, runner) for rows in (features.weights, features.vectors))
+    jobs = list(zip((words, vectors), rng.spawn(2), strict=True))
+    by_words, by_vectors = runner.map(lambda job: _kmeans(*job, runner), jobs)
+    agreement = max(
+        cohesion(rows, other, runner) / max(cohesion(rows, own, runner), 1e-6)
+        for rows, own, other in ((words, by_words, by_vectors), (vectors, by_vectors, by_words))
+    )
+    word_share = float(np.interp(agreement, TUNING.agreement, (1, 0.5)))
+    if word_share > 0.5 and chance_of_structure(words, runner) == 1:
+        # Words without structure cannot speak against the embeddings. They only place documents that have
+        # none.
+        return 0.01
+    return word_share
+
+
+def _sample(rows: Rows, docs: Positions, rng: "np.random.Generator") -> Positions:
+    size = _MAX_DOCUMENTS if rows.dense else sample_size(rows.n_rows, len(rows.data), _MAX_NNZ, 0)
+    return draw(docs, min(max(size, _MIN_DOCUMENTS), _MAX_DOCUMENTS), rng)
+
+
+def _kmeans(rows: Rows, rng: "np.random.Generator", runner: Runner) -> Labels:
+    return bisecting_kmeans(rows, math.isqrt(rows.n_rows), rng, runner)

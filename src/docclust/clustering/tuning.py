@@ -1,0 +1,32 @@
+"""The numbers of the engine that were chosen by experiment. benchmarks/field_suite.py ablates each."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Tuning:
+    # The power of the IDF in the weights that are compared by cosine.
+    idf_power: float = 1.5
+    # With k given, there are k leaves and this many times the square root of k more.
+    extra_leaves: float = 7.0
+    # Without k, there are this many times the square root of the number of documents.
+    leaves_per_root: float = 3.0
+    # The leaves are then doubled for as long as that multiplies their cohesion by this.
+    cohesion_growth: float = 1.75
+    # The passes of EM before the leaves are merged, and again after.
+    n_passes: int = 4
+    # EM is tempered so that a typical document's log2 odds between its two best clusters are this.
+    margin: float = 14.0
+    # The power of the clusters' sizes in the cost of a merge: 0 ignores them, and 1 is Ward's method.
+    size_power: float = 0.4
+    # The weight of cohesion against modularity, in choosing which merges to keep.
+    cohesion_weight: float = 1.8
+    # Embeddings get no say below the first agreement with the words, and their whole share from the second.
+    agreement: tuple[float, float] = (0.5, 0.7)
+    # An outlier fits its cluster worse than this quantile of the members do, each left out in turn,
+    outlier_quantile: float = 0.025
+    # and also worse than this fraction of their median fit.
+    outlier_fraction: float = 0.5
+
+
+TUNING = Tuning()

@@ -107,6 +107,7 @@ def test_every_word_counts(first, second):
     ("first", "second"),
     [
         ("Go with plan A.", "go  with\nPLAN a"),
+        ("we'll see the pump", "we ll see the pump"),
         ("un café à Paris", "un cafe\u0301 a\u0300 Paris"),
         ("ｐｌａｎ Ａ", "plan a"),
         ("I ❤\ufe0f it", "I ❤ it"),

@@ -13,6 +13,7 @@ from docclust._core.text.scanner import Scanner
 from docclust._core.text.shingles import hash_shingles, hash_strings, hash_words
 from docclust._core.text.strings import Strings, pack
 from docclust.text import characters
+from docclust.text.orthography import fold_word
 
 # The scanner's table, in which the characters of scripts without spaces are separators. The scanner then
 # skips them, as it does lone letters, lone digits and emoji, and each counts as a word of its own.
@@ -71,7 +72,7 @@ class Shingler:
 
 
 def _hash_folded(words: list[str]) -> Array:
-    return hash_strings(pack([characters.fold(word) for word in words]))
+    return hash_strings(pack(list(map(fold_word, words))))
 
 
 def _is_unspaced(character: str) -> bool:

@@ -113,6 +113,13 @@ def test_a_swear_word_or_an_id_names_only_a_cluster_that_is_about_it(noise):
     assert about([noise, f"{noise}, luggage", noise]).name == noise
 
 
+def test_a_handle_is_left_out():
+    assert (
+        about(["@acme parcel late", "@acme the parcel is late", "@acme my parcel was late"]).name
+        == "parcel late"
+    )
+
+
 def test_a_union_lists_its_main_parts():
     themes = {"exchange rate, currency, euro": 10, "lost luggage, suitcase": 9}
     texts = [text for text, size in themes.items() for _ in range(size)]

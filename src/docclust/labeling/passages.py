@@ -33,9 +33,9 @@ _LOWER_CASE_VOTE, _CAPITAL_VOTE, _SENTENCE_START_VOTE = 1.0, 0.45, 0.01
 _FREE_GAP = re.compile(r"(?:[^\S\n\r\t]|\w[-‐‑]?|[-‐‑'’]\w){,6}")
 _BOUND_GAP = re.compile(r"[-‐‑&'’.](?:\w[-‐‑.])?|")
 _SENTENCE_GAP = re.compile(r"[.!?:\n\"“¿¡(\[]")
-# The ends of a gap that belong to the token before it (vitamin D, Q-1) and to the one after it (X-ray).
+# The ends of a gap that belong to the token before it (vitamin D, Q-1) and to the one after it (X-ray, @ann).
 _SUFFIX = re.compile(r"(?:[-‐‑]\w|[^\S\n][B-HJ-Z\d])(?![-‐‑\w'’]|[.,:]\d)")
-_PREFIX = re.compile(r"(?<!['’])\w[-‐‑]$")
+_PREFIX = re.compile(r"(?<!['’])\w[-‐‑]$|@$")
 
 # A typographic apostrophe has this many bytes more than the plain one in a word's spelling.
 _APOSTROPHE_BYTES = 2

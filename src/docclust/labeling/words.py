@@ -63,7 +63,7 @@ def _word_factor(written: str) -> float:
     is_acronym = written.isupper() and len(written) < 4
     if not words:
         return 0
-    if _NUMBER.fullmatch(folded):
+    if _NUMBER.fullmatch(folded) or folded.startswith("@"):
         return LAST_RESORT
     if is_acronym and folded not in word_class("omitted") | word_class("negators"):
         return 1

@@ -144,11 +144,11 @@ def test_add_after_gather_takes_positions_and_ids_that_were_never_used(six):
     assert grown.labels[60:].tolist() == [1] + [6] * 9
 
 
-def test_init_carries_ids_and_names_to_other_documents(six):
+def test_init_carries_ids_and_given_names_to_other_documents(six):
     docs = np.flatnonzero(THEMES != 2)[::-1]
-    again = cluster([TEXTS[doc] for doc in docs], init=six)
+    again = cluster([TEXTS[doc] for doc in docs], init=six.rename(lambda one: f"theme {one.id}"))
     np.testing.assert_array_equal(again.labels, THEMES[docs])
-    assert [one.name for one in again] == [six[id].name for id in ids(again)]
+    assert [one.name for one in again] == [f"theme {id}" for id in ids(again)]
     wider = cluster(TEXTS + ["goal match"] * 50, 7, init=six.join([0, 1]).split(6))
     assert ids(wider) == [2, 3, 4, 5, 7, 8, 9]
     assert set(wider.labels[180:]) == {9}

@@ -65,7 +65,7 @@ def cluster(
         Settings for finding terms; it is not changed. A Vectorizer's weights are used wherever
         documents are compared by cosine.
     init : Clustering, optional
-        An earlier result to start from, whose ids and names carry over.
+        An earlier result to start from, whose ids carry over, and so do the names that you gave.
     min_size, max_size : int, optional
         Limits on the size of every cluster, also in a later scatter. To meet them, the documents that
         care least are moved, so those may differ from `predict` and from their copies.

@@ -1,7 +1,7 @@
 """The result of `cluster`: reading it, applying it, and the steps of Scatter/Gather."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from importlib.util import find_spec
@@ -27,6 +27,7 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Positions, Seed
 from docclust.clustering import analysis, presenting, steps
 from docclust.clustering.choosing import ChosenK
+from docclust.clustering.contexts import ask_names
 from docclust.clustering.coordinates import Layout, coordinates_of, lay_out_sample
 from docclust.clustering.copies import corpus_originals
 from docclust.clustering.dates import Period
@@ -40,7 +41,7 @@ from docclust.clustering.topic_tree import topic_tree
 from docclust.clustering.weighting import Weighting
 from docclust.hierarchy.naming import CorpusNamer
 from docclust.hierarchy.tree import Tree
-from docclust.labeling.cluster import Cluster, restore_labels
+from docclust.labeling.cluster import Cluster, ClusterInContext, restore_labels
 from docclust.persistence import Field, FilePath, State, save_model
 from docclust.text.cleaning import Removed
 from docclust.text.corpus import Corpus
@@ -397,11 +398,38 @@ class Clustering:
         with Runner(self._n_threads) as runner:
             return steps.join(self, labels, runner)
 
-    def rename(self, names: Mapping[int, str]) -> "Clustering":
-        """Give clusters names of your own, which later steps keep. Their `coverage` is measured again."""
-        if not isinstance(names, Mapping) or not all(isinstance(name, str) for name in names.values()):
-            raise TypeError("names must map cluster ids to text, such as {3: 'Billing'}.")
-        by_label = {self._label_of(id): name for id, name in names.items()}
+    def rename(self, names: Mapping[int, str] | Callable[[ClusterInContext], str | None]) -> "Clustering":
+        """Give clusters names of your own, which later steps keep. Their `coverage` is measured again.
+
+        Parameters
+        ----------
+        names : dict from id to str, or function
+            A function is called once for each cluster, in order and on this thread. It gets the `Cluster`
+            with two more attributes: `samples`, the start of up to ten members, and `siblings`, the present
+            names of the three nearest clusters. It returns the name, or None to leave it as it is.
+
+        Returns
+        -------
+        Clustering
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2)
+        >>> result.rename({0: "Pets"})[0].name
+        'Pets'
+        >>> result.rename(lambda one: f"{one.samples[0]}, not {one.siblings[0]}")[0].name
+        'cat purr, not bond'
+        """
+        if isinstance(names, Mapping) and all(isinstance(name, str) for name in names.values()):
+            by_label = {self._label_of(id): name for id, name in names.items()}
+        elif callable(names):
+            by_label = ask_names(self, names)
+        else:
+            raise TypeError(
+                "names must map cluster ids to text, such as {3: 'Billing'}, or be a function from a cluster "
+                "to its name."
+            )
         with Runner(self._n_threads) as runner:
             return steps.rename(self, by_label, runner)
 
@@ -410,8 +438,9 @@ class Clustering:
     ) -> "Clustering":
         """Take in more documents, at the next positions. Time is linear in the whole collection.
 
-        Labels and names stay, and the vocabulary grows. New documents join the clusters that they fit, and
-        those that form a theme unlike any cluster open a new one.
+        Labels stay, and the vocabulary grows. New documents join the clusters that they fit, and those that
+        form a theme unlike any cluster open a new one. A cluster that grows is named again, unless you gave
+        its name.
         """
         with Runner(self._n_threads) as runner:
             return steps.add(self, self._documents.extended(documents, titles, vectors, runner), runner)
@@ -566,7 +595,7 @@ def fit_clustering(
 
     k, ranks, inherited = len(model.sizes), None, []
     if init is not None and start is not None:
-        # Clusters that match an earlier one come first, in its order, and take its id and name.
+        # Clusters that match an earlier one come first, in its order, and take its id and any given name.
         matches = match_clusters(labels, start)
         ranks = np.where(matches < 0, len(init), matches)
         inherited = [init.clusters[match] for match in np.sort(matches[matches >= 0])]

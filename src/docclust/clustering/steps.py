@@ -1,11 +1,12 @@
 """The edits that make one `Clustering` from another. Clusters are given by their labels, 0 to k - 1."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from docclust._base.labels import by_falling_size, group_members, select_clusters
+from docclust._base.labels import by_falling_size, cluster_sizes, group_members, select_clusters
 from docclust._base.parameters import as_generator
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
@@ -85,11 +86,34 @@ def add(result: "Clustering", corpus: Corpus, runner: Runner) -> "Clustering":
         _labels=labels,
         _similarities=similarities,
     )
-    return name_all(grown, features.weights, runner)
+    sizes = cluster_sizes(labels)
+    unchanged = [label for label, cluster in enumerate(result) if cluster.size == sizes[label]]
+    return name_all(grown, features.weights, runner, unchanged)
 
 
 def rename(result: "Clustering", names: dict[int, str], runner: Runner) -> "Clustering":
-    """`names` is by label. Without the documents, a name's coverage cannot be measured, and stays."""
+    """Set a user's `names`, which are by label."""
+    clusters = list(result.clusters)
+    for label in names:
+        clusters[label] = replace(clusters[label], is_name_given=True)
+    return _with_names(replace(result, clusters=clusters), names, runner)
+
+
+def name_all(
+    result: "Clustering", weights: Rows, runner: Runner, unchanged: Collection[int] = ()
+) -> "Clustering":
+    """Summarise every cluster. The first ones keep the ids of `result.clusters`.
+
+    They keep their names too if a user gave them, or if their labels are among `unchanged`.
+    """
+    given = {label: cluster.name for label, cluster in enumerate(result) if cluster.is_name_given}
+    kept = {label: result.clusters[label].name for label in unchanged if label not in given}
+    named = _summarize_from(result, 0, weights, [*given.values(), *kept.values()], runner)
+    return rename(_with_names(named, kept, runner), given, runner)
+
+
+def _with_names(result: "Clustering", names: dict[int, str], runner: Runner) -> "Clustering":
+    """Without the documents, a name's coverage cannot be measured, and stays."""
     coverages = [result.clusters[label].coverage for label in names]
     if result._corpus is not None and names:
         members, bounds = group_members(result._labels, len(result))
@@ -99,12 +123,6 @@ def rename(result: "Clustering", names: dict[int, str], runner: Runner) -> "Clus
     for (label, name), coverage in zip(names.items(), coverages, strict=True):
         clusters[label] = replace(clusters[label], name=name, coverage=coverage)
     return replace(result, clusters=clusters)
-
-
-def name_all(result: "Clustering", weights: Rows, runner: Runner) -> "Clustering":
-    """Summarise every cluster. The first ones keep the ids and names of `result.clusters`."""
-    names = {label: cluster.name for label, cluster in enumerate(result.clusters)}
-    return rename(_summarize_from(result, 0, weights, runner), names, runner)
 
 
 def _replace_clusters(
@@ -128,10 +146,12 @@ def _replace_clusters(
         _labels=labels,
         _similarities=similarities,
     )
-    return _summarize_from(edited, len(kept), features.weights, runner)
+    return _summarize_from(edited, len(kept), features.weights, [cluster.name for cluster in edited], runner)
 
 
-def _summarize_from(result: "Clustering", first: int, weights: Rows, runner: Runner) -> "Clustering":
+def _summarize_from(
+    result: "Clustering", first: int, weights: Rows, taken: list[str], runner: Runner
+) -> "Clustering":
     """Summarise the clusters from label `first` on. Those beyond `result.clusters` take the next ids."""
     corpus, k = result._documents, len(result._model.sizes)
     n_new = k - len(result)
@@ -145,7 +165,7 @@ def _summarize_from(result: "Clustering", first: int, weights: Rows, runner: Run
         ids=ids,
         similarities=result._similarities,
         only=range(first, k),
-        taken=[cluster.name for cluster in result],
+        taken=taken,
     )
     if len(corpus.indices) < corpus.n_seen:  # after a gather, rows are no longer the original positions
         clusters = [

@@ -44,6 +44,8 @@ class Cluster:
         The centre's heaviest terms, without those that are heavy in another centre.
     phrases : list of str
         Runs of words that recur, commonest first.
+    is_name_given : bool
+        Whether the name is a user's. Such a name stays when the members change; any other is made again.
 
     Examples
     --------
@@ -67,6 +69,7 @@ class Cluster:
     frequent_terms: list[str] = field(default_factory=list)
     topical_terms: list[str] = field(default_factory=list)
     phrases: list[str] = field(default_factory=list)
+    is_name_given: bool = False
 
     @property
     def medoid(self) -> int:
@@ -81,7 +84,8 @@ class Cluster:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Cluster):
             return NotImplemented
-        return all(np.array_equal(getattr(self, one.name), getattr(other, one.name)) for one in fields(self))
+        names = [one.name for one in fields(Cluster)]
+        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in names)
 
     def __hash__(self) -> int:
         return hash((self.id, self.size, self.name))
@@ -108,7 +112,25 @@ class Cluster:
             frequent_terms=saved["frequent_terms"].texts(),
             topical_terms=saved["topical_terms"].texts(),
             phrases=saved["phrases"].texts(),
+            is_name_given=saved["is_name_given"].flag(),
         )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClusterInContext(Cluster):
+    """A `Cluster` as `Clustering.rename` hands it to a function. No result keeps or saves one.
+
+    Attributes
+    ----------
+    samples : list of str
+        The start of up to ten distinct members, each on one line and after its title: the central ones
+        first, then others from all over the cluster. A result without its documents has none.
+    siblings : list of str
+        The names of up to three clusters with the nearest centres, nearest first.
+    """
+
+    samples: list[str] = field(default_factory=list)
+    siblings: list[str] = field(default_factory=list)
 
 
 def restore_labels(saved: Field, clusters: list[Cluster], n_documents: int) -> Labels:

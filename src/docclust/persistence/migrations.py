@@ -118,6 +118,7 @@ def _tree(node: Node) -> Node:
     if namer["class"] == "terms":
         return {**node, "namer": {**namer, "class": "TermNamer"}}
     namer["class"] = {"documents": "CorpusNamer"}[namer["class"]]
+    namer["clusters"] = _clusters(namer["clusters"])
     namer["labels"] = namer.pop("places")
     namer["featurizer"] = _featurizer(namer["corpus"].pop("encoder"))
     n = len(namer["labels"])
@@ -142,7 +143,7 @@ def _clustering(node: Node) -> Node:
         classifier = {"class": "Centers", **_centers(rule["sums"], space, word_share)}
     return {
         "class": "Clustering",
-        "clusters": node["clusters"],
+        "clusters": _clusters(node["clusters"]),
         "next_id": model["next_id"],
         "featurizer": _featurizer(model["encoder"]),
         "model": {
@@ -161,6 +162,11 @@ def _clustering(node: Node) -> Node:
         },
         "documents": None if state is None else _documents(state, model),
     }
+
+
+def _clusters(clusters: list[Node]) -> list[Node]:
+    """Version 1 did not record which names were a user's, so all are kept as if they were."""
+    return [{**cluster, "is_name_given": True} for cluster in clusters]
 
 
 def _word_share(space: Node) -> float:

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 import docclust
 from docclust import cluster
 from docclust.metrics import nmi
-from tests.data import planted_texts, same_partition
+from tests.data import planted_texts, same_partition, word
 
 
 def zipf(rng, first, n_words, size):
@@ -77,6 +77,13 @@ def test_a_tf_idf_matrix_is_not_weighted_twice():
 
 
 class TestOutliers:
+    def test_words_that_the_model_never_met_count_against_a_text(self):
+        texts, _ = planted_texts(n_documents=300, noise=0.1)
+        result = cluster(texts, 3)
+        known = texts[0].split()[0]
+        stray = " ".join([known, *(word(10_000 + number) for number in range(8))])
+        assert result.predict([texts[0], stray]).tolist() == [result.labels[0], -1]
+
     counts, themes = themed_counts([150] * 4, noise=0.1)
     # Each has one word of a theme, and six that no other document holds.
     strays = scipy.sparse.hstack(

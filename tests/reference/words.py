@@ -80,6 +80,10 @@ def to_terms(tokens, language, stop_languages, term_of_word, parts):
     return terms
 
 
+def content_length(tokens, language, stop_languages, is_word):
+    return len(to_terms(tokens, language, stop_languages, [0 if one else -1 for one in is_word], []))
+
+
 def filtered(text):
     """Return (words, negations) that the token filters leave of a text of ASCII letters, digits and signs."""
     tokens = list(re.finditer("[A-Za-z0-9]+", text))

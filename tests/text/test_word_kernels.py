@@ -146,3 +146,12 @@ def test_terms_match_the_oracle(documents):
     terms, offsets = counting.to_terms(*ragged(rows), np.array(languages, np.uint32), *tables)
     expected = [reference.to_terms(*document, stop_languages, term_of_word, parts) for document in documents]
     assert [row.tolist() for row in np.split(terms, offsets[1:-1])] == expected
+
+
+@given(st.lists(st.tuples(st.lists(st.integers(0, 4), max_size=9), st.integers(1, 3)), min_size=1))
+def test_content_lengths_match_the_oracle(documents):
+    rows, languages = zip(*documents, strict=True)
+    stop_languages, is_word = [1, 2, 0], [1, 1, 0, 1, 0]
+    tables = np.array(stop_languages, np.uint32), np.array(is_word, np.uint8)
+    lengths = counting.content_lengths(*ragged(rows), np.array(languages, np.uint32), *tables)
+    assert lengths.tolist() == [reference.content_length(*one, stop_languages, is_word) for one in documents]

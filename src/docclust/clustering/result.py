@@ -548,9 +548,9 @@ class Clustering:
 
     def _read(self, documents: Documents, vectors: Matrix, runner: Runner) -> Features:
         """Validate new documents, and return their features."""
-        counts = self._featurizer.count(documents, runner)
+        counts, n_unknown = self._featurizer.read(documents, runner)
         vectors = self._model.check_vectors(vectors, counts.n_rows, runner)
-        return self._model.weighting.features(counts, vectors, runner)
+        return self._model.weighting.features(counts, vectors, runner, n_unknown)
 
     def _label_of(self, id: int) -> int:
         found = np.flatnonzero(isinstance(id, Integral) and self._ids == id)

@@ -59,13 +59,14 @@ class TokenizedBlock:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """One partition's counts, and its `TokenizedBlock.shuffled`."""
+    """One partition's counts, its documents' numbers of content words, and its `TokenizedBlock.shuffled`."""
 
     counts: Rows
+    lengths: Array
     shuffled: Positions
 
     def __sizeof__(self) -> int:
-        return 8 * len(self.counts.data) + 16 * self.counts.n_rows
+        return 8 * len(self.counts.data) + 20 * self.counts.n_rows
 
 
 def pilot_sample(partition: Documents, n_pilots: int, _: Runner) -> list[Any]:
@@ -92,7 +93,7 @@ def tokenize(
     batch = as_documents(partition, "a partition of texts")
     streams = read_streams([batch], runner, pilot.cleaner)
     table = WordTable.of_plain_words(streams.statistics, _counter(pilot).packed_stop_words())
-    blocks, _ = count_streams(streams, table, runner)
+    blocks = count_streams(streams, table, runner).blocks
     sizes = np.concatenate([np.zeros(0, np.int64), *(np.diff(block.indptr) for block in blocks)])
     shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))
     nnz = int(sizes.sum())
@@ -123,8 +124,9 @@ def find_terms(statistics: WordStatistics, pilot: Featurizer, runner: Runner) ->
 def count(block: TokenizedBlock, terms: Terms, pilot: Featurizer, runner: Runner) -> Block:
     """Count all of the terms, of which some will turn out too rare to keep."""
     table = terms.forms.table(block.streams.statistics, _counter(pilot).packed_stop_words())
-    blocks, _ = count_streams(block.streams, table, runner)
-    return Block(stack_blocks(blocks, np.arange(table.n_terms, dtype=np.int32), runner), block.shuffled)
+    blocks, _, lengths = count_streams(block.streams, table, runner)
+    counts = stack_blocks(blocks, np.arange(table.n_terms, dtype=np.int32), runner)
+    return Block(counts, lengths, block.shuffled)
 
 
 def list_frequencies(block: Block, runner: Runner) -> Array:
@@ -169,11 +171,12 @@ def _scaled_up(cleaner: Cleaner, scale: float) -> Cleaner:
 
 def keep_shared(block: Block, frequencies: Array, runner: Runner) -> Block:
     """Move to the columns of `common_featurizer`."""
-    return Block(take_columns(block.counts, np.flatnonzero(frequencies >= _MIN_DF), runner), block.shuffled)
+    return replace(block, counts=take_columns(block.counts, np.flatnonzero(frequencies >= _MIN_DF), runner))
 
 
-def draw_counts(block: Block, quota: int, runner: Runner) -> Rows:
-    return take_rows(block.counts, np.sort(block.shuffled[:quota]), runner)
+def draw_counts(block: Block, quota: int, runner: Runner) -> Block:
+    docs = np.sort(block.shuffled[:quota])
+    return Block(take_rows(block.counts, docs, runner), block.lengths[docs], docs[:0])
 
 
 def draw_texts(

@@ -26,6 +26,7 @@ from docclust.labeling.cluster import Cluster
 from docclust.labeling.summaries import summarize
 from docclust.text.corpus import Corpus
 from docclust.text.featurizer import Featurizer
+from docclust.text.word_counter import count_unknown
 
 # For each partition, the positions and the texts of its documents in the sample.
 Drawn = list[tuple[Positions, list[Any]]]
@@ -43,12 +44,13 @@ class Totals:
         return 8 * len(self.sums.data)
 
 
-def join_sample(parts: Sequence[Rows], _: Runner) -> Rows:
-    return stacked(parts)
+def join_sample(parts: Sequence[Block], _: Runner) -> Block:
+    lengths = np.concatenate([part.lengths for part in parts])
+    return Block(stacked([part.counts for part in parts]), lengths, np.zeros(0, np.int64))
 
 
 def fit_sample(
-    sample: Rows,
+    sample: Block,
     weighting: Weighting,
     drawn: Drawn,
     k: int | None,
@@ -57,18 +59,19 @@ def fit_sample(
     runner: Runner,
 ) -> Fit:
     """The local fit, on the sample."""
-    originals = corpus_originals(Corpus(sample, Featurizer(sample.n_columns, None), _texts(drawn)), runner)
-    features = weighting.features(sample, None, runner)
+    corpus = Corpus(sample.counts, Featurizer(sample.counts.n_columns, None), _texts(drawn))
+    originals = corpus_originals(corpus, runner)
+    features = _features(sample, weighting, runner)
     return fit_model(weighting, features, originals, k, options, np.random.default_rng(seed), runner)
 
 
 def predict(block: Block, model: Model, runner: Runner) -> Labels:
-    return model.predict(_features(block, model, runner), runner)
+    return model.predict(_features(block, model.weighting, runner), runner)
 
 
 def sum_counts(block: Block, fit: Fit, runner: Runner) -> Totals:
     """This partition's part of the final classifier, which also knows the terms that the sample lacks."""
-    features, k = _features(block, fit.model, runner), len(fit.model.sizes)
+    features, k = _features(block, fit.model.weighting, runner), len(fit.model.sizes)
     labels = fit.model.classifier.predict(features, runner)
     if k:
         labels = spread_unassigned(labels, non_empty(block.counts), np.arange(k))
@@ -78,7 +81,7 @@ def sum_counts(block: Block, fit: Fit, runner: Runner) -> Totals:
 
 def sum_weights(block: Block, labels: Labels, model: Model, runner: Runner) -> Totals:
     """This partition's part of the centres."""
-    weights, k = _features(block, model, runner).weights, len(model.sizes)
+    weights, k = _features(block, model.weighting, runner).weights, len(model.sizes)
     return Totals(cluster_sums(weights, labels, k, runner), cluster_sizes(labels, k))
 
 
@@ -88,12 +91,12 @@ def merge_totals(parts: Sequence[Totals], runner: Runner) -> Totals:
     return Totals(sums, np.sum([part.sizes for part in parts], axis=0), sum(part.nnz for part in parts))
 
 
-def final_model(sample: Rows, fit: Fit, totals: Totals | None, options: Options, runner: Runner) -> Model:
+def final_model(sample: Block, fit: Fit, totals: Totals | None, options: Options, runner: Runner) -> Model:
     """The model with the whole collection's `totals`, unless a cluster then has no sampled member."""
     if totals is None:
         return fit.model
     weighting = fit.model.weighting
-    features = weighting.features(sample, None, runner)
+    features = _features(sample, weighting, runner)
     classifier = MixtureClassifier(totals.sums, None, totals.nnz)
     labels = classifier.predict(features, runner)
     if not cluster_sizes(labels, classifier.n_clusters).all():
@@ -102,10 +105,10 @@ def final_model(sample: Rows, fit: Fit, totals: Totals | None, options: Options,
     return Model.of(weighting, classifier, rule, features, labels, runner)
 
 
-def name(sample: Rows, drawn: Drawn, featurizer: Featurizer, model: Model, runner: Runner) -> list[Cluster]:
+def name(sample: Block, drawn: Drawn, featurizer: Featurizer, model: Model, runner: Runner) -> list[Cluster]:
     """Return what the sample says about each cluster."""
-    features = model.weighting.features(sample, None, runner)
-    corpus = Corpus(sample, featurizer, _texts(drawn))
+    features = _features(sample, model.weighting, runner)
+    corpus = Corpus(sample.counts, featurizer, _texts(drawn))
     clusters = summarize(corpus, features.weights, model.predict(features, runner), len(model.sizes), runner)
     positions = np.concatenate([positions for positions, _ in drawn])
     return [
@@ -131,8 +134,8 @@ def renumber(labels: Labels, order: Positions, _: Runner) -> Labels:
     return select_clusters(labels, order, len(order))
 
 
-def _features(block: Block, model: Model, runner: Runner) -> Features:
-    return model.weighting.features(block.counts, None, runner)
+def _features(block: Block, weighting: Weighting, runner: Runner) -> Features:
+    return weighting.features(block.counts, None, runner, count_unknown(block.counts, block.lengths))
 
 
 def _texts(drawn: Drawn) -> list[Any]:

@@ -43,7 +43,7 @@ class Corpus:
     n_seen : int
         The size of the original collection, so that added documents take the next positions.
     n_unknown : int32 array
-        The number of each document's distinct words that have no column; by default none.
+        The number of each document's words that have no column; by default none.
     """
 
     counts: Rows
@@ -184,8 +184,12 @@ def read_corpus(
         if extra_stop_words:
             counter.stop_words = packed_stop_words(counter.stop_words).tolist() + extra_stop_words
         cleaner = learn_cleaner(batch, runner) if clean and not batch.tokenized else None
-        featurizer, counts = Featurizer.learn(counter, [batch], runner, cleaner, report)
-        corpus = Corpus(counts, featurizer, batch.documents)
+        if isinstance(counter, WordCounter):
+            counts, n_unknown = counter.learn_words([batch], runner, report, cleaner)
+            corpus = Corpus(counts, Featurizer.of(counter, cleaner), batch.documents, n_unknown=n_unknown)
+        else:
+            featurizer, counts = Featurizer.learn(counter, [batch], runner, cleaner, report)
+            corpus = Corpus(counts, featurizer, batch.documents)
     n = corpus.counts.n_rows
     return replace(
         corpus,

@@ -10,6 +10,7 @@ import scipy.sparse
 
 from docclust._base.progress import Report, silent
 from docclust._base.threads import Runner
+from docclust._base.types import Array
 from docclust._base.validation import as_counts
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.strings import Strings
@@ -87,6 +88,13 @@ class Featurizer:
                 "The fit was on a count matrix, so new documents must be one with the same columns."
             )
         return self.counter._count(batches(documents), runner, clean=self.cleaner)
+
+    def read(self, documents: Documents, runner: Runner) -> tuple[Rows, Array]:
+        """Return the counts, and each document's number of words that have no column, if that is known."""
+        if isinstance(self.counter, WordCounter) and not is_matrix(documents):
+            return self.counter.count_words(batches(documents), runner, clean=self.cleaner)
+        counts = self.count(documents, runner)
+        return counts, np.zeros(counts.n_rows, np.int32)
 
     def to_state(self) -> State:
         return {

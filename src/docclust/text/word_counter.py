@@ -4,10 +4,12 @@ import copy
 import threading
 from collections.abc import Iterable
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from docclust._base.progress import Report, silent
+from docclust._base.sums import row_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.sparse.rows import Rows
@@ -49,7 +51,7 @@ class WordCounter(TermCounter):
         """Return (counts, words) with a column for each word as it is written, however rare."""
         streams = read_streams([batch], runner, clean, ideographs=False)
         table = WordTable.of_plain_words(streams.statistics, self.packed_stop_words())
-        blocks, _ = count_streams(streams, table, runner)
+        blocks = count_streams(streams, table, runner).blocks
         columns = np.arange(table.n_terms, dtype=np.int32)
         return stack_blocks(blocks, columns, runner), streams.statistics.words.strings()
 
@@ -74,6 +76,30 @@ class WordCounter(TermCounter):
         )
         return counter
 
+    def learn_words(
+        self, batches: Iterable[Batch], runner: Runner, report: Report = silent, clean: Clean = None
+    ) -> tuple[Rows, Array]:
+        """Learn the terms. Return the counts, and each document's number of words that have no column."""
+        streams = read_streams(batches, runner, clean, report)
+        terms = learn_terms(streams.statistics, self.packed_stop_words(), int(self.min_df))
+        table = terms.forms.table(streams.statistics, self.packed_stop_words())
+        blocks, frequencies, lengths = count_streams(streams, table, runner)
+        del streams  # frees the tokens
+        forms, spellings, columns = terms.keep(frequencies >= self.min_df)
+        counts = stack_blocks(blocks, columns, runner)
+        self.set_terms(forms, spellings, counts.n_rows)
+        return counts, count_unknown(counts, lengths)
+
+    def count_words(
+        self, batches: Iterable[Batch], runner: Runner, report: Report = silent, clean: Clean = None
+    ) -> tuple[Rows, Array]:
+        """Return what `learn_words` does, under the terms that it has learned."""
+        streams = read_streams(batches, runner, clean, report)
+        table = self.word_forms_.table(streams.statistics, self.packed_stop_words())
+        blocks, _, lengths = count_streams(streams, table, runner)
+        counts = stack_blocks(blocks, np.arange(len(self._vocabulary), dtype=np.int32), runner)
+        return counts, count_unknown(counts, lengths)
+
     def _learn(
         self,
         batches: Iterable[Batch],
@@ -84,23 +110,12 @@ class WordCounter(TermCounter):
         resume: bool = False,
     ) -> Rows:
         assert not resume, "Terms depend on the whole collection, so they are learned at once."
-        streams = read_streams(batches, runner, clean, report)
-        terms = learn_terms(streams.statistics, self.packed_stop_words(), int(self.min_df))
-        table = terms.forms.table(streams.statistics, self.packed_stop_words())
-        blocks, frequencies = count_streams(streams, table, runner)
-        del streams  # frees the tokens
-        forms, spellings, columns = terms.keep(frequencies >= self.min_df)
-        counts = stack_blocks(blocks, columns, runner)
-        self.set_terms(forms, spellings, counts.n_rows)
-        return counts
+        return self.learn_words(batches, runner, report, clean)[0]
 
     def _count(
         self, batches: Iterable[Batch], runner: Runner, report: Report = silent, clean: Clean = None
     ) -> Rows:
-        streams = read_streams(batches, runner, clean, report)
-        table = self.word_forms_.table(streams.statistics, self.packed_stop_words())
-        blocks, _ = count_streams(streams, table, runner)
-        return stack_blocks(blocks, np.arange(len(self._vocabulary), dtype=np.int32), runner)
+        return self.count_words(batches, runner, report, clean)[0]
 
     def _save_fit(self) -> State:
         return {**super()._save_fit(), "word_forms": self.word_forms_.to_state()}
@@ -118,21 +133,35 @@ def stack_blocks(blocks: list[Rows], columns: Labels, runner: Runner) -> Rows:
     return join_blocks(pairs, int(columns.max(initial=-1)) + 1, runner)
 
 
-def count_streams(streams: TokenStreams, table: WordTable, runner: Runner) -> tuple[list[Rows], Array]:
-    """Return each block's counts, with terms in order of first use, and each term's document frequency."""
+def count_unknown(counts: Rows, lengths: Array) -> Array:
+    """Return how many of each document's content words, of which it has `lengths`, are not in `counts`."""
+    return np.maximum(lengths - row_sums(counts, counts.data), 0).astype(np.int32)
+
+
+class StreamCounts(NamedTuple):
+    blocks: list[Rows]  # with terms in order of first use
+    frequencies: Array  # by term: its document frequency
+    lengths: Array  # by document: its number of content words
+
+
+def count_streams(streams: TokenStreams, table: WordTable, runner: Runner) -> StreamCounts:
     n_terms = table.n_terms
     tables = [table.for_reader(ids) for ids in streams.word_ids]
     frequency_tables: dict[int, Array] = {}
 
-    def count(at: int) -> Rows:
+    def count(at: int) -> tuple[Rows, Array]:
         reader, block = streams.blocks[at]
-        terms, offsets = tables[reader].terms_of(block)
+        terms, offsets, lengths = tables[reader].terms_of(block)
         thread = threading.get_ident()
         if thread not in frequency_tables:
             frequency_tables[thread] = np.zeros((n_terms, 2), np.int32)
         data = np.empty(len(terms), np.float32)
         counting.count(terms, offsets, frequency_tables[thread], data, terms)
-        return Rows(data[: offsets[-1]].copy(), terms[: offsets[-1]].copy(), offsets, n_terms)
+        return Rows(data[: offsets[-1]].copy(), terms[: offsets[-1]].copy(), offsets, n_terms), lengths
 
-    blocks = runner.map(count, list(range(len(streams.blocks))))
-    return blocks, sum((own[:, 1] for own in frequency_tables.values()), np.zeros(n_terms, np.int64))
+    counted = runner.map(count, list(range(len(streams.blocks))))
+    return StreamCounts(
+        [block for block, _ in counted],
+        sum((own[:, 1] for own in frequency_tables.values()), np.zeros(n_terms, np.int64)),
+        np.concatenate([np.zeros(0, np.int32), *(lengths for _, lengths in counted)]),
+    )

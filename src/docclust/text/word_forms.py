@@ -15,6 +15,7 @@ from docclust._core.text.conflation import (
     ALPHABETIC,
     ASCII,
     COMPOUND,
+    IDENTIFIER,
     classify,
     find_misspelt,
     find_stems,
@@ -99,6 +100,7 @@ class WordTable(NamedTuple):
     stop_languages: Array
     terms: Labels  # by word
     negated: Labels  # by word: the term of its negation
+    is_word: Array  # by word, as uint8: whether it tells something even if it has no term
     part_offsets: Positions = np.zeros(1, np.int64)
     part_terms: Labels = np.zeros(0, np.int32)
 
@@ -109,15 +111,25 @@ class WordTable(NamedTuple):
         stopped = statistics.words.ids(stop_words)
         terms[stopped[stopped >= 0]] = -1
         stop_languages = listed_words().lists if statistics.tokenized else listed_words().stop_languages
-        return cls(len(terms), rank_languages(statistics), stop_languages, terms, np.full_like(terms, -1))
+        negated, is_word = np.full_like(terms, -1), (terms >= 0).view(np.uint8)
+        return cls(len(terms), rank_languages(statistics), stop_languages, terms, negated, is_word)
 
     def for_reader(self, word_ids: Labels) -> "WordTable":
         """The table for a lexicon whose words have these ids in this one."""
-        return self._replace(terms=self.terms[word_ids], negated=self.negated[word_ids])
+        return self._replace(
+            terms=self.terms[word_ids], negated=self.negated[word_ids], is_word=self.is_word[word_ids]
+        )
 
-    def terms_of(self, block: TokenBlock) -> tuple[Labels, Positions]:
-        """Return (terms, offsets) of the block's documents. A negator has the term of its negation."""
-        return self._to_terms(block, block.offsets, stop_lists(block, self.ranking))
+    def terms_of(self, block: TokenBlock) -> tuple[Labels, Positions, Array]:
+        """Return (terms, offsets, lengths) of the block's documents. A negator has the term of its negation.
+
+        A document's length is its number of content words, whether they have a term or not.
+        """
+        languages = stop_lists(block, self.ranking)
+        lengths = counting.content_lengths(
+            block.tokens, block.offsets, languages, self.stop_languages, self.is_word
+        )
+        return *self._to_terms(block, block.offsets, languages), lengths
 
     def term_of_each(self, block: TokenBlock) -> Labels:
         """The term of each token; -1 if it has none, or several."""
@@ -227,7 +239,8 @@ class WordForms:
         words = statistics.words.strings()
         if statistics.tokenized:
             terms = self.forms.terms_of(words)
-            return WordTable(len(self.negated), self.ranking, listed.lists, terms, np.full_like(terms, -1))
+            negated, is_word = np.full_like(terms, -1), np.ones(len(terms), np.uint8)
+            return WordTable(len(self.negated), self.ranking, listed.lists, terms, negated, is_word)
 
         n_listed = len(listed.words)
         others = statistics.words.strings(n_listed)
@@ -240,7 +253,9 @@ class WordForms:
         stop_languages = stop_languages_without(kept[(kept >= 0) & (kept < n_listed)])
         resolve_capitals(stopped, terms, stop_languages)
         negated = map_labels(terms, self.negated)
-        table = WordTable(len(self.negated), self.ranking, stop_languages, terms, negated)
+        is_word = np.concatenate([np.ones(n_listed, np.uint8), kinds != IDENTIFIER])
+        is_word[stopped] = False
+        table = WordTable(len(self.negated), self.ranking, stop_languages, terms, negated, is_word)
 
         compounds = n_listed + np.flatnonzero(kinds == COMPOUND)
         if not len(compounds):

@@ -10,6 +10,13 @@ def translate(new_ids: _Ids, tokens: _Ids, offsets: _Offsets) -> None: ...
 def ngrams(
     terms: Lexicon, tokens: _Ids, offsets: _Offsets, min_n: int, max_n: int
 ) -> tuple[_Ids, _Offsets]: ...
+def content_lengths(
+    tokens: _Ids,
+    offsets: _Offsets,
+    languages: NDArray[np.uint32],
+    stop_languages: NDArray[np.uint32],
+    is_word: NDArray[np.uint8],
+) -> _Ids: ...
 def count(
     tokens: _Ids, offsets: _Offsets, frequencies: _Ids, data_out: NDArray[np.float32], indices_out: _Ids
 ) -> None: ...

@@ -134,3 +134,22 @@ def to_terms(const int32_t[::1] tokens, const int64_t[::1] offsets, const uint32
                     n_kept += 1
             ends[doc + 1] = n_kept
     return terms[:n_kept], term_offsets
+
+
+def content_lengths(const int32_t[::1] tokens, const int64_t[::1] offsets, const uint32_t[::1] languages,
+                    const uint32_t[::1] stop_languages, const uint8_t[::1] is_word):
+    """Return how many of each document's tokens are words and no stop words, as `to_terms` finds those."""
+    cdef Py_ssize_t doc, at
+    cdef int32_t word, length, n_listed = stop_languages.shape[0] - 1
+    cdef uint32_t language
+    lengths = np.empty(offsets.shape[0] - 1, np.int32)
+    cdef int32_t[::1] out = lengths
+    with nogil:
+        for doc in range(offsets.shape[0] - 1):
+            language = languages[doc]
+            length = 0
+            for at in range(offsets[doc], offsets[doc + 1]):
+                word = tokens[at]
+                length += is_word[word] & (stop_languages[min(word, n_listed)] & language == 0)
+            out[doc] = length
+    return lengths

@@ -38,7 +38,9 @@ def open_text(data: bytes, options: ReadOptions) -> Iterator[TextIO]:
 
 def _detect(data: bytes) -> str:
     """Ask chardet. It judges by the opening, so it gets lines beyond ASCII from all through the data."""
-    lines = list(filterfalse(bytes.isascii, io.BytesIO(data)))
+    file = io.BytesIO(data)
+    blocks = filterfalse(bytes.isascii, iter(lambda: file.read(4096) + file.readline(), b""))
+    lines = [line for block in blocks for line in filterfalse(bytes.isascii, io.BytesIO(block))]
     # In UTF-16 and binary data, which have NULs, and in ISO 2022, a line means nothing by itself.
     needs_all = b"\0" in data or (not lines and b"\x1b$" in data)
     sample = data if needs_all else b"".join(lines[:: 1 + len(lines) // _SAMPLE_LINES])

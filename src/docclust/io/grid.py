@@ -80,16 +80,14 @@ def _find_header(rows: dict[int, Sequence[Any]], options: ReadOptions) -> int:
     width, usual_filled = max(multimode(map(_extent, rows.values()))), max(multimode(n_filled.values()))
     wide = [number for number, row in rows.items() if _extent(row) >= width]
     # A row of group names reaches across the table too, but is at least half empty.
-    full = [number for number in rows if 2 * n_filled[number] > usual_filled]
-    first_full = next((number for number in wide if number in full), wide[0])
+    full = {number for number in rows if 2 * n_filled[number] > usual_filled}
     # A lone name over wider rows is a title, such as "Comments".
     named = [n for n, row in rows.items() if n_filled[n] >= min(2, width) and is_header(row, options)]
-    if named and named[0] <= first_full:
+    if named and named[0] <= min(set(wide) & full, default=wide[0]):
         return named[0]
-    first = wide[0]
-    if not are_names(rows[first]):
-        # These are data, so a header that lacks its last name may be among the full rows just above.
-        first = min(number for number in rows if set(range(number, first)) <= set(full))
+    # If the first wide row looks like data, a header that lacks its last name may head the full rows above.
+    top = min(number for number in rows if full.issuperset(range(number, wide[0])))
+    first = wide[0] if are_names(rows[wide[0]]) else top
     cells = list(map(as_text, rows[first]))
     is_named = bool(options.text) or any(is_text_name(cell, options) for cell in cells)
     if not is_named and any(map(NUMBER.fullmatch, cells)):

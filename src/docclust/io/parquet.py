@@ -1,5 +1,6 @@
 """Reads and writes Parquet, keeping each column's type and the file's metadata."""
 
+from collections import Counter
 from types import NoneType
 from typing import Any, BinaryIO
 
@@ -20,11 +21,9 @@ def read_parquet(data: bytes) -> Source:
 
 
 def write_parquet(source: Source, file: BinaryIO) -> None:
-    types: dict[str, set[pa.DataType]] = {name: set() for name in source.names}
-    for batch in source.batches:
-        for field in batch.schema:
-            types[field.name].add(field.type)
-    mixed = {name for name in types if JSON in types[name] or len(types[name] - {pa.null()}) > 1}
+    typed = {(field.name, field.type) for batch in source.batches for field in batch.schema}
+    n_types = Counter(name for name, dtype in typed if dtype != pa.null())
+    mixed = {name for name, dtype in typed if dtype == JSON or n_types[name] > 1}
     tables = [pa.table(batch).drop_columns(mixed & set(batch.schema.names)) for batch in source.batches]
     table = pa.concat_tables(tables, promote_options="default")
     for name in mixed:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import NoReturn
 
 import docclust
+from docclust._base.parameters import check_number
 from docclust.cli import commands
 from docclust.cli.console import say
 from docclust.cli.dedupe import dedupe
 from docclust.clustering.dates import PERIOD_DAYS
+from docclust.clustering.options import RESOLUTION_RANGE
 from docclust.io.options import FORMATS
 from docclust.similarity.duplicates import DEFAULT_THRESHOLD
 
@@ -87,6 +89,16 @@ def _add_dedupe(parser: ArgumentParser) -> None:
 def _add_clustering(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("clustering").add_argument
     add("-k", type=_integer(1), metavar="N", help="the number of clusters (default: chosen from the data)")
+    add(
+        "--resolution",
+        type=_resolution,
+        default=1.0,
+        metavar="X",
+        help="without -k, above 1 gives more and finer clusters, and below 1 broader ones",
+    )
+    add(
+        "--no-outliers", dest="outliers", action="store_false", help="place documents that fit no cluster too"
+    )
     add("--title", metavar="COLUMN", help="the column to show for a document; it is not clustered on")
     add("--stop-words", action="append", default=[], metavar="A,B", help="more words to ignore")
     add("--no-clean", dest="clean", action="store_false", help="keep markup, links and repeated lines")
@@ -149,6 +161,14 @@ def _integer(low: int, high: int = 2**31 - 1) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def _resolution(text: str) -> float:
+    try:
+        return check_number("resolution", float(text), *RESOLUTION_RANGE)
+    except ValueError:
+        low, high = RESOLUTION_RANGE
+        raise ArgumentTypeError(f"{text!r} is not a number from {low} to {high:,}") from None
 
 
 def _encoding(name: str) -> str:

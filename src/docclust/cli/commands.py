@@ -56,6 +56,8 @@ def browse(args: Namespace) -> None:
     if not args.format and _is_saved_result(args.file):
         if args.by or args.time:
             raise ValueError("a saved result has no other columns; for --by and --time, browse the table.")
+        if args.resolution != 1 or not args.outliers:
+            raise ValueError("a saved result keeps its clustering options; to change them, browse the table.")
         result = _load(args.file)
         if args.k:
             result = result.scatter(args.k, random_state=args.seed)
@@ -92,11 +94,15 @@ def _read_input(args: Namespace) -> "Input":
 
 def _cluster_input(table: "Input", args: Namespace) -> Clustering:
     n_texts = sum(map(bool, table.texts))
+    if args.k and args.resolution != 1:
+        raise ValueError("-k and --resolution both set the number of clusters; give one of them.")
     if args.k and args.k > n_texts:
         raise ValueError(f"-k {args.k} exceeds the {counted(n_texts, 'text')}; ask for at most {n_texts}.")
     result = docclust.cluster(
         table.texts,
         args.k,
+        resolution=args.resolution,
+        outliers=args.outliers,
         titles=table.titles,
         stop_words=[word for words in args.stop_words for word in words.replace(",", " ").split()],
         clean=args.clean,

@@ -6,6 +6,8 @@ from typing import Any
 from docclust._base.parameters import check_flag, check_int, check_number
 from docclust.persistence import Field, State
 
+RESOLUTION_RANGE = (0.001, 1000)
+
 
 @dataclass(frozen=True)
 class Options:
@@ -23,7 +25,7 @@ class Options:
     ) -> "Options":
         min_size = check_int("min_size", min_size, 1)
         return cls(
-            check_number("resolution", resolution, 0.001, 1000),
+            check_number("resolution", resolution, *RESOLUTION_RANGE),
             check_flag("outliers", outliers),
             min_size,
             None if max_size is None else check_int("max_size", max_size, min_size),

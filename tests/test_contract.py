@@ -17,7 +17,7 @@ from sklearn.base import clone, is_clusterer
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, get_tags
 
 import docclust
 from docclust._base.threads import Runner
@@ -59,6 +59,8 @@ ESTIMATORS = [
     Listed(docclust.TermCounter(), "transform", reads_text=True),
     Listed(docclust.Vectorizer(), "transform", reads_text=True),
     Listed(docclust.Ranker(), "search", reads_text=True),
+    Listed(docclust.DocumentClusterer(3), "predict_proba", reads_text=True),
+    Listed(docclust.DocumentClusterer(4), "predict_proba"),
     Listed(docclust.TermWeighter(), "transform"),
     # scikit-learn's checks of sparse input demand 2 or 4 columns of any `predict_proba`.
     Listed(docclust.SphericalKMeans(4), "predict_proba"),
@@ -192,8 +194,9 @@ def test_routed_weights_reach_fit_and_score(listed):
     np.testing.assert_array_equal(listed.answer(pipeline[-1], counts), listed.answer(expected, counts))
 
 
-@each_clusterer
+@each(lambda listed: is_clusterer(listed.model) and not get_tags(listed.model).input_tags.positive_only)
 def test_scikit_learn_clustering_checks(listed):
+    """They feed negative values, whatever the tags say."""
     estimator_checks.check_clusterer_compute_labels_predict(str(listed), listed.model)
     estimator_checks.check_clustering(str(listed), listed.model)
     estimator_checks.check_clustering(str(listed), listed.model, readonly_memmap=True)
@@ -201,7 +204,7 @@ def test_scikit_learn_clustering_checks(listed):
     estimator_checks.check_non_transformer_estimators_n_iter(str(listed), listed.model)
 
 
-@each(lambda listed: listed.method != "search")
+@each(lambda listed: listed.method == "transform" or not listed.reads_text)
 def test_pipeline_and_grid_search(listed):
     steps = (
         [listed.model, docclust.SphericalKMeans(3)]
@@ -304,8 +307,9 @@ def test_bad_matrices_are_refused_and_leave_the_fit_whole(listed):
         (damaged, "out of range"),
         (TEXTS, "text"),
     ]:
-        with pytest.raises(ValueError, match=message):
-            model.fit(data, THEMES)
+        if data is not TEXTS or not isinstance(model, docclust.DocumentClusterer):  # it is fitted on either
+            with pytest.raises(ValueError, match=message):
+                model.fit(data, THEMES)
         with pytest.raises(ValueError, match=message):
             listed.answer(model, data)
     with pytest.raises(ValueError, match="expecting 90 features"):

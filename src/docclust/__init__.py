@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from docclust import distributed, metrics
-    from docclust.clustering import ChosenK, Clustering, choose_k, cluster
+    from docclust.clustering import ChosenK, Clustering, DocumentClusterer, choose_k, cluster
     from docclust.hierarchy import AgglomerativeClustering, Tree, linkage
     from docclust.kmeans import (
         BisectingKMeans,
@@ -34,6 +34,7 @@ __all__ = [
     "ChosenK",
     "Cluster",
     "Clustering",
+    "DocumentClusterer",
     "Encoder",
     "KMeans",
     "NaiveBayes",

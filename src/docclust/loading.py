@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from docclust.clustering import Clustering
+from docclust.clustering import Clustering, DocumentClusterer
 from docclust.hierarchy import AgglomerativeClustering, Tree
 from docclust.kmeans import BisectingKMeans, KMeans, SphericalKMeans
 from docclust.persistence import FilePath, load_model
@@ -17,7 +17,7 @@ CLASSES = (
     *(TermCounter, TermWeighter, Vectorizer),
     *(SphericalKMeans, KMeans, BisectingKMeans, AgglomerativeClustering, Tree),
     *(LSA, Unigram, UnigramMixture, PLSI, LDA, CTM, NaiveBayes),
-    *(Clustering, Ranker),
+    *(Clustering, DocumentClusterer, Ranker),
 )
 
 

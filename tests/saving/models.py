@@ -51,6 +51,7 @@ BUILDERS = {
     "CTM": lambda: docclust.CTM(3, max_iter=3).fit(COUNTS),
     "NaiveBayes": lambda: docclust.NaiveBayes().fit(COUNTS[:24], np.array(["a", "é", "c"])[THEMES]),
     "Ranker": lambda: Ranker().fit(TEXTS),
+    "DocumentClusterer": lambda: docclust.DocumentClusterer(3).fit(COUNTS, terms=TERMS),
     "Clustering": lambda: docclust.cluster(TEXTS, titles=[f"Title {doc}" for doc in range(len(TEXTS))]),
     "Clustering-edited": lambda: (
         docclust.cluster(TEXTS, 3).gather([0, 2]).split(0).add(TEXTS[:4]).rename({2: "Mine"})

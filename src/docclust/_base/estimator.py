@@ -279,6 +279,16 @@ class Clusterer(Estimator):
     _estimator_type = "clusterer"
     labels_: Labels
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        if hasattr(self, "predict_proba"):
+            # scikit-learn reads the width of any `predict_proba` from here, even a clusterer's, and its
+            # sparse checks allow only 2 or 4 columns. Hence SphericalKMeans's default number of clusters.
+            tags.classifier_tags = ClassifierTags(multi_class=self.get_params().get("n_clusters") != 2)
+        return tags
+
     def fit(self, X: Matrix, y: object = None) -> Self:
         raise NotImplementedError
 

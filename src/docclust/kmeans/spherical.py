@@ -184,15 +184,6 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
         rows = take_rows(rows, margin_sample(rows.n_rows), runner)
         self._inverse_temperature = self._scorer(runner).inverse_temperature(rows, runner)
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags
-
-        tags = super().__sklearn_tags__()
-        # scikit-learn reads the width of any `predict_proba` from here, even a clusterer's, and its
-        # sparse checks allow only 2 or 4 columns. Hence the default number of clusters.
-        tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
-        return tags
-
     def _geometry(self) -> Geometry:
         max_terms = None if self.max_terms is None else check_int("max_terms", self.max_terms, 1)
         geometry = Geometry(False, check_number("trim", self.trim, 0, 0.99), max_terms)

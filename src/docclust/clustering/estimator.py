@@ -1,0 +1,192 @@
+"""The whole job as a scikit-learn estimator."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Number
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse
+
+from docclust._base.estimator import Clusterer
+from docclust._base.frames import column_names
+from docclust._base.matrix import to_matrix
+from docclust._base.progress import Progress
+from docclust._base.threads import Runner
+from docclust._base.types import Labels, Matrix, Seed
+from docclust._base.validation import as_counts
+from docclust.clustering.job import cluster
+from docclust.clustering.result import Clustering
+from docclust.persistence import Field, PersistentEstimator, State
+from docclust.text.documents import Documents, is_missing
+from docclust.text.stop_words import StopWords
+
+
+class DocumentClusterer(Clusterer, PersistentEstimator):
+    """Group texts, or rows of term counts, by subject: `cluster` as a scikit-learn estimator.
+
+    It gives the labels that `cluster` gives, at the same cost. In a Pipeline it may follow any vectorizer of
+    counts or TF-IDF weights.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        By default it follows the data.
+    resolution : float
+        Without `n_clusters`, a larger value gives more and finer clusters, and a smaller one broader ones.
+    outliers : bool
+        Whether a document that fits no cluster gets -1, in `labels_` and in `predict`.
+    stop_words : iterable of str
+        For texts: words to leave out, beside the function words of each document's language.
+    clean : bool
+        For texts: ignore markup, links, addresses and lines that many documents repeat.
+    min_size, max_size : int, optional
+        Limits on the size of every cluster.
+    word_weight : float, optional
+        With embeddings, the weight of the words against 1 for the embedding. By default it is measured.
+    random_state : int, RandomState, Generator or None
+        The same seed gives the same result at any thread count.
+    n_threads : int, optional
+        By default, the processors that this process may use.
+    progress : bool or callable
+        True shows bars; a callable gets (stage, done, total).
+
+    Attributes
+    ----------
+    labels_ : int32 array of shape (n,)
+        From 0 for the largest cluster; -1 for a document that fits none.
+    n_clusters_ : int
+    clustering_ : Clustering
+        The names, the tree and the steps of Scatter/Gather. It holds the documents, and `save` writes them.
+    n_features_in_ : int
+        Only after a fit on a matrix.
+
+    Examples
+    --------
+    >>> model = DocumentClusterer(2).fit(["cat purr", "cat meow", "bond yield", "bond price"])
+    >>> model.labels_.tolist(), model.predict(["bond rally"]).tolist(), model.clustering_[1].terms[0]
+    ([0, 0, 1, 1], [1], 'bond')
+    """
+
+    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        resolution: float = 1.0,
+        outliers: bool = True,
+        stop_words: StopWords = (),
+        clean: bool = True,
+        min_size: int = 1,
+        max_size: int | None = None,
+        word_weight: float | None = None,
+        random_state: Seed = 0,
+        n_threads: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.resolution = resolution
+        self.outliers = outliers
+        self.stop_words = stop_words
+        self.clean = clean
+        self.min_size = min_size
+        self.max_size = max_size
+        self.word_weight = word_weight
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def fit(
+        self, X: Documents, y: object = None, *, terms: Iterable[str] | None = None, vectors: Matrix = None
+    ) -> Self:
+        """Cluster the documents, and name the clusters.
+
+        Parameters
+        ----------
+        X : n texts or lists of tokens, or a matrix of shape (n, n_terms) with no negative value
+        y : ignored
+        terms : n_terms strings, optional
+            The names of a matrix's columns, from which the clusters are named. A data frame has its own.
+        vectors : array of shape (n, width), optional
+            Embeddings, to cluster on together with the words.
+
+        Returns
+        -------
+        The estimator.
+        """
+        if _holds_numbers(X):
+            terms = column_names(X) if terms is None else terms
+            with Runner(self.n_threads) as runner:
+                X = to_matrix(as_counts(X, runner))
+        self._set_fit(cluster(X, terms=terms, vectors=vectors, **self.get_params()))
+        return self
+
+    def predict(self, X: Documents, *, vectors: Matrix = None) -> Labels:
+        """Return each new document's cluster.
+
+        Parameters
+        ----------
+        X : n texts, or a matrix with the columns of the fit
+        vectors : array of shape (n, width), optional
+            Needed if the fit was given them.
+
+        Returns
+        -------
+        int32 array of shape (n,)
+            -1 for a document that fits no cluster.
+        """
+        return self._result().predict(self._new_documents(X), vectors)
+
+    def predict_proba(self, X: Documents, *, vectors: Matrix = None) -> Matrix:
+        """Return how each new document divides among the clusters.
+
+        Parameters
+        ----------
+        X, vectors : as in `predict`
+
+        Returns
+        -------
+        float32 array of shape (n, n_clusters_)
+            Rows sum to 1. A document that fits no cluster gets the clusters' shares of the collection.
+        """
+        return self._result().memberships(self._new_documents(X), vectors=vectors)
+
+    def _result(self) -> Clustering:
+        """Return `clustering_`, with the present `n_threads`."""
+        self._check_fitted()
+        return replace(self.clustering_, _n_threads=self.n_threads)
+
+    def _new_documents(self, X: Documents) -> Documents:
+        if not hasattr(self, "n_features_in_"):
+            return X
+        with Runner(self.n_threads) as runner:
+            return to_matrix(self._check_width(as_counts(X, runner, allow_empty=True)))
+
+    def _set_fit(self, result: Clustering) -> None:
+        self.clustering_, self.labels_, self.n_clusters_ = result, result.labels.copy(), len(result)
+        vars(self).pop("n_features_in_", None)
+        if result._featurizer.counter is None:
+            self.n_features_in_ = result._featurizer.n_terms
+
+    def _save_fit(self) -> State:
+        return {"clustering": self.clustering_.to_state()}
+
+    def _restore_fit(self, saved: Field) -> None:
+        self._set_fit(Clustering.from_state(saved["clustering"]))
+
+
+def _holds_numbers(X: Any) -> bool:
+    """Whether this is meant as a matrix, in any form that scikit-learn takes. The first row decides."""
+    if scipy.sparse.issparse(X):
+        return True
+    if hasattr(X, "__array__"):
+        array = np.asarray(X)
+        if array.dtype.kind in "biufc":
+            return True
+        if array.ndim == 2 and array.shape[1] > 1:
+            return not any(isinstance(cell, str) for cell in array[:1].ravel())
+        X = array.ravel()
+    while isinstance(X, list | tuple | np.ndarray) and len(X):
+        X = X[0]
+    return isinstance(X, Number) and not is_missing(X)

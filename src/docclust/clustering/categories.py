@@ -26,7 +26,7 @@ class Categories(NamedTuple):
 
 
 def check_column(column: Any, name: str) -> Any:
-    """Return the column as something with a length. An array or a series stays as it is."""
+    """Return the column as a list, unless it is an array or a series."""
     if not is_ordered(column):
         raise TypeError(
             f"{name} must hold one value for each document, in order; got a single {type(column).__name__}."
@@ -35,7 +35,7 @@ def check_column(column: Any, name: str) -> Any:
         raise ValueError(
             f"{name} must be one column, such as frame['product']; got a table of shape {shape}."
         )
-    return column if hasattr(column, "__len__") else list(column)
+    return column if isinstance(column, list) or hasattr(column, "__array__") else list(column)
 
 
 def as_list(column: Any) -> list[Any]:

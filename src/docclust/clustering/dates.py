@@ -18,6 +18,8 @@ Period: TypeAlias = Literal["day", "week", "month", "quarter", "year"]
 PERIOD_DAYS: dict[Period, float] = {"day": 1, "week": 7, "month": 30.44, "quarter": 91.31, "year": 365.25}
 # The period that is chosen is the shortest that cuts the span into no more parts than this.
 _MAX_PERIODS = 36
+# This many dates show whether a column repeats itself.
+_HEAD = 5000
 _EPOCH = date(1970, 1, 1).toordinal()
 # The order of day and month is decided if at most this share of the dates that show an order have the other.
 _MAX_DISSENT = 0.1
@@ -104,7 +106,7 @@ def _read_days(column: Any, name: str, dayfirst: bool | None) -> Array:
         return np.asarray(column).astype("M8[D]")
 
     # Timestamps seldom repeat, so those that need no parser are read without looking for repeats.
-    if not len(column) or _has_few_repeats(column):
+    if _has_few_repeats(column):
         items = as_list(column)
         with suppress(TypeError, ValueError):
             times = items if set(map(type, items)) <= {date, datetime} else map(datetime.fromisoformat, items)
@@ -117,7 +119,7 @@ def _read_days(column: Any, name: str, dayfirst: bool | None) -> Array:
 
 
 def _has_few_repeats(column: Any) -> bool:
-    head = as_list(column[:5000] if hasattr(column, "__getitem__") else column)
+    head = as_list(column[:_HEAD])
     return len(set(map(str, head))) > 0.8 * len(head)
 
 

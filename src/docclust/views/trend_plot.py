@@ -49,7 +49,7 @@ def _draw_panel(card: Card, trend: Trend, ax: Any) -> None:
     ax.annotate(note, (0, 1), (0, 6), "axes fraction", "offset points", color=note_color, size=9.5)
 
     ax.set_ylim(0, 1.08 * max(trend.shares) or 0.01)
-    ax.yaxis.set_major_locator(ticker.MaxNLocator(3, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     locator = dates.AutoDateLocator(minticks=2, maxticks=6)
     ax.xaxis.set_major_locator(locator)

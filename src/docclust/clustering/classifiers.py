@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from docclust._base.labels import unassigned
+from docclust._base.labels import group_members, unassigned
 from docclust._base.matrix import (
     dense_rows,
     row_nnz,
@@ -236,6 +236,26 @@ class MixtureClassifier(Classifier):
         if not self.vector_scale:
             biases[row_nnz(sums) == 0] = -np.inf
         return Scorer.linear(with_data(sums, log_ratios), biases, "l1", runner)
+
+
+@dataclass(frozen=True, eq=False)
+class UnionScorer(BlockScorer[Features]):
+    """Scores each union of a classifier's clusters by the best of them. Cluster i is in `unions[i]`."""
+
+    parts: Classifier
+    unions: Labels
+
+    @property
+    def n_clusters(self) -> int:
+        return int(self.unions.max()) + 1
+
+    def score_block(self, rows: Features, start: int, stop: int) -> tuple[Floats, Array]:
+        scores, assigned = self.parts.score_block(rows, start, stop)
+        members, bounds = group_members(self.unions, self.n_clusters)
+        return np.maximum.reduceat(scores[:, members], bounds[:-1], axis=1), assigned
+
+    def _over_blocks(self, rows: Features, task: Callable[[int, int], object], runner: Runner) -> None:
+        self.parts._over_blocks(rows, task, runner)
 
 
 def _vector_sums(features: Features, labels: Labels, n_clusters: int, runner: Runner) -> Rows | None:

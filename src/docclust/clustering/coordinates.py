@@ -7,7 +7,7 @@ import scipy.sparse
 
 from docclust._base.extras import import_extra
 from docclust._base.labels import cluster_sizes
-from docclust._base.matrix import to_matrix, top_entries, unit_rows
+from docclust._base.matrix import take_rows, to_matrix, top_entries, unit_rows
 from docclust._base.parameters import as_generator
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix, Positions
@@ -88,22 +88,24 @@ def coordinates_of(result: "Clustering", layout: Layout) -> Floats:
 
 
 def _rows(result: "Clustering", docs: Positions) -> Matrix:
-    """Return each of these documents' embedding, or else its weights plus the centre of its cluster.
+    """Return each of these documents' row, as k-means read it, plus the centre of its cluster.
 
     Short texts alone fall into crumbs, each held together by one rare word.
     """
     model = result._model
     with Runner(result._n_threads) as runner:
-        features = model.features(result._documents.take(docs, runner), runner)
-        # Embeddings place documents better than their words do.
-        if features.vectors is not None and features.word_share < 1:
-            return to_matrix(features.vectors)
-        centers = unit_rows(top_entries(model.centers.word_sums, _CENTER_TERMS, runner), runner)
+        # The choice between words and embeddings is made on all the documents, so that it is always the same.
+        features = model.features(result._documents, runner)
+        rows = take_rows(features.leading_rows, docs, runner)
+        if features.leading_rows is features.vectors and model.centers.vector_sums is not None:
+            centers = unit_rows(model.centers.vector_sums, runner)
+        else:
+            centers = unit_rows(top_entries(model.centers.word_sums, _CENTER_TERMS, runner), runner)
     labels = result._labels[docs]
     assigned = np.flatnonzero(labels >= 0)
     ones = np.ones(len(assigned), np.float32)
     membership = scipy.sparse.csr_array((ones, (assigned, labels[assigned])), (len(docs), len(result)))
-    return to_matrix(features.weights) + membership @ to_matrix(centers)
+    return to_matrix(rows) + membership @ to_matrix(centers)
 
 
 def _start(result: "Clustering", docs: Positions, rng: "np.random.Generator") -> Array:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from docclust._base.labels import cluster_sizes
+from docclust._base.labels import cluster_sizes, map_labels
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix
 from docclust._base.validation import as_vectors
-from docclust.clustering.classifiers import Centers, Classifier, MixtureClassifier
+from docclust.clustering.classifiers import Centers, Classifier, MixtureClassifier, UnionScorer
 from docclust.clustering.features import Features
 from docclust.clustering.outliers import OutlierRule
 from docclust.clustering.weighting import Weighting
@@ -21,6 +21,9 @@ class Model:
 
     `classifier` gives labels and memberships, `outliers` takes labels away again, and `centers` gives
     similarities. `inverse_temperature` turns the classifier's scores into log memberships.
+
+    After `merged`, the classifier and the outlier rule are still those of the finer clusters, and `unions`
+    has the label of each of those.
     """
 
     weighting: Weighting
@@ -29,6 +32,7 @@ class Model:
     centers: Centers
     sizes: Array
     inverse_temperature: float
+    unions: Labels | None = None
 
     @classmethod
     def fit(
@@ -65,12 +69,23 @@ class Model:
 
     def take(self, clusters: Array, runner: Runner) -> "Model":
         """Return the model in which cluster `clusters[i]` has the label i."""
+        assert self.unions is None
         return replace(
             self,
             classifier=self.classifier.take(clusters, runner),
             outliers=self.outliers.take(clusters),
             centers=self.centers.take(clusters, runner),
             sizes=self.sizes[clusters],
+        )
+
+    def merged(self, unions: Labels, features: Features, labels: Labels, runner: Runner) -> "Model":
+        """Return the model in which cluster i is part of `unions[i]`. `labels` are the documents' unions."""
+        k = int(unions.max()) + 1
+        return replace(
+            self,
+            centers=Centers.fit(features, labels, k, runner),
+            sizes=cluster_sizes(labels, k),
+            unions=unions if self.unions is None else unions[self.unions],
         )
 
     def check_vectors(self, vectors: Matrix, n_documents: int, runner: Runner) -> Floats | None:
@@ -88,9 +103,13 @@ class Model:
     def predict(self, features: Features, runner: Runner) -> Labels:
         """Return each document's best cluster, or -1 if it is an outlier there or shares nothing with any."""
         labels = self.classifier.predict(features, runner)
-        if not self.outliers.thresholds.any():
-            return labels
-        return self.outliers.reject(self.fits(features, labels, runner), labels)
+        if self.outliers.thresholds.any():
+            labels = self.outliers.reject(self.fits(features, labels, runner), labels)
+        return self._in_unions(labels)
+
+    def nearest(self, features: Features, runner: Runner) -> Labels:
+        """Return `predict`'s labels, without rejecting outliers."""
+        return self._in_unions(self.classifier.predict(features, runner))
 
     def fits(self, features: Features, labels: Labels, runner: Runner) -> Floats:
         return self.outliers.fits(features, labels, self.classifier, self.weighting.idf, runner)
@@ -105,9 +124,8 @@ class Model:
         if not len(self.sizes):
             raise ValueError("There are no clusters to be a member of: no two documents share a term.")
         is_outlier = self.predict(features, runner) < 0 if self.outliers.thresholds.any() else None
-        return self.classifier.memberships(
-            features, self.inverse_temperature, self.sizes, top, runner, is_outlier
-        )
+        scorer = self.classifier if self.unions is None else UnionScorer(self.classifier, self.unions)
+        return scorer.memberships(features, self.inverse_temperature, self.sizes, top, runner, is_outlier)
 
     def to_state(self) -> State:
         return {
@@ -117,18 +135,28 @@ class Model:
             "centers": self.centers.to_state(),
             "sizes": self.sizes,
             "inverse_temperature": self.inverse_temperature,
+            "unions": self.unions,
         }
 
     @classmethod
     def from_state(cls, saved: Field, n_clusters: int, n_terms: int) -> "Model":
         weighting = Weighting.from_state(saved["weighting"], n_terms)
+        unions, n_parts = None, n_clusters
+        if saved.optional("unions"):
+            unions = saved["unions"].array("int32", (None,), 0, n_clusters - 1)
+            saved.require(len(unions) and cluster_sizes(unions, n_clusters).all(), "has an empty union")
+            n_parts = len(unions)
         # Files of version 1 may assign by cosine.
-        classifier = restore_named(saved["classifier"], [MixtureClassifier, Centers], n_clusters, weighting)
+        classifier = restore_named(saved["classifier"], [MixtureClassifier, Centers], n_parts, weighting)
         return cls(
             weighting,
             classifier,
-            OutlierRule.from_state(saved["outliers"], n_clusters),
+            OutlierRule.from_state(saved["outliers"], n_parts),
             Centers.from_state(saved["centers"], n_clusters, weighting),
             saved["sizes"].counts(n_clusters),
             saved["inverse_temperature"].number(0),
+            unions,
         )
+
+    def _in_unions(self, labels: Labels) -> Labels:
+        return labels if self.unions is None else map_labels(labels, self.unions)

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from docclust._base.labels import compact_labels, first_members
 from docclust._base.matrix import (
     document_frequencies,
     offsets_of,
@@ -148,7 +149,16 @@ class Redaction:
             replace(weighting, word_share=word_share),
             replace(features, word_share=word_share),
         )
-        return Model.fit(weighting, features, labels, runner, bool(model.outliers.thresholds.any()))
+        outliers = bool(model.outliers.thresholds.any())
+        if model.unions is None:
+            return Model.fit(weighting, features, labels, runner, outliers)
+        # The parts of a union are its members that the classifier gives to one finer cluster.
+        finer = model.classifier.predict(model.features(corpus, runner), runner).clip(0)
+        parts, n_parts = compact_labels(np.where(labels < 0, -1, labels * len(model.unions) + finer))
+        unions = labels[first_members(parts, n_parts)]
+        return Model.fit(weighting, features, parts, runner, outliers).merged(
+            unions, features, labels, runner
+        )
 
     def _refitted(self, featurizer: Featurizer, **parameters: Any) -> Featurizer:
         """Return a featurizer whose parameters fix its columns, and which knows no document frequency."""

@@ -398,6 +398,32 @@ class Clustering:
         with Runner(self._n_threads) as runner:
             return steps.join(self, labels, runner)
 
+    def reduce(self, n_clusters: int) -> "Clustering":
+        """Put the same documents in fewer, broader clusters, each a union of these.
+
+        The labels are those of ``tree.cut(n_clusters)``. `predict` gives the union that holds the cluster
+        which this result predicts, until a later step other than `rename` or `reduce` fits the model again.
+
+        Parameters
+        ----------
+        n_clusters : int
+            From 1 to ``len(result)``.
+
+        Returns
+        -------
+        Clustering
+            Its ids run from 0, by falling size. A cluster that stays alone keeps its name.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> texts = ["cat purr", "cat purr pet", "dog bark", "dog bark pet", "bond yield", "bond price"]
+        >>> cluster(texts, 3).reduce(2).labels.tolist()
+        [0, 0, 0, 0, 1, 1]
+        """
+        with Runner(self._n_threads) as runner:
+            return steps.reduce(self, check_int("n_clusters", n_clusters, 1), runner)
+
     def rename(self, names: Mapping[int, str] | Callable[[ClusterInContext], str | None]) -> "Clustering":
         """Give clusters names of your own, which later steps keep. Their `coverage` is measured again.
 
@@ -584,7 +610,7 @@ def fit_clustering(
     if init is not None:
         documents = to_matrix(corpus.counts) if corpus.texts is None else corpus.texts
         vectors = None if init._model.weighting.mean is None else corpus.vectors
-        start = init._model.classifier.predict(init._read(documents, vectors, runner), runner)
+        start = init._model.nearest(init._read(documents, vectors, runner), runner)
         wanted = n_clusters or compact_labels(start)[1] or None
 
     weighting, features = Weighting.learn(corpus, options.word_weight, runner)

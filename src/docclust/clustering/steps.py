@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from docclust._base.labels import by_falling_size, cluster_sizes, group_members, select_clusters
+from docclust._base.labels import by_falling_size, cluster_sizes, group_members, map_labels, select_clusters
 from docclust._base.parameters import as_generator
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
@@ -15,6 +15,7 @@ from docclust.clustering.copies import corpus_originals
 from docclust.clustering.fitting import fit_model
 from docclust.clustering.model import Model
 from docclust.clustering.novelty import label_added
+from docclust.clustering.themes import lone_clusters, merge_clusters, name_unions
 from docclust.clustering.weighting import Weighting
 from docclust.kmeans.assignment import warn_if_fewer
 from docclust.labeling.coverage import measure_coverages
@@ -69,6 +70,30 @@ def split(result: "Clustering", label: int, n_parts: int, runner: Runner) -> "Cl
 
 def join(result: "Clustering", chosen: list[int], runner: Runner) -> "Clustering":
     return _replace_clusters(result, chosen, 0, runner)
+
+
+def reduce(result: "Clustering", n_unions: int, runner: Runner) -> "Clustering":
+    corpus = result._documents
+    if n_unions > len(result):
+        raise ValueError(
+            f"n_clusters={n_unions} exceeds the {len(result)} clusters that there are; for more, use scatter."
+        )
+    unions = merge_clusters(result, n_unions, runner)
+    labels, features = map_labels(result._labels, unions), result._model.features(corpus, runner)
+    model = result._model.merged(unions, features, labels, runner)
+    merged = replace(
+        result,
+        clusters=[],
+        choice=None,
+        _model=model,
+        _next_id=0,
+        _labels=labels,
+        _similarities=model.similarities(features, labels, runner),
+    )
+    # The names are those that views give to themes, and a name that a user gave stays a user's.
+    names = dict(enumerate(name_unions(result, unions, runner)))
+    given = {union: one.name for union, one in lone_clusters(result, unions).items() if one.is_name_given}
+    return rename(_with_names(name_all(merged, features.weights, runner), names, runner), given, runner)
 
 
 def add(result: "Clustering", corpus: Corpus, runner: Runner) -> "Clustering":

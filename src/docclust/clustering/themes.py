@@ -8,14 +8,14 @@ from docclust._base.labels import (
     by_falling_size,
     cluster_sizes,
     compact_labels,
-    group_members,
     map_labels,
     select_clusters,
 )
 from docclust._base.threads import Runner
-from docclust._base.types import Labels
+from docclust._base.types import Array, Labels
 from docclust.clustering.topic_tree import cluster_merges
 from docclust.hierarchy.greedy import merged_labels
+from docclust.labeling.cluster import Cluster
 from docclust.labeling.names import name_clusters
 
 if TYPE_CHECKING:
@@ -40,15 +40,7 @@ def find_themes(result: "Clustering") -> Themes:
     """Return the themes under which views group a long list of clusters."""
     with Runner(result._n_threads) as runner:
         unions = merge_clusters(result, N_THEMES, runner)
-        names = lone_names(result, unions)
-        rest = [theme for theme in range(N_THEMES) if theme not in names]
-        if result._corpus is None:
-            found = [_borrowed_name(result, unions == theme) for theme in rest]
-        else:
-            labels = map_labels(result._labels, unions)
-            found = name_clusters(result._corpus, labels, N_THEMES, runner, only=rest, taken=names.values())
-    names.update(zip(rest, found, strict=True))
-    return Themes(unions, [names[theme] for theme in range(N_THEMES)])
+        return Themes(unions, name_unions(result, unions, runner))
 
 
 def merge_clusters(result: "Clustering", n_unions: int, runner: Runner) -> Labels:
@@ -63,16 +55,27 @@ def merge_clusters(result: "Clustering", n_unions: int, runner: Runner) -> Label
     return select_clusters(unions, order, n_unions)
 
 
-def lone_names(result: "Clustering", unions: Labels) -> dict[int, str]:
-    """Return the names of the unions that are one cluster each, which keep that cluster's name."""
-    members, bounds = group_members(unions, 0)
-    return {
-        union: result.clusters[members[bounds[union]]].name
-        for union in np.flatnonzero(np.diff(bounds) == 1).tolist()
-    }
+def name_unions(result: "Clustering", unions: Labels, runner: Runner) -> list[str]:
+    """Return a name for each union. One that is a single cluster has that cluster's name."""
+    names = {union: cluster.name for union, cluster in lone_clusters(result, unions).items()}
+    n_unions = int(unions.max()) + 1
+    rest = [union for union in range(n_unions) if union not in names]
+    if result._corpus is None:
+        found = [_borrowed_name(result, unions == union) for union in rest]
+    else:
+        labels = map_labels(result._labels, unions)
+        found = name_clusters(result._corpus, labels, n_unions, runner, only=rest, taken=names.values())
+    names.update(zip(rest, found, strict=True))
+    return [names[union] for union in range(n_unions)]
 
 
-def _borrowed_name(result: "Clustering", is_member: Labels) -> str:
+def lone_clusters(result: "Clustering", unions: Labels) -> dict[int, Cluster]:
+    """Return, by union, the clusters that are merged with no other."""
+    sizes = cluster_sizes(unions)
+    return {union: one for one, union in zip(result, unions.tolist(), strict=True) if sizes[union] == 1}
+
+
+def _borrowed_name(result: "Clustering", is_member: Array) -> str:
     members = sorted(
         (result.clusters[label] for label in np.flatnonzero(is_member)), key=lambda one: -one.size
     )

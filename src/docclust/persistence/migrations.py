@@ -159,6 +159,7 @@ def _clustering(node: Node) -> Node:
             "centers": _centers(centers["sums"], space, word_share),
             "sizes": model["sizes"],
             "inverse_temperature": model["sharpness"],
+            "unions": None,
         },
         "documents": None if state is None else _documents(state, model),
     }

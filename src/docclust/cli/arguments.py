@@ -99,6 +99,13 @@ def _add_clustering(parser: ArgumentParser) -> None:
     add(
         "--no-outliers", dest="outliers", action="store_false", help="place documents that fit no cluster too"
     )
+    add(
+        "--encoder",
+        nargs="?",
+        const=True,
+        metavar="MODEL",
+        help="cluster on sentence embeddings too, from a folder or the Hugging Face Hub (default: MiniLM)",
+    )
     add("--title", metavar="COLUMN", help="the column to show for a document; it is not clustered on")
     add("--stop-words", action="append", default=[], metavar="A,B", help="more words to ignore")
     add("--no-clean", dest="clean", action="store_false", help="keep markup, links and repeated lines")

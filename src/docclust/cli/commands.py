@@ -56,7 +56,7 @@ def browse(args: Namespace) -> None:
     if not args.format and _is_saved_result(args.file):
         if args.by or args.time:
             raise ValueError("a saved result has no other columns; for --by and --time, browse the table.")
-        if args.resolution != 1 or not args.outliers:
+        if args.resolution != 1 or not args.outliers or args.encoder:
             raise ValueError("a saved result keeps its clustering options; to change them, browse the table.")
         result = _load(args.file)
         if args.k:
@@ -103,6 +103,7 @@ def _cluster_input(table: "Input", args: Namespace) -> Clustering:
         args.k,
         resolution=args.resolution,
         outliers=args.outliers,
+        encoder=args.encoder,
         titles=table.titles,
         stop_words=[word for words in args.stop_words for word in words.replace(",", " ").split()],
         clean=args.clean,

@@ -1,5 +1,6 @@
 """The whole job as a scikit-learn estimator."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Number
@@ -19,6 +20,7 @@ from docclust.clustering.job import cluster
 from docclust.clustering.result import Clustering
 from docclust.persistence import Field, PersistentEstimator, State
 from docclust.text.documents import Documents, is_missing
+from docclust.text.embedder import EncoderLike, as_encoder, encoder_state, restore_encoder
 from docclust.text.stop_words import StopWords
 
 
@@ -36,6 +38,8 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
         Without `n_clusters`, a larger value gives more and finer clusters, and a smaller one broader ones.
     outliers : bool
         Whether a document that fits no cluster gets -1, in `labels_` and in `predict`.
+    encoder : True, str, path, Encoder or callable, optional
+        For texts: cluster on their sentence embeddings too, as in `cluster`.
     stop_words : iterable of str
         For texts: words to leave out, beside the function words of each document's language.
     clean : bool
@@ -76,6 +80,7 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
         *,
         resolution: float = 1.0,
         outliers: bool = True,
+        encoder: EncoderLike = None,
         stop_words: StopWords = (),
         clean: bool = True,
         min_size: int = 1,
@@ -88,6 +93,7 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
         self.n_clusters = n_clusters
         self.resolution = resolution
         self.outliers = outliers
+        self.encoder = encoder
         self.stop_words = stop_words
         self.clean = clean
         self.min_size = min_size
@@ -151,6 +157,22 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
             Rows sum to 1. A document that fits no cluster gets the clusters' shares of the collection.
         """
         return self._result().memberships(self._new_documents(X), vectors=vectors)
+
+    def to_state(self) -> State:
+        """Return the parameters and the fit as plain data. `save` calls this."""
+        if isinstance(self.encoder, bool | None):
+            return super().to_state()
+        state = copy.copy(self).set_params(encoder=None).to_state()
+        return state | {"encoder": encoder_state(as_encoder(self.encoder))}
+
+    @classmethod
+    def from_state(cls, saved: Field) -> Self:
+        """Return the model that `to_state` described. A name or a folder comes back as an `Encoder`."""
+        model = super().from_state(saved)
+        saved.require(isinstance(model.encoder, bool | None), "has an encoder among its parameters")
+        if "encoder" in saved.names():
+            model.encoder = restore_encoder(saved["encoder"])
+        return model
 
     def _result(self) -> Clustering:
         """Return `clustering_`, with the present `n_threads`."""

@@ -8,9 +8,10 @@ from docclust._base.threads import Runner
 from docclust._base.types import Matrix, Seed
 from docclust.clustering.options import Options
 from docclust.clustering.result import Clustering, fit_clustering
-from docclust.text.corpus import Corpus, read_corpus
+from docclust.text.corpus import Corpus, read_corpus, with_encoder
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents
+from docclust.text.embedder import EncoderLike, as_encoder
 from docclust.text.stop_words import StopWords
 
 
@@ -20,6 +21,7 @@ def cluster(
     *,
     resolution: float = 1.0,
     outliers: bool = True,
+    encoder: EncoderLike = None,
     titles: Documents | None = None,
     terms: Iterable[str] | None = None,
     vectors: Matrix = None,
@@ -51,12 +53,18 @@ def cluster(
     outliers : bool
         Whether a document that fits no cluster gets -1, in `labels` and in `predict`. With False, every
         document that shares a term with a cluster is placed.
+    encoder : True, str, path, Encoder or callable, optional
+        Cluster on sentence embeddings too: from the default model, a model on the Hugging Face Hub or in a
+        folder, or any function from a list of texts to vectors. New documents then need no `vectors`. Of
+        over 20,000 distinct texts only a sample is encoded, and the others' vectors are estimated from
+        their words. By default it is the encoder of `init`, if that has one; False is none.
     titles : n texts, optional
         Shown for the clusters' central documents. They are not clustered on.
     terms : n_terms strings, optional
         The names of a count matrix's columns.
     vectors : array of shape (n, width), optional
-        Embeddings, to cluster on together with the words. Names still come from the text.
+        Embeddings, to cluster on together with the words. Names still come from the text. With an
+        `encoder`, they must be its own, and it then encodes only new documents.
     stop_words : iterable of str
         Words to leave out, beside the function words of each document's language.
     clean : bool
@@ -95,6 +103,7 @@ def cluster(
     if init is not None and not isinstance(init, Clustering):
         raise TypeError(f"init must be an earlier result of cluster(); got {type(init).__name__}.")
     options = Options.checked(resolution, outliers, min_size, max_size, word_weight)
+    encode = as_encoder(encoder)
     rng = as_generator(random_state)
     seed = int(rng.integers(2**31))
     with Runner(n_threads) as runner, reporting(progress) as report:
@@ -109,7 +118,12 @@ def cluster(
             vectorizer=vectorizer,
             report=report,
         )
-        if vectors is None:
+        inherited = init._featurizer.embedder if init is not None and encoder is None else None
+        if inherited is not None and vectors is None and corpus.texts is not None:
+            encode = inherited.encoder
+        if encode is not None:
+            corpus = with_encoder(corpus, encode, runner, report)
+        if corpus.vectors is None:
             _require_words(corpus, runner)
         return fit_clustering(
             corpus,

@@ -36,7 +36,9 @@ from docclust.text.characters import fold
 from docclust.text.corpus import Corpus
 from docclust.text.counter import TermCounter
 from docclust.text.documents import as_documents
+from docclust.text.embedder import Embedder, distinct_texts
 from docclust.text.featurizer import Featurizer
+from docclust.text.projection import hashed_words
 from docclust.text.tokens import tokenize
 from docclust.text.vocabulary import Vocabulary, blanked
 from docclust.text.word_counter import WordCounter
@@ -116,6 +118,20 @@ class Redaction:
 
     def featurizer(self) -> Featurizer:
         """Return a featurizer with the same columns, in which no private term is spelled or counted."""
+        return replace(self._counting_featurizer(), embedder=self._embedder())
+
+    def _embedder(self) -> Embedder | None:
+        """A projection's row for a private word would confirm a guess at it, and tell of its text."""
+        corpus, embedder = self._corpus, self._corpus.featurizer.embedder
+        if embedder is None or embedder.projection is None or corpus.texts is None:
+            return embedder
+        texts, _ = distinct_texts(corpus.texts, corpus.featurizer.cleaner)
+        words = hashed_words(texts or [""], self._runner)
+        known = take_columns(words, embedder.projection.columns, self._runner)
+        projection = embedder.projection.limited_to(shared_columns(known, words, self._runner))
+        return replace(embedder, projection=projection)
+
+    def _counting_featurizer(self) -> Featurizer:
         featurizer = without_text(self._corpus.featurizer)
         if featurizer.counter is None:
             return featurizer

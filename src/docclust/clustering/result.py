@@ -45,8 +45,8 @@ from docclust.labeling.cluster import Cluster, ClusterInContext, restore_labels
 from docclust.persistence import Field, FilePath, State, save_model
 from docclust.text.cleaning import Removed
 from docclust.text.corpus import Corpus
-from docclust.text.documents import Documents
-from docclust.text.featurizer import Featurizer
+from docclust.text.documents import Documents, as_documents
+from docclust.text.featurizer import Featurizer, is_matrix
 from docclust.views.pages import notebook_view, report_page
 
 
@@ -520,10 +520,13 @@ class Clustering:
         saved.require(all(a < b for a, b in pairwise(ids)), "has cluster ids out of order")
         featurizer = Featurizer.from_state(saved["featurizer"])
         model = Model.from_state(saved["model"], len(clusters), featurizer.n_terms)
+        embedder, mean = featurizer.embedder, model.weighting.mean
+        is_alike = embedder is None or (mean is not None and len(mean) == embedder.n_dimensions)
+        saved.require(is_alike, "has an encoder that does not belong to its model")
         if not (documents := saved.optional("documents")):
             return cls(clusters, featurizer, model, ids[-1])
         corpus = Corpus.from_state(documents["corpus"], featurizer)
-        mean, vectors = model.weighting.mean, corpus.vectors
+        vectors = corpus.vectors
         same_width = (None if mean is None else mean.shape) == (
             None if vectors is None else vectors.shape[1:]
         )
@@ -574,8 +577,14 @@ class Clustering:
 
     def _read(self, documents: Documents, vectors: Matrix, runner: Runner) -> Features:
         """Validate new documents, and return their features."""
+        texts = None
+        if self._model.weighting.mean is not None and not is_matrix(documents):
+            documents = texts = as_documents(documents).documents  # they are read twice
         counts, n_unknown = self._featurizer.read(documents, runner)
+        vectors = self._featurizer.embed(texts, runner) if vectors is None else vectors
         vectors = self._model.check_vectors(vectors, counts.n_rows, runner)
+        if vectors is not None:
+            self._featurizer.drop_non_answers(vectors, texts, counts)
         return self._model.weighting.features(counts, vectors, runner, n_unknown)
 
     def _label_of(self, id: int) -> int:
@@ -610,6 +619,9 @@ def fit_clustering(
     if init is not None:
         documents = to_matrix(corpus.counts) if corpus.texts is None else corpus.texts
         vectors = None if init._model.weighting.mean is None else corpus.vectors
+        theirs, ours = init._featurizer.embedder, corpus.featurizer.embedder
+        if theirs is not None and ours is not None and not theirs.has_encoder_of(ours):
+            vectors = None
         start = init._model.nearest(init._read(documents, vectors, runner), runner)
         wanted = n_clusters or compact_labels(start)[1] or None
 

@@ -79,7 +79,7 @@ class CorpusNamer:
         return {
             "clusters": [cluster.to_state() for cluster in self.clusters],
             "labels": self.labels,
-            "featurizer": self.corpus.featurizer.to_state(),
+            "featurizer": replace(self.corpus.featurizer, embedder=None).to_state(),
             "corpus": replace(self.corpus, vectors=None).to_state(),
         }
 

@@ -19,6 +19,7 @@ from docclust.persistence import Field, State
 from docclust.text.cleaning import learn_cleaner
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents, as_tokens
+from docclust.text.embedder import Embedder, Encode
 from docclust.text.featurizer import Featurizer, is_matrix
 from docclust.text.stop_words import StopWords, packed_stop_words
 from docclust.text.word_counter import WordCounter
@@ -80,7 +81,8 @@ class Corpus:
 
         All texts are counted again, because a word that one document held may now be shared.
         """
-        if (vectors is None) != (self.vectors is None):
+        embedder = self.featurizer.embedder
+        if embedder is None and (vectors is None) != (self.vectors is None):
             raise ValueError(
                 "The new documents must come with vectors if, and only if, the earlier ones did."
             )
@@ -91,14 +93,19 @@ class Corpus:
             texts = self.texts + as_documents(documents).documents
             clean = self.featurizer.cleaner is not None
             whole = read_corpus(texts, runner, clean=clean, vectorizer=self.featurizer.counter)
+            whole = replace(whole, featurizer=replace(whole.featurizer, embedder=embedder))
         n_old = self.counts.n_rows
         n_new = whole.counts.n_rows - n_old
         if titles is not None or self.titles is not None:
             new_titles = as_titles(titles, n_new) or [""] * n_new
             whole = replace(whole, titles=(self.titles or [""] * n_old) + new_titles)
         if self.vectors is not None:
+            if vectors is None:
+                vectors = whole.featurizer.embed(whole.texts and whole.texts[n_old:], runner)
             new_vectors = as_vectors(vectors, n_new, runner, self.vectors.shape[1])
-            whole = replace(whole, vectors=np.concatenate([self.vectors, new_vectors]))
+            all_vectors = np.concatenate([self.vectors, new_vectors])
+            whole.featurizer.drop_non_answers(all_vectors, whole.texts, whole.counts)
+            whole = replace(whole, vectors=all_vectors)
         indices = np.append(self.indices, self.n_seen + np.arange(n_new))
         return replace(whole, indices=indices, n_seen=self.n_seen + n_new)
 
@@ -191,11 +198,21 @@ def read_corpus(
             featurizer, counts = Featurizer.learn(counter, [batch], runner, cleaner, report)
             corpus = Corpus(counts, featurizer, batch.documents)
     n = corpus.counts.n_rows
-    return replace(
-        corpus,
-        titles=as_titles(titles, n),
-        vectors=None if vectors is None else as_vectors(vectors, n, runner),
-    )
+    if vectors is not None:
+        vectors = as_vectors(vectors, n, runner)
+        corpus.featurizer.drop_non_answers(vectors, corpus.texts, corpus.counts)
+    return replace(corpus, titles=as_titles(titles, n), vectors=vectors)
+
+
+def with_encoder(corpus: Corpus, encoder: Encode, runner: Runner, report: Report = silent) -> Corpus:
+    """Return the corpus with vectors, and a featurizer that embeds new texts. Given vectors are kept."""
+    if corpus.texts is None:
+        raise ValueError("encoder applies to texts, but documents is a matrix; pass embeddings as vectors=.")
+    if corpus.vectors is None:
+        embedder, vectors = Embedder.learn(encoder, corpus.texts, corpus.featurizer.cleaner, runner, report)
+    else:
+        embedder, vectors = Embedder(encoder, corpus.vectors.shape[1]), corpus.vectors
+    return replace(corpus, featurizer=replace(corpus.featurizer, embedder=embedder), vectors=vectors)
 
 
 def as_titles(titles: Documents | None, n_documents: int) -> list[str] | None:

@@ -142,6 +142,20 @@ class Encoder:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_loaded": {}}
 
+    def _pinned(self) -> "Encoder":
+        """Return a copy that shares the loaded model, and finds its folder from any working directory."""
+        self._check_parameters()
+        copy = Encoder(**self.get_params())
+        copy._loaded = self._loaded
+        if os.path.isdir(self.model):
+            copy.model = os.path.abspath(self.model)
+        return copy
+
+    def _within(self, texts: list[str], runner: Runner, report: Report) -> Floats:
+        """Encode as a step of a larger call, whose threads and progress serve unless this has its own."""
+        with Runner(self.n_threads or runner.n_threads) as own, reporting(self.progress or report) as shown:
+            return _encode(self._load(), texts, self.batch_tokens, own, shown)
+
     def _check_parameters(self) -> None:
         if not isinstance(self.model, str):
             raise TypeError(
@@ -161,7 +175,8 @@ class Encoder:
         if model is None:
             files = find_model(self.model, self.onnx_file, self.revision, show_progress=self.progress is True)
             model = SentenceModel(files, self.pooling, self.max_length)
-            self._loaded = {key: model}
+            self._loaded.clear()
+            self._loaded[key] = model
         return model
 
 

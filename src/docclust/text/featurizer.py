@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from docclust._base.matrix import row_nnz
 from docclust._base.progress import Report, silent
 from docclust._base.threads import Runner
-from docclust._base.types import Array
+from docclust._base.types import Array, Floats
 from docclust._base.validation import as_counts
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.strings import Strings
@@ -19,6 +20,7 @@ from docclust.text.analyzer import Analyzer
 from docclust.text.cleaning import Cleaner
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Batch, Documents, batches
+from docclust.text.embedder import Embedder
 from docclust.text.vectorizer import Vectorizer
 from docclust.text.vocabulary import Vocabulary
 from docclust.text.word_counter import WordCounter
@@ -29,13 +31,14 @@ class Featurizer:
     """Cleans, tokenizes and counts new documents as a collection's own were.
 
     It is how the higher layers use a fitted `TermCounter`. A collection that came as a matrix has no counter
-    and no cleaner. `terms` is None if the columns have no names.
+    and no cleaner. `terms` is None if the columns have no names. With an `embedder`, texts get vectors too.
     """
 
     n_terms: int
     terms: Strings | None
     counter: TermCounter | None = None
     cleaner: Cleaner | None = None
+    embedder: Embedder | None = None
 
     @classmethod
     def learn(
@@ -96,13 +99,27 @@ class Featurizer:
         counts = self.count(documents, runner)
         return counts, np.zeros(counts.n_rows, np.int32)
 
+    def embed(self, texts: list[Any] | None, runner: Runner) -> Floats | None:
+        """Return the embeddings of new documents, if there are both texts and an embedder."""
+        if self.embedder is None or texts is None:
+            return None
+        return self.embedder(texts, self.cleaner, runner)
+
+    def drop_non_answers(self, vectors: Floats, texts: list[Any] | None, counts: Rows) -> None:
+        """Take away the embeddings of the texts that say nothing, in place. A blank text keeps its own."""
+        if self.cleaner is not None and texts and isinstance(texts[0], str):
+            docs = np.flatnonzero(row_nnz(counts) == 0)
+            _, is_non_answer = self.cleaner.find_empty([texts[doc] for doc in docs.tolist()])
+            vectors[docs[is_non_answer]] = 0
+
     def to_state(self) -> State:
-        return {
+        state = {
             "n_terms": self.n_terms,
             "terms": None if self.counter else self.terms,  # a counter saves its own
             "counter": self.counter and named_state(self.counter, "vectorizer"),
             "cleaner": self.cleaner and self.cleaner.to_state(),
         }
+        return state if self.embedder is None else state | {"embedder": self.embedder.to_state()}
 
     @classmethod
     def from_state(cls, saved: Field) -> "Featurizer":
@@ -113,7 +130,8 @@ class Featurizer:
             return cls(n_terms, terms, None, cleaner)
         counter = restore_named(saved["counter"], [TermCounter, Vectorizer, WordCounter])
         saved.require(counter._n_columns == n_terms, "has a counter with other columns")
-        return cls.of(counter, cleaner)
+        embedder = Embedder.from_state(saved["embedder"]) if "embedder" in saved.names() else None
+        return replace(cls.of(counter, cleaner), embedder=embedder)
 
 
 def is_matrix(documents: Any) -> bool:

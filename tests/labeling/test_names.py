@@ -113,6 +113,16 @@ def test_a_swear_word_or_an_id_names_only_a_cluster_that_is_about_it(noise):
     assert about([noise, f"{noise}, luggage", noise]).name == noise
 
 
+@pytest.mark.parametrize("texts", [["log-out", "log out", "log out"], ["log out", "log-out", "log out"]])
+def test_a_word_may_be_written_with_and_without_its_hyphen(texts):
+    assert about(texts).name == "log out"
+
+
+def test_a_part_that_few_members_hold_does_not_narrow_the_name():
+    texts = ["card"] * 22 + [f"activate {word} card" for word in ("blue", "spare", "gift")]
+    assert about(texts, ["card", *OTHERS[:2]] * 40, clean=False).name == "card, activate"
+
+
 def test_a_handle_is_left_out():
     assert (
         about(["@acme parcel late", "@acme the parcel is late", "@acme my parcel was late"]).name

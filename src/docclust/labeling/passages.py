@@ -184,10 +184,10 @@ def _read_gap(gap: str) -> tuple[int, bool, int, int]:
     if _BOUND_GAP.fullmatch(gap):
         return BOUND, False, 0, 0
     join = FREE if _FREE_GAP.fullmatch(gap) else BREAK
-    suffix, prefix = (
-        len(found[0].encode()) if found else 0 for found in (_SUFFIX.match(gap), _PREFIX.search(gap))
-    )
-    return join, bool(_SENTENCE_GAP.search(gap)), suffix, prefix
+    suffix, prefix = _SUFFIX.match(gap), _PREFIX.search(gap[-3:])
+    n_suffix_bytes = len(suffix[0].encode()) if suffix else 0
+    n_prefix_bytes = len(prefix[0].encode()) if prefix else 0
+    return join, bool(_SENTENCE_GAP.search(gap)), n_suffix_bytes, n_prefix_bytes
 
 
 def _is_lower_case(tokens: Tokens, words: Labels, starts: Positions) -> Array:

@@ -18,12 +18,10 @@ MAX_WORDS = 4
 _MIN_GAIN_AT_START = 0.12
 # and this fraction once it holds for all the members and for no other document.
 _MIN_GAIN_WHEN_COMPLETE = 0.35
-# A later part must be held by this share of the members,
-_MIN_SHARE = 0.1
-# or in a mixed group by half as many as the first part, but never by less than this share.
-_MIN_SHARE_IF_MIXED = 0.08
-# Parts run together only if this share of the members that hold the rarer one hold both.
-_MIN_OVERLAP = 0.4
+# A later part must be held by this share of the members.
+_MIN_SHARE = 0.08
+# Parts run together only if this share of the members that hold either of them hold both.
+_MIN_OVERLAP = 0.15
 
 
 class Name(NamedTuple):
@@ -74,8 +72,7 @@ def _choose_parts(options: list[Candidate], size: int, max_parts: int) -> list[C
         return []
     first = options[0]
     parts, covered, precision = [first], first.members, first.precision
-    min_share = min(max(first.share / 2, _MIN_SHARE_IF_MIXED), _MIN_SHARE)
-    options = [option for option in options[1:] if option.share >= min_share]
+    options = [option for option in options[1:] if option.share >= _MIN_SHARE]
     while len(parts) < max_parts:
         recall = covered.bit_count() / min(size, N_TRACKED)
         min_gain = _MIN_GAIN_AT_START + (_MIN_GAIN_WHEN_COMPLETE - _MIN_GAIN_AT_START) * precision * recall
@@ -104,7 +101,7 @@ def _fits(option: Candidate, parts: list[Candidate]) -> bool:
 
 def _variants(parts: list[Candidate], options: list[Candidate], max_parts: int) -> Iterable[list[Candidate]]:
     """The name with one more part, then with another part in place of its last, then without its last."""
-    options = [option for option in options if option.share >= _MIN_SHARE_IF_MIXED]
+    options = [option for option in options if option.share >= _MIN_SHARE]
     for kept in (parts[: max_parts - 1], parts[:-1]):
         yield from ([*kept, option] for option in options if _fits(option, kept))
     if len(parts) > 1:
@@ -140,9 +137,9 @@ def _word(parts: list[Candidate], links: list[Link]) -> str:
         right = next((run for run in runs if run.first == link.second), None)
         if left is None or right is None or left is right:
             continue
-        # "activate card" and "card expired" make no "activate card expired", since no member says that.
+        # "activate card" and "card expired" make no "activate card expired", since few members say that.
         members = left.members & right.members
-        if members.bit_count() < _MIN_OVERLAP * min(left.members.bit_count(), right.members.bit_count()):
+        if members.bit_count() < _MIN_OVERLAP * (left.members | right.members).bit_count():
             continue
         text = " ".join(filter(None, [left.text, link.connective, right.text]))
         earlier, later = sorted([runs.index(left), runs.index(right)])

@@ -69,6 +69,8 @@ def _word_factor(written: str) -> float:
         return 1
     if words[0] in word_class("negators") and len(words) > 1:
         return _word_factor(words[-1])
+    if words[-1] in word_class("particles") and len(words) > 1:
+        return _word_factor(words[0])
     if words[0] in _english_function_words() or words[-1] in _english_function_words():
         return 0
     if folded in word_class("vague") or folded in word_class("profane") or _IDENTIFIER.search(folded):

@@ -74,7 +74,7 @@ def word_share_by_evidence(features: Features, runner: Runner) -> float:
 
     The words and the embeddings are clustered apart. With a good encoder, one set of clusters is nearly as
     cohesive in the other's space as that space's own. With a poor one, or one for another language, neither
-    is.
+    is. Long texts give their words more than a half, since an encoder reads only the start of each.
     """
     assert features.vectors is not None
     rng = np.random.default_rng(0)
@@ -89,7 +89,8 @@ def word_share_by_evidence(features: Features, runner: Runner) -> float:
         cohesion(rows, other, runner) / max(cohesion(rows, own, runner), 1e-6)
         for rows, own, other in ((words, by_words, by_vectors), (vectors, by_vectors, by_words))
     )
-    word_share = float(np.interp(agreement, TUNING.agreement, (1, 0.5)))
+    least_share = np.interp(len(words.data) / words.n_rows, TUNING.long_text, (0.5, 0.8))
+    word_share = float(np.interp(agreement, TUNING.agreement, (1, least_share)))
     if word_share > 0.5 and chance_of_structure(words, runner) == 1:
         # Words without structure cannot speak against the embeddings. They only place documents that have
         # none.

@@ -10,8 +10,8 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Positions
 from docclust._core.sparse.rows import Rows
 
-# From this share of the similarity on, k-means reads the words and not the embeddings.
-_WORDS_LEAD = 0.75
+# Above this share of the similarity, k-means reads the words and not the embeddings.
+_WORDS_LEAD = 0.6
 # A dense value is read this many times as fast as a sparse one.
 _DENSE_SPEEDUP = 4
 

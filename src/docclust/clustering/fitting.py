@@ -112,11 +112,11 @@ def finish_fit(
 
 
 def _without_copies(docs: Positions, originals: Positions, n_clusters: int | None) -> Positions:
-    """Return the documents that count in the fit: one of each group of near-copies.
+    """Return the documents that count in the fit: of a group of c near-copies, only log2(c), or one.
 
     Copies vouch for each other, so a search would spend its clusters on the most repeated documents. But a
     group that fills half an average cluster is a theme, and keeps that many. Where few documents differ,
-    copies are the only evidence, and all count.
+    copies are the only evidence, and each group keeps up to a whole average cluster.
     """
     _, firsts, groups, sizes = np.unique(
         originals[docs], return_index=True, return_inverse=True, return_counts=True

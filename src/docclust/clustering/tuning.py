@@ -23,6 +23,8 @@ class Tuning:
     cohesion_weight: float = 1.8
     # Embeddings get no say below the first agreement with the words, and their whole share from the second.
     agreement: tuple[float, float] = (0.5, 0.7)
+    # Between these mean numbers of terms in a document, the words' least share grows from 0.5 to 0.8.
+    long_text: tuple[float, float] = (50, 100)
     # An outlier fits its cluster worse than this quantile of the members do, each left out in turn,
     outlier_quantile: float = 0.025
     # and also worse than this fraction of their median fit.

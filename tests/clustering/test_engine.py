@@ -7,8 +7,11 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 import docclust
 from docclust import cluster
+from docclust._base.matrix import dense_rows, to_matrix
+from docclust._base.threads import Runner
+from docclust.clustering.projection import project
 from docclust.metrics import nmi
-from tests.data import planted_texts, same_partition, word
+from tests.data import planted_texts, same_partition, unit, word
 
 
 def zipf(rng, first, n_words, size):
@@ -135,3 +138,12 @@ class TestEmbeddings:
         counts, vectors = self.counts.tolil(), self.good.copy()
         counts[:600:10], vectors[5::10] = 0, 0
         assert self.score(counts.tocsr(), vectors) > 0.9
+
+
+def test_projection_keeps_the_cosines_of_a_low_rank_matrix():
+    rng = np.random.default_rng(0)
+    vectors = unit(rng.normal(size=(300, 6)) @ rng.normal(size=(6, 40)) + 1e-3 * rng.normal(size=(300, 40)))
+    with Runner() as runner:
+        projected = to_matrix(project(dense_rows(vectors), 8, runner))
+    assert projected.shape == (300, 8)
+    np.testing.assert_allclose(projected @ projected.T, vectors @ vectors.T, atol=1e-3)

@@ -16,10 +16,12 @@ from docclust._base.labels import compact_labels, map_labels, unassigned
 from docclust._base.matrix import non_empty, take_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
+from docclust._core.sparse.rows import Rows
 from docclust.clustering.evidence import chance_of_structure, cohesion
 from docclust.clustering.features import Features
 from docclust.clustering.merging import MergeTree
 from docclust.clustering.mixture import fit_mixture
+from docclust.clustering.projection import project
 from docclust.clustering.tuning import TUNING
 from docclust.kmeans.split_merge import bisecting_kmeans
 
@@ -42,7 +44,7 @@ def find_k_clusters(features: Features, k: int, rng: "np.random.Generator", runn
     if k == 1:
         return np.zeros(features.n_rows, np.int32)
     n_leaves = max(min(n_leaves_for(k), _most_leaves(features)), k)
-    leaves = fit_mixture(features, _kmeans(features, n_leaves, rng, runner), runner)
+    leaves = fit_mixture(features, _kmeans(_kmeans_rows(features, runner), n_leaves, rng, runner), runner)
     return refine_clusters(features, leaves, k, rng, runner)
 
 
@@ -54,7 +56,7 @@ def refine_clusters(
     if count > k:
         labels = map_labels(labels, MergeTree(features, labels, runner).cut(k))
     elif count < k:
-        labels = _kmeans(features, k, rng, runner, labels)
+        labels = _kmeans(_kmeans_rows(features, runner), k, rng, runner, labels)
     refined = fit_mixture(features, labels, runner)
     # A cluster that EM has emptied keeps the members that it had.
     while len(emptied := np.setdiff1d(labels[labels >= 0], refined)):
@@ -95,13 +97,13 @@ def overcluster(features: Features, n_leaves: int, rng: "np.random.Generator", r
 
     Halving a cluster of unrelated themes doubles its cohesion. Halving one theme adds far less.
     """
-    most = _most_leaves(features)
+    rows, most = _kmeans_rows(features, runner), _most_leaves(features)
     n_leaves = max(min(n_leaves, most), 1)
-    labels = _kmeans(features, max(n_leaves // 2, 1), rng, runner)
-    before = cohesion(features.leading_rows, labels, runner)
+    labels = _kmeans(rows, max(n_leaves // 2, 1), rng, runner)
+    before = cohesion(rows, labels, runner)
     while True:
-        labels = _kmeans(features, n_leaves, rng, runner, labels)
-        after = cohesion(features.leading_rows, labels, runner)
+        labels = _kmeans(rows, n_leaves, rng, runner, labels)
+        after = cohesion(rows, labels, runner)
         if n_leaves >= most or not 0 < TUNING.cohesion_growth * before < after:
             return labels
         n_leaves, before = min(2 * n_leaves, most), after
@@ -112,15 +114,17 @@ def _most_leaves(features: Features) -> int:
     return min(max(features.n_rows // _MIN_LEAF_SIZE, min(features.n_rows // 2, 8)), MAX_LEAVES)
 
 
+def _kmeans_rows(features: Features, runner: Runner) -> Rows:
+    return project(features.leading_rows, TUNING.n_components, runner)
+
+
 def _kmeans(
-    features: Features, k: int, rng: "np.random.Generator", runner: Runner, start: Labels | None = None
+    rows: Rows, k: int, rng: "np.random.Generator", runner: Runner, start: Labels | None = None
 ) -> Labels:
-    """Cluster the leading rows. A document that has none gets -1, and is placed by EM."""
-    rows = features.leading_rows
-    docs = non_empty(rows)
+    """A document whose row is empty gets -1, and is placed by EM."""
+    labels, docs = unassigned(rows.n_rows), non_empty(rows)
     if len(docs) < rows.n_rows:
         rows = take_rows(rows, docs, runner)
-    labels = unassigned(features.n_rows)
     labels[docs] = bisecting_kmeans(
         rows, min(k, len(docs)), rng, runner, None if start is None else start[docs]
     )

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class Tuning:
     # The power of the IDF in the weights that are compared by cosine.
     idf_power: float = 1.5
+    # k-means reads this many principal components of the embeddings.
+    n_components: int = 64
     # With k given, there are k leaves and this many times the square root of k more.
     extra_leaves: float = 7.0
     # Without k, there are this many times the square root of the number of documents.

@@ -121,6 +121,17 @@ def test_a_large_collection_is_sampled_and_a_text_of_unknown_words_is_encoded():
 
 
 @pytest.mark.usefixtures("_sampled")
+def test_an_encoder_of_noise_gets_no_say_through_its_projection():
+    def noise(texts):
+        return np.random.default_rng(0).normal(size=(len(texts), 64))
+
+    texts = ["", *TEXTS[:50], *TEXTS]
+    poor, good = (docclust.cluster(texts, 3, encoder=encoder) for encoder in (noise, bag_of_words))
+    assert poor._model.weighting.word_share == poor.scatter(3)._model.weighting.word_share > 0.99
+    assert good._model.weighting.word_share == 0.5
+
+
+@pytest.mark.usefixtures("_sampled")
 def test_texts_that_share_no_word_are_all_encoded():
     encoder, texts = Recorder(), [f"{letter * 3} {letter * 4}" for letter in "bcdfghjk"]
     result = docclust.cluster(texts, 2, encoder=encoder)

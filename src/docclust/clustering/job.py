@@ -6,9 +6,10 @@ from docclust._base.parameters import as_generator, check_int
 from docclust._base.progress import Progress, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Matrix, Seed
+from docclust.clustering.encoding import encode_corpus
 from docclust.clustering.options import Options
 from docclust.clustering.result import Clustering, fit_clustering
-from docclust.text.corpus import Corpus, read_corpus, with_encoder
+from docclust.text.corpus import Corpus, read_corpus
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents
 from docclust.text.embedder import EncoderLike, as_encoder
@@ -122,7 +123,7 @@ def cluster(
         if inherited is not None and vectors is None and corpus.texts is not None:
             encode = inherited.encoder
         if encode is not None:
-            corpus = with_encoder(corpus, encode, runner, report)
+            corpus, options = encode_corpus(corpus, encode, options, runner, report)
         if corpus.vectors is None:
             _require_words(corpus, runner)
         return fit_clustering(

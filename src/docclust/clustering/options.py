@@ -7,6 +7,7 @@ from docclust._base.parameters import check_flag, check_int, check_number
 from docclust.persistence import Field, State
 
 RESOLUTION_RANGE = (0.001, 1000)
+MAX_WORD_WEIGHT = 1000.0
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Options:
             check_flag("outliers", outliers),
             min_size,
             None if max_size is None else check_int("max_size", max_size, min_size),
-            None if word_weight is None else check_number("word_weight", word_weight, 0, 1000),
+            None if word_weight is None else check_number("word_weight", word_weight, 0, MAX_WORD_WEIGHT),
         )
 
     @property

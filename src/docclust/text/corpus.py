@@ -19,7 +19,6 @@ from docclust.persistence import Field, State
 from docclust.text.cleaning import learn_cleaner
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents, as_tokens
-from docclust.text.embedder import Embedder, Encode
 from docclust.text.featurizer import Featurizer, is_matrix
 from docclust.text.stop_words import StopWords, packed_stop_words
 from docclust.text.word_counter import WordCounter
@@ -202,17 +201,6 @@ def read_corpus(
         vectors = as_vectors(vectors, n, runner)
         corpus.featurizer.drop_non_answers(vectors, corpus.texts, corpus.counts)
     return replace(corpus, titles=as_titles(titles, n), vectors=vectors)
-
-
-def with_encoder(corpus: Corpus, encoder: Encode, runner: Runner, report: Report = silent) -> Corpus:
-    """Return the corpus with vectors, and a featurizer that embeds new texts. Given vectors are kept."""
-    if corpus.texts is None:
-        raise ValueError("encoder applies to texts, but documents is a matrix; pass embeddings as vectors=.")
-    if corpus.vectors is None:
-        embedder, vectors = Embedder.learn(encoder, corpus.texts, corpus.featurizer.cleaner, runner, report)
-    else:
-        embedder, vectors = Embedder(encoder, corpus.vectors.shape[1]), corpus.vectors
-    return replace(corpus, featurizer=replace(corpus.featurizer, embedder=embedder), vectors=vectors)
 
 
 def as_titles(titles: Documents | None, n_documents: int) -> list[str] | None:

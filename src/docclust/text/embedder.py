@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import PureWindowsPath
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from docclust._base.labels import first_members
 from docclust._base.matrix import take_rows
 from docclust._base.progress import Report, silent
 from docclust._base.threads import Runner
@@ -33,6 +34,13 @@ _SAMPLE_TEXTS = 12_000
 _SAVED = ("model", "onnx_file", "revision", "pooling", "max_length", "batch_tokens")
 
 
+class EncodedSample(NamedTuple):
+    """Documents whose vectors were projected, in ascending order, and what the encoder gave for them."""
+
+    docs: Positions
+    vectors: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Embedder:
     """An encoder, and for a large collection the projection that stands in for it.
@@ -49,14 +57,14 @@ class Embedder:
     @classmethod
     def learn(
         cls, encoder: Encode, documents: list[Any], cleaner: Cleaner | None, runner: Runner, report: Report
-    ) -> tuple["Embedder", Floats]:
-        """Return the embedder of these documents, and their vectors."""
+    ) -> tuple["Embedder", Floats, EncodedSample | None]:
+        """Return the embedder of these documents, their vectors, and the sample if any were projected."""
         texts, rows = distinct_texts(documents, cleaner)
         if not texts:
             raise ValueError(f"There is nothing to cluster: all {len(documents)} documents are empty.")
         if len(texts) <= _MAX_ENCODED:
             vectors = _encode(encoder, texts, None, runner, report)
-            return cls(encoder, vectors.shape[1]), _by_document(vectors, rows)
+            return cls(encoder, vectors.shape[1]), _by_document(vectors, rows), None
 
         words, sample = hashed_words(texts, runner), spread(len(texts), _SAMPLE_TEXTS)
         columns = choose_columns(take_rows(words, sample, runner), runner)
@@ -73,7 +81,8 @@ class Embedder:
         vectors = projection(words, runner)
         if len(others):
             vectors[others] = encoded[-1]
-        return cls(encoder, vectors.shape[1], projection), _by_document(vectors, rows)
+        evidence = EncodedSample(first_members(rows, len(texts))[sample], encoded[0]) if len(sample) else None
+        return cls(encoder, vectors.shape[1], projection), _by_document(vectors, rows), evidence
 
     def __call__(self, documents: list[Any], cleaner: Cleaner | None, runner: Runner) -> Floats:
         """Return a row of length 1 for each document, or of zeros for one that cleaning leaves blank."""

@@ -9,8 +9,11 @@ import docclust
 from docclust import cluster
 from docclust._base.matrix import dense_rows, to_matrix
 from docclust._base.threads import Runner
+from docclust.clustering.fitting import _assign_all
 from docclust.clustering.projection import project
+from docclust.clustering.weighting import Weighting
 from docclust.metrics import nmi
+from docclust.text.corpus import read_corpus
 from tests.data import planted_texts, same_partition, unit, word
 
 
@@ -147,3 +150,18 @@ def test_projection_keeps_the_cosines_of_a_low_rank_matrix():
         projected = to_matrix(project(dense_rows(vectors), 8, runner))
     assert projected.shape == (300, 8)
     np.testing.assert_allclose(projected @ projected.T, vectors @ vectors.T, atol=1e-3)
+
+
+def test_many_clusters_of_short_texts_are_all_delivered():
+    words = np.random.default_rng(0).zipf(1.3, (1500, 6)) % 2000
+    assert len(cluster([" ".join(map(word, row)) for row in words.tolist()], 500)) == 500
+
+
+def test_a_chosen_cluster_of_one_member_is_dissolved():
+    texts, themes = planted_texts()
+    labels = np.array(themes, np.int32) + 1
+    labels[0] = 0
+    with Runner() as runner:
+        _, features = Weighting.learn(read_corpus(texts, runner), None, runner)
+        _, assigned = _assign_all(features, np.arange(len(texts)), labels, None, runner)
+    assert assigned.tolist() == list(themes)

@@ -22,8 +22,8 @@ NUMBERS = [-(2**31), -1, 0, 1, 2, 3, 25, 128, 2**31 - 1, 2**62, 1e-45, 3e38, 1e3
 
 @functools.cache
 def saved(name, migrated):
-    """The bytes of a sound file of version 1, or of the same model saved again; and its members."""
-    path = FIXTURES / "v1" / f"{name}.docclust"
+    """The bytes of a sound file of the oldest version, or of the same model saved again; and its members."""
+    path = min(FIXTURES.glob(f"v*/{name}.docclust"))
     with tempfile.TemporaryDirectory() as folder:
         if migrated:
             docclust.load(path).save(path := Path(folder, path.name))

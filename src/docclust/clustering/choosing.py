@@ -50,7 +50,7 @@ class ChosenK:
     def note(self) -> str:
         """What a reader of the clusters should know, or nothing."""
         if not self.has_structure:
-            return "Solution no structure: these documents group no better than shuffled ones."
+            return "Found no structure: these documents group no better than shuffled ones."
         if self.at_edge:
             return f"k={self.n_clusters} is at the edge of the range tried; a better k may lie beyond."
         return ""

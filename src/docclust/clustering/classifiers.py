@@ -167,11 +167,13 @@ class MixtureClassifier(Classifier):
 
     The score is `word_scale` times the multinomial log-likelihood ratio per word, plus `vector_scale` times
     the cosine of the embedding. `word_sums` adds up counts scaled to length 1, which had `nnz` nonzeros.
+    `prior_weight` multiplies `Background.mu`.
     """
 
     nnz: int
     word_scale: float = 1.0
     vector_scale: float = 0.0
+    prior_weight: float = 1.0
 
     @classmethod
     def fit(cls, features: Features, labels: Labels, n_clusters: int, runner: Runner) -> Self:
@@ -212,7 +214,9 @@ class MixtureClassifier(Classifier):
         word_scale = saved["word_scale"].number(0, 1e32)
         vector_scale = saved["vector_scale"].number(0, 0 if vector_sums is None else 1e32)
         saved.require(word_scale or vector_scale, "scores by nothing")
-        return cls(word_sums, vector_sums, nnz, word_scale, vector_scale)
+        return cls(
+            word_sums, vector_sums, nnz, word_scale, vector_scale, saved["prior_weight"].number(1e-6, 1)
+        )
 
     def _make_scorers(self, runner: Runner) -> list[Scorer]:
         scorers = [self._word_scorer(runner)] if self.word_scale else []
@@ -227,7 +231,7 @@ class MixtureClassifier(Classifier):
         sums = self.word_sums
         background = Background.of(column_sums(sums), self.nnz)
         masses = row_sums(sums, sums.data)
-        scales = 1 / (SMOOTHING * masses + background.mu)
+        scales = 1 / (SMOOTHING * masses + self.prior_weight * background.mu)
         log_ratios = scaled_rows(sums, scales).data
         log_ratios *= background.inverse_probabilities.take(sums.indices)
         np.log2(np.add(log_ratios, 1, out=log_ratios), out=log_ratios)

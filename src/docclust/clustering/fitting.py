@@ -25,6 +25,10 @@ from docclust.kmeans.size_limits import assign_within
 
 # Copies count once if there are at least this many distinct documents for each cluster.
 _MIN_DISTINCT = 4
+# Where the number of clusters is chosen, each has at least this many members.
+_MIN_THEME_SIZE = 2
+# The weights of the classifier's prior that are tried in turn.
+_PRIOR_WEIGHTS = (1.0, 1 / 4, 1 / 16, 1 / 256)
 
 
 class Fit(NamedTuple):
@@ -62,7 +66,7 @@ def fit_model(
     counted = _without_copies(docs, originals, n_clusters)
     labels, choice = _search(features, counted, n_clusters and k, options, rng, runner, start)
     report("Clustering", 1, 2)
-    classifier, labels = _assign_all(features, counted, labels, k if n_clusters else 0, runner)
+    classifier, labels = _assign_all(features, counted, labels, n_clusters and k, runner)
     if labels.max() < 0:  # embeddings can cancel exactly
         return _no_clusters(weighting, features, runner)
     labels = _shared_by_copies(labels, originals)
@@ -94,7 +98,7 @@ def reject_outliers(
     members[counted] = labels[counted]
     fits = rule.fits(features, labels, classifier, weighting.idf, runner)[originals]
     rule = rule.calibrated(features, members, classifier, weighting.idf, runner)
-    rule = rule.sparing(fits, labels, options.min_size)
+    rule = rule.sparing(fits, labels, max(options.min_size, _MIN_THEME_SIZE))
     return rule, rule.reject(fits, labels)
 
 
@@ -184,28 +188,45 @@ def _within_range(
 
 
 def _assign_all(
-    features: Features, counted: Positions, labels: Labels, n_clusters: int, runner: Runner
+    features: Features, counted: Positions, labels: Labels, n_clusters: int | None, runner: Runner
 ) -> tuple[MixtureClassifier, Labels]:
-    """Fit the classifier to the `counted` documents, and label every document by it."""
+    """Fit the classifier to the `counted` documents, and label every document by it.
+
+    Smoothing lets large clusters take all the members of a small one. If `n_clusters` is given, the prior is
+    weakened until none is emptied. If not, the clusters that keep too few members are dissolved.
+    """
     is_counted = np.zeros(features.n_rows, bool)
     is_counted[counted] = True
 
     def fit_and_assign(labels: Labels, k: int) -> tuple[MixtureClassifier, Labels, Array]:
         classifier = MixtureClassifier.fit(features, np.where(is_counted, labels, np.int32(-1)), k, runner)
-        return classifier, *classifier.best(features, runner)
+        for prior_weight in _PRIOR_WEIGHTS if n_clusters else _PRIOR_WEIGHTS[:1]:
+            classifier = replace(classifier, prior_weight=prior_weight)
+            assigned, scores = classifier.best(features, runner)
+            if cluster_sizes(assigned, k).all():
+                break
+        return classifier, assigned, scores
 
     def distances_of(labels: Labels, _: Array) -> Array:
         centers = Centers.fit(features, labels, int(labels.max()) + 1, runner)
         return 1 - 1e-6 - centers.similarities(features, labels, runner)
 
+    k = int(labels.max()) + 1
     if (labels[counted] < 0).any():  # only a sample was searched
-        k = int(labels.max()) + 1
         rest = counted[labels[counted] < 0]
         classifier = MixtureClassifier.fit(features, labels, k, runner)
         labels[rest] = classifier.predict(features, runner)[rest]
         labels = spread_unassigned(labels, counted, np.arange(k))
+    while n_clusters is None:
+        classifier, assigned, _ = fit_and_assign(labels, k)
+        kept = np.flatnonzero(cluster_sizes(assigned, k) >= _MIN_THEME_SIZE)
+        if len(kept) == k:
+            return classifier, assigned
+        if not len(kept):
+            break
+        labels, k = select_clusters(labels, kept, k), len(kept)
     classifier, labels, _ = final_assignment(
-        features.leading_rows, labels, fit_and_assign, distances_of, runner, n_clusters
+        features.leading_rows, labels, fit_and_assign, distances_of, runner, n_clusters or 0
     )
     return classifier, labels
 

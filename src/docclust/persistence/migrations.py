@@ -138,7 +138,7 @@ def _clustering(node: Node) -> Node:
     word_share = _word_share(space)
     if rule["n_entries"]:
         classifier = {"class": "MixtureClassifier", "word_sums": rule["sums"], "vector_sums": None}
-        classifier |= {"nnz": rule["n_entries"], "word_scale": 1.0, "vector_scale": 0.0}
+        classifier |= {"nnz": rule["n_entries"], "word_scale": 1.0, "vector_scale": 0.0, "prior_weight": 1.0}
     else:
         classifier = {"class": "Centers", **_centers(rule["sums"], space, word_share)}
     return {

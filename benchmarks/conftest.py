@@ -20,6 +20,7 @@ TABLES = {}
 
 def pytest_addoption(parser):
     parser.addoption("--corpora", help="a folder of corpora; without it, made-up text stands in")
+    parser.addoption("--vectors", type=Path, help="a folder in which embeddings are kept between runs")
     parser.addoption("--threads", type=int, default=2, help="for docclust and for every peer")
     parser.addoption("--figures", type=Path, help="a JSON file to add the figures to, for chart.py")
     parser.addoption("--large", action="store_true", help="also run the jobs on a million documents")

@@ -129,9 +129,3 @@ def erase_lines(text, forms):
     first = next((at for at, line in enumerate(lines) if line_form(line)), 0)
     kept = "\n".join(line for at, line in enumerate(lines) if at <= first or line_form(line) not in forms)
     return (kept if re.search("[A-Za-z0-9]{2}|é", kept) else text).split()
-
-
-def edge_words(text):
-    """The words that phrases are made of, in text of Latin letters and Han."""
-    found = re.findall("[0-9A-Za-zé]+|[\u4e00-\u9fff]", text)
-    return ["0" if re.search("[0-9]", word) else word.lower() for word in found]

@@ -24,6 +24,17 @@ def kind(word):
     return conflation.IDENTIFIER if is_serial or (size >= 7 and is_hash) else conflation.OTHER
 
 
+def learn_rules(pairs, max_ending):
+    """`pairs` are (word, stem)."""
+    rules = {}
+    for word, stem in pairs:
+        root = next(word[:size] for size in range(len(word), -1, -1) if stem.startswith(word[:size]))
+        rule = word.removeprefix(root), stem.removeprefix(root)
+        if root and len(rule[0]) <= max_ending:
+            rules.setdefault(rule, []).append(len(root.encode()))
+    return {rule: min(sizes) for rule, sizes in rules.items()}
+
+
 def find_stem(word, rules, stems):
     """`rules` are (ending, replacement, least root in bytes)."""
     for ending, replacement, min_root in sorted(rules, key=lambda rule: len(rule[0].encode())):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from docclust._base.matrix import offsets_of
 from docclust._core.text import counting
-from docclust._core.text.conflation import classify, components, find_misspelt
+from docclust._core.text.conflation import SpellingIndex, classify, components, learn_rules
 from docclust._core.text.languages import count_words
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import pack
@@ -108,6 +108,12 @@ def test_kinds_match_the_oracle(words):
     assert classify(pack(words)).tolist() == list(map(reference.kind, words))
 
 
+@given(st.lists(st.tuples(*[st.text("abяю", max_size=5)] * 2)), st.integers(0, 3))
+def test_suffix_rules_match_the_oracle(pairs, max_ending):
+    words, stems = pack([word for word, _ in pairs]), pack([stem for _, stem in pairs])
+    assert learn_rules(words, stems, max_ending) == reference.learn_rules(pairs, max_ending)
+
+
 @given(st.data())
 def test_stems_match_the_oracle(data):
     short, longer = st.text("aя", max_size=2), st.text("aя", max_size=5)
@@ -128,7 +134,7 @@ def test_misspellings_match_the_oracle(words, targets):
         next((at for at, target in enumerate(targets) if reference.misspells(word, target)), -1)
         for word in words
     ]
-    assert find_misspelt(pack(words), pack(targets)).tolist() == expected
+    assert SpellingIndex(pack(targets)).find(pack(words)).tolist() == expected
 
 
 @given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), max_size=14))

@@ -6,7 +6,7 @@ from itertools import product, starmap
 from pathlib import Path
 
 from docclust.text.characters import fold, is_unspaced
-from docclust.text.stop_words import function_words
+from docclust.text.listed_words import english_function_words
 
 # The factor on the weight of a word that should name a cluster only if it is clearly the subject.
 _WEAK = 0.3
@@ -39,15 +39,10 @@ def word_class(name: str) -> frozenset[str]:
     return frozenset(re.sub(r"#.*", "", bodies[name]).split())
 
 
-@functools.cache
-def _english_function_words() -> frozenset[str]:
-    return frozenset(function_words("english").tolist())
-
-
 @functools.lru_cache(maxsize=1 << 14)
 def term_factor(spelling: str, written: str) -> float:
     """The `_word_factor` of a term's written form, unless the term is a function word: "up" as in "ups"."""
-    if spelling in _english_function_words() and fold(written) != spelling:
+    if spelling in english_function_words() and fold(written) != spelling:
         return 0
     return _word_factor(written)
 
@@ -71,7 +66,7 @@ def _word_factor(written: str) -> float:
         return _word_factor(words[-1])
     if words[-1] in word_class("particles") and len(words) > 1:
         return _word_factor(words[0])
-    if words[0] in _english_function_words() or words[-1] in _english_function_words():
+    if words[0] in english_function_words() or words[-1] in english_function_words():
         return 0
     if folded in word_class("vague") or folded in word_class("profane") or _IDENTIFIER.search(folded):
         return _WEAK
@@ -89,7 +84,7 @@ def _stems(text: str) -> frozenset[str]:
     for word in _WORD.findall(fold(text)):
         if is_unspaced(word[-1]):
             stems.update(word[at : at + 2] for at in range(max(len(word) - 1, 1)))
-        elif word != "s" and word not in _english_function_words():
+        elif word != "s" and word not in english_function_words():
             stems.add(
                 _ENDING.sub("", word.removesuffix("s") or word)[:_STEM_CHARACTERS] if word.isalpha() else word
             )
@@ -118,12 +113,12 @@ def _is_same_stem(stem: str, other: str) -> bool:
 @functools.lru_cache(maxsize=1 << 14)
 def count_words(text: str) -> int:
     """The number of words that are not English function words; at least 1."""
-    return max(sum(word not in _english_function_words() for word in fold(text).split()), 1)
+    return max(sum(word not in english_function_words() for word in fold(text).split()), 1)
 
 
 def is_connective(function_word: str) -> bool:
     """Whether a function word can join two parts of a name, as "of" can and "you" cannot."""
-    return function_word in word_class("connectives") or function_word not in _english_function_words()
+    return function_word in word_class("connectives") or function_word not in english_function_words()
 
 
 def as_headline(quoted: str, starts_sentence: bool) -> str:

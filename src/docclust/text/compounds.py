@@ -2,10 +2,11 @@
 
 import string
 from collections.abc import Callable, Set
+from itertools import compress
 
 from docclust._base.types import Array
 from docclust._core.text.strings import Strings, pack
-from docclust.text.stop_words import function_words
+from docclust.text.listed_words import english_function_words
 
 # A longer hashtag is not segmented, since the work grows with the square of its length.
 _MAX_HASHTAG = 40
@@ -20,10 +21,10 @@ def split_compounds(compounds: list[str], is_known: Callable[[Strings], Array]) 
     """
     if not compounds:
         return []
-    stop_words = set(function_words("english").tolist())
+    stop_words = english_function_words()
 
     def known_among(words: list[str]) -> set[str]:
-        return {word for word, known in zip(words, is_known(pack(words)), strict=True) if known}
+        return set(compress(words, is_known(pack(words)).tolist()))
 
     joined = [compound.lstrip("#").replace("-", "") for compound in compounds]
     parts = [[word] for word in joined]

@@ -16,9 +16,10 @@ from docclust._core.text.conflation import (
     COMPOUND,
     IDENTIFIER,
     OTHER,
+    SpellingIndex,
     classify,
     components,
-    find_misspelt,
+    learn_rules,
 )
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, in_order, pack
@@ -64,7 +65,7 @@ class Terms(NamedTuple):
     def keep(self, kept: Array) -> tuple[WordForms, Strings, Labels]:
         """Return (the forms, the spellings, each term's new number or -1) with only the `kept` terms."""
         new_terms = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
-        plain, negated = (np.flatnonzero(half) for half in np.split(kept, 2))
+        plain, negated = (np.flatnonzero(half) for half in kept.reshape(2, -1))
         negators = np.full(len(negated), "not", object)
         for name in reversed(self.forms.ranking):
             in_language = self.languages[negated] & language_bit(name) != 0
@@ -174,7 +175,8 @@ def _credit_compounds(statistics: WordStatistics, languages: Array) -> tuple[Arr
     part_ids = lexicon.ids(pack([part for own in parts for part in own]), add=True)
     sources = compounds.repeat(list(map(len, parts)))
     n_new = len(lexicon) - len(frequencies)
-    frequencies, languages = np.pad(frequencies, (0, n_new)), np.pad(languages, (0, n_new))
+    frequencies = np.concatenate([frequencies, np.zeros(n_new, frequencies.dtype)])
+    languages = np.concatenate([languages, np.zeros(n_new, languages.dtype)])
     np.add.at(frequencies, part_ids, frequencies[sources])
     np.bitwise_or.at(languages, part_ids, languages[sources])
     return frequencies, languages, np.concatenate([kinds, classify(lexicon.strings(len(kinds)))])
@@ -246,7 +248,7 @@ def _join_misspellings(
     totals = np.bincount(word_roots, words.frequencies)[word_roots]
     needed = _MISSPELLING_RATIO * totals**3
     rare = np.flatnonzero(is_word & (totals >= min_df) & (needed <= words.frequencies[common].max(initial=0)))
-    found = find_misspelt(words.strings.take(rare), words.strings.take(common))
+    found = SpellingIndex(words.strings.take(common)).find(words.strings.take(rare))
     rare, targets = rare[found >= 0], common[found[found >= 0]]
     joins = needed[rare] <= words.frequencies[targets]
     # A component follows only its commonest target, or it would join two common words to each other.
@@ -276,15 +278,9 @@ def _suffix_rules(
             continue
         min_roots["", _tag(name)] = 0
         common = words.commonest(members, _N_COMMON_WORDS)
-        own_stems = stems.take(np.searchsorted(members, common)).tolist()
-        for word, stem in zip(words.strings.take(common).tolist(), own_stems, strict=True):
-            root = stem[:-1]
-            while not word.startswith(root):
-                root = root[:-1]
-            rule = word[len(root) :], stem[len(root) :]
-            if root and len(rule[0]) <= _MAX_ENDING:
-                size = len(root.encode())
-                min_roots[rule] = min(size, min_roots.get(rule, size))
+        own_stems = stems.take(members.searchsorted(common))
+        # Each replacement ends in the tag, so no two languages share a rule.
+        min_roots = learn_rules(words.strings.take(common), own_stems, _MAX_ENDING) | min_roots
     # The rule that keeps more of a word is tried first: "caring" is "care" rather than "car".
     rules = sorted(min_roots, key=lambda rule: (rule[0], -len(rule[1]), rule[1]))
     endings, replacements = (pack(list(column)) for column in zip(*rules, strict=True))

@@ -4,7 +4,15 @@ import numpy as np
 
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.text.conflation import ASCII
-from docclust.text.listed_words import ENGLISH, INITIAL, TITLE, UPPER, cased_words, listed_words
+from docclust.text.listed_words import (
+    ENGLISH,
+    INITIAL,
+    TITLE,
+    UPPER,
+    cased_variants,
+    cased_words,
+    listed_words,
+)
 from docclust.text.token_streams import WordStatistics
 
 # Light words are kept where a text has at most this many tokens on average,
@@ -68,18 +76,28 @@ def stop_languages_without(kept: Array) -> Array:
     return stop_languages
 
 
+def words_to_resolve(frequencies: Array) -> Positions:
+    """The words that occur, and those from which `resolve_capitals` may take their terms."""
+    cased, variants = cased_words(), cased_variants()
+    is_needed = frequencies > 0
+    is_needed[variants[:, TITLE]] |= is_needed[variants[:, INITIAL]]
+    is_needed[cased] |= is_needed[variants[:, TITLE]] | is_needed[variants[:, UPPER]]
+    return is_needed.nonzero()[0]
+
+
 def resolve_capitals(stopped: Labels, terms: Labels, stop_languages: Array) -> None:
     """Give the variants with capitals their terms and stop languages, in place.
 
     A variant that has a term is a name, unless its word is among the `stopped` ones. Any other is read as the
     word in small letters.
     """
-    cased = cased_words()
-    variants = listed_words().variants[cased]
-    is_word = variants[:, INITIAL] != cased
-    terms[variants[is_word, INITIAL]] = terms[variants[is_word, TITLE]]
-    terms[variants[np.isin(cased, stopped)]] = -1
+    cased, variants = cased_words(), cased_variants()
+    initial, title = variants[:, INITIAL], variants[:, TITLE]
+    terms[initial] = terms[np.where(initial == cased, cased, title)]
+    if len(stopped):
+        terms[variants[np.isin(cased, stopped)]] = -1
     is_plain = terms[variants] < 0
-    plain = np.broadcast_to(cased[:, None], variants.shape)[is_plain]
-    terms[variants[is_plain]] = terms[plain]
-    stop_languages[variants[is_plain]] = stop_languages[plain]
+    plain_variants = variants[is_plain]
+    plain_words = cased[is_plain.nonzero()[0]]
+    terms[plain_variants] = terms[plain_words]
+    stop_languages[plain_variants] = stop_languages[plain_words]

@@ -100,9 +100,10 @@ def _find_languages(statistics: WordStatistics) -> list[str]:
     used_in = (statistics.certain | statistics.possible)[:n_listed] & listed.evidence[:n_listed]
     used_in[listed.evidence[:n_listed] & ENGLISH != 0] = 0
     used = np.flatnonzero(used_in)
-    bits = {name: language_bit(name) for name in language_names()[1:]} if len(used) else {}
-    evidence = {name: int(listed.weights[used[used_in[used] & bit != 0]].sum()) for name, bit in bits.items()}
-    bits = {name: bit for name, bit in bits.items() if evidence[name] >= _MIN_EVIDENCE}
+    names = language_names()
+    is_used = used_in[used, None] >> np.arange(len(names), dtype=np.uint32) & 1
+    evidence = dict(zip(names, (listed.weights[used] @ is_used).tolist(), strict=True))
+    bits = {name: language_bit(name) for name in names[1:] if evidence[name] >= _MIN_EVIDENCE}
 
     found = ["english"]
     left = Counter(statistics.n_by_languages)

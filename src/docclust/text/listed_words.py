@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from docclust._base.types import Array, Labels, Positions
+from docclust._core.text.conflation import classify
 from docclust._core.text.filters import CASED, LETTER
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, pack
@@ -43,6 +44,7 @@ class ListedWords(NamedTuple):
     """Every lexicon of `cluster` starts with `words`. Each array has a last entry for all other words."""
 
     words: Strings  # the first, NO_WORD, is empty and stands for a token that was dropped
+    kinds: Array  # what `classify` makes of it; this has no entry for other words
     lists: Array  # the languages whose lists of function words hold it
     evidence: Array  # the languages that it suggests: those, and English if English spells a word so
     weights: Array  # how strongly: 2 outside ASCII, 1 within, and 0 if it suggests none
@@ -63,6 +65,11 @@ def language_names() -> tuple[str, ...]:
 
 def language_bit(name: str) -> int:
     return 1 << language_names().index(name)
+
+
+@functools.cache
+def english_function_words() -> frozenset[str]:
+    return frozenset(function_words("english").tolist())
 
 
 @functools.cache
@@ -119,7 +126,10 @@ def listed_words() -> ListedWords:
     hesitates[hesitations] = True
     plainest = {name: words[0] for name, words in negator_lists.items()}
     masks = lists, evidence, weights, english_leads, stop_languages, negator_languages
-    return ListedWords(lexicon.strings(), *masks, hesitates, traits, variant_table, light_words, plainest)
+    words = lexicon.strings()
+    return ListedWords(
+        words, classify(words), *masks, hesitates, traits, variant_table, light_words, plainest
+    )
 
 
 @functools.cache
@@ -128,10 +138,16 @@ def cased_words() -> Positions:
     return np.flatnonzero(listed_words().traits & CASED)
 
 
+@functools.cache
+def cased_variants() -> Positions:
+    """For each of the `cased_words`, a row with its variants."""
+    return listed_words().variants[cased_words()].astype(np.int64)
+
+
 def small_letters(n_words: int) -> Labels:
     """For each of a lexicon's words, its id; for a variant with capitals, that of the word without them."""
     ids = np.arange(n_words, dtype=np.int32)
-    ids[listed_words().variants[cased_words()]] = cased_words()[:, None]
+    ids[cased_variants()] = cased_words()[:, None]
     return ids
 
 

@@ -57,7 +57,8 @@ class WordStatistics:
     @cached_property
     def kinds(self) -> Array:
         """What `classify` makes of each word."""
-        return classify(self.words.strings())[: len(self.frequencies)]
+        listed = listed_words().kinds
+        return np.concatenate([listed, classify(self.words.strings(len(listed)))])[: len(self.frequencies)]
 
     def __sizeof__(self) -> int:
         return 64 * len(self.frequencies)
@@ -110,7 +111,8 @@ class WordReader:
     def read_texts(self, texts: Strings) -> tuple[TokenBlock, Positions]:
         """Return the tokens and their byte spans."""
         tokens, offsets, unnormalized, spans = self._scanner.scan(texts, True)
-        tokens[unnormalized] = self._normalized(tokens[unnormalized])
+        if len(unnormalized):
+            tokens[unnormalized] = self._normalized(tokens[unnormalized])
         negations = self._filter.apply(texts, tokens, offsets, spans)
         return self._survey(tokens.copy(), offsets, negations), spans
 
@@ -154,8 +156,7 @@ class WordReader:
         )
         self._n_documents += len(languages)
         self._n_tokens += len(tokens)
-        masks, counts = np.unique(languages[np.diff(offsets) > 0], return_counts=True)
-        self._n_by_languages.update(dict(zip(masks.tolist(), counts.tolist(), strict=True)))
+        self._n_by_languages.update(languages[offsets[1:] > offsets[:-1]].tolist())
         return TokenBlock(tokens, offsets, negations, languages, certain, spoken)
 
 

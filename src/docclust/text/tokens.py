@@ -8,7 +8,7 @@ import numpy as np
 
 from docclust._base.matrix import offsets_of
 from docclust._base.types import Labels, Positions
-from docclust._core.text.conflation import COMPOUND, classify
+from docclust._core.text.conflation import COMPOUND
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, pack
 from docclust.text.analyzer import Analyzer, Clean, Reader
@@ -100,7 +100,7 @@ def _of_word_counter(documents: list[Any], counter: WordCounter, clean: Clean) -
         texts = clean(pack(documents)) if clean else pack(documents)
         block, spans = reader.read_texts(texts)
         spellings = reader.words.strings()
-        compounds = np.flatnonzero((classify(spellings) == COMPOUND)[block.tokens])
+        compounds = np.flatnonzero((reader.statistics().kinds == COMPOUND)[block.tokens])
         if len(compounds):
             parts = forms.split(spellings.take(block.tokens[compounds]))
             texts = _respelt(texts, spans[compounds], parts)

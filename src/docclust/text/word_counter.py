@@ -22,7 +22,7 @@ from docclust.text.analyzer import Clean
 from docclust.text.conflation import learn_terms
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Batch
-from docclust.text.listed_words import cased_words, listed_words
+from docclust.text.listed_words import cased_variants, listed_words
 from docclust.text.stop_words import packed_stop_words, with_normal_forms
 from docclust.text.tally import join_blocks
 from docclust.text.token_streams import TokenStreams, read_streams
@@ -65,7 +65,7 @@ class WordCounter(TermCounter):
         terms = self._vocabulary.terms
         # A Han character has no other form, so it is as widely held as its term.
         characters = pack([term for term in compress(terms.tolist(), is_kept) if len(term) == 1])
-        capitals = listed_words().words.take(listed_words().variants[cased_words()].ravel())
+        capitals = listed_words().words.take(cased_variants().ravel())
         words = Lexicon(len(written))
         for some in (written, parts, characters, capitals, self.word_forms_.function_terms):
             words.ids(some, add=True)

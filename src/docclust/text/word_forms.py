@@ -16,15 +16,15 @@ from docclust._core.text.conflation import (
     ASCII,
     COMPOUND,
     IDENTIFIER,
+    SpellingIndex,
     classify,
-    find_misspelt,
     find_stems,
 )
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, pack
 from docclust.persistence import Field, State
 from docclust.text.compounds import split_compounds
-from docclust.text.function_terms import resolve_capitals, stop_languages_without
+from docclust.text.function_terms import resolve_capitals, stop_languages_without, words_to_resolve
 from docclust.text.languages import rank_languages, stop_lists
 from docclust.text.listed_words import (
     for_words,
@@ -49,14 +49,20 @@ class TermMap:
         lexicon.ids(self.strings, add=True)
         return lexicon
 
+    @cached_property
+    def spelling_index(self) -> SpellingIndex:
+        return SpellingIndex(self.strings)
+
     def terms_of(self, strings: Strings) -> Labels:
         return self.terms_at(self.lexicon.ids(strings))
 
     def terms_at(self, positions: Labels) -> Labels:
-        """The terms at these positions, where -1 gives -1. Unlike `map_labels`, it copies no table."""
-        terms = np.full(len(positions), -1, np.int32)
-        terms[positions >= 0] = self.terms[positions[positions >= 0]]
-        return terms
+        """The terms at these positions, where -1 gives -1. Unlike `map_labels`, it copies the table once."""
+        return self._padded_terms.take(positions)
+
+    @cached_property
+    def _padded_terms(self) -> Labels:
+        return np.concatenate([self.terms, [-1]], dtype=np.int32)
 
     def __reduce__(self) -> tuple[type, tuple[Strings, Labels]]:
         return TermMap, (self.strings, self.terms)
@@ -78,7 +84,8 @@ class TermMap:
         return cls(strings, saved["terms"].labels(n_terms, len(strings)))
 
 
-class SuffixRules(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class SuffixRules:
     """Rule i replaces an ending after a root of at least `min_roots[i]` bytes. Sorted by ending."""
 
     endings: Strings
@@ -87,9 +94,19 @@ class SuffixRules(NamedTuple):
 
     def find(self, words: Strings, stems: Lexicon) -> Labels:
         """For each word, the id of the first of the `stems` that a rule gives, or -1."""
+        return find_stems(words, *self._index, self.replacements, self.min_roots, stems)
+
+    @cached_property
+    def _index(self) -> tuple[Lexicon, Positions]:
+        """The distinct endings, and the first rule of each."""
         endings = Lexicon(8 * len(self.endings))  # sparse, since most lookups miss
-        first_rules = offsets_of(np.bincount(endings.ids(self.endings, add=True)))
-        return find_stems(words, endings, first_rules, self.replacements, self.min_roots, stems)
+        return endings, offsets_of(np.bincount(endings.ids(self.endings, add=True)))
+
+    def __reduce__(self) -> tuple[type, tuple[Strings, Strings, Labels]]:
+        return SuffixRules, (self.endings, self.replacements, self.min_roots)
+
+    def to_state(self) -> State:
+        return {"endings": self.endings, "replacements": self.replacements, "min_roots": self.min_roots}
 
 
 class WordTable(NamedTuple):
@@ -117,7 +134,9 @@ class WordTable(NamedTuple):
     def for_reader(self, word_ids: Labels) -> "WordTable":
         """The table for a lexicon whose words have these ids in this one."""
         return self._replace(
-            terms=self.terms[word_ids], negated=self.negated[word_ids], is_word=self.is_word[word_ids]
+            terms=self.terms.take(word_ids),
+            negated=self.negated.take(word_ids),
+            is_word=self.is_word.take(word_ids),
         )
 
     def terms_of(self, block: TokenBlock) -> tuple[Labels, Positions, Array]:
@@ -139,15 +158,7 @@ class WordTable(NamedTuple):
         return map_labels(np.where(np.diff(offsets) == 1, offsets[:-1], -1), terms)
 
     def _to_terms(self, block: TokenBlock, offsets: Positions, languages: Array) -> tuple[Labels, Positions]:
-        negators, negated = block.negations.T
-        docs = np.searchsorted(offsets, negators, side="right") - 1
-        negation_terms = self.negated[block.tokens[negated]]
-        in_language = listed_words().negator_languages[block.tokens[negators]] & languages[docs] != 0
-        negates = in_language & (negation_terms >= 0)
-        tokens = block.tokens
-        if negates.any():
-            tokens = tokens.copy()
-            tokens[negators[negates]] = -1 - negation_terms[negates]
+        tokens = self._with_negations(block, offsets, languages) if len(block.negations) else block.tokens
         return counting.to_terms(
             tokens,
             offsets,
@@ -157,6 +168,17 @@ class WordTable(NamedTuple):
             self.part_offsets,
             self.part_terms,
         )
+
+    def _with_negations(self, block: TokenBlock, offsets: Positions, languages: Array) -> Labels:
+        """A copy of the tokens, in which a negator whose negation has the term t is -1 - t."""
+        negators, negated = block.negations.T
+        docs = np.searchsorted(offsets, negators, side="right") - 1
+        negation_terms = self.negated[block.tokens[negated]]
+        in_language = listed_words().negator_languages[block.tokens[negators]] & languages[docs] != 0
+        negates = in_language & (negation_terms >= 0)
+        tokens = block.tokens.copy()
+        tokens[negators[negates]] = -1 - negation_terms[negates]
+        return tokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +231,7 @@ class WordForms:
             "function_terms": self.function_terms,
             "forms": self.forms.to_state(),
             "stems": self.stems.to_state(),
-            "rules": self.rules._asdict(),
+            "rules": self.rules.to_state(),
             "common_words": self.common_words.to_state(),
             "negated": self.negated,
         }
@@ -234,7 +256,7 @@ class WordForms:
         return split_compounds(compounds.tolist(), lambda words: self.forms.lexicon.ids(words) >= 0)
 
     def table(self, statistics: WordStatistics, stop_words: Strings) -> WordTable:
-        """The terms of a collection's words. The user's `stop_words` have none."""
+        """The terms of the words that occur in a collection. The user's `stop_words` have none."""
         listed = listed_words()
         words = statistics.words.strings()
         if statistics.tokenized:
@@ -243,9 +265,10 @@ class WordForms:
             return WordTable(len(self.negated), self.ranking, listed.lists, terms, negated, is_word)
 
         n_listed = len(listed.words)
-        others = statistics.words.strings(n_listed)
-        kinds = classify(others)
-        terms = np.concatenate([self._listed_terms, self._terms_of(others, kinds)])
+        used = words_to_resolve(statistics.frequencies)
+        kinds = statistics.kinds[used]
+        terms = np.full(len(words), -1, np.int32)
+        terms[used] = self._terms_of(words.take(used), kinds)
         stopped = statistics.words.ids(stop_words)
         stopped = stopped[stopped >= 0]
         terms[stopped] = -1
@@ -253,20 +276,17 @@ class WordForms:
         stop_languages = stop_languages_without(kept[(kept >= 0) & (kept < n_listed)])
         resolve_capitals(stopped, terms, stop_languages)
         negated = map_labels(terms, self.negated)
-        is_word = np.concatenate([np.ones(n_listed, np.uint8), kinds != IDENTIFIER])
+        is_word = np.ones(len(words), np.uint8)
+        is_word[used[kinds == IDENTIFIER]] = False
         is_word[stopped] = False
         table = WordTable(len(self.negated), self.ranking, stop_languages, terms, negated, is_word)
 
-        compounds = n_listed + np.flatnonzero(kinds == COMPOUND)
+        compounds = used[(kinds == COMPOUND) & (used >= n_listed)]
         if not len(compounds):
             return table
         terms[compounds] = -2 - np.arange(len(compounds))
         part_offsets, part_terms = self._parts_of(words.take(compounds), statistics.words, stopped)
         return table._replace(part_offsets=part_offsets, part_terms=part_terms)
-
-    @cached_property
-    def _listed_terms(self) -> Labels:
-        return self._terms_of(listed_words().words, classify(listed_words().words))
 
     def _terms_of(self, words: Strings, kinds: Array) -> Labels:
         found = self.forms.lexicon.ids(words)
@@ -277,10 +297,12 @@ class WordForms:
         terms[unknown] = self.stems.terms_at(self.rules.find(words.take(unknown), self.stems.lexicon))
 
         accented = unknown[(terms[unknown] < 0) & (kinds[unknown] == ACCENTED)]
-        terms[accented] = self.forms.terms_of(pack(list(map(without_accents, words.take(accented).tolist()))))
+        if len(accented):
+            plain = pack(list(map(without_accents, words.take(accented).tolist())))
+            terms[accented] = self.forms.terms_of(plain)
 
         unknown = unknown[terms[unknown] < 0]
-        misspelt = find_misspelt(words.take(unknown), self.common_words.strings)
+        misspelt = self.common_words.spelling_index.find(words.take(unknown))
         terms[unknown] = self.common_words.terms_at(misspelt)
         return terms
 

@@ -1,9 +1,10 @@
 """What term conflation asks of each distinct word: its kind, its stem, and the word that it misspells."""
 
+cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from docclust._core.text.lexicon cimport Lexicon, find, key_of
+from docclust._core.text.lexicon cimport Lexicon, find, intern_key, key_of
 from docclust._core.text.strings cimport Strings
 
 import numpy as np
@@ -85,6 +86,48 @@ cdef Kind _kind(const uint8_t* word, Py_ssize_t size) noexcept nogil:
     return KIND_OTHER
 
 
+def learn_rules(Strings words, Strings stems, Py_ssize_t max_ending):
+    """Return {(ending, replacement): the least root in bytes} for the rules that turn words into their stems.
+
+    The root is the common prefix of a word and its stem. A word gives no rule if its root is empty, or if its
+    ending has more than `max_ending` letters. No string may hold a zero byte.
+    """
+    cdef Lexicon rules = Lexicon(words.count)
+    cdef int64_t[::1] min_roots = np.full(words.count, np.iinfo(np.int64).max, np.int64)
+    cdef Py_ssize_t i, at, root, word_size, stem_size, n_letters, n_removed, n_added
+    cdef int32_t rule
+    cdef const uint8_t* word
+    cdef const uint8_t* stem
+    cdef uint8_t text[3 * MAX_WORD_BYTES]  # the ending, a zero byte, and the replacement
+    with nogil:
+        for i in range(words.count):
+            word, word_size = words._data + words._offsets[i], words._offsets[i + 1] - words._offsets[i]
+            stem, stem_size = stems._data + stems._offsets[i], stems._offsets[i + 1] - stems._offsets[i]
+            root = 0
+            while root < min(word_size, stem_size) and word[root] == stem[root]:
+                root += 1
+            while 0 < root < word_size and _is_continuation(word[root]):
+                root -= 1
+            n_letters = 0
+            for at in range(root, word_size):
+                n_letters += not _is_continuation(word[at])
+            n_removed, n_added = word_size - root, stem_size - root
+            if root == 0 or n_letters > max_ending or max(n_removed, n_added) > MAX_WORD_BYTES:
+                continue
+            memcpy(text, word + root, n_removed)
+            text[n_removed] = 0
+            memcpy(text + n_removed + 1, stem + root, n_added)
+            at = n_removed + 1 + n_added
+            rule = intern_key(rules, key_of(rules, text, at), text, at)
+            min_roots[rule] = min(min_roots[rule], root)
+    return {tuple(pair.split("\0")): min_roots[i] for i, pair in enumerate(rules.strings().tolist())}
+
+
+cdef inline bint _is_continuation(uint8_t byte) noexcept nogil:
+    """Whether this UTF-8 byte is not the first of its character."""
+    return byte & 0xC0 == 0x80
+
+
 def find_stems(Strings words, Lexicon endings, const int64_t[::1] first_rules, Strings replacements,
                const int32_t[::1] min_roots, Lexicon stems):
     """For each word, the id in `stems` of the first stem that a suffix rule gives; -1 if none is there.
@@ -129,43 +172,60 @@ cdef struct Letters:
     uint64_t hashes[MAX_LETTERS]  # of the whole word, and then of the word without its i-th letter
 
 
-def find_misspelt(Strings words, Strings targets):
-    """For each word, the first of the targets that it misspells, or -1.
+@cython.final
+cdef class SpellingIndex:
+    """Finds which of the `targets` a word misspells.
 
     A misspelling has the same first letter, and a Damerau-Levenshtein distance of at most 1. Two such words
     are equal once each has lost at most one letter, so those deletions are indexed (Mor and Fraenkel, 1982).
     """
-    found = np.full(words.count, -1, np.int32)
-    cdef int32_t[::1] out = found
-    cdef int bits = int(4 * (targets._offsets[targets.count] - targets._offsets[0]) + 1).bit_length()
-    cdef uint64_t slot, mask = (<uint64_t>1 << bits) - 1
+
+    cdef Strings targets
+    cdef int bits
     # Open addressing. A check is the hash's low bits, and never 0, which marks a free slot.
-    cdef uint8_t[::1] checks = np.zeros(mask + 1, np.uint8)
-    cdef int32_t[::1] owners = np.empty(mask + 1, np.int32)
-    cdef Letters word, target
-    cdef Py_ssize_t i, deleted
-    with nogil:
-        for i in range(targets.count):
-            if _read_letters(targets, i, &target) and target.size >= MIN_LETTERS:
-                _hash_deletions(&target)
-                for deleted in range(target.size):
-                    slot = target.hashes[deleted] >> 64 - bits
+    cdef uint8_t[::1] checks
+    cdef int32_t[::1] owners
+
+    def __init__(self, Strings targets):
+        cdef int bits = int(4 * (targets._offsets[targets.count] - targets._offsets[0]) + 1).bit_length()
+        cdef uint64_t slot, mask = (<uint64_t>1 << bits) - 1
+        cdef uint8_t[::1] checks = np.zeros(mask + 1, np.uint8)
+        cdef int32_t[::1] owners = np.empty(mask + 1, np.int32)
+        cdef Letters target
+        cdef Py_ssize_t i, deleted
+        with nogil:
+            for i in range(targets.count):
+                if _read_letters(targets, i, &target) and target.size >= MIN_LETTERS:
+                    _hash_deletions(&target)
+                    for deleted in range(target.size):
+                        slot = target.hashes[deleted] >> 64 - bits
+                        while checks[slot]:
+                            slot = slot + 1 & mask
+                        checks[slot], owners[slot] = _check(target.hashes[deleted]), i
+        self.targets, self.bits, self.checks, self.owners = targets, bits, checks, owners
+
+    def find(self, Strings words):
+        """For each word, the first of the targets that it misspells, or -1."""
+        found = np.full(words.count, -1, np.int32)
+        cdef int32_t[::1] out = found, owners = self.owners
+        cdef uint8_t[::1] checks = self.checks
+        cdef uint64_t slot, mask = checks.shape[0] - 1
+        cdef Letters word, target
+        cdef Py_ssize_t i, deleted
+        with nogil:
+            for i in range(words.count):
+                if not _read_letters(words, i, &word) or word.size < MIN_LETTERS:
+                    continue
+                _hash_deletions(&word)
+                for deleted in range(word.size):
+                    slot = word.hashes[deleted] >> 64 - self.bits
                     while checks[slot]:
+                        if checks[slot] == _check(word.hashes[deleted]) and not 0 <= out[i] <= owners[slot]:
+                            _read_letters(self.targets, owners[slot], &target)
+                            if _misspells(&word, &target):
+                                out[i] = owners[slot]
                         slot = slot + 1 & mask
-                    checks[slot], owners[slot] = _check(target.hashes[deleted]), i
-        for i in range(words.count):
-            if not _read_letters(words, i, &word) or word.size < MIN_LETTERS:
-                continue
-            _hash_deletions(&word)
-            for deleted in range(word.size):
-                slot = word.hashes[deleted] >> 64 - bits
-                while checks[slot]:
-                    if checks[slot] == _check(word.hashes[deleted]) and not 0 <= out[i] <= owners[slot]:
-                        _read_letters(targets, owners[slot], &target)
-                        if _misspells(&word, &target):
-                            out[i] = owners[slot]
-                    slot = slot + 1 & mask
-    return found
+        return found
 
 
 cdef inline uint8_t _check(uint64_t hashed) noexcept nogil:
@@ -179,7 +239,7 @@ cdef inline bint _read_letters(Strings words, Py_ssize_t i, Letters* out) noexce
     cdef uint8_t byte
     for at in range(words._offsets[i], words._offsets[i + 1]):
         byte = words._data[at]
-        if byte & 0xC0 == 0x80 and size:
+        if _is_continuation(byte) and size:
             out.each[size - 1] = out.each[size - 1] << 8 | byte
         elif size == MAX_LETTERS:
             return False

@@ -42,16 +42,17 @@ cdef class Strings:
     def take(self, positions):
         """The strings at these positions, in a buffer of their own."""
         positions = np.asarray(positions, np.int64)
-        return self.slices(self.offsets[:self.count][positions], self.offsets[1:][positions])
+        return self.slices(self.offsets[:self.count].take(positions), self.offsets[1:].take(positions))
 
-    def slices(self, const int64_t[:] starts, stops):
+    def slices(self, const int64_t[:] starts, const int64_t[:] stops):
         """These ranges of `data`, which must lie within it, in a buffer of their own."""
         offsets = np.zeros(starts.shape[0] + 1, np.int64)
-        np.cumsum(stops - starts, out=offsets[1:])
-        cdef const int64_t[::1] ends = offsets
+        cdef int64_t[::1] ends = offsets
+        cdef Py_ssize_t i
+        for i in range(starts.shape[0]):
+            ends[i + 1] = ends[i] + stops[i] - starts[i]
         data = _new_data(ends[starts.shape[0]])
         cdef uint8_t[::1] out = data
-        cdef Py_ssize_t i
         with nogil:
             for i in range(starts.shape[0]):
                 memcpy(&out[ends[i]], self._data + starts[i], ends[i + 1] - ends[i])

@@ -8,8 +8,12 @@ import pytest
 from docclust._base.matrix import dense_rows, offsets_of
 from docclust._base.threads import Runner
 from docclust._base.validation import as_counts
-from docclust._core.labeling import counting
+from docclust._core.labeling import counting, passages
+from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.strings import pack
 from docclust.labeling.groups import Groups
+from docclust.text.corpus import read_corpus
+from docclust.text.tokens import tokenize
 from tests.reference import labeling as oracle
 
 every_seed = pytest.mark.parametrize("seed", range(8))
@@ -93,3 +97,51 @@ def test_frequent_phrases_and_successions(seed):
     for (first, second), (start, stop) in zip(pairs, pairwise(indptr), strict=True):
         stops = np.add(starts[first], lengths[first])
         assert gaps[start:stop].tolist() == oracle.successions(stops, starts[second], joins, 2)
+
+
+def read_gap(gap):
+    """Any function of the gap will do."""
+    joins = {"": counting.BOUND, "-": counting.BOUND, " ": counting.FREE}
+    return joins.get(gap, counting.BREAK), "." in gap, gap.count("!"), gap.count("@")
+
+
+@every_seed
+def test_symbols_match_the_oracle(seed):
+    rng = np.random.default_rng(seed)
+    classes = {
+        "the": passages.OMITTED,
+        "of": passages.CONNECTIVE,
+        "too": passages.MODIFIER,
+        "not": passages.NEGATOR,
+        "up": passages.PARTICLE,
+    }
+    words = [*classes, "The", "Not", "late", "Late", "поздно", "Поздно", "42", "東京都"]
+    gaps = [" ", " ", " ", " ", "-", ". ", "! ", " @"]
+    texts = [
+        "".join(rng.choice(words) + rng.choice(gaps) for _ in range(size)) for size in rng.integers(0, 9, 40)
+    ]
+    texts += ["not late", "Late not"] * 2
+    with Runner(1) as runner:
+        corpus = read_corpus(texts, runner, clean=False)
+    tokens, n_terms = tokenize(texts, corpus.featurizer), corpus.counts.n_columns
+    tokens.terms[rng.random(len(tokens.terms)) < 0.2] = 0  # as if a listed word had a term
+    members = rng.integers(0, len(texts), 80)
+    listed = Lexicon()
+    listed.ids(pack(list(classes)), add=True)
+    listed_classes = np.array([*classes.values(), passages.OTHER], np.uint8)
+    stopped_share, columns = passages.symbolize(tokens, members, n_terms, listed, listed_classes, read_gap)
+
+    spellings = tokens.spellings.take(tokens.words).tolist()
+    token_classes = [classes.get(spelling, passages.OTHER) for spelling in spellings]
+    flat = list(zip(*tokens.spans.T, tokens.terms, tokens.words, spellings, token_classes, strict=True))
+    expected, terms = [], []
+    for doc, text in enumerate(members):
+        own, text_range = (
+            flat[tokens.offsets[text] : tokens.offsets[text + 1]],
+            tokens.texts.offsets[text : text + 2],
+        )
+        rows, own_terms = oracle.symbolize(tokens.texts.data.tobytes(), text_range, own, n_terms, read_gap)
+        expected += [(doc, *row) for row in rows]
+        terms += own_terms
+    assert list(zip(*columns, strict=True)) == expected
+    assert stopped_share == np.mean(np.array(terms) < 0)

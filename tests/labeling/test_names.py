@@ -293,3 +293,16 @@ def test_no_piece_of_a_phrase_stands_beside_the_rest_of_it():
 def test_vague_words_of_other_languages():
     texts = ["кошка году", "кошка году", "кошка", "кошка", "году"]
     assert about(texts, ["банк году", "банк году", "банк", "банк", "банк"]).name == "кошка"
+
+
+@pytest.mark.parametrize("name", ["Go", "IT", "R"])
+@pytest.mark.parametrize(
+    "frames", [["{}", "{}", "mostly {}"], ["{} daily", "{} at work", "{} again", "with {}"]]
+)
+def test_a_name_that_is_spelt_like_a_function_word_is_shown(name, frames):
+    cluster = about([frame.format(name) for frame in frames])
+    assert (words(cluster)[0], cluster.terms[0]) == (name, name)
+
+
+def test_a_name_that_is_spelt_like_a_function_word_is_said_once():
+    assert words(about(["Go services", "Go services", "write Go services"])).count("Go") == 1

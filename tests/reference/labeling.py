@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from docclust._core.labeling import passages
+
 BREAK, FREE, BOUND = range(3)
 
 
@@ -79,3 +81,39 @@ def successions(first_stops, second_starts, joins, max_gap):
         for stop, start in nexts
         if start is not None and start - stop <= max_gap and BREAK not in joins[stop : start + 1]
     ]
+
+
+def symbolize(data, text_range, tokens, n_terms, read_gap):
+    """Return (the rows of one text's shown tokens, the terms of all that were read).
+
+    A token is (start, stop, term, word, spelling, class), and a row is (term, symbol, join, starts_word,
+    start, stop, case).
+    """
+    spans = [token[:2] for token in tokens]
+    tokens = [
+        token
+        for token, (start, stop) in zip(tokens, spans, strict=True)
+        if not any(left <= start and stop <= right for left, right in set(spans) - {(start, stop)})
+    ]
+    edges = [text_range[0], *(edge for token in tokens for edge in token[:2]), text_range[1]]
+    gaps = [read_gap(data[start:stop].decode()) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+    rows, terms, joins_since_shown, previous_class = [], [], [], None
+    for at, (start, stop, term, word, spelling, word_class) in enumerate(tokens):
+        join, ends_sentence, _, prefix = gaps[at] if at else (BREAK, True, *gaps[0][2:])
+        written = data[start:stop].decode()
+        if stop - start > len(spelling.encode()) + 2 or (term >= 0 and word_class == passages.OMITTED):
+            word_class = passages.OTHER
+        terms.append(term if word_class == passages.OTHER else -1)
+        joins_since_shown.append(join)
+        if word_class == passages.OMITTED and join != BOUND:
+            continue
+        is_number = written[0].isdigit() and written[-1].isdigit()
+        is_bound = word_class == passages.PARTICLE or previous_class in (passages.NEGATOR, passages.MODIFIER)
+        shown_join = BREAK if BREAK in joins_since_shown else BOUND if is_bound or is_number else join
+        symbol = terms[-1] if terms[-1] >= 0 else n_terms + (word_class != passages.NEGATOR) * (1 + word)
+        case = 0 if written[0] == spelling[0] else 2 if ends_sentence else 1
+        rows.append(
+            (terms[-1], symbol, shown_join, join != BOUND, start - prefix, stop + gaps[at + 1][2], case)
+        )
+        joins_since_shown, previous_class = [], word_class
+    return rows, terms

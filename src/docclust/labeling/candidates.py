@@ -13,7 +13,7 @@ from docclust.labeling.groups import Groups
 from docclust.labeling.passages import Passages
 from docclust.labeling.phrases import Phrases
 from docclust.labeling.terms import TermTable
-from docclust.labeling.words import LAST_RESORT, count_words, term_factor
+from docclust.labeling.words import LAST_RESORT, can_be_name, count_words, term_factor
 
 # The members that hold a candidate are tracked in a sample of this many, as the bits of one integer.
 N_TRACKED = 64
@@ -75,8 +75,12 @@ class Candidates:
         forms = np.array(spelt, object)
         if self.phrases is not None:
             forms[words >= 0] = self.phrases.quote(words[words >= 0])
+        # "Go" has a term of its own only if it is a name, so it keeps its capital at the start of a text.
+        names = _names(spelt, forms) if passages is not None and passages.is_truecased else []
+        forms[names] = [spelt[entry] for entry in names]
         self.forms: list[str] = forms.tolist()
         self.fitness = np.fromiter(map(term_factor, spelt, self.forms), np.float64, len(forms))
+        self.fitness[names] = 1
         self.weights = table.weights
         if passages is not None:
             negations, negated = _negations(table, spelt)
@@ -137,6 +141,12 @@ class Candidates:
         texts = np.array(phrases.quote(chosen), object)
         no_entries = np.full(len(chosen), -1)
         return _by_group(top, scores[chosen], texts, shares, precisions, holders, chosen, no_entries)
+
+
+def _names(spelt: list[str], forms: Array) -> list[int]:
+    """The entries of the function words that have terms as names, such as "Go" and "IT"."""
+    cased = [entry for entry, spelling in enumerate(spelt) if spelling[:1].isupper()]
+    return [entry for entry in cased if can_be_name(spelt[entry], forms[entry])]
 
 
 def _negations(table: TermTable, spelt: list[str]) -> tuple[Positions, Positions]:

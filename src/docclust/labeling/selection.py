@@ -73,7 +73,8 @@ def _choose_parts(options: list[Candidate], size: int, max_parts: int) -> list[C
     first = options[0]
     parts, covered, precision = [first], first.members, first.precision
     options = [option for option in options[1:] if option.share >= _MIN_SHARE]
-    while len(parts) < max_parts:
+    room = MAX_WORDS - first.n_words
+    while len(parts) < max_parts and room > 0:
         recall = covered.bit_count() / min(size, N_TRACKED)
         min_gain = _MIN_GAIN_AT_START + (_MIN_GAIN_WHEN_COMPLETE - _MIN_GAIN_AT_START) * precision * recall
         best, best_gain = None, min_gain * first.score
@@ -82,28 +83,29 @@ def _choose_parts(options: list[Candidate], size: int, max_parts: int) -> list[C
                 break
             overlap = (option.members & covered).bit_count() / max(option.members.bit_count(), 1)
             gain = option.score * (1 - overlap * (1 - recall))
-            if gain > best_gain and _fits(option, parts):
+            if gain > best_gain and _fits(option, parts, room):
                 best, best_gain = option, gain
         if best is None:
             break
         parts.append(best)
+        options.remove(best)
+        room -= best.n_words
         covered |= best.members
         precision = max(precision, best.precision)
     return parts
 
 
-def _fits(option: Candidate, parts: list[Candidate]) -> bool:
-    """Whether the name has room for the option, and says none of its words yet."""
-    if option.n_words + sum(part.n_words for part in parts) > MAX_WORDS:
-        return False
-    return not any(repeats(option.text, part.text) for part in parts)
+def _fits(option: Candidate, parts: list[Candidate], room: int) -> bool:
+    """Whether the option has at most `room` words, and the name says none of them yet."""
+    return option.n_words <= room and not any(repeats(option.text, part.text) for part in parts)
 
 
 def _variants(parts: list[Candidate], options: list[Candidate], max_parts: int) -> Iterable[list[Candidate]]:
     """The name with one more part, then with another part in place of its last, then without its last."""
     options = [option for option in options if option.share >= _MIN_SHARE]
     for kept in (parts[: max_parts - 1], parts[:-1]):
-        yield from ([*kept, option] for option in options if _fits(option, kept))
+        room = MAX_WORDS - sum(part.n_words for part in kept)
+        yield from ([*kept, option] for option in options if _fits(option, kept, room))
     if len(parts) > 1:
         yield parts[:-1]
 

@@ -55,13 +55,14 @@ def summarize(
     table = TermTable.of_groups(corpus.counts, every_group, runner)
     topical = _topical_entries(table)[chosen]
     listed = np.hstack([table.shortlists()[chosen], topical])
-    candidates = find_candidates(corpus, groups, table.keep(listed))
+    entries, indptr = table.kept_entries(listed)
+    candidates = find_candidates(corpus, groups, table.take(entries, indptr))
     names = choose_names(candidates, groups.sizes, taken)
     coverages = coverages_of(corpus.counts, groups, [candidates.terms_of(name.parts) for name in names])
 
     shortlisted = candidates.table
     is_shown = candidates.fitness > LAST_RESORT
-    is_topical = np.isin(table.kept_entries(listed)[0], topical, kind="table")
+    is_topical = _flags(topical, len(table.terms))[entries]
     terms = _best_forms(candidates, np.where(is_shown, candidates.weights, 0))
     frequent_terms = _best_forms(candidates, np.where(is_shown, shortlisted.totals, 0))
     topical_terms = _best_forms(candidates, np.where(is_shown & is_topical, _heaviness(shortlisted), 0))
@@ -105,6 +106,13 @@ def _topical_entries(table: TermTable) -> Array:
     terms = table.terms[heavy[heavy >= 0]]
     heavy[heavy >= 0] = np.where(np.bincount(terms)[terms] == 1, heavy[heavy >= 0], -1)
     return heavy
+
+
+def _flags(entries: Array, n_entries: int) -> Array:
+    """Whether each entry is among these, which may be padded with -1."""
+    flags = np.zeros(n_entries, bool)
+    flags[entries[entries >= 0]] = True
+    return flags
 
 
 def _best_forms(candidates: Candidates, scores: Array) -> list[list[str]]:

@@ -89,12 +89,16 @@ class TermTable(NamedTuple):
 
     def keep(self, lists: Labels) -> "TermTable":
         """The table with a group for each row of `lists`, and only the entries in that row."""
-        entries, indptr = self.kept_entries(lists)
-        return TermTable(indptr, *(column[entries] for column in self[1:]))
+        return self.take(*self.kept_entries(lists))
+
+    def take(self, entries: Labels, indptr: Positions) -> "TermTable":
+        """The table of these entries, with these offsets by group."""
+        return TermTable(indptr, *(column.take(entries) for column in self[1:]))
 
     @staticmethod
     def kept_entries(lists: Labels) -> tuple[Labels, Positions]:
         """Return each row's distinct entries, ascending, and their offsets by row."""
         lists = np.sort(lists, axis=1)
-        is_new = np.diff(lists, axis=1, prepend=-1) > 0
+        is_new = lists >= 0
+        is_new[:, 1:] &= lists[:, 1:] != lists[:, :-1]
         return lists[is_new], offsets_of(is_new.sum(axis=1))

@@ -2,7 +2,6 @@
 
 import functools
 import re
-from itertools import product, starmap
 from pathlib import Path
 
 from docclust.text.characters import fold, is_unspaced
@@ -45,6 +44,12 @@ def term_factor(spelling: str, written: str) -> float:
     if spelling in english_function_words() and fold(written) != spelling:
         return 0
     return _word_factor(written)
+
+
+def can_be_name(spelling: str, written: str) -> bool:
+    """Whether a function word with capitals, written so, can name a cluster: "Go" can, and "The" cannot."""
+    folded = fold(spelling)
+    return folded == fold(written) and folded not in word_class("omitted")
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -93,9 +98,12 @@ def _stems(text: str) -> frozenset[str]:
 
 def repeats(text: str, other: str) -> bool:
     """Whether two texts have forms of one word: car and cars, Israel and Israeli, rent and rental."""
-    if is_unspaced(text[0]) and (text in other or other in text):
+    # A name such as "Go" has no stem within a longer text.
+    if (text in other or other in text) and (
+        is_unspaced(text[0]) or text in other.split() or other in text.split()
+    ):
         return True
-    return any(starmap(_is_same_stem, product(_stems(text), _stems(other))))
+    return not (_stems(text).isdisjoint(_prefixes(other)) and _stems(other).isdisjoint(_prefixes(text)))
 
 
 def stutters(text: str) -> bool:
@@ -103,10 +111,12 @@ def stutters(text: str) -> bool:
     return " " in text and len(_stems(text)) < count_words(text)
 
 
-def _is_same_stem(stem: str, other: str) -> bool:
-    shorter, longer = (stem, other) if len(stem) < len(other) else (other, stem)
-    return shorter == longer or (
-        len(shorter) >= _MIN_PREFIX and longer.startswith(shorter) and longer.isalpha()
+@functools.lru_cache(maxsize=1 << 14)
+def _prefixes(text: str) -> frozenset[str]:
+    """The text's stems, and the shorter ones that match them."""
+    stems = _stems(text)
+    return stems.union(
+        [stem[:size] for stem in stems if stem.isalpha() for size in range(_MIN_PREFIX, len(stem))]
     )
 
 
@@ -125,6 +135,8 @@ def as_headline(quoted: str, starts_sentence: bool) -> str:
     """Return quoted words as a headline has them: "Card has not arrived" gives "card not arrived"."""
     if not quoted.isascii():
         quoted = _PARTICLES.sub("", quoted.translate(_HYPHENS))
+    if not starts_sentence and quoted.isalnum():
+        return quoted
     words = quoted.split()
     if starts_sentence and _is_capitalized(words[0]) and not any(map(_is_capitalized, words[1:])):
         words[0] = words[0].lower()

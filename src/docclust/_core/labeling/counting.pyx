@@ -3,15 +3,12 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
+from docclust._core.labeling.joins cimport BOUND_JOIN, BREAK_JOIN, FREE_JOIN
 from docclust._core.simd.top cimport id_of, key_of, replace_worst, sort_best_first
 from docclust._core.sparse.rows cimport Row, Rows, member_row
 
 import numpy as np
 
-# How a token is joined to the one before it. No phrase spans a break, and a bound token belongs to the same
-# expression as its neighbour.
-cdef enum:
-    BREAK_JOIN, FREE_JOIN, BOUND_JOIN
 BREAK, FREE, BOUND = BREAK_JOIN, FREE_JOIN, BOUND_JOIN
 
 

@@ -1,0 +1,4 @@
+# How a token is joined to the one before it. No phrase spans a break, and a bound token belongs to the same
+# expression as its neighbour.
+cdef enum:
+    BREAK_JOIN, FREE_JOIN, BOUND_JOIN

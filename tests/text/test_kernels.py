@@ -66,6 +66,17 @@ def test_lexicon_is_a_dict(added, asked):
     assert pickle.loads(pickle.dumps(lexicon)).strings().tolist() == list(ids)
 
 
+@given(ANY_STRINGS, ANY_STRINGS, st.sampled_from([0, 100]))
+def test_a_copy_of_a_lexicon_grows_apart_from_it(first, later, expected):
+    lexicon = Lexicon(len(first))
+    lexicon.ids(pack(first), add=True)
+    ids = {text: at for at, text in enumerate(dict.fromkeys(first + later))}
+    copy = lexicon.copy(expected)
+    assert copy.ids(pack(later + first), add=True).tolist() == [ids[text] for text in later + first]
+    assert copy.strings().tolist() == list(ids)
+    assert lexicon.strings().tolist() == list(dict.fromkeys(first))
+
+
 @given(ANY_STRINGS)
 def test_a_sort_in_buckets_gives_the_same_order(texts):
     with mock.patch("docclust._core.text.strings.LONGEST_SORT", 0):

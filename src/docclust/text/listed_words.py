@@ -44,6 +44,7 @@ class ListedWords(NamedTuple):
     """Every lexicon of `cluster` starts with `words`. Each array has a last entry for all other words."""
 
     words: Strings  # the first, NO_WORD, is empty and stands for a token that was dropped
+    lexicon: Lexicon  # of those words; it is only ever copied
     kinds: Array  # what `classify` makes of it; this has no entry for other words
     lists: Array  # the languages whose lists of function words hold it
     evidence: Array  # the languages that it suggests: those, and English if English spells a word so
@@ -128,7 +129,7 @@ def listed_words() -> ListedWords:
     masks = lists, evidence, weights, english_leads, stop_languages, negator_languages
     words = lexicon.strings()
     return ListedWords(
-        words, classify(words), *masks, hesitates, traits, variant_table, light_words, plainest
+        words, lexicon, classify(words), *masks, hesitates, traits, variant_table, light_words, plainest
     )
 
 

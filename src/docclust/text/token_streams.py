@@ -95,8 +95,7 @@ class WordReader:
         self, n_characters: int, checkpoint: Callable[[], object] | None = None, *, ideographs: bool = True
     ) -> None:
         listed = self._listed = listed_words()
-        self.words = Lexicon(len(listed.words) + expected_words(n_characters), checkpoint)
-        self.words.ids(listed.words, add=True)
+        self.words = listed.lexicon.copy(expected_words(n_characters), checkpoint)
         self._scanner = Scanner(self.words, characters.TABLE, characters.look_up, True, ideographs)
         self._filter = TokenFilter(
             self.words, listed.traits, listed.variants, listed.stop_languages, listed.negator_languages
@@ -127,8 +126,8 @@ class WordReader:
         return WordStatistics(
             self.words,
             frequencies.astype(np.int64),
-            certain,
-            possible,
+            certain.copy(),
+            possible.copy(),
             self._n_by_languages,
             self._n_tokens,
             self._tokenized,
@@ -165,7 +164,9 @@ class TokenStreams(NamedTuple):
 
     statistics: WordStatistics
     blocks: list[tuple[int, TokenBlock]]  # each with its reader's number
-    word_ids: list[Labels]  # by reader: the ids that its words have in `statistics`
+    word_ids: list[
+        Labels
+    ]  # for each reader but the first, whose lexicon it is: its words' ids in `statistics`
 
 
 def read_streams(
@@ -196,6 +197,6 @@ def read_streams(
         n_documents += len(batch.documents)
         report("Reading", n_documents, None)
     parts = [reader.statistics() for reader in readers.values() or [WordReader(0)]]
-    statistics, word_ids = merge_statistics(parts, parts[0].words)
+    statistics, word_ids = merge_statistics(parts, parts[0].words) if len(parts) > 1 else (parts[0], [])
     numbers = {thread: number for number, thread in enumerate(readers)}
-    return TokenStreams(statistics, [(numbers[thread], block) for thread, block in blocks], word_ids)
+    return TokenStreams(statistics, [(numbers[thread], block) for thread, block in blocks], word_ids[1:])

@@ -82,7 +82,7 @@ class WordCounter(TermCounter):
         """Learn the terms. Return the counts, and each document's number of words that have no column."""
         streams = read_streams(batches, runner, clean, report)
         terms = learn_terms(streams.statistics, self.packed_stop_words(), int(self.min_df))
-        table = terms.forms.table(streams.statistics, self.packed_stop_words())
+        table = terms.forms.table(streams.statistics, self.packed_stop_words(), runner)
         blocks, frequencies, lengths = count_streams(streams, table, runner)
         del streams  # frees the tokens
         forms, spellings, columns = terms.keep(frequencies >= self.min_df)
@@ -95,7 +95,7 @@ class WordCounter(TermCounter):
     ) -> tuple[Rows, Array]:
         """Return what `learn_words` does, under the terms that it has learned."""
         streams = read_streams(batches, runner, clean, report)
-        table = self.word_forms_.table(streams.statistics, self.packed_stop_words())
+        table = self.word_forms_.table(streams.statistics, self.packed_stop_words(), runner)
         blocks, _, lengths = count_streams(streams, table, runner)
         counts = stack_blocks(blocks, np.arange(len(self._vocabulary), dtype=np.int32), runner)
         return counts, count_unknown(counts, lengths)
@@ -146,7 +146,7 @@ class StreamCounts(NamedTuple):
 
 def count_streams(streams: TokenStreams, table: WordTable, runner: Runner) -> StreamCounts:
     n_terms = table.n_terms
-    tables = [table.for_reader(ids) for ids in streams.word_ids]
+    tables = [table, *map(table.for_reader, streams.word_ids)]
     frequency_tables: dict[int, Array] = {}
 
     def count(at: int) -> tuple[Rows, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from docclust._base.labels import map_labels
 from docclust._base.matrix import offsets_of
+from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.text import counting
 from docclust._core.text.conflation import (
@@ -34,6 +35,9 @@ from docclust.text.listed_words import (
 )
 from docclust.text.orthography import without_accents
 from docclust.text.token_streams import TokenBlock, WordStatistics
+
+# A task looks up this many words.
+_BLOCK_WORDS = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -255,7 +259,9 @@ class WordForms:
     def split(self, compounds: Strings) -> list[list[str]]:
         return split_compounds(compounds.tolist(), lambda words: self.forms.lexicon.ids(words) >= 0)
 
-    def table(self, statistics: WordStatistics, stop_words: Strings) -> WordTable:
+    def table(
+        self, statistics: WordStatistics, stop_words: Strings, runner: Runner | None = None
+    ) -> WordTable:
         """The terms of the words that occur in a collection. The user's `stop_words` have none."""
         listed = listed_words()
         words = statistics.words.strings()
@@ -268,7 +274,12 @@ class WordForms:
         used = words_to_resolve(statistics.frequencies)
         kinds = statistics.kinds[used]
         terms = np.full(len(words), -1, np.int32)
-        terms[used] = self._terms_of(words.take(used), kinds)
+
+        def look_up(start: int) -> None:
+            block = slice(start, start + _BLOCK_WORDS)
+            terms[used[block]] = self._terms_of(words.take(used[block]), kinds[block])
+
+        (runner or Runner(1)).map(look_up, range(0, len(used), _BLOCK_WORDS))
         stopped = statistics.words.ids(stop_words)
         stopped = stopped[stopped >= 0]
         terms[stopped] = -1
@@ -314,7 +325,9 @@ class WordForms:
         ids = words.ids(flat)
         stop_languages = for_words(listed_words().stop_languages, len(words) + 1)[ids]
         is_stop_word = stop_languages & language_bit(self.ranking[0]) != 0
-        kept = (terms >= 0) & ~is_stop_word & ~np.isin(ids, stopped)
+        kept = (terms >= 0) & ~is_stop_word
+        if len(stopped):
+            kept &= ~np.isin(ids, stopped)
         offsets = offsets_of(np.fromiter(map(len, parts), np.int64))
         return offsets_of(kept)[offsets], terms[kept]
 

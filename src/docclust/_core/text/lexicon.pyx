@@ -116,6 +116,19 @@ cdef class Lexicon:
         self._offsets[self.count] = end + size
         return key.id
 
+    def copy(self, Py_ssize_t expected=0, checkpoint=None):
+        """A copy with room for `expected` more strings. A table of the same size is not rehashed."""
+        cdef Lexicon other = Lexicon(self.count + expected, checkpoint)
+        if other.mask != self.mask:
+            other.ids(self.strings(), add=True)
+            return other
+        other._reserve(self.count, self._offsets[self.count])
+        memcpy(other.slots, self.slots, (self.mask + 1) * sizeof(Slot))
+        memcpy(other._data, self._data, self._offsets[self.count])
+        memcpy(other._offsets, self._offsets, (self.count + 1) * sizeof(int64_t))
+        other.count = self.count
+        return other
+
     def strings(self, Py_ssize_t start=0):
         """The strings from id `start` on, without a copy."""
         return Strings(self.data, self.offsets[start:self.count + 1])

@@ -232,6 +232,8 @@ def test_a_line_of_no_break_spaces_is_not_reported_as_boilerplate():
         (r"late\r\nagain\tcaf\u00e9 \ud83d\ude00", "late again café 😀"),
         ("late=0D=0Aagain caf=C3=A9=20\nlimit=20 x=25", "late again café limit=20 x=25"),
         ("[Name redacted] met <PERSON_1> (inaudible) {{first name}} [cid:image001.png]", "met"),
+        (f"{'so ' * 24}del=\r\nivery x =\ny", f"{'so ' * 24}delivery x = y"),
+        ("[Name] [removed by moderator] said [unreadable word] [inaudible 00:12] to [Phone]", "said to"),
         ("card XXXX xxxx1234 on XX/XX/XXXX, REDACTED Exxon X", "card on / / , Exxon X"),
     ],
 )
@@ -244,6 +246,27 @@ def test_what_only_looks_like_residue_stays():
     texts = [r"open C:\new\table", r"\theta + \alpha", "f(name) [python] a[i]"]
     assert cleaned(texts, escaped) == texts
     assert learned([*TEXTS, "Super Bowl XXX"]).removed == Removed()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "it crashed (deleted all my photos)",
+        "lost work [files were removed after the update]",
+        "(my comment was censored by mods)",
+        "the [Deleted Items] folder is gone",
+        "sent to the [wrong address] again",
+        "[Phone] screen broken",
+        "el siglo XX, or size XX-large",
+    ],
+)
+def test_a_writers_own_words_stay_among_placeholders_and_masks(text):
+    assert cleaned([text], learned([f"{other} [name] XXXX" for other in TEXTS])) == [text]
+
+
+def test_user_names_after_a_backslash_are_no_escapes():
+    users = ["ann", "bob", "carl", "dora", "nancy", "tom"]
+    assert learned([rf"{text} SHOP\{users[doc % 6]}" for doc, text in enumerate(TEXTS)]).residue == ()
 
 
 NON_ANSWERS = [

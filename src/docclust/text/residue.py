@@ -18,12 +18,23 @@ _SEARCHED_CHARACTERS = 1 << 18
 
 # Words that say that something is missing.
 _MISSING = (
-    "redact|removed|withheld|deleted|anonymi|masked|censored|unreadable|illegible|inaudible|cid:|image:"
+    "redacted|redaction|removed|withheld|deleted|anonymi[sz]ed|masked|censored|unreadable|illegible|inaudible"
 )
 # The kinds of private words that a placeholder stands for.
 _PRIVATE = "name|person|patient|e-?mail|phone|address|location|date|time|org|organi[sz]ation|number|url|pii"
-_PLACEHOLDER = rf"(?:[a-z]+[ _])?(?:{_PRIVATE})(?:[ _](?:{_PRIVATE}))?[ _]?\d*"
+# The words that may stand before those.
+_OWNERS = "first|last|full|my|your|user|customer|client|staff|doctor|agent|company|account|card|order|home"
+# What the brackets of a placeholder hold. Any longer remark in brackets is the writer's own.
+_PLACEHOLDER = (
+    rf"(?:(?:[a-z']+[ _]){{0,2}}(?:{_MISSING})(?:[ _:]+(?:{_PRIVATE}|words?|text|by[ ][a-z]+))?[ _]?[\d:]*"
+    r"|(?:cid|image):[^][<>{}()\n]{0,60}"
+    rf"|(?<!\()(?:(?:{_OWNERS})[ _]?)?(?:{_PRIVATE})(?:[ _](?:{_PRIVATE}))?[ _]?\d*)"
+)
+# A ticket often starts with its category, as in "[Phone] No signal".
+_CATEGORY = r"(?<![^\n]\[)(?<=\[)(?-i:Phone|E-?mail|Location|Address|Time|Date)\]"
 _OTHER_BACKSLASH = re.compile(r"""\\(?![nrt"'/]|u[0-9a-fA-F]{4})|\b[A-Za-z]:\\""")
+# A backslash between two names, as in DOMAIN\user, that cannot be an escape.
+_SEPARATING_BACKSLASH = re.compile(r"\\(?<=\w.)(?![nrt]|u[0-9a-fA-F]{4})[a-z]")
 
 
 class _Kind(NamedTuple):
@@ -51,22 +62,21 @@ _KINDS = {
     "office": _Kind(re.compile("_x[0-9A-Fa-f]{4}_(?:_x[0-9A-Fa-f]{4}_)*"), _from_utf16),
     # JSON and the like: \n, \u00e9
     "backslash": _Kind(re.compile(r"\\(?:[nrt]|u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*)"), _from_backslashes),
-    # E-mail: =0D, =C3=A9, and =20 at the end of a line
+    # E-mail: =0D, =C3=A9, =20 at the end of a line, and the = that breaks a line at 76 characters
     "quoted-printable": _Kind(
-        re.compile(r"=(?:0[9AD]|3D|[C-F][0-9A-F](?:=[89AB][0-9A-F])+|20(?==|\s*\n|\Z))"),
+        re.compile(
+            r"=(?:0[9AD]|3D|[C-F][0-9A-F](?:(?:=\r?\n)?=[89AB][0-9A-F])+|20(?==|\s*\n|\Z)|(?<=.{73})\r?\n)"
+        ),
         _from_quoted_printable,
     ),
     # [name redacted], <PERSON_1>, {{email}}, (inaudible), [cid:image001.png]
     "placeholder": _Kind(
-        re.compile(
-            rf"[\[<{{(](?:[\[<{{]?(?:[a-z]+[ _]){{0,3}}(?:{_MISSING})[^][<>{{}}()\n]{{0,60}}"
-            rf"|(?<!\()[\[<{{]?{_PLACEHOLDER})[]>}})]+",
-            re.IGNORECASE,
-        ),
-        " ",
+        re.compile(rf"[\[<{{(](?!{_CATEGORY})[\[<{{]?{_PLACEHOLDER}[]>}})]+", re.IGNORECASE), " "
     ),
-    # XXXX, XX/XX/XXXX, xxxx1234, REDACTED
-    "mask": _Kind(re.compile(r"[XxR](?<!\w.)(?:(?<!R)[Xx]+\d*|(?<=R)EDACTED)\b"), " "),
+    # XXXX, XX/XX/XXXX, xxxx1234, REDACTED. XX by itself is a numeral, or a size.
+    "mask": _Kind(
+        re.compile(r"[XxR](?<!\w.)(?!(?<![/:-].)X(?![\w/:]))(?:(?<!R)[Xx]+\d*|(?<=R)EDACTED)\b"), " "
+    ),
 }
 KIND_NAMES = frozenset(_KINDS)
 
@@ -76,7 +86,10 @@ def find_residue(texts: Sequence[str]) -> tuple[str, ...]:
     n_searched = len(texts) * _SEARCHED_CHARACTERS // max(sum(map(len, texts)), 1)
     searched = "\n".join([texts[doc] for doc in spread(len(texts), n_searched).tolist()])
     needed = max(len(searched) / _SPACING, 2)
-    return tuple(name for name, kind in _KINDS.items() if len(kind.pattern.findall(searched)) >= needed)
+    counts = {name: len(kind.pattern.findall(searched)) for name, kind in _KINDS.items()}
+    # Where backslashes part names, some of the names start with n, r or t by chance.
+    counts["backslash"] -= len(_SEPARATING_BACKSLASH.findall(searched))
+    return tuple(name for name, count in counts.items() if count >= needed)
 
 
 def remove_residue(texts: Strings, kinds: Sequence[str]) -> tuple[Strings, int]:

@@ -119,6 +119,14 @@ def test_case_punctuation_and_unicode_form_do_not(first, second):
     assert find_duplicates([first, second], 1).tolist() == [0, 0]
 
 
+@pytest.mark.parametrize("length", range(1, 40))
+def test_a_word_has_one_hash_by_every_route_through_the_scanner(length):
+    word = ("abcdefghij" * 4)[:length]
+    full_width = "".join(chr(ord(letter) + 0xFEE0) for letter in word)
+    texts = [f"{word} é", f"{word.upper()}—e\u0301", f"{full_width} É", f"{word[:-1]}z é"]
+    assert find_duplicates(texts).tolist() == [0, 0, 0, 3]
+
+
 def test_the_threshold_itself_is_enough():
     texts = ["a b c d e f", "a b c d e f g"]  # four shingles of five
     assert find_duplicates(texts, 0.8).tolist() == [0, 0]
@@ -135,6 +143,14 @@ def test_a_chain_is_not_followed():
 def test_blank_documents_are_no_copies():
     assert find_duplicates(["", None, " \n", "", "a", float("nan"), "a"]).tolist() == [0, 1, 2, 3, 4, 5, 4]
     assert find_duplicates([[], ["A"], [], ["a"], ["A"]]).tolist() == [0, 1, 2, 3, 1]
+    assert find_duplicates(["\u00a0", "\u3000\u200b"] * 2 + [":-)", "\u00a0:-) "]).tolist() == [
+        0,
+        1,
+        2,
+        3,
+        4,
+        4,
+    ]
     assert find_duplicates(iter([])).tolist() == []
 
 
@@ -161,7 +177,7 @@ def test_threads_and_blocks_change_nothing(monkeypatch):
     texts = [text.replace("w7", "e\u0301") for text in edited_texts(500, 10_000, 40, 3)]
     expected = find_duplicates(texts, n_threads=1)
     monkeypatch.setattr(duplicates, "_BLOCK_CHARACTERS", 30_000)
-    monkeypatch.setattr("docclust.text.shingles._MAX_WORDS", 4000)
+    monkeypatch.setattr("docclust.text.shingles._MAX_WORDS", 40)
     assert (find_duplicates(texts, n_threads=3) == expected).all()
 
 

@@ -20,8 +20,8 @@ from docclust.text.orthography import fold_word
 _SCANNER_TABLE = np.zeros(0x110000, np.uint64)
 # The hash of each character as a word of its own; 0 until it is first met.
 _CHARACTER_HASHES = np.zeros(0x110000, np.uint64)
-# The entry of _CHARACTER_HASHES for a space or a punctuation mark.
-_NO_WORD = 1
+# The entries of _CHARACTER_HASHES for the characters that are no words.
+_SPACE, _PUNCTUATION = 1, 2
 # A lexicon with more words than this is started afresh, so that it stays in the processor's cache.
 _MAX_WORDS = 1 << 15
 
@@ -38,9 +38,10 @@ class Shingler:
     """Reads blocks of documents on one thread at a time, and keeps its memory from one to the next."""
 
     def __init__(self) -> None:
+        # The words that must be folded in Python, and their hashes once they are.
         self._lexicon = Lexicon()
-        self._word_hashes: Array = np.empty(0, np.uint64)
-        self._buffer: Array = np.empty(0, np.uint64)
+        self._folded_hashes: Array = np.empty(0, np.uint64)
+        self._buffers: Array = np.empty((2, 0), np.uint64)
 
     def shingles(self, documents: list[Any], tokenized: bool) -> Shingles:
         """Return the shingles of texts, or of lists of tokens, which are taken as they are."""
@@ -53,22 +54,20 @@ class Shingler:
 
     def _hash_texts(self, texts: Strings) -> tuple[Array, Positions]:
         if len(self._lexicon) > _MAX_WORDS:
-            self._lexicon, self._word_hashes = Lexicon(_MAX_WORDS), self._word_hashes[:0]
+            self._lexicon, self._folded_hashes = Lexicon(_MAX_WORDS), self._folded_hashes[:0]
+        if self._buffers.shape[1] <= len(texts.data):
+            self._buffers = np.empty((2, len(texts.data) + 1), np.uint64)
+        token_hashes, word_hashes = self._buffers
         scanner = Scanner(self._lexicon, _SCANNER_TABLE, _look_up_kind)
-        tokens, offsets, unnormalized, spans = scanner.scan(texts, True)
-        n_known = len(self._word_hashes)
-        new_words = self._lexicon.strings(n_known)
-        self._word_hashes = np.concatenate([self._word_hashes, hash_strings(new_words)])
-        unfolded = np.unique(tokens[unnormalized])
-        unfolded = unfolded[unfolded >= n_known]
-        if len(unfolded):
-            self._word_hashes[unfolded] = _hash_folded(new_words.take(unfolded - n_known).tolist())
-        if len(self._buffer) <= len(texts.data):
-            self._buffer = np.empty(len(texts.data) + 1, np.uint64)
+        tokens, offsets, unnormalized, spans = scanner.scan(texts, True, token_hashes)
+        if len(unnormalized):
+            new_words = self._lexicon.strings(len(self._folded_hashes)).tolist()
+            self._folded_hashes = np.concatenate([self._folded_hashes, _hash_folded(new_words)])
+            token_hashes[unnormalized] = self._folded_hashes[tokens[unnormalized]]
         indptr = hash_words(
-            texts, tokens, offsets, spans, self._word_hashes, _CHARACTER_HASHES, _look_up_hash, self._buffer
+            texts, token_hashes, offsets, spans, _CHARACTER_HASHES, _look_up_hash, word_hashes
         )
-        return self._buffer, indptr
+        return word_hashes, indptr
 
 
 def _hash_folded(words: list[str]) -> Array:
@@ -92,5 +91,7 @@ def _look_up_hash(code_point: int) -> None:
     # "So" holds the emoji, and "Sc" the currency signs. Thai and its like write vowels as marks.
     if category[0] in "LN" or category in ("So", "Sc") or (category[0] == "M" and _is_unspaced(character)):
         _CHARACTER_HASHES[code_point] = _hash_folded([character])[0]
+    elif category[0] == "Z" or category in ("Cc", "Cf"):
+        _CHARACTER_HASHES[code_point] = _SPACE
     else:
-        _CHARACTER_HASHES[code_point] = _NO_WORD
+        _CHARACTER_HASHES[code_point] = _PUNCTUATION

@@ -18,5 +18,5 @@ class Scanner:
         ideographs: bool = False,
     ) -> None: ...
     def scan(
-        self, texts: Strings, with_spans: bool = False
+        self, texts: Strings, with_spans: bool = False, hashes_out: NDArray[np.uint64] | None = None
     ) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]: ...

@@ -10,6 +10,7 @@ from libc.string cimport memcmp, memcpy, memmove
 
 from docclust._core.simd cimport cpu
 from docclust._core.simd.cpu cimport lowest_bit
+from docclust._core.text.hashing cimport hash_bytes, hash_short
 from docclust._core.text.lexicon cimport (
     INLINE_BYTES, Lexicon, Slot, intern_key, key_of, prefetch_slot, short_key,
 )
@@ -73,6 +74,7 @@ cdef class Scanner:
     cdef bint symbols, ideographs
     cdef const uint8_t* text
     cdef int32_t* tokens
+    cdef uint64_t* hashes
     cdef int64_t* spans
     cdef int64_t* unnormalized
     cdef Py_ssize_t n_unnormalized, n_tokens, n_pending
@@ -83,12 +85,15 @@ cdef class Scanner:
         self.words, self.table, self.look_up = words, table, look_up
         self.symbols, self.ideographs = symbols, ideographs
 
-    def scan(self, Strings texts, bint with_spans=False):
+    def scan(self, Strings texts, bint with_spans=False, uint64_t[::1] hashes_out=None):
         """Return (tokens, offsets, unnormalized, spans).
 
         Text i has the word ids tokens[offsets[i]:offsets[i + 1]]. `unnormalized` holds the positions
         of the tokens whose words may need normalising. `spans` has each token's range in `texts.data`, if
         asked for.
+
+        `hashes_out`, which has more entries than the texts have bytes, gets the hash of each token. Only the
+        tokens in `unnormalized` are then numbered, which saves a look-up for each of the others.
         """
         cdef Py_ssize_t doc
         cdef Py_ssize_t capacity = texts._offsets[texts.count] - texts._offsets[0] + 1
@@ -104,6 +109,7 @@ cdef class Scanner:
         cdef int64_t[::1] unnormalized_view = unnormalized
         self.text, self.tokens, self.unnormalized = texts._data, &token_view[0], &unnormalized_view[0]
         self.spans = &span_view[0, 0] if with_spans else NULL
+        self.hashes = NULL if hashes_out is None else &hashes_out[0]
         self.n_tokens = self.n_pending = self.n_unnormalized = 0
         with nogil:
             for doc in range(texts.count):
@@ -157,11 +163,14 @@ cdef class Scanner:
 
     cdef inline void _enqueue(self, Slot key, Py_ssize_t size, Py_ssize_t start, Py_ssize_t end,
                               bint keep) noexcept nogil:
-        key.id = <int32_t>size
-        prefetch_slot(self.words, key)
-        self.pending[self.n_pending].key = key
-        self.pending[self.n_pending].token = self.n_tokens
-        self.n_pending += keep
+        if self.hashes:
+            self.hashes[self.n_tokens] = hash_short(key, size)
+        else:
+            key.id = <int32_t>size
+            prefetch_slot(self.words, key)
+            self.pending[self.n_pending].key = key
+            self.pending[self.n_pending].token = self.n_tokens
+            self.n_pending += keep
         self._advance(start, end, keep)
 
     cdef inline void _advance(self, Py_ssize_t start, Py_ssize_t end, bint keep) noexcept nogil:
@@ -187,7 +196,12 @@ cdef class Scanner:
         if unnormalized:
             self.unnormalized[self.n_unnormalized] = self.n_tokens
             self.n_unnormalized += 1
-        if size <= INLINE_BYTES:
+        if self.hashes:
+            self.hashes[self.n_tokens] = hash_bytes(word, size)
+            if unnormalized:
+                self.tokens[self.n_tokens] = intern_key(self.words, key, word, size)
+            self._advance(start, end, True)
+        elif size <= INLINE_BYTES:
             self._enqueue(key, size, start, end, True)
         else:
             self.tokens[self.n_tokens] = intern_key(self.words, key, word, size)

@@ -12,10 +12,9 @@ _Offsets = NDArray[np.int64]
 def hash_strings(strings: Strings) -> _Hashes: ...
 def hash_words(
     texts: Strings,
-    tokens: _Ids,
+    token_hashes: _Hashes,
     offsets: _Offsets,
     spans: _Offsets,
-    word_hashes: _Hashes,
     character_hashes: _Hashes,
     look_up: Callable[[int], None],
     hashes_out: _Hashes,

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from docclust._core.simd.cpu cimport lowest_bit
-from docclust._core.text.lexicon cimport short_key
+from docclust._core.text.hashing cimport hash_bytes
 from docclust._core.text.strings cimport Strings
 
 import numpy as np
@@ -12,23 +12,8 @@ import numpy as np
 # The entries of a table of character hashes that are no hash, as in text/shingles.py.
 cdef enum:
     UNKNOWN = 0
-    NO_WORD = 1
-
-
-cdef inline uint64_t _mix(uint64_t state) noexcept nogil:
-    """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014)."""
-    state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9ULL
-    state = (state ^ state >> 27) * 0x94D049BB133111EBULL
-    return state ^ state >> 31
-
-
-cdef inline uint64_t _hash_bytes(const uint8_t* text, Py_ssize_t size) noexcept nogil:
-    cdef uint64_t state = <uint64_t>(size + 1) * 0x9E3779B97F4A7C15ULL
-    while size > 0:
-        state = _mix(state ^ short_key(text, min(size, 8), 0).head)
-        text += 8
-        size -= 8
-    return state
+    SPACE = 1
+    PUNCTUATION = 2
 
 
 def hash_strings(Strings strings):
@@ -39,18 +24,18 @@ def hash_strings(Strings strings):
     cdef Py_ssize_t i
     with nogil:
         for i in range(strings.count):
-            out[i] = _hash_bytes(strings._data + offsets[i], offsets[i + 1] - offsets[i])
+            out[i] = hash_bytes(strings._data + offsets[i], offsets[i + 1] - offsets[i])
     return hashes
 
 
-def hash_words(Strings texts, const int32_t[::1] tokens, const int64_t[::1] offsets,
-               const int64_t[:, ::1] spans, const uint64_t[::1] word_hashes,
-               const uint64_t[::1] character_hashes, look_up, uint64_t[::1] hashes_out):
+def hash_words(Strings texts, const uint64_t[::1] token_hashes, const int64_t[::1] offsets,
+               const int64_t[:, ::1] spans, const uint64_t[::1] character_hashes, look_up,
+               uint64_t[::1] hashes_out):
     """Write the hashes of each text's tokens and of the characters that the scanner skipped. Return indptr.
 
-    A skipped character is a word unless `character_hashes` has NO_WORD for it; `look_up(code_point)` must
-    fill in an entry that is UNKNOWN. A text without words, such as ":-)", is one word, unless it is blank.
-    `hashes_out` has more entries than the texts have bytes.
+    A skipped character is a word unless `character_hashes` has SPACE or PUNCTUATION for it;
+    `look_up(code_point)` must fill in an entry that is UNKNOWN. A text without words, such as ":-)", is one
+    word, unless it is blank. `hashes_out` has more entries than the texts have bytes.
     """
     indptr = np.zeros(texts.count + 1, np.int64)
     cdef uint64_t* out = &hashes_out[0]
@@ -65,12 +50,12 @@ def hash_words(Strings texts, const int32_t[::1] tokens, const int64_t[::1] offs
             for token in range(offsets[doc], offsets[doc + 1]):
                 if not _is_punctuation(text + at, spans[token, 0] - at):
                     count += _hash_characters(text, at, spans[token, 0], table, look_up, &out[count])
-                out[count] = word_hashes[tokens[token]]
+                out[count] = token_hashes[token]
                 count += 1
                 at = spans[token, 1]
             count += _hash_characters(text, at, stop, table, look_up, &out[count])
             if count == ends[doc]:
-                count += _hash_stripped(text + start, stop - start, &out[count])
+                count += _hash_stripped(text + start, stop - start, table, &out[count])
             ends[doc + 1] = count
     return indptr
 
@@ -97,7 +82,7 @@ cdef inline Py_ssize_t _hash_characters(const uint8_t* text, Py_ssize_t at, Py_s
             with gil:
                 look_up(code)
         hashes_out[count] = table[code]
-        count += table[code] != NO_WORD
+        count += table[code] > PUNCTUATION
     return count
 
 
@@ -114,15 +99,23 @@ cdef inline Py_ssize_t _decode(const uint8_t* text, uint32_t* code_out) noexcept
     return size
 
 
-cdef bint _hash_stripped(const uint8_t* text, Py_ssize_t size, uint64_t* hash_out) noexcept nogil:
-    """Hash the text without the ASCII spaces and controls around it. Return whether anything was left."""
-    while size and text[0] <= c" ":
-        text += 1
-        size -= 1
-    while size and text[size - 1] <= c" ":
-        size -= 1
-    hash_out[0] = _hash_bytes(text, size)
-    return size > 0
+cdef bint _hash_stripped(const uint8_t* text, Py_ssize_t size, const uint64_t* table,
+                         uint64_t* hash_out) noexcept nogil:
+    """Hash the text without the spaces around it, and return whether anything was left.
+
+    Its characters must have been looked up in `table`.
+    """
+    cdef Py_ssize_t following, at = 0, start = size, stop = 0
+    cdef uint32_t code
+    while at < size:
+        following = at + _decode(text + at, &code)
+        if table[code] != SPACE:
+            start, stop = min(start, at), following
+        at = following
+    if stop == 0:
+        return False
+    hash_out[0] = hash_bytes(text + start, stop - start)
+    return True
 
 
 def hash_shingles(const uint64_t[::1] words, const int64_t[::1] offsets):

@@ -60,6 +60,8 @@ def make_parser() -> ArgumentParser:
     predict.set_defaults(title=None)
     _add_reading(predict)
 
+    _add_update(command(commands.add, "add documents to a saved result, and open clusters for new themes"))
+
     browse = command(commands.browse, "drill into a file or a saved result in the web browser")
     browse.add_argument("file", metavar="FILE", help=f"a saved result, {_FILE}")
     browse.add_argument("--port", type=_integer(0, 65535), default=0, metavar="N", help="default: a free one")
@@ -73,6 +75,17 @@ def make_parser() -> ArgumentParser:
     demo = command(commands.demo, "cluster real text that is already installed")
     demo.add_argument("-k", type=_integer(1), default=16, metavar="N", help="clusters (default: %(default)s)")
     return parser
+
+
+def _add_update(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a file written by cluster --save; it is replaced by the update")
+    add("file", metavar="FILE", help=_FILE)
+    add("--title", metavar="COLUMN", help="the column to show for a document; it is not clustered on")
+    add("-o", "--output", metavar="OUT", help=_OUTPUT)
+    add("--html", metavar="PAGE", help="write a report on the whole collection")
+    add("--save", metavar="NEW", help="save the update here, and leave MODEL as it is")
+    _add_reading(parser)
 
 
 def _add_dedupe(parser: ArgumentParser) -> None:
@@ -105,6 +118,11 @@ def _add_clustering(parser: ArgumentParser) -> None:
         const=True,
         metavar="MODEL",
         help="cluster on sentence embeddings too, from a folder or the Hugging Face Hub (default: MiniLM)",
+    )
+    add(
+        "--seeds",
+        metavar="FILE",
+        help='known themes: a table of name and example, or JSON such as {"Billing": ["invoice"]}',
     )
     add("--title", metavar="COLUMN", help="the column to show for a document; it is not clustered on")
     add("--stop-words", action="append", default=[], metavar="A,B", help="more words to ignore")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def cluster(args: Namespace) -> None:
-    check_targets([args.file], args.output, args.html, args.save)
+    check_targets([args.file, *filter(None, [args.seeds])], args.output, args.html, args.save)
     if args.no_documents and not args.save:
         raise ValueError("--no-documents goes with --save.")
     table = _read_input(args)
@@ -49,6 +49,34 @@ def predict(args: Namespace) -> None:
     table.write(result, labels, similarities, args.output)
 
 
+def add(args: Namespace) -> None:
+    target = args.save or args.model
+    check_targets([args.file], args.output, args.html, target)
+    check_targets([args.model], args.output, args.html)
+    earlier = _load(args.model)
+    n_earlier = len(earlier.labels)  # refuses a result without its documents
+    table = _read_input(args)
+    result = earlier.add(table.texts, titles=table.titles)
+    if args.html:
+        presenting.write_report(result, args.html, _title_of(target), NO_COLUMNS)
+        say(f"Wrote the report {args.html}.")
+    if args.output:
+        table.write(result, result.labels[n_earlier:], result.similarities[n_earlier:], args.output)
+    # The model comes last, so that a run that failed can be repeated and adds nothing twice.
+    result.save(target)
+    known = {one.id for one in earlier}
+    new = [one for one in result if one.id not in known]
+    n_waiting = int((result.labels[n_earlier:] < 0).sum())
+    say(
+        f"Added {counted(len(table.texts), 'document')}, of which {n_waiting:,} fit no cluster, "
+        f"and opened {counted(len(new), 'new cluster')}. Saved the result in {target}."
+    )
+    for one in new:
+        say(f"New: {one.id}, {one.name} ({counted(one.size, 'document')})")
+    if args.output != "-":
+        _print_overview(result)
+
+
 def browse(args: Namespace) -> None:
     from docclust.cli.browse import serve
 
@@ -56,7 +84,7 @@ def browse(args: Namespace) -> None:
     if not args.format and _is_saved_result(args.file):
         if args.by or args.time:
             raise ValueError("a saved result has no other columns; for --by and --time, browse the table.")
-        if args.resolution != 1 or not args.outliers or args.encoder:
+        if args.resolution != 1 or not args.outliers or args.encoder or args.seeds:
             raise ValueError("a saved result keeps its clustering options; to change them, browse the table.")
         result = _load(args.file)
         if args.k:
@@ -93,6 +121,8 @@ def _read_input(args: Namespace) -> "Input":
 
 
 def _cluster_input(table: "Input", args: Namespace) -> Clustering:
+    from docclust.cli.seeds import read_seeds
+
     n_texts = sum(map(bool, table.texts))
     if args.k and args.resolution != 1:
         raise ValueError("-k and --resolution both set the number of clusters; give one of them.")
@@ -104,6 +134,7 @@ def _cluster_input(table: "Input", args: Namespace) -> Clustering:
         resolution=args.resolution,
         outliers=args.outliers,
         encoder=args.encoder,
+        seeds=read_seeds(args.seeds) if args.seeds else None,
         titles=table.titles,
         stop_words=[word for words in args.stop_words for word in words.replace(",", " ").split()],
         clean=args.clean,

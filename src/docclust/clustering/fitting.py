@@ -103,15 +103,15 @@ def reject_outliers(
 
 
 def finish_fit(
-    model: Model, n_clusters: int | None, tie_breaks: Array, runner: Runner, ranks: Array | None = None
+    model: Model, n_clusters: int | None, tie_breaks: Array, runner: Runner
 ) -> tuple[Model, Positions]:
-    """Warn if there are fewer than `n_clusters`, and number the clusters by `ranks`, then by falling size.
+    """Warn if there are fewer than `n_clusters`, and number the clusters by falling size.
 
     Return the renumbered model, and the old label of each of its clusters.
     """
     k = len(model.sizes)
     warn_if_fewer(k, n_clusters or 0, "are alike or empty" if k else "share no term with any other")
-    order = np.lexsort((tie_breaks, -model.sizes, np.zeros(k) if ranks is None else ranks))
+    order = np.lexsort((tie_breaks, -model.sizes))
     return model.take(order, runner), order
 
 

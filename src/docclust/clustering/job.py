@@ -1,6 +1,7 @@
 """The whole job in one call."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from docclust._base.parameters import as_generator, check_int
 from docclust._base.progress import Progress, reporting
@@ -8,7 +9,9 @@ from docclust._base.threads import Runner
 from docclust._base.types import Matrix, Seed
 from docclust.clustering.encoding import encode_corpus
 from docclust.clustering.options import Options
-from docclust.clustering.result import Clustering, fit_clustering
+from docclust.clustering.result import Clustering, check_cluster_count, fit_clustering
+from docclust.clustering.seeding import check_seeds, reseeded, seeded
+from docclust.clustering.updating import refit
 from docclust.text.corpus import Corpus, read_corpus
 from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents
@@ -23,6 +26,7 @@ def cluster(
     resolution: float = 1.0,
     outliers: bool = True,
     encoder: EncoderLike = None,
+    seeds: Mapping[str, Iterable[str]] | None = None,
     titles: Documents | None = None,
     terms: Iterable[str] | None = None,
     vectors: Matrix = None,
@@ -59,6 +63,9 @@ def cluster(
         folder, or any function from a list of texts to vectors. New documents then need no `vectors`. Of
         over 20,000 distinct texts only a sample is encoded, and the others' vectors are estimated from
         their words. By default it is the encoder of `init`, if that has one; False is none.
+    seeds : dict from name to texts, optional
+        Themes that you know, each with a few examples or keywords. Their clusters come first, keep these
+        names, and count toward `n_clusters`. The rest are still discovered.
     titles : n texts, optional
         Shown for the clusters' central documents. They are not clustered on.
     terms : n_terms strings, optional
@@ -74,7 +81,8 @@ def cluster(
         Settings for finding terms; it is not changed. A Vectorizer's weights are used wherever
         documents are compared by cosine.
     init : Clustering, optional
-        An earlier result to start from, whose ids carry over, and so do the names that you gave.
+        An earlier result to start from. Its ids, seeds, moves and given names carry over, and a document
+        that it had changes cluster only if new documents, or another `n_clusters`, give a reason.
     min_size, max_size : int, optional
         Limits on the size of every cluster, also in a later scatter. To meet them, the documents that
         care least are moved, so those may differ from `predict` and from their copies.
@@ -104,6 +112,7 @@ def cluster(
     if init is not None and not isinstance(init, Clustering):
         raise TypeError(f"init must be an earlier result of cluster(); got {type(init).__name__}.")
     options = Options.checked(resolution, outliers, min_size, max_size, word_weight)
+    themes = check_seeds(seeds, n_clusters, options)
     encode = as_encoder(encoder)
     rng = as_generator(random_state)
     seed = int(rng.integers(2**31))
@@ -126,17 +135,21 @@ def cluster(
             corpus, options = encode_corpus(corpus, encode, options, runner, report)
         if corpus.vectors is None:
             _require_words(corpus, runner)
-        return fit_clustering(
-            corpus,
-            n_clusters,
-            rng,
-            runner,
-            seed=seed,
-            n_threads=n_threads,
-            options=options,
-            init=init,
-            report=report,
-        )
+        if init is None:
+            result = fit_clustering(
+                corpus,
+                n_clusters,
+                rng,
+                runner,
+                seed=seed,
+                n_threads=n_threads,
+                options=options,
+                report=report,
+            )
+            return seeded(result, themes, n_clusters, runner) if themes else result
+        check_cluster_count(n_clusters, corpus)
+        result = refit(replace(init, _n_threads=n_threads), corpus, n_clusters, options, seed, runner, report)
+        return reseeded(result, themes, n_clusters, runner) if themes else result
 
 
 def _require_words(corpus: Corpus, runner: Runner) -> None:

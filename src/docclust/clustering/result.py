@@ -12,30 +12,29 @@ from typing import Any, Literal
 import numpy as np
 
 from docclust._base.labels import (
-    compact_labels,
     first_members,
     group_members,
     map_labels,
-    match_clusters,
     select_clusters,
     unassigned,
 )
-from docclust._base.matrix import to_matrix
 from docclust._base.parameters import as_generator, check_flag, check_int, check_number
 from docclust._base.progress import Progress, Report, reporting, silent
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Positions, Seed
-from docclust.clustering import analysis, presenting, steps
+from docclust.clustering import analysis, presenting, relabeling, steps, updating
 from docclust.clustering.choosing import ChosenK
 from docclust.clustering.contexts import ask_names
 from docclust.clustering.coordinates import Layout, coordinates_of, lay_out_sample
 from docclust.clustering.copies import corpus_originals
 from docclust.clustering.dates import Period
+from docclust.clustering.encoding import encode_corpus
 from docclust.clustering.features import Features
 from docclust.clustering.fitting import finish_fit, fit_model
 from docclust.clustering.model import Model
 from docclust.clustering.options import Options
 from docclust.clustering.redaction import Redaction, without_documents, without_text
+from docclust.clustering.steering import Steering
 from docclust.clustering.themes import Themes, find_themes
 from docclust.clustering.topic_tree import topic_tree
 from docclust.clustering.weighting import Weighting
@@ -44,9 +43,12 @@ from docclust.hierarchy.tree import Tree
 from docclust.labeling.cluster import Cluster, ClusterInContext, restore_labels
 from docclust.persistence import Field, FilePath, State, save_model
 from docclust.text.cleaning import Removed
-from docclust.text.corpus import Corpus
+from docclust.text.corpus import Corpus, read_corpus
+from docclust.text.counter import TermCounter
 from docclust.text.documents import Documents, as_documents
+from docclust.text.embedder import EncoderLike, as_encoder
 from docclust.text.featurizer import Featurizer, is_matrix
+from docclust.text.stop_words import StopWords
 from docclust.views.pages import notebook_view, report_page
 
 
@@ -89,6 +91,65 @@ class Clustering:
     _options: Options = field(default_factory=Options)
     _n_threads: int | None = None
     choice: ChosenK | None = None
+    _steering: Steering = field(default_factory=Steering)
+    # The positions of the added documents that may yet turn out to be of a new theme.
+    _recent: Positions = field(default_factory=lambda: np.zeros(0, np.int64))
+
+    @classmethod
+    def from_labels(
+        cls,
+        documents: Documents,
+        labels: Iterable[Hashable],
+        *,
+        outliers: bool = True,
+        encoder: EncoderLike = None,
+        titles: Documents | None = None,
+        terms: Iterable[str] | None = None,
+        vectors: Matrix = None,
+        stop_words: StopWords = (),
+        clean: bool = True,
+        vectorizer: TermCounter | None = None,
+        n_threads: int | None = None,
+    ) -> "Clustering":
+        """Make a result of any labelling, so that it has names, `predict`, a report and a saved file.
+
+        Parameters
+        ----------
+        documents : as in `cluster`
+        labels : sequence of n whole numbers or texts
+            Whole numbers from 0 are the clusters' ids, and names are made. Any other values are the names,
+            and ids follow their sorted order. -1 or a missing value puts a document in no cluster.
+        outliers : bool
+            Whether `predict` and `add` give -1 to a new document that fits no cluster.
+        encoder, titles, terms, vectors, stop_words, clean, vectorizer, n_threads : as in `cluster`
+
+        Returns
+        -------
+        Clustering
+            Every document has the cluster that it was given. Time is linear in the text.
+
+        Examples
+        --------
+        >>> texts = ["cat purr", "cat meow", "bond yield", "bond price"]
+        >>> result = Clustering.from_labels(texts, ["Pets", "Pets", "Money", "Money"])
+        >>> result[result.predict(["cat"])[0]].name
+        'Pets'
+        """
+        options, encode = Options(outliers=check_flag("outliers", outliers)), as_encoder(encoder)
+        with Runner(n_threads) as runner:
+            corpus = read_corpus(
+                documents,
+                runner,
+                titles=titles,
+                terms=terms,
+                vectors=vectors,
+                stop_words=stop_words,
+                clean=clean,
+                vectorizer=vectorizer,
+            )
+            if encode is not None:
+                corpus, options = encode_corpus(corpus, encode, options, runner, silent)
+            return replace(relabeling.from_labels(cls, corpus, labels, options, runner), _n_threads=n_threads)
 
     @property
     def removed(self) -> Removed | None:
@@ -459,17 +520,66 @@ class Clustering:
         with Runner(self._n_threads) as runner:
             return steps.rename(self, by_label, runner)
 
+    def move(self, indices: int | Iterable[int], id: int) -> "Clustering":
+        """Put these documents in that cluster, and learn from it. Time is linear in the collection.
+
+        No other label changes, but `predict` and `add` send documents like these there too. The documents
+        stay there through `add` and a refit. A cluster that is left empty is dropped.
+
+        Parameters
+        ----------
+        indices : int or sequence of int
+            Positions in the original collection.
+        id : int
+            The cluster, or -1 for none.
+
+        Returns
+        -------
+        Clustering
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "cat bond", "bond yield", "bond price"], 2)
+        >>> moved = result.move([2], result.labels[3])
+        >>> bool(moved.labels[2] == moved.labels[3])
+        True
+        """
+        [label] = self._labels_of([id], allow_unassigned=True)
+        with Runner(self._n_threads) as runner:
+            return relabeling.move(self, indices, label, runner)
+
     def add(
         self, documents: Documents, *, titles: Documents | None = None, vectors: Matrix = None
     ) -> "Clustering":
-        """Take in more documents, at the next positions. Time is linear in the whole collection.
+        """Take in more documents, at the next positions, and open clusters for the themes that are new.
 
-        Labels stay, and the vocabulary grows. New documents join the clusters that they fit, and those that
-        form a theme unlike any cluster open a new one. A cluster that grows is named again, unless you gave
-        its name.
+        The others get `predict`'s labels. Earlier labels stay, except that a new cluster can take unassigned
+        documents and those of recent calls, so a theme may arrive a few documents at a time. A cluster that
+        changes is named again, unless you gave its name. Time is linear in the collection's counts, but a
+        large one's texts are not read again.
+
+        Parameters
+        ----------
+        documents : n texts, or a count matrix with the fit's columns
+        titles : n texts, optional
+        vectors : array of shape (n, width), optional
+            Needed if the fit had them and no encoder.
+
+        Returns
+        -------
+        Clustering
+            New clusters come last, with ids that were never used.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2)
+        >>> result.add(["cat", "goal match", "goal team"]).labels[4:].tolist()
+        [0, 2, 2]
         """
         with Runner(self._n_threads) as runner:
-            return steps.add(self, self._documents.extended(documents, titles, vectors, runner), runner)
+            return updating.add(self, self._documents.extended(documents, titles, vectors, runner), runner)
 
     def save(self, path: FilePath, documents: bool = True) -> None:
         """Write the result to one file, atomically, for `docclust.load`.
@@ -504,6 +614,10 @@ class Clustering:
                 "options": self._options.to_state(),
                 "choice": self.choice and self.choice.to_state(),
             }
+            if self._steering.seeds or len(self._steering.moved):
+                documents["steering"] = self._steering.to_state()
+            if len(self._recent):
+                documents["recent"] = self._recent
         return {
             "clusters": [cluster.to_state() for cluster in self],
             "next_id": self._next_id,
@@ -544,9 +658,14 @@ class Clustering:
         similarities = documents["similarities"].array("float32", labels.shape)
         choice = ChosenK.from_state(documents["choice"]) if documents.optional("choice") else None
         seed, options = documents["seed"].count(), Options.from_state(documents["options"])
-        return cls(
+        result = cls(
             clusters, featurizer, model, ids[-1], corpus, labels, similarities, seed, options, None, choice
         )
+        if "steering" in documents.names():
+            result._steering = Steering.from_state(documents["steering"], corpus)
+        if "recent" in documents.names():
+            result._recent = documents["recent"].array("int64", (None,), 0, corpus.n_seen - 1, ascending=True)
+        return result
 
     @property
     def _documents(self) -> Corpus:
@@ -599,6 +718,12 @@ class Clustering:
         return sorted({-1 if allow_unassigned and id == -1 else self._label_of(id) for id in ids})
 
 
+def check_cluster_count(n_clusters: int | None, corpus: Corpus) -> None:
+    n = corpus.counts.n_rows
+    if n_clusters is not None and check_int("n_clusters", n_clusters, 1) > n:
+        raise ValueError(f"n_clusters={n_clusters} exceeds the {n} documents; ask for at most {n}.")
+
+
 def fit_clustering(
     corpus: Corpus,
     n_clusters: int | None,
@@ -608,53 +733,24 @@ def fit_clustering(
     options: Options,
     seed: int,
     n_threads: int | None,
-    init: Clustering | None = None,
     report: Report = silent,
 ) -> Clustering:
     """Weigh, cluster and name a corpus: all that `cluster` does after reading it."""
-    n = corpus.counts.n_rows
-    if n_clusters is not None and check_int("n_clusters", n_clusters, 1) > n:
-        raise ValueError(f"n_clusters={n_clusters} exceeds the {n} documents; ask for at most {n}.")
-    start, wanted = None, n_clusters
-    if init is not None:
-        documents = to_matrix(corpus.counts) if corpus.texts is None else corpus.texts
-        vectors = None if init._model.weighting.mean is None else corpus.vectors
-        theirs, ours = init._featurizer.embedder, corpus.featurizer.embedder
-        if theirs is not None and ours is not None and not theirs.has_encoder_of(ours):
-            vectors = None
-        start = init._model.nearest(init._read(documents, vectors, runner), runner)
-        wanted = n_clusters or compact_labels(start)[1] or None
-
+    check_cluster_count(n_clusters, corpus)
     weighting, features = Weighting.learn(corpus, options.word_weight, runner)
     originals = corpus_originals(corpus, runner)
     model, labels, choice = fit_model(
-        weighting, features, originals, wanted, options, rng, runner, start, report
+        weighting, features, originals, n_clusters, options, rng, runner, report=report
     )
 
-    k, ranks, inherited = len(model.sizes), None, []
-    if init is not None and start is not None:
-        # Clusters that match an earlier one come first, in its order, and take its id and any given name.
-        matches = match_clusters(labels, start)
-        ranks = np.where(matches < 0, len(init), matches)
-        inherited = [init.clusters[match] for match in np.sort(matches[matches >= 0])]
-    model, order = finish_fit(model, n_clusters, first_members(labels, k), runner, ranks)
+    k = len(model.sizes)
+    model, order = finish_fit(model, n_clusters, first_members(labels, k), runner)
     labels = select_clusters(labels, order, k)
 
     report("Naming", 0, 1)
     similarities = model.similarities(features, labels, runner)
-    next_id = 0 if init is None else init._next_id
     result = Clustering(
-        inherited,
-        corpus.featurizer,
-        model,
-        next_id,
-        corpus,
-        labels,
-        similarities,
-        seed,
-        options,
-        n_threads,
-        choice,
+        [], corpus.featurizer, model, 0, corpus, labels, similarities, seed, options, n_threads, choice
     )
     return steps.name_all(result, features.weights, runner)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from docclust._base.labels import by_falling_size, cluster_sizes, group_members, map_labels, select_clusters
+from docclust._base.labels import by_falling_size, group_members, map_labels, select_clusters
 from docclust._base.parameters import as_generator
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
@@ -14,7 +14,7 @@ from docclust._core.sparse.rows import Rows
 from docclust.clustering.copies import corpus_originals
 from docclust.clustering.fitting import fit_model
 from docclust.clustering.model import Model
-from docclust.clustering.novelty import label_added
+from docclust.clustering.steering import taught
 from docclust.clustering.themes import lone_clusters, merge_clusters, name_unions
 from docclust.clustering.weighting import Weighting
 from docclust.kmeans.assignment import warn_if_fewer
@@ -35,7 +35,7 @@ def gather(result: "Clustering", chosen: list[int], runner: Runner) -> "Clusteri
     corpus = corpus.take(docs, runner)
     labels = select_clusters(result._labels[docs], kept, len(result))
     weighting, features = result._model.weighting, result._model.features(corpus, runner)
-    return replace(
+    gathered = replace(
         result,
         clusters=[result.clusters[label] for label in kept],
         choice=None,
@@ -44,6 +44,7 @@ def gather(result: "Clustering", chosen: list[int], runner: Runner) -> "Clusteri
         _labels=labels,
         _similarities=result._similarities[docs],
     )
+    return taught(gathered, features, runner)
 
 
 def subclusters(result: "Clustering", label: int, n_parts: int, runner: Runner) -> tuple[Corpus, Labels]:
@@ -81,8 +82,12 @@ def reduce(result: "Clustering", n_unions: int, runner: Runner) -> "Clustering":
     unions = merge_clusters(result, n_unions, runner)
     labels, features = map_labels(result._labels, unions), result._model.features(corpus, runner)
     model = result._model.merged(unions, features, labels, runner)
+    old_seeds = result._steering.seeds
+    lone = lone_clusters(result, unions)
+    seeds = {union: old_seeds[one.id] for union, one in lone.items() if one.id in old_seeds}
     merged = replace(
         result,
+        _steering=replace(result._steering, seeds=seeds),
         clusters=[],
         choice=None,
         _model=model,
@@ -92,28 +97,8 @@ def reduce(result: "Clustering", n_unions: int, runner: Runner) -> "Clustering":
     )
     # The names are those that views give to themes, and a name that a user gave stays a user's.
     names = dict(enumerate(name_unions(result, unions, runner)))
-    given = {union: one.name for union, one in lone_clusters(result, unions).items() if one.is_name_given}
+    given = {union: one.name for union, one in lone.items() if one.is_name_given}
     return rename(_with_names(name_all(merged, features.weights, runner), names, runner), given, runner)
-
-
-def add(result: "Clustering", corpus: Corpus, runner: Runner) -> "Clustering":
-    """`corpus` is the result's own documents, followed by the new ones."""
-    weighting, features = Weighting.learn(corpus, result._options.word_weight, runner)
-    labels = label_added(features, result._labels, as_generator(result._seed), runner)
-    model = Model.fit(weighting, features, labels, runner, result._options.outliers)
-    similarities = model.similarities(features, labels, runner)
-    grown = replace(
-        result,
-        choice=None,
-        _featurizer=corpus.featurizer,
-        _model=model,
-        _corpus=corpus,
-        _labels=labels,
-        _similarities=similarities,
-    )
-    sizes = cluster_sizes(labels)
-    unchanged = [label for label, cluster in enumerate(result) if cluster.size == sizes[label]]
-    return name_all(grown, features.weights, runner, unchanged)
 
 
 def rename(result: "Clustering", names: dict[int, str], runner: Runner) -> "Clustering":
@@ -171,6 +156,7 @@ def _replace_clusters(
         _labels=labels,
         _similarities=similarities,
     )
+    edited = taught(edited, features, runner)
     return _summarize_from(edited, len(kept), features.weights, [cluster.name for cluster in edited], runner)
 
 

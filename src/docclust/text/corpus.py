@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from docclust._base.matrix import offsets_of, stacked, take_rows
+from docclust._base.matrix import offsets_of, row_range, stacked, take_rows, widened
 from docclust._base.parameters import check_flag
 from docclust._base.progress import Report, silent
 from docclust._base.threads import Runner
@@ -22,6 +22,11 @@ from docclust.text.documents import Documents, as_documents, as_tokens
 from docclust.text.featurizer import Featurizer, is_matrix
 from docclust.text.stop_words import StopWords, packed_stop_words
 from docclust.text.word_counter import WordCounter
+
+# The earlier documents that are always counted again with new ones, since a new word may come slowly.
+_N_LATEST = 2_000
+# The others are skipped if they are this share of the collection, so that its word forms still suit it.
+_MIN_SKIPPED_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +83,8 @@ class Corpus:
     ) -> "Corpus":
         """Return the corpus with more documents at the end.
 
-        All texts are counted again, because a word that one document held may now be shared.
+        Texts are counted again, because a word that one document held may now be shared: all of them, or
+        only the latest where a few join a large collection that is read in the default way.
         """
         embedder = self.featurizer.embedder
         if embedder is None and (vectors is None) != (self.vectors is None):
@@ -89,9 +95,7 @@ class Corpus:
             new_counts = self.featurizer.count(documents, runner)
             whole = Corpus(stacked([self.counts, new_counts]), self.featurizer)
         else:
-            texts = self.texts + as_documents(documents).documents
-            clean = self.featurizer.cleaner is not None
-            whole = read_corpus(texts, runner, clean=clean, vectorizer=self.featurizer.counter)
+            whole = self._recounted(self.texts + as_documents(documents).documents, runner)
             whole = replace(whole, featurizer=replace(whole.featurizer, embedder=embedder))
         n_old = self.counts.n_rows
         n_new = whole.counts.n_rows - n_old
@@ -107,6 +111,19 @@ class Corpus:
             whole = replace(whole, vectors=all_vectors)
         indices = np.append(self.indices, self.n_seen + np.arange(n_new))
         return replace(whole, indices=indices, n_seen=self.n_seen + n_new)
+
+    def _recounted(self, texts: list[Any], runner: Runner) -> "Corpus":
+        """Count `texts`, which begin with this corpus's own."""
+        counter, cleaner = self.featurizer.counter, self.featurizer.cleaner
+        first = self.counts.n_rows - _N_LATEST
+        if not isinstance(counter, WordCounter) or first < _MIN_SKIPPED_SHARE * len(texts):
+            return read_corpus(texts, runner, clean=cleaner is not None, vectorizer=counter)
+        latest = as_documents(texts[first:])
+        counter = counter.with_words_of(latest, runner, cleaner)
+        counts, n_unknown = counter.count_words([latest], runner, clean=cleaner)
+        earlier = widened(row_range(self.counts, 0, first), counts.n_columns)
+        n_unknown = np.append(self.n_unknown[:first], n_unknown)
+        return Corpus(stacked([earlier, counts]), Featurizer.of(counter, cleaner), texts, n_unknown=n_unknown)
 
     def to_state(self) -> State:
         """Return all but the featurizer, which its owner saves."""

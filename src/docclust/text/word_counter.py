@@ -76,6 +76,16 @@ class WordCounter(TermCounter):
         )
         return counter
 
+    def with_words_of(self, batch: Batch, runner: Runner, clean: Clean = None) -> "WordCounter":
+        """Return a copy that has further columns, for the batch's terms of which it knows no form."""
+        other = WordCounter(**self.get_params())
+        other.learn_words([batch], runner, clean=clean)
+        forms, new_terms = self.word_forms_.extended(other.word_forms_, batch.tokenized)
+        counter = copy.copy(self)
+        terms = self._vocabulary.extended(other._vocabulary.terms.take(new_terms)).terms
+        counter.set_terms(forms, terms, self.n_documents_)
+        return counter
+
     def learn_words(
         self, batches: Iterable[Batch], runner: Runner, report: Report = silent, clean: Clean = None
     ) -> tuple[Rows, Array]:

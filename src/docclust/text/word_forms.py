@@ -35,6 +35,7 @@ from docclust.text.listed_words import (
 )
 from docclust.text.orthography import without_accents
 from docclust.text.token_streams import TokenBlock, WordStatistics
+from docclust.text.vocabulary import concatenate
 
 # A task looks up this many words.
 _BLOCK_WORDS = 1 << 14
@@ -75,6 +76,11 @@ class TermMap:
         """With term t as `new_terms[t]`, and without the strings that are left with none."""
         terms = map_labels(self.terms, new_terms)
         return TermMap(self.strings, terms).only(terms >= 0)
+
+    def updated(self, other: "TermMap") -> "TermMap":
+        """With the other's strings too, and the other's terms where both have a string."""
+        own = self.only(other.lexicon.ids(self.strings) < 0)
+        return TermMap(concatenate(own.strings, other.strings), np.append(own.terms, other.terms))
 
     def only(self, kept: Array) -> "TermMap":
         return TermMap(self.strings.take(np.flatnonzero(kept)), self.terms[kept])
@@ -211,6 +217,26 @@ class WordForms:
             common_words=self.common_words.renumbered(new_terms),
             negated=map_labels(self.negated[new_terms >= 0], new_terms),
         )
+
+    def extended(self, other: "WordForms", tokenized: bool) -> tuple["WordForms", Labels]:
+        """Append the other's terms of which no form has a term here. Also return which those are."""
+        forms = other.forms.only(other.forms.terms >= 0)
+        if tokenized:
+            known = self.forms.terms_of(forms.strings)
+        else:
+            # A word that several documents now use is not taken for a misspelling.
+            exact = replace(self, common_words=TermMap(pack([]), np.zeros(0, np.int32)))
+            known = exact._terms_of(forms.strings, classify(forms.strings))
+        new_terms = np.setdiff1d(forms.terms, forms.terms[known >= 0])
+        numbers = np.full(len(other.negated), -1, np.int32)
+        numbers[new_terms] = len(self.negated) + np.arange(len(new_terms))
+        extended = replace(
+            self,
+            forms=self.forms.updated(forms.renumbered(numbers)),
+            stems=other.stems.renumbered(numbers).updated(self.stems),
+            negated=np.pad(self.negated, (0, len(new_terms)), constant_values=-1),
+        )
+        return extended, new_terms
 
     def limited_to(self, words: Lexicon, is_kept: Array) -> "WordForms":
         """With only the terms that are kept, and nothing spelt but these words and what follows from them."""

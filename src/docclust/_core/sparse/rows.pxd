@@ -47,7 +47,7 @@ cdef inline Row member_row(Rows rows, const int64_t[::1] members, Py_ssize_t at)
 
 
 cdef inline void score_row(Row row, const float* table, Py_ssize_t width, float* scores_out) noexcept nogil:
-    """The row's product with a indices-by-lanes table whose width is a multiple of 8."""
+    """The row's product with a terms-by-lanes table whose width is a multiple of 8."""
     dc_score(cpu.avx2, row.data, row.indices, row.size, table, width, scores_out)
 
 

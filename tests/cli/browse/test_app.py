@@ -161,3 +161,14 @@ def test_nothing_is_shown_without_the_token(address):
 def test_the_cookie_is_kept_from_scripts_and_other_sites(client):
     cookie = client.get_cookie("docclust-80")
     assert (cookie.http_only, cookie.same_site) == (True, "Strict")
+
+
+@pytest.mark.parametrize("limits", [{"min_size": 40}, {"max_size": 70}])
+def test_a_scatter_that_the_size_limits_forbid_is_explained(limits):
+    client = signed_in(cluster(TEXTS, 3, **limits), "Title")
+    k = 6 if "min_size" in limits else 2
+    for address in (f"/scatter?k={k}", f"/documents?step=_{k}"):
+        response = client.get(address, follow_redirects=True)
+        assert response.status_code == 400
+        assert f"180 documents cannot form {k} clusters" in response.text
+    assert read(client, "/scatter?k=4").texts("totals") == ["180 documents in 4 clusters"]

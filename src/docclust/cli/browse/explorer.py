@@ -134,9 +134,13 @@ class Explorer:
         docs = np.sort(self._chosen(Place(trail[:-1], step.query), step.ids))
         if len(docs) < 2:
             raise AddressError("There are too few documents to scatter. Go back, and gather more.")
+        earlier = self.result(trail[:-1])
         # The warning that there are fewer clusters than were asked for is of no use: the page shows them.
         with warnings.catch_warnings(action="ignore"):
-            return scatter_documents(self.result(trail[:-1]), docs, min(step.n_clusters, len(docs)))
+            try:
+                return scatter_documents(earlier, docs, min(step.n_clusters, len(docs)))
+            except ValueError as error:  # the result's size limits cannot be met
+                raise AddressError(f"{error} Go back, and choose another number or gather more.") from None
 
     def _summarize(self, trail: tuple[Step, ...]) -> Summary:
         result = self.result(trail)

@@ -168,3 +168,7 @@ def test_terms_that_are_not_in_column_order_are_refused(terms):
     with pytest.raises(TypeError, match="in order"):
         cluster(counts, 2, terms=terms)
     assert [one.name for one in cluster(counts, 2, terms=iter(["cat", "bond"]))] == ["cat", "bond"]
+
+
+def test_an_unpickled_result_can_be_edited(six):
+    assert ids(pickle.loads(pickle.dumps(six)).split(0).move(1, 2)) == [1, 2, 3, 4, 5, 6, 7]

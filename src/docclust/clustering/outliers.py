@@ -119,7 +119,8 @@ class OutlierRule:
         idfs = with_data(own, idf.astype(np.float32)[own.indices])
         used = np.zeros(features.n_rows)
         if len(own.data):
-            sums = to_matrix(classifier.word_sums)[np.repeat(labels, row_nnz(own)), own.indices]
+            # SciPy cannot index by an array that lies in the memory of an unpickled matrix.
+            sums = to_matrix(classifier.word_sums)[np.repeat(labels, row_nnz(own)), own.indices.copy()]
             used = row_sums(own, idfs.data * self._saturated(sums - own.data))
         cosines = np.zeros(features.n_rows)
         if features.vectors is not None and classifier.vector_sums is not None:

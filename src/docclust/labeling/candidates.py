@@ -1,5 +1,6 @@
 """The words and phrases that could name each group, best first."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -111,7 +112,7 @@ class Candidates:
         )
 
     def of(self, group: int) -> list[Candidate]:
-        return sorted(self._phrases[group] + self._terms[group], key=lambda candidate: -candidate.score)
+        return sorted(self._phrases[group] + self._terms[group], key=attrgetter("score"), reverse=True)
 
     def phrases_of(self, group: int) -> list[Candidate]:
         return self._phrases[group]

@@ -1,7 +1,7 @@
 """Chooses a few of each group's candidates, and words them as its name."""
 
 from collections.abc import Iterable
-from itertools import permutations
+from itertools import dropwhile, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -64,10 +64,9 @@ def _choose_parts(options: list[Candidate], size: int, max_parts: int) -> list[C
     While the name misses many members, a part gains most by describing those, so a mixed group gets a list of
     its subjects. Once it covers them, a part gains as much by saying more about the same members.
     """
-    options = [option for option in options if not stutters(option.text)]
     # What one member says is no part of a name, unless no two members say the same.
     shared = [option for option in options if option.share * size > 1.5]
-    options = shared or options
+    options = list(dropwhile(_stutters, shared)) or list(dropwhile(_stutters, options))
     if not options:
         return []
     first = options[0]
@@ -83,7 +82,7 @@ def _choose_parts(options: list[Candidate], size: int, max_parts: int) -> list[C
                 break
             overlap = (option.members & covered).bit_count() / max(option.members.bit_count(), 1)
             gain = option.score * (1 - overlap * (1 - recall))
-            if gain > best_gain and _fits(option, parts, room):
+            if gain > best_gain and _fits(option, parts, room) and not _stutters(option):
                 best, best_gain = option, gain
         if best is None:
             break
@@ -93,6 +92,10 @@ def _choose_parts(options: list[Candidate], size: int, max_parts: int) -> list[C
         covered |= best.members
         precision = max(precision, best.precision)
     return parts
+
+
+def _stutters(option: Candidate) -> bool:
+    return stutters(option.text)
 
 
 def _fits(option: Candidate, parts: list[Candidate], room: int) -> bool:

@@ -124,9 +124,11 @@ def _best_forms(candidates: Candidates, scores: Array) -> list[list[str]]:
 def _phrases(candidates: Candidates, group: int) -> list[str]:
     """The group's phrases of several words, commonest first, without those inside a better one."""
     kept: list[Candidate] = []
+    better = ""  # their texts, each on a line
     for phrase in candidates.phrases_of(group):
-        if " " in phrase.text and not any(phrase.text in better.text for better in kept):
+        if " " in phrase.text and phrase.text not in better:
             kept.append(phrase)
+            better += phrase.text + "\n"
     return [phrase.text for phrase in sorted(kept, key=lambda phrase: -phrase.share)]
 
 

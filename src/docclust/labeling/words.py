@@ -2,6 +2,7 @@
 
 import functools
 import re
+from itertools import chain
 from pathlib import Path
 
 from docclust.text.characters import fold, is_unspaced
@@ -63,7 +64,8 @@ def _word_factor(written: str) -> float:
     is_acronym = written.isupper() and len(written) < 4
     if not words:
         return 0
-    if _NUMBER.fullmatch(folded) or folded.startswith("@"):
+    has_signs = not folded.isalpha()
+    if has_signs and (_NUMBER.fullmatch(folded) or folded.startswith("@")):
         return LAST_RESORT
     if is_acronym and folded not in word_class("omitted") | word_class("negators"):
         return 1
@@ -73,7 +75,9 @@ def _word_factor(written: str) -> float:
         return _word_factor(words[0])
     if words[0] in english_function_words() or words[-1] in english_function_words():
         return 0
-    if folded in word_class("vague") or folded in word_class("profane") or _IDENTIFIER.search(folded):
+    if folded in word_class("vague") or folded in word_class("profane"):
+        return _WEAK
+    if has_signs and _IDENTIFIER.search(folded):
         return _WEAK
     if len(written) == 1 and is_unspaced(written):
         return _LONE_IDEOGRAPH
@@ -85,15 +89,19 @@ def _word_factor(written: str) -> float:
 @functools.lru_cache(maxsize=1 << 14)
 def _stems(text: str) -> frozenset[str]:
     """Crude stems of the content words, or the character bigrams of a script without spaces."""
-    stems: set[str] = set()
-    for word in _WORD.findall(fold(text)):
-        if is_unspaced(word[-1]):
-            stems.update(word[at : at + 2] for at in range(max(len(word) - 1, 1)))
-        elif word != "s" and word not in english_function_words():
-            stems.add(
-                _ENDING.sub("", word.removesuffix("s") or word)[:_STEM_CHARACTERS] if word.isalpha() else word
-            )
-    return frozenset(stems or [fold(text)])
+    folded = fold(text)
+    return frozenset(chain.from_iterable(map(_word_stems, _WORD.findall(folded)))) or frozenset([folded])
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _word_stems(word: str) -> tuple[str, ...]:
+    if is_unspaced(word[-1]):
+        return tuple(word[at : at + 2] for at in range(max(len(word) - 1, 1)))
+    if word == "s" or word in english_function_words():
+        return ()
+    if not word.isalpha():
+        return (word,)
+    return (_ENDING.sub("", word.removesuffix("s"))[:_STEM_CHARACTERS],)
 
 
 def repeats(text: str, other: str) -> bool:
@@ -103,7 +111,13 @@ def repeats(text: str, other: str) -> bool:
         is_unspaced(text[0]) or text in other.split() or other in text.split()
     ):
         return True
-    return not (_stems(text).isdisjoint(_prefixes(other)) and _stems(other).isdisjoint(_prefixes(text)))
+    other_stems = _stems(other)
+    for stem in _stems(text):
+        for other_stem in other_stems:
+            # Comparing the first letters rules out most pairs.
+            if stem[0] == other_stem[0] and _is_same_stem(stem, other_stem):
+                return True
+    return False
 
 
 def stutters(text: str) -> bool:
@@ -111,19 +125,18 @@ def stutters(text: str) -> bool:
     return " " in text and len(_stems(text)) < count_words(text)
 
 
-@functools.lru_cache(maxsize=1 << 14)
-def _prefixes(text: str) -> frozenset[str]:
-    """The text's stems, and the shorter ones that match them."""
-    stems = _stems(text)
-    return stems.union(
-        [stem[:size] for stem in stems if stem.isalpha() for size in range(_MIN_PREFIX, len(stem))]
+def _is_same_stem(stem: str, other: str) -> bool:
+    shorter, longer = (stem, other) if len(stem) < len(other) else (other, stem)
+    return shorter == longer or (
+        len(shorter) >= _MIN_PREFIX and longer.startswith(shorter) and longer.isalpha()
     )
 
 
 @functools.lru_cache(maxsize=1 << 14)
 def count_words(text: str) -> int:
     """The number of words that are not English function words; at least 1."""
-    return max(sum(word not in english_function_words() for word in fold(text).split()), 1)
+    function_words = english_function_words()
+    return len([word for word in fold(text).split() if word not in function_words]) or 1
 
 
 def is_connective(function_word: str) -> bool:

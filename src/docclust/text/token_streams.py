@@ -75,7 +75,7 @@ def merge_statistics(parts: Sequence[WordStatistics], words: Lexicon) -> tuple[W
     frequencies = np.zeros(len(words), np.int64)
     certain, possible = np.zeros((2, len(words)), np.uint32)
     for own, part in zip(ids, parts, strict=True):
-        rows = slice(len(own)) if part.words is words else own
+        rows = slice(len(own)) if part.words is words else own.astype(np.intp)
         frequencies[rows] += part.frequencies
         certain[rows] |= part.certain
         possible[rows] |= part.possible

@@ -24,8 +24,7 @@ class DistributedClustering:
     Attributes
     ----------
     labels : Dask array of int32, shape (n,)
-        Each document's cluster id, with a chunk for each partition; -1 if it shares no term with the
-        clusters.
+        Each document's cluster id, with a chunk for each partition; -1 if it fits no cluster.
     clusters : list of Cluster
         By falling size. `size` and `cohesion` are over all the members, and the rest comes from the sample.
         `central` holds positions in the collection; `indices` is empty.

@@ -76,21 +76,31 @@ def strays(field, texts, truth, vectors, seeds):
 
 
 def ablate(field, sets, seeds):
-    """The change in AMI / theme F1 on words, with k chosen and at the true k."""
+    """Halve and double each number, and show the change in AMI / theme F1 with k chosen and at the true k.
 
-    def means():
-        runs = (measure(field, sets, seeds, False, with_k) for with_k in (False, True))
+    The numbers of the outlier rule are measured on the strays, and those of embeddings need vectors.
+    """
+
+    def means(with_vectors):
+        runs = (measure(field, sets, seeds, with_vectors, with_k) for with_k in (False, True))
         return np.concatenate([np.mean(list(rows.values()), axis=0)[:2] for rows in runs])
 
-    base = means()
+    bases = {}
     for name, value in list(vars(TUNING).items()):
-        for factor in (0.5, 2) if np.isscalar(value) else ():
-            setattr(TUNING, name, type(value)(factor * value))
-            print(
-                f"{name} x {factor}:",
-                "{:+.3f} / {:+.3f}, {:+.3f} / {:+.3f}".format(*means() - base),
-                flush=True,
-            )
+        with_vectors = name in ("n_components", "agreement", "long_text")
+        if with_vectors and sets["clinc"][2] is None:
+            continue
+        if with_vectors not in bases:
+            bases[with_vectors] = means(with_vectors)
+        for factor in (0.5, 2):
+            changed = np.multiply(factor, value)
+            setattr(TUNING, name, type(value)(changed))
+            print(f"{name} x {factor}:", end=" ")
+            if name.startswith("outlier"):
+                strays(field, *sets["clinc"][:2], None, seeds)
+                continue
+            changes = means(with_vectors) - bases[with_vectors]
+            print("{:+.3f} / {:+.3f}, {:+.3f} / {:+.3f}".format(*changes), flush=True)
         setattr(TUNING, name, value)
 
 

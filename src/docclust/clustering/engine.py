@@ -13,7 +13,8 @@ import math
 import numpy as np
 
 from docclust._base.labels import compact_labels, map_labels, unassigned
-from docclust._base.matrix import non_empty, take_rows
+from docclust._base.matrix import document_frequencies, non_empty, take_rows, unit_rows
+from docclust._base.sums import scaled_columns
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.sparse.rows import Rows
@@ -24,6 +25,7 @@ from docclust.clustering.mixture import fit_mixture
 from docclust.clustering.projection import project
 from docclust.clustering.tuning import TUNING
 from docclust.kmeans.split_merge import bisecting_kmeans
+from docclust.text.weighter import smoothed_idf
 
 # The merge tree takes quadratic memory, so overclustering stops at this many leaves.
 MAX_LEAVES = 4096
@@ -115,7 +117,12 @@ def _most_leaves(features: Features) -> int:
 
 
 def _kmeans_rows(features: Features, runner: Runner) -> Rows:
-    return project(features.leading_rows, TUNING.n_components, runner)
+    """The rows that leaves are made from: projected embeddings, or words with more weight on rare ones."""
+    rows = features.leading_rows
+    if rows.dense:
+        return project(rows, TUNING.n_components, runner)
+    idf = smoothed_idf(document_frequencies(rows, runner), rows.n_rows)
+    return unit_rows(scaled_columns(rows, idf**TUNING.extra_idf_power), runner)
 
 
 def _kmeans(

@@ -17,12 +17,14 @@ from docclust._base.matrix import (
 )
 from docclust._base.sums import cluster_sums, column_sums
 from docclust._base.threads import Runner
-from docclust._base.types import Labels, Positions
+from docclust._base.types import Floats, Labels, Positions
 from docclust._core.sparse.rows import Rows
 from docclust.clustering.features import Features
 from docclust.clustering.tuning import TUNING
 from docclust.kmeans.sampling import draw, sample_size
 from docclust.kmeans.split_merge import bisecting_kmeans
+from docclust.similarity.assignment import Scorer
+from docclust.text.documents import spread
 
 # Structure is measured on a sample of at most this many documents, and about this many nonzeros.
 _MAX_DOCUMENTS = 1_500
@@ -32,6 +34,10 @@ _MIN_DOCUMENTS = 50
 # Chance is this many standard deviations of the cohesion, measured on so many permutations of the labels.
 _STANDARD_DEVIATIONS = 3.5
 _N_PERMUTATIONS = 6
+# Agreement is measured on the neighbours of this many documents.
+_N_QUERIES = 400
+# Two documents whose words have a higher cosine are taken for near-copies.
+_COPY_COSINE = 0.9
 
 
 def cohesion(rows: Rows, labels: Labels, runner: Runner) -> float:
@@ -63,7 +69,7 @@ def chance_of_structure(rows: Rows, runner: Runner) -> float:
     if len(docs) < _MIN_DOCUMENTS:
         return 0.0
     fitted, held_out = (unit_rows(take_rows(half, docs, runner), runner) for half in halves)
-    labels = _kmeans(fitted, rng, runner)
+    labels = bisecting_kmeans(fitted, math.isqrt(len(docs)), rng, runner)
     shuffled = [cohesion(held_out, rng.permutation(labels), runner) for _ in range(_N_PERMUTATIONS)]
     chance = max(_STANDARD_DEVIATIONS * math.sqrt(np.square(shuffled).mean()), 1e-6)
     return chance / max(cohesion(held_out, labels, runner), chance)
@@ -72,9 +78,7 @@ def chance_of_structure(rows: Rows, runner: Runner) -> float:
 def word_share_by_evidence(features: Features, runner: Runner) -> float:
     """Return the words' share of the similarity: a half if the embeddings agree, and up to 1 if not.
 
-    The words and the embeddings are clustered apart. With a good encoder, one set of clusters is nearly as
-    cohesive in the other's space as that space's own. With a poor one, or one for another language, neither
-    is. Long texts give their words more than a half, since an encoder reads only the start of each.
+    Long texts give their words more than a half, since an encoder reads only the start of each.
     """
     assert features.vectors is not None
     rng = np.random.default_rng(0)
@@ -83,25 +87,38 @@ def word_share_by_evidence(features: Features, runner: Runner) -> float:
         return 0.5
     docs = _sample(features.weights, docs, rng)
     words, vectors = (take_rows(rows, docs, runner) for rows in (features.weights, features.vectors))
-    jobs = list(zip((words, vectors), rng.spawn(2), strict=True))
-    by_words, by_vectors = runner.map(lambda job: _kmeans(*job, runner), jobs)
-    agreement = max(
-        cohesion(rows, other, runner) / max(cohesion(rows, own, runner), 1e-6)
-        for rows, own, other in ((words, by_words, by_vectors), (vectors, by_vectors, by_words))
-    )
+    agreement = _agreement(words, vectors, runner)
     least_share = np.interp(len(words.data) / words.n_rows, TUNING.long_text, (0.5, 0.8))
     word_share = float(np.interp(agreement, TUNING.agreement, (1, least_share)))
-    if word_share > 0.5 and chance_of_structure(words, runner) == 1:
+    if word_share > least_share and chance_of_structure(words, runner) == 1:
         # Words without structure cannot speak against the embeddings. They only place documents that have
         # none.
         return 0.01
     return word_share
 
 
+def _agreement(words: Rows, vectors: Rows, runner: Runner) -> float:
+    """Measure how far the embeddings confirm the neighbours that the words find, from about 0 to 1.
+
+    It is the mean cosine of a document's embedding with that of its nearest neighbour by words, over that
+    with its nearest embedding. A good encoder gives 0.6 or more, and one for another language about 0.3.
+    """
+    queries = spread(words.n_rows, _N_QUERIES)
+    by_words, by_vectors = (_cosines_with_others(rows, queries, runner) for rows in (words, vectors))
+    confirmed = by_vectors[np.arange(len(queries)), by_words.argmax(axis=1)]
+    # Any encoder puts near-copies together, so they are left out, unless all are.
+    is_copy = by_words.max(axis=1) > _COPY_COSINE
+    counted = is_copy if is_copy.all() else ~is_copy
+    return float(confirmed[counted].mean() / max(by_vectors.max(axis=1)[counted].mean(), 1e-6))
+
+
+def _cosines_with_others(rows: Rows, queries: Positions, runner: Runner) -> Floats:
+    scorer = Scorer.linear(rows, np.zeros(rows.n_rows), "none", runner)
+    cosines = scorer.scores(take_rows(rows, queries, runner), runner)
+    cosines[np.arange(len(queries)), queries] = -1
+    return cosines
+
+
 def _sample(rows: Rows, docs: Positions, rng: "np.random.Generator") -> Positions:
     size = _MAX_DOCUMENTS if rows.dense else sample_size(rows.n_rows, len(rows.data), _MAX_NNZ, 0)
     return draw(docs, min(max(size, _MIN_DOCUMENTS), _MAX_DOCUMENTS), rng)
-
-
-def _kmeans(rows: Rows, rng: "np.random.Generator", runner: Runner) -> Labels:
-    return bisecting_kmeans(rows, math.isqrt(rows.n_rows), rng, runner)

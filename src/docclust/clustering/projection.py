@@ -16,11 +16,8 @@ _N_ITERATIONS = 2
 
 
 def project(rows: Rows, n_components: int, runner: Runner) -> Rows:
-    """Return unit rows in the principal subspace of these centred ones.
-
-    Sparse rows are returned as they are, and so are dense ones that have few rows or few columns.
-    """
-    if not rows.dense or min(rows.n_rows, rows.n_columns) <= 2 * n_components:
+    """Return unit rows in the principal subspace of these dense, centred ones, unless those are few."""
+    if min(rows.n_rows, rows.n_columns) <= 2 * n_components:
         return rows
     sample = take_rows(rows, spread(rows.n_rows, _SAMPLE_SIZE), runner)
     columns = dense_rows(to_matrix(sample).T)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 @dataclass
 class Tuning:
-    # The power of the IDF in the weights that are compared by cosine.
-    idf_power: float = 1.5
+    # k-means weighs words by this further power of the IDF, so that a theme's own outweigh common ones.
+    extra_idf_power: float = 1.0
     # k-means reads this many principal components of the embeddings.
     n_components: int = 64
     # With k given, there are k leaves and this many times the square root of k more.
@@ -24,7 +24,7 @@ class Tuning:
     # The weight of cohesion against modularity, in choosing which merges to keep.
     cohesion_weight: float = 1.8
     # Embeddings get no say below the first agreement with the words, and their whole share from the second.
-    agreement: tuple[float, float] = (0.5, 0.7)
+    agreement: tuple[float, float] = (0.4, 0.6)
     # Between these mean numbers of terms in a document, the words' least share grows from 0.5 to 0.8.
     long_text: tuple[float, float] = (50, 100)
     # An outlier fits its cluster worse than this quantile of the members do, each left out in turn,

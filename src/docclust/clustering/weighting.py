@@ -19,7 +19,6 @@ from docclust._base.types import Array, Floats, Positions
 from docclust._core.sparse.rows import Rows, any_entries, normalize
 from docclust.clustering.evidence import word_share_by_evidence
 from docclust.clustering.features import Features
-from docclust.clustering.tuning import TUNING
 from docclust.persistence import Field, State
 from docclust.text.corpus import Corpus
 from docclust.text.weighter import TermWeighter, apply_weighter, fit_weighter
@@ -61,7 +60,7 @@ class Weighting:
         columns = None if frequencies.min(initial=2) > 1 else np.flatnonzero(frequencies > 1)
         if columns is not None:
             counts, frequencies = take_columns(counts, columns, runner), frequencies[columns]
-        weighter = _default_weighter().set_params(**corpus.featurizer.weighting).set_params(norm="l2")
+        weighter = TermWeighter().set_params(**corpus.featurizer.weighting).set_params(norm="l2")
         fit_weighter(weighter, counts, runner, frequencies)
         given_idf_power = _given_idf_power(counts, weighter.idf_) if corpus.texts is None else 0.0
         weighting = cls(
@@ -85,7 +84,7 @@ class Weighting:
         no_rows = Rows(
             np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(1, np.int64), len(frequencies)
         )
-        weighter = fit_weighter(_default_weighter(), no_rows, runner, frequencies)
+        weighter = fit_weighter(TermWeighter(), no_rows, runner, frequencies)
         weighter.n_documents_ = n_documents
         return cls(None, weighter)
 
@@ -142,10 +141,6 @@ def centered_unit_rows(vectors: Floats, mean: Floats, runner: Runner) -> Rows:
     result = dense_rows(centered)
     runner.over(rows.indptr, center)
     return result
-
-
-def _default_weighter() -> TermWeighter:
-    return TermWeighter(idf_power=TUNING.idf_power)
 
 
 def _given_idf_power(counts: Rows, idf: Array) -> float:

@@ -165,3 +165,12 @@ def test_a_chosen_cluster_of_one_member_is_dissolved():
         _, features = Weighting.learn(read_corpus(texts, runner), None, runner)
         _, assigned = _assign_all(features, np.arange(len(texts)), labels, None, runner)
     assert assigned.tolist() == list(themes)
+
+
+def test_a_template_whose_embeddings_vary_takes_few_clusters():
+    texts, themes = planted_texts(n_documents=240)
+    rng = np.random.default_rng(0)
+    axes = np.eye(32)[[*themes, *[20] * 600]]
+    vectors = axes + rng.normal(0, 0.04, axes.shape)
+    texts = [*texts, *(f"dumping core {10**7 + 7919 * number}" for number in range(600))]
+    assert len(set(cluster(texts, 20, vectors=vectors, word_weight=1).labels[240:])) < 10

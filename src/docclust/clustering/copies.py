@@ -1,5 +1,7 @@
 """Which documents of a corpus are near-copies of an earlier one."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from docclust._base.equal_rows import first_equal_rows
@@ -14,17 +16,39 @@ from docclust.text.documents import as_documents
 _MIN_COSINE = 0.8
 
 
-def corpus_originals(corpus: Corpus, runner: Runner) -> Positions:
-    """Return `find_duplicates` of the texts, or for a matrix the first of each set of equal rows."""
+class Copies(NamedTuple):
+    """Both arrays give, for each document, the position of one that stands for it.
+
+    Documents with one of the `originals` are near-copies, and share a label. Those in one of the `groups`
+    count as copies in the search. A group also joins documents that have the same words and nearly the same
+    embedding: a template's embeddings differ by its serial numbers, and a search would split them.
+    """
+
+    originals: Positions
+    groups: Positions
+
+
+def corpus_originals(corpus: Corpus, runner: Runner) -> Copies:
+    """The originals are those of `find_duplicates`, or for a matrix the first of each set of equal rows."""
     if corpus.texts is None:
-        originals = first_equal_rows(corpus.counts, runner)
-    else:
-        originals = find_originals_by_counts(as_documents(corpus.texts), corpus.counts, runner)
+        originals = _confirmed(first_equal_rows(corpus.counts, runner), corpus)
+        return Copies(originals, originals)
+    texts = as_documents(corpus.texts)
+    originals = _confirmed(find_originals_by_counts(texts, corpus.counts, runner), corpus)
+    if corpus.vectors is None:
+        return Copies(originals, originals)
+    same_words = _confirmed(first_equal_rows(corpus.counts, runner), corpus)
+    return Copies(originals, originals[same_words[originals]])
+
+
+def _confirmed(originals: Positions, corpus: Corpus) -> Positions:
+    """Make a copy its own original, in place, if either has no term or if their embeddings differ."""
+    counts, vectors = corpus.counts, corpus.vectors
     copies = np.flatnonzero(originals != np.arange(len(originals)))
     # A document that shares no term with the others is placed by its embedding alone, or not at all.
-    differs = (row_nnz(corpus.counts)[copies] == 0) | (row_nnz(corpus.counts)[originals[copies]] == 0)
-    if corpus.vectors is not None:
-        own, theirs = corpus.vectors[copies], corpus.vectors[originals[copies]]
+    differs = (row_nnz(counts)[copies] == 0) | (row_nnz(counts)[originals[copies]] == 0)
+    if vectors is not None:
+        own, theirs = vectors[copies], vectors[originals[copies]]
         differs |= (np.einsum("ij,ij->i", own, theirs) < _MIN_COSINE) & (own != theirs).any(axis=1)
     originals[copies[differs]] = copies[differs]
     return originals

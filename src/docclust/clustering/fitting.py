@@ -14,6 +14,7 @@ from docclust._base.types import Array, Labels, Positions
 from docclust.clustering import engine
 from docclust.clustering.choosing import ChosenK, evidence_for
 from docclust.clustering.classifiers import Centers, MixtureClassifier
+from docclust.clustering.copies import Copies
 from docclust.clustering.features import Features
 from docclust.clustering.model import Model
 from docclust.clustering.options import Options
@@ -40,7 +41,7 @@ class Fit(NamedTuple):
 def fit_model(
     weighting: Weighting,
     features: Features,
-    originals: Positions,
+    copies: Copies,
     n_clusters: int | None,
     options: Options,
     rng: "np.random.Generator",
@@ -50,7 +51,7 @@ def fit_model(
 ) -> Fit:
     """Cluster the non-empty documents, of which there may be none.
 
-    `originals` is as `find_duplicates` gives it. The labels `start` are improved, in place of a search.
+    The labels `start` are improved, in place of a search.
     """
     docs = features.non_empty()
     if not len(docs):
@@ -63,18 +64,18 @@ def fit_model(
             f"with min_size={options.min_size} and max_size={options.max_size}."
         )
     report("Clustering", 0, 2)
-    counted = _without_copies(docs, originals, n_clusters)
+    counted = _without_copies(docs, copies.groups, n_clusters)
     labels, choice = _search(features, counted, n_clusters and k, options, rng, runner, start)
     report("Clustering", 1, 2)
     classifier, labels = _assign_all(features, counted, labels, n_clusters and k, runner)
     if labels.max() < 0:  # embeddings can cancel exactly
         return _no_clusters(weighting, features, runner)
-    labels = _shared_by_copies(labels, originals)
+    labels = _shared_by_copies(labels, copies.originals)
     if options.limits_sizes:
         classifier, labels = _assign_within_limits(features, labels, docs, options, n_clusters, runner)
 
     rule, labels = reject_outliers(
-        features, labels, classifier, weighting, options, runner, counted, originals
+        features, labels, classifier, weighting, options, runner, counted, copies.originals
     )
     choice = choice and replace(choice, n_clusters=classifier.n_clusters)
     return Fit(Model.of(weighting, classifier, rule, features, labels, runner), labels, choice)

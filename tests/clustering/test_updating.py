@@ -63,8 +63,9 @@ def test_a_theme_may_come_a_few_documents_at_a_time_between_saves(five, tmp_path
 
 @pytest.mark.parametrize("size", [25, 500])
 @pytest.mark.parametrize("docs", [LATER, LATER[THEMES[LATER] == 2]], ids=["mixed", "one theme grows"])
-def test_old_themes_open_nothing(five, docs, size):
-    assert len(in_batches(five, docs, size)) == 5
+def test_old_themes_seldom_open_a_cluster(five, docs, size):
+    """Each batch is a test of significance, which has false alarms. One in twenty batches may have one."""
+    assert len(in_batches(five, docs, size)) - 5 <= len(docs) // size // 20
 
 
 def test_without_a_new_theme_added_documents_get_the_predicted_labels(five):

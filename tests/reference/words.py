@@ -82,6 +82,8 @@ def identify(ids):
 def to_terms(tokens, language, stop_languages, term_of_word, parts):
     terms = []
     for word in tokens:
+        if word == -(2**31):
+            continue
         if word < 0:
             terms.append(-1 - word)
         elif term_of_word[word] < -1:

@@ -13,7 +13,7 @@ from docclust.persistence.fields import to_plain
 from docclust.text import TermCounter
 from docclust.text.corpus import read_corpus
 from docclust.text.tokens import tokenize
-from tests.data import planted_texts
+from tests.data import planted_texts, word
 
 GERMAN = [
     "Die Rechnung ist nicht da und ich war schon bei der Bank",
@@ -230,3 +230,13 @@ def test_added_documents_and_dask_partitions_share_their_forms():
     bag = pytest.importorskip("dask.bag").from_sequence(["ticket", "lamps", "tickets", "lamp"], npartitions=4)
     labels = docclust.distributed.cluster(bag, 2).labels.compute()
     assert labels[0] == labels[2] != labels[1] == labels[3]
+
+
+def test_a_rare_negation_is_read_alike_in_the_fit_and_after():
+    texts = [f"the {word(doc)} is in the {word((7 * doc + 1) % 900)}" for doc in range(900)]
+    texts += ["I do not have a pin", "my pin is broken", "why not", "it is not"]
+    corpus = read(texts, min_df=2)
+    with Runner(1) as runner:
+        counts, n_unknown = corpus.featurizer.read(texts, runner)
+    assert (to_matrix(counts) != to_matrix(corpus.counts)).nnz == 0
+    assert n_unknown.tolist() == corpus.n_unknown.tolist()

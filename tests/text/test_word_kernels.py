@@ -143,7 +143,10 @@ def test_components_match_the_oracle(edges):
     assert components(12, left, right).tolist() == reference.components(12, edges)
 
 
-@given(st.lists(st.tuples(st.lists(st.integers(-2, 6), max_size=9), st.integers(1, 3)), min_size=1))
+TOKENS = st.integers(-2, 6) | st.just(counting.NO_TOKEN)
+
+
+@given(st.lists(st.tuples(st.lists(TOKENS, max_size=9), st.integers(1, 3)), min_size=1))
 def test_terms_match_the_oracle(documents):
     rows, languages = zip(*documents, strict=True)
     stop_languages, term_of_word, parts = [1, 2, 0], [4, 5, -1, 6, -2, -3, -4], [[], [1], [2, 3] * 9]

@@ -24,6 +24,7 @@ from docclust.clustering.merging import MergeTree
 from docclust.clustering.mixture import fit_mixture
 from docclust.clustering.projection import project
 from docclust.clustering.tuning import TUNING
+from docclust.kmeans.sampling import draw, min_documents, sample_size
 from docclust.kmeans.split_merge import bisecting_kmeans
 from docclust.text.weighter import smoothed_idf
 
@@ -31,6 +32,8 @@ from docclust.text.weighter import smoothed_idf
 MAX_LEAVES = 4096
 # A leaf has at least this many documents on average: fewer say little about what they share.
 _MIN_LEAF_SIZE = 4
+# With k given, k-means reads this many nonzeros for each leaf.
+_NNZ_PER_LEAF = 12_000
 
 
 def n_leaves_for(k: int) -> int:
@@ -46,8 +49,12 @@ def find_k_clusters(features: Features, k: int, rng: "np.random.Generator", runn
     if k == 1:
         return np.zeros(features.n_rows, np.int32)
     n_leaves = max(min(n_leaves_for(k), _most_leaves(features)), k)
-    leaves = fit_mixture(features, _kmeans(_kmeans_rows(features, runner), n_leaves, rng, runner), runner)
-    return refine_clusters(features, leaves, k, rng, runner)
+    # k-means only has to give EM a start, so it reads a sample.
+    rows, leaves = _kmeans_rows(features, runner), unassigned(features.n_rows)
+    size = sample_size(rows.n_rows, len(rows.data), _NNZ_PER_LEAF * n_leaves, min_documents(n_leaves))
+    docs = draw(non_empty(rows), size, rng)
+    leaves[docs] = _kmeans(take_rows(rows, docs, runner), n_leaves, rng, runner)
+    return refine_clusters(features, fit_mixture(features, leaves, runner), k, rng, runner)
 
 
 def refine_clusters(

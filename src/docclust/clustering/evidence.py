@@ -36,6 +36,8 @@ _STANDARD_DEVIATIONS = 3.5
 _N_PERMUTATIONS = 6
 # Agreement is measured on the neighbours of this many documents.
 _N_QUERIES = 400
+# With fewer documents than this, their neighbours say nothing about an encoder.
+_MIN_NEIGHBORS = 30
 # Two documents whose words have a higher cosine are taken for near-copies.
 _COPY_COSINE = 0.9
 
@@ -83,7 +85,7 @@ def word_share_by_evidence(features: Features, runner: Runner) -> float:
     assert features.vectors is not None
     rng = np.random.default_rng(0)
     docs = np.intersect1d(non_empty(features.weights), non_empty(features.vectors))
-    if len(docs) < _MIN_DOCUMENTS:
+    if len(docs) < _MIN_NEIGHBORS:
         return 0.5
     docs = _sample(features.weights, docs, rng)
     words, vectors = (take_rows(rows, docs, runner) for rows in (features.weights, features.vectors))

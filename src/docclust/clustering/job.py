@@ -160,5 +160,6 @@ def _require_words(corpus: Corpus, runner: Runner) -> None:
         counts = read_corpus(corpus.texts, runner, clean=False, vectorizer=every_word).counts
     if not len(counts.data):
         raise ValueError(
-            f"There is nothing to cluster: all {counts.n_rows} documents are empty or only stop words."
+            f"There is nothing to cluster: all {counts.n_rows} documents are empty, non-answers "
+            "or only stop words."
         )

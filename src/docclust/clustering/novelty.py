@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
-from scipy.special import rel_entr
 
 from docclust._base.labels import cluster_sizes, compact_labels, map_labels, unassigned
 from docclust._base.matrix import document_frequencies, to_matrix, transposed, unit_rows, with_data
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust.clustering import engine
+from docclust.clustering.classifiers import Centers
 from docclust.clustering.features import Features
 from docclust.clustering.merging import pair_similarities
 
@@ -48,6 +48,8 @@ _SAME_THEME = 0.9
 _MERGE_BOUNDS = (0.3, 0.55)
 # A region is halved if its halves are less alike than the first bound, and each has this many documents.
 _MIN_PART = 15
+# A document leaves a region if its cosine with its cluster is this many times that with the region.
+_MISFIT_RATIO = 1.5
 
 
 class _Region(NamedTuple):
@@ -87,6 +89,8 @@ def find_new_themes(
             n_failures = 0
         elif (n_failures := n_failures + 1) == _PATIENCE:
             break
+    if groups.max() >= 0:
+        groups = _without_misfits(features, labels, groups, runner)
     if groups.max() < 0:
         return groups
     return _distinct_themes(features, np.where(is_recent, -1, labels), groups, is_young, baseline, runner)
@@ -178,6 +182,8 @@ class _Scan:
 
 def _log_likelihood_ratio(n_recent: Array, sizes: Array, chance: float) -> Array:
     """The binomial evidence for a share of recent documents above `chance`; 0 if it is below."""
+    from scipy.special import rel_entr  # slow to import, and only `add` needs it
+
     shares = np.maximum(n_recent / sizes, chance)
     return sizes * (rel_entr(shares, chance) + rel_entr(1 - shares, 1 - chance))
 
@@ -209,6 +215,15 @@ def _unrelated_parts(
         return [docs]
     parts = (_unrelated_parts(features, docs[halves == half], baseline, rng, runner) for half in (0, 1))
     return [*chain.from_iterable(parts)]
+
+
+def _without_misfits(features: Features, labels: Labels, groups: Labels, runner: Runner) -> Labels:
+    """Release the members of a region that are far nearer to the centre of their own cluster."""
+    by_cluster, by_group = (
+        Centers.fit(features, own, max(int(own.max()) + 1, 1), runner).similarities(features, own, runner)
+        for own in (labels, groups)
+    )
+    return compact_labels(np.where(by_cluster > _MISFIT_RATIO * by_group, np.int32(-1), groups))[0]
 
 
 def _distinct_themes(

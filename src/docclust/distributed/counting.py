@@ -123,7 +123,7 @@ def find_terms(statistics: WordStatistics, pilot: Featurizer, runner: Runner) ->
 
 def count(block: TokenizedBlock, terms: Terms, pilot: Featurizer, runner: Runner) -> Block:
     """Count all of the terms, of which some will turn out too rare to keep."""
-    table = terms.forms.table(block.streams.statistics, _counter(pilot).packed_stop_words())
+    table = terms.forms.table(block.streams.statistics, _counter(pilot).packed_stop_words(), runner)
     blocks, _, lengths = count_streams(block.streams, table, runner)
     counts = stack_blocks(blocks, np.arange(table.n_terms, dtype=np.int32), runner)
     return Block(counts, lengths, block.shuffled)

@@ -1,5 +1,6 @@
 """Near-duplicate documents: MinHash with banding proposes pairs, and their shingles verify them."""
 
+import functools
 import threading
 from collections import defaultdict
 
@@ -150,6 +151,7 @@ class _Sketches:
         return self._keys
 
 
+@functools.cache
 def _band_size(threshold: float) -> int:
     """The most hashes in a band with which a pair at the threshold is still likely to share some band."""
     sizes = range(1, N_HASHES + 1)

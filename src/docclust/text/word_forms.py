@@ -180,14 +180,17 @@ class WordTable(NamedTuple):
         )
 
     def _with_negations(self, block: TokenBlock, offsets: Positions, languages: Array) -> Labels:
-        """A copy of the tokens, in which a negator whose negation has the term t is -1 - t."""
+        """A copy of the tokens, in which a negator whose negation has the term t is -1 - t.
+
+        A negator whose negation has no term is dropped, as a fit drops a negation that is too rare.
+        """
         negators, negated = block.negations.T
         docs = np.searchsorted(offsets, negators, side="right") - 1
         negation_terms = self.negated[block.tokens[negated]]
         in_language = listed_words().negator_languages[block.tokens[negators]] & languages[docs] != 0
-        negates = in_language & (negation_terms >= 0)
+        replacements = np.where(negation_terms >= 0, -1 - negation_terms, counting.NO_TOKEN)
         tokens = block.tokens.copy()
-        tokens[negators[negates]] = -1 - negation_terms[negates]
+        tokens[negators[in_language]] = replacements[in_language]
         return tokens
 
 

@@ -6,6 +6,8 @@ from docclust._core.text.lexicon import Lexicon
 _Ids = NDArray[np.int32]
 _Offsets = NDArray[np.int64]
 
+NO_TOKEN: int
+
 def translate(new_ids: _Ids, tokens: _Ids, offsets: _Offsets) -> None: ...
 def ngrams(
     terms: Lexicon, tokens: _Ids, offsets: _Offsets, min_n: int, max_n: int

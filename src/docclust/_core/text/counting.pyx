@@ -3,12 +3,14 @@
 Document i has the tokens tokens[offsets[i]:offsets[i + 1]].
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport INT32_MIN, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from docclust._core.text.lexicon cimport INLINE_BYTES, Lexicon, intern_key, key_of
 
 import numpy as np
+
+NO_TOKEN = INT32_MIN
 
 # The columns of `count`'s table, which keeps both of a term's numbers in one cache line.
 cdef enum:
@@ -102,7 +104,8 @@ def to_terms(const int32_t[::1] tokens, const int64_t[::1] offsets, const uint32
 
     A word is a stop word if its `stop_languages` share a bit with the document's `languages`; the last
     entry answers for all later ids. A term of -2 - i stands for several, those of the i-th compound:
-    part_terms[part_offsets[i]:part_offsets[i + 1]]. A token of -1 - t stands for term t itself.
+    part_terms[part_offsets[i]:part_offsets[i + 1]]. A token of -1 - t stands for term t itself, and
+    NO_TOKEN for nothing.
     """
     cdef Py_ssize_t doc, at, part, n_kept = 0, capacity = offsets[offsets.shape[0] - 1] + 1
     cdef int32_t word, term, n_listed = stop_languages.shape[0] - 1
@@ -117,7 +120,7 @@ def to_terms(const int32_t[::1] tokens, const int64_t[::1] offsets, const uint32
                 word = tokens[at]
                 if word < 0:
                     out[n_kept] = -1 - word
-                    n_kept += 1
+                    n_kept += word != INT32_MIN
                     continue
                 term = term_of_word[word]
                 if term >= -1:

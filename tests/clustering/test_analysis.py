@@ -170,6 +170,8 @@ def test_the_whole_column_decides_between_day_and_month():
         ([5, 3], {}, "not a date"),
         ([1709510400], {}, "not a date"),
         ([45355], {}, "not a date"),
+        (["030424", "250424"], {"dayfirst": True}, "not a date"),
+        ([201001, 201102], {}, "not a date"),
         ([None, ""], {}, "every value is missing"),
         (["2024-01-01"], {"period": "fortnight"}, "period must be one of"),
     ],
@@ -243,3 +245,11 @@ def test_every_kind_of_result_can_be_analysed(kind, n_days, pyplot):  # noqa: F8
     figure = result.plot(kind="trends", dates=days)
     figure.draw_without_rendering()
     assert len(figure.axes) == len(result)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2024-03-05 10:00:00 EST", "Tue, 5 Mar 2024 23:00:00 -0800 (PST)", "Tue Mar 5 10:00:00 CEST 2024"],
+)
+def test_a_named_time_zone_is_ignored(text):
+    assert periods_of([text]) == ["2024-03-05"]

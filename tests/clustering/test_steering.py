@@ -181,3 +181,21 @@ def test_from_labels_takes_a_matrix():
 def test_bad_labels_are_refused(labels, message):
     with pytest.raises(ValueError, match=message):
         Clustering.from_labels(D, labels)
+
+
+def test_a_refit_to_only_the_seeds_keeps_them():
+    refit = cluster(FIRST, 2, init=cluster(FIRST, 6, seeds=SEEDS))
+    assert [one.name for one in refit] == list(SEEDS)
+
+
+def test_a_known_seed_takes_its_new_examples():
+    refit = cluster(FIRST, init=cluster(FIRST, 6, seeds=SEEDS), seeds={"Fourth": [FIRST[1]]})
+    assert refit[refit.labels[1]].name == "Fourth"
+
+
+@pytest.mark.parametrize("id", range(6))
+def test_a_moved_document_follows_its_cluster_into_a_merge(id):
+    result = cluster(FIRST, 6)
+    doc = int(np.flatnonzero(result.labels == (id + 1) % 6)[0])
+    refit = cluster(FIRST, 3, init=result.move([doc], id))
+    assert refit.labels[doc] == np.bincount(refit.labels[result[id].indices] + 1).argmax() - 1

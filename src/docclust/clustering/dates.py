@@ -26,7 +26,7 @@ _MAX_DISSENT = 0.1
 _TIME_OF_DAY = re.compile(
     r"[T ]?(?<!\d)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"
     r"(?: ?[AaPp]\.?[Mm]\b\.?)?"
-    r"(?: ?(?:Z|UTC|GMT))?(?: ?[+-]\d\d:?(?:\d\d)?)?"
+    r"(?: ?(?:Z|UTC|(?!OCT)[A-Z]{1,3}T)(?![A-Za-z]))?(?: ?[+-]\d\d:?(?:\d\d)?)?(?: \([A-Z]{2,5}\))?"
 )
 # A date that starts with two small numbers, either of which may be the day.
 _DAY_AND_MONTH = re.compile(r"\D*(\d\d?)(?:[/.-] ?| )(\d\d?)(?:[/.-] ?| )\d")
@@ -146,7 +146,8 @@ def _parse_days(texts: dict[str, int], name: str, dayfirst: bool | None) -> list
         try:
             # The parser takes what a text lacks from the default. Two defaults show whether it lacks a year.
             one, other = (parser.parse(text, default=datetime(year, 1, 1), **order) for year in (2000, 2004))
-            is_date = one.year == other.year and one.year >= 1000
+            # Six digits may be a day in any of three orders, or a year and a month.
+            is_date = one.year == other.year and one.year >= 1000 and not (text.isdigit() and len(text) == 6)
         except (ValueError, OverflowError):
             is_date = False
         if not is_date:

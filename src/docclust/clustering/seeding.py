@@ -84,8 +84,12 @@ def reseeded(result: "Clustering", seeds: Seeds, n_clusters: int | None, runner:
     result = replace(result, _steering=replace(result._steering, seeds=result._steering.seeds | known))
     features = result._model.features(result._documents, runner)
     labels = _seeded_labels(result, features, new, n_clusters, runner) if new else result._labels
+    for name in (name for name in seeds if name in ids):
+        labels = _with_examples_placed(
+            labels.copy(), result, {name: seeds[name]}, result._label_of(ids[name])
+        )
     refit = with_labels(_with_seed_clusters(result, new), result._model.weighting, features, labels, runner)
-    return described(refit, features, runner, None if new else ())
+    return described(refit, features, runner, () if np.array_equal(labels, result._labels) else None)
 
 
 def _with_name(examples: list[str], name: str) -> list[str]:

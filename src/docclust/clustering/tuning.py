@@ -28,7 +28,7 @@ class Tuning:
     # Between these mean numbers of terms in a document, the words' least share grows from 0.5 to 0.8.
     long_text: tuple[float, float] = (50, 100)
     # An outlier fits its cluster worse than this quantile of the members do, each left out in turn,
-    outlier_quantile: float = 0.025
+    outlier_quantile: float = 0.019
     # and also worse than this fraction of their median fit.
     outlier_fraction: float = 0.5
 

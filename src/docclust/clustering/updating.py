@@ -128,8 +128,7 @@ def refit(
         labels = _searched(result, weighting, features, labels, n_clusters, runner)
     else:
         labels = _following_new_documents(features, before, labels, is_known, runner)
-    stays = is_moved & (np.isin(before, labels) | (before < 0))
-    labels[stays] = before[stays]
+    labels[is_moved] = map_labels(before[is_moved], _successors(before, labels, len(earlier)))
 
     report("Naming", 0, 1)
     result = with_labels(result, weighting, features, labels, runner)
@@ -139,6 +138,15 @@ def refit(
     sizes = dict(zip(result._ids.tolist(), result._model.sizes.tolist(), strict=False))
     changed |= {one.id for one in earlier if one.size != sizes.get(one.id)}
     return described(result, features, runner, changed)
+
+
+def _successors(before: Labels, labels: Labels, k: int) -> Labels:
+    """Return each earlier cluster's label now: its own, or if it is gone, that of most of its members."""
+    successors = np.arange(k, dtype=np.int32)
+    for gone in np.setdiff1d(before[before >= 0], labels).tolist():
+        sizes = cluster_sizes(labels[before == gone])
+        successors[gone] = sizes.argmax() if sizes.any() else -1
+    return successors
 
 
 def _predicted(
@@ -262,7 +270,7 @@ def _searched(
     if n_clusters is None and not options.limits_sizes:
         wanted = compact_labels(start)[1] or None
     n_given = sum(one.is_name_given for one in result)
-    if n_clusters and 0 < n_given < n_clusters and start.max() < len(result):
+    if n_clusters and 0 < n_given <= n_clusters and start.max() < len(result):
         start = merge_unnamed(result, features, start, n_clusters, runner)
     labels = fit_model(weighting, features, originals, wanted, options, rng, runner, start).labels
     k = int(labels.max()) + 1

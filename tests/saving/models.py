@@ -97,6 +97,8 @@ def add_fixture(name, model, **options):
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         model.save(path, **options)
+        if options:  # a file without documents also lacks their private words, and answers without them
+            model = docclust.load(path)
         path.with_suffix(".json").write_text(
             json.dumps({"probes": PROBES, "answers": answers(name, model)}) + "\n"
         )

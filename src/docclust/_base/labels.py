@@ -73,3 +73,11 @@ def match_clusters(labels: Array, reference: Array) -> Labels:
             matches[cluster] = match
             taken.add(match)
     return matches
+
+
+def leading_members(labels: Array, limits: Array) -> Positions:
+    """Return the first `limits[c]` members of each cluster c, cluster by cluster."""
+    members, bounds = group_members(labels, len(limits))
+    sizes = np.diff(bounds)
+    ranks = np.arange(len(members)) - np.repeat(bounds[:-1], sizes)
+    return members[ranks < np.repeat(limits, sizes)]

@@ -7,7 +7,7 @@ import numpy as np
 from docclust._base.equal_rows import first_equal_rows
 from docclust._base.matrix import row_nnz
 from docclust._base.threads import Runner
-from docclust._base.types import Positions
+from docclust._base.types import Array, Floats, Positions
 from docclust.similarity.duplicates import find_originals_by_counts
 from docclust.text.corpus import Corpus
 from docclust.text.documents import as_documents
@@ -28,7 +28,7 @@ class Copies(NamedTuple):
     groups: Positions
 
 
-def corpus_originals(corpus: Corpus, runner: Runner) -> Copies:
+def find_copies(corpus: Corpus, runner: Runner) -> Copies:
     """The originals are those of `find_duplicates`, or for a matrix the first of each set of equal rows."""
     if corpus.texts is None:
         originals = _confirmed(first_equal_rows(corpus.counts, runner), corpus)
@@ -41,6 +41,11 @@ def corpus_originals(corpus: Corpus, runner: Runner) -> Copies:
     return Copies(originals, originals[same_words[originals]])
 
 
+def embeddings_differ(own: Floats, theirs: Floats) -> Array:
+    """Whether each pair of rows is too unlike to be of one document. Two rows of zeros are alike."""
+    return (np.einsum("ij,ij->i", own, theirs) < _MIN_COSINE) & (own != theirs).any(axis=1)
+
+
 def _confirmed(originals: Positions, corpus: Corpus) -> Positions:
     """Make a copy its own original, in place, if either has no term or if their embeddings differ."""
     counts, vectors = corpus.counts, corpus.vectors
@@ -48,7 +53,6 @@ def _confirmed(originals: Positions, corpus: Corpus) -> Positions:
     # A document that shares no term with the others is placed by its embedding alone, or not at all.
     differs = (row_nnz(counts)[copies] == 0) | (row_nnz(counts)[originals[copies]] == 0)
     if vectors is not None:
-        own, theirs = vectors[copies], vectors[originals[copies]]
-        differs |= (np.einsum("ij,ij->i", own, theirs) < _MIN_COSINE) & (own != theirs).any(axis=1)
+        differs |= embeddings_differ(vectors[copies], vectors[originals[copies]])
     originals[copies[differs]] = copies[differs]
     return originals

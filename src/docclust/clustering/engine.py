@@ -74,7 +74,7 @@ def refine_clusters(
     return refined
 
 
-def find_themes(
+def find_clusters(
     features: Features, n_leaves: int, resolution: float, rng: "np.random.Generator", runner: Runner
 ) -> tuple[Labels, Array]:
     """Find as many clusters as there are themes. Also return the quality of each cut of the merge tree."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.labels import cluster_sizes, group_members, select_clusters, unassigned
+from docclust._base.labels import cluster_sizes, leading_members, select_clusters, unassigned
 from docclust._base.progress import Report, silent
 from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
@@ -24,7 +24,7 @@ from docclust.kmeans.assignment import final_assignment, spread_unassigned, warn
 from docclust.kmeans.sampling import sample_documents
 from docclust.kmeans.size_limits import assign_within
 
-# Copies count once if there are at least this many distinct documents for each cluster.
+# Copies count little if there are at least this many distinct documents for each cluster.
 _MIN_DISTINCT = 4
 # Where the number of clusters is chosen, each has at least this many members.
 _MIN_THEME_SIZE = 2
@@ -133,9 +133,7 @@ def _without_copies(docs: Positions, originals: Positions, n_clusters: int | Non
     limits = np.where(sizes >= theme_size, theme_size, np.maximum(np.log2(sizes).astype(int), 1))
     if len(firsts) < _MIN_DISTINCT * k:
         limits[:] = max(2 * theme_size, _MIN_DISTINCT)
-    members, bounds = group_members(groups, len(sizes))
-    ranks = np.arange(len(docs)) - np.repeat(bounds[:-1], sizes)
-    return docs[np.sort(members[ranks < np.repeat(limits, sizes)])]
+    return docs[np.sort(leading_members(groups, limits))]
 
 
 def _shared_by_copies(labels: Labels, originals: Positions) -> Labels:
@@ -160,7 +158,7 @@ def _search(
     sample = features.take(docs, runner)
     labels, choice = unassigned(features.n_rows), None
     if k is None:
-        labels[docs], qualities = engine.find_themes(sample, n_leaves, options.resolution, rng, runner)
+        labels[docs], qualities = engine.find_clusters(sample, n_leaves, options.resolution, rng, runner)
         labels[docs] = _within_range(sample, labels[docs], options, len(docs) / n_documents, rng, runner)
         choice = evidence_for(int(labels.max()) + 1, qualities, sample, engine.MAX_LEAVES, runner)
     elif start is None or start[docs].max() < 0:

@@ -26,7 +26,7 @@ from docclust.clustering import analysis, presenting, relabeling, steps, updatin
 from docclust.clustering.choosing import ChosenK
 from docclust.clustering.contexts import ask_names
 from docclust.clustering.coordinates import Layout, coordinates_of, lay_out_sample
-from docclust.clustering.copies import corpus_originals
+from docclust.clustering.copies import find_copies
 from docclust.clustering.dates import Period
 from docclust.clustering.encoding import encode_corpus
 from docclust.clustering.features import Features
@@ -738,9 +738,9 @@ def fit_clustering(
     """Weigh, cluster and name a corpus: all that `cluster` does after reading it."""
     check_cluster_count(n_clusters, corpus)
     weighting, features = Weighting.learn(corpus, options.word_weight, runner)
-    originals = corpus_originals(corpus, runner)
+    copies = find_copies(corpus, runner)
     model, labels, choice = fit_model(
-        weighting, features, originals, n_clusters, options, rng, runner, report=report
+        weighting, features, copies, n_clusters, options, rng, runner, report=report
     )
 
     k = len(model.sizes)

@@ -11,7 +11,7 @@ from docclust._base.parameters import as_generator
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.sparse.rows import Rows
-from docclust.clustering.copies import corpus_originals
+from docclust.clustering.copies import find_copies
 from docclust.clustering.fitting import fit_model
 from docclust.clustering.model import Model
 from docclust.clustering.steering import taught
@@ -52,8 +52,8 @@ def subclusters(result: "Clustering", label: int, n_parts: int, runner: Runner) 
     members = result._documents.take(np.flatnonzero(result._labels == label), runner)
     options = replace(result._options.without_limits(), outliers=False)
     weighting, features = Weighting.learn(members, options.word_weight, runner)
-    originals, rng = corpus_originals(members, runner), as_generator(result._seed)
-    return members, fit_model(weighting, features, originals, n_parts, options, rng, runner).labels
+    copies, rng = find_copies(members, runner), as_generator(result._seed)
+    return members, fit_model(weighting, features, copies, n_parts, options, rng, runner).labels
 
 
 def split(result: "Clustering", label: int, n_parts: int, runner: Runner) -> "Clustering":

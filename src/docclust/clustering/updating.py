@@ -9,7 +9,7 @@ from docclust._base.labels import (
     by_falling_size,
     cluster_sizes,
     compact_labels,
-    group_members,
+    leading_members,
     map_labels,
     match_clusters,
     select_clusters,
@@ -21,7 +21,7 @@ from docclust._base.progress import Report
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust.clustering.classifiers import MixtureClassifier
-from docclust.clustering.copies import corpus_originals
+from docclust.clustering.copies import embeddings_differ, find_copies
 from docclust.clustering.features import Features
 from docclust.clustering.fitting import fit_model
 from docclust.clustering.model import Model
@@ -51,8 +51,6 @@ _MIN_PER_CLUSTER = 10
 _N_PASSES = 4
 # Where no document is known to be earlier, new themes need this many documents.
 _MIN_OUTLIERS = 10
-# Equal texts are the same document only if their embeddings have this cosine.
-_MIN_COSINE = 0.8
 
 
 def add(result: "Clustering", corpus: Corpus, runner: Runner) -> "Clustering":
@@ -206,10 +204,9 @@ def _sample(features: Features, labels: Labels, is_recent: Array, rng: "np.rando
     has_content = features.self_similarities() > 0
     recent = draw(np.flatnonzero(is_recent & has_content), _MAX_RECENT, rng)
     earlier = np.flatnonzero(~is_recent & has_content & (labels >= 0))
-    members, bounds = group_members(labels[earlier], int(labels.max()) + 1)
-    ranks = np.arange(len(members)) - np.repeat(bounds[:-1], np.diff(bounds))
+    limits = np.full(int(labels.max()) + 1, _MIN_PER_CLUSTER)
     size = sample_size(1, features.cost(), _EARLIER_NNZ, 4 * len(recent))
-    of_each_cluster = earlier[members[ranks < _MIN_PER_CLUSTER]]
+    of_each_cluster = earlier[leading_members(labels[earlier], limits)]
     return np.unique(np.concatenate([recent, draw(earlier, size, rng), of_each_cluster]))
 
 
@@ -265,14 +262,14 @@ def _searched(
     runner: Runner,
 ) -> Labels:
     """Run the engine from these labels. A cluster that it finds takes the label of the one it matches."""
-    originals, rng = corpus_originals(result._documents, runner), as_generator(result._seed)
+    copies, rng = find_copies(result._documents, runner), as_generator(result._seed)
     options, wanted = result._options, n_clusters
     if n_clusters is None and not options.limits_sizes:
         wanted = compact_labels(start)[1] or None
     n_given = sum(one.is_name_given for one in result)
     if n_clusters and 0 < n_given <= n_clusters and start.max() < len(result):
         start = merge_unnamed(result, features, start, n_clusters, runner)
-    labels = fit_model(weighting, features, originals, wanted, options, rng, runner, start).labels
+    labels = fit_model(weighting, features, copies, wanted, options, rng, runner, start).labels
     k = int(labels.max()) + 1
     warn_if_fewer(k, n_clusters or 0, "are alike or empty")
     matches = match_clusters(labels, np.where(start < len(result), start, -1))
@@ -300,9 +297,7 @@ def _sources(earlier: "Clustering", corpus: Corpus, runner: Runner) -> Positions
         and corpus.vectors is not None
         and own.vectors.shape[1] == corpus.vectors.shape[1]
     ):
-        theirs = own.vectors[sources]
-        is_alike = np.einsum("ij,ij->i", theirs, corpus.vectors) >= _MIN_COSINE
-        sources[~is_alike & (theirs != corpus.vectors).any(axis=1)] = -1
+        sources[embeddings_differ(own.vectors[sources], corpus.vectors)] = -1
     return sources
 
 

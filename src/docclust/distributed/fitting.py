@@ -13,7 +13,7 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.sparse.rows import Rows
 from docclust.clustering.classifiers import MixtureClassifier
-from docclust.clustering.copies import corpus_originals
+from docclust.clustering.copies import find_copies
 from docclust.clustering.features import Features
 from docclust.clustering.fitting import Fit, fit_model, reject_outliers
 from docclust.clustering.model import Model
@@ -60,9 +60,9 @@ def fit_sample(
 ) -> Fit:
     """The local fit, on the sample."""
     corpus = Corpus(sample.counts, Featurizer(sample.counts.n_columns, None), _texts(drawn))
-    originals = corpus_originals(corpus, runner)
+    copies = find_copies(corpus, runner)
     features = _features(sample, weighting, runner)
-    return fit_model(weighting, features, originals, k, options, np.random.default_rng(seed), runner)
+    return fit_model(weighting, features, copies, k, options, np.random.default_rng(seed), runner)
 
 
 def predict(block: Block, model: Model, runner: Runner) -> Labels:

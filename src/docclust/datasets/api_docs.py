@@ -1,4 +1,4 @@
-"""Real text that needs no download."""
+"""Real text: the docstrings of the installed NumPy and SciPy."""
 
 import importlib
 import inspect
@@ -49,7 +49,15 @@ _BOILERPLATE_COUNT = 3
 
 
 class Docstrings(NamedTuple):
-    """Texts, and the full name of the function that each describes."""
+    """What `docstrings` returns.
+
+    Attributes
+    ----------
+    texts : list of str
+        The opening prose of each docstring.
+    titles : list of str
+        The full name of the function that each text describes.
+    """
 
     texts: list[str]
     titles: list[str]
@@ -60,6 +68,11 @@ def docstrings() -> Docstrings:
 
     Each text is the opening prose of a docstring, without parameters, formulas or examples. No text is empty
     or repeated. There are several hundred; which ones depends on the installed versions.
+
+    Returns
+    -------
+    Docstrings
+        A named tuple of the texts and their titles.
 
     Examples
     --------

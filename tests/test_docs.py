@@ -1,107 +1,87 @@
-"""The manual's examples run and print what it shows, and its links lead somewhere.
+"""The manual's examples print what it shows, its links lead somewhere, and its reference is complete."""
 
-Any output that a page shows is compared with the real one. A page shows it in a comment after a `print`, in a
-text block just after the code, or in a doctest. So a remark about a `print` goes on the line above it.
-"""
-
-import doctest
 import inspect
-import io
+import pkgutil
+import platform
 import re
-from contextlib import redirect_stdout
-from pathlib import Path
+import sys
 
-import numpy as np
 import pytest
-import scipy
 
 import docclust
+import docclust.datasets
+from tests.manual import ENVIRONMENT, EXAMPLE, PAGES, ROOT, with_real_output
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(
-    r"^(<!-- needs: [^\n]* -->\n)?"  # marks code that needs a large package or a download, and is not run
-    r"```(?:python|pycon)\n(.*?)^```"
-    r"(?:\n\n```text\n(.*?)^```)?",
-    re.MULTILINE | re.DOTALL,
-)
-PRINT_COMMENT = re.compile(r"^ *print\(.*\)  # (.*)$")
-# `datasets.docstrings()` reads the installed NumPy and SciPy. The manual shows its output under these.
-DOCUMENTED_VERSIONS = ("2.4.6", "1.17.1")
-
-
-def run_example(code, names):
-    """Return (all that the code prints, and a pair of shown and real output for each commented print)."""
-    comments = [PRINT_COMMENT.match(line) for line in code.splitlines()]
-    printed = [""] * len(comments)
-
-    def record(*values, **options):
-        line = inspect.currentframe().f_back.f_lineno - 1
-        with redirect_stdout(io.StringIO()) as output:
-            print(*values, **options)
-        printed[line] += output.getvalue()
-        print(output.getvalue(), end="")
-
-    with redirect_stdout(io.StringIO()) as whole:
-        names["print"] = record
-        exec(code, names)
-        del names["print"]
-    return whole.getvalue(), [
-        (comment[1], text.strip()) for comment, text in zip(comments, printed, strict=True) if comment
-    ]
-
-
-def outputs(manual):
-    """Run a page's examples in order, and return a (shown, real) pair for each output that it shows."""
-    names = {"__name__": "example"}
-    pairs = []
-    for needs, code, shown in BLOCK.findall(manual):
-        if code.startswith(">>>"):
-            example = doctest.DocTestParser().get_doctest(code, names, "example", None, 0)
-            assert doctest.DocTestRunner().run(example, clear_globs=False).failed == 0
-            names = example.globs
-        elif needs:
-            compile(code, "example", "exec")
-        else:
-            real, commented = run_example(code, names)
-            pairs += commented
-            if shown:
-                pairs.append((shown, real))
-    return pairs
+# These only put the README and the changelog on the site.
+SITE_PAGES = ("index.md", "changelog.md")
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
+    "path", [path for path in PAGES if EXAMPLE.search(path.read_text("utf-8"))], ids=lambda path: path.name
 )
-def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch):
+def test_examples_run_and_print_what_is_shown(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    monkeypatch.setenv("COLUMNS", "110")
-    manual = page.read_text("utf-8")
-    pairs = outputs(manual)
-    versions = (np.__version__, scipy.__version__)
-    if pairs and "docstrings()" in manual and versions != DOCUMENTED_VERSIONS:
-        pytest.skip(f"The examples ran, but their output is shown for NumPy and SciPy {DOCUMENTED_VERSIONS}.")
-    for shown, real in pairs:
-        assert shown == real
+    for name, value in ENVIRONMENT.items():
+        monkeypatch.setenv(name, value)
+    shown = path.read_text("utf-8")
+    real = with_real_output(shown)
+    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        pytest.skip("The examples ran, but their output is shown for Linux on x86-64.")
+    assert shown == real, "If the new output is right, run: python -m tests.manual"
 
 
-def test_shown_output_is_found_and_paired_with_the_real_one():
-    manual = "```python\nprint(1)\nprint(1 + 1)  # 3\n```\n\n```text\n4\n```\n"
-    assert outputs(manual) == [("3", "2"), ("4\n", "1\n2\n")]
+def test_shown_output_is_replaced_by_the_real_one():
+    page = "```python\nprint(1)\nprint(1 + 1)  # {}\n```\n\n```text\n{}\n```\n"
+    assert with_real_output(page.format("3", "4")) == page.format("2", "1\n2")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_a_console_block_gets_the_real_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text("text\ncat purr\ncat meow\n")
+    real = with_real_output("```console\n$ docclust cluster in.csv -k 1\nstale\n```\n")
+    assert "2 documents in 1 cluster" in real
+    assert "stale" not in real
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_to_files(path):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", path.read_text("utf-8"))
+    assert [target for target in targets if not (path.parent / target).exists()] == []
+
+
+def test_no_page_has_a_doctest_which_would_go_unchecked():
+    assert [path.name for path in PAGES if "\n>>> " in path.read_text("utf-8")] == []
 
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    names = [path.name for path in PAGES[1:] if path.name not in SITE_PAGES]
+    assert [name for name in names if f"(docs/{name})" not in readme] == []
 
 
 def test_the_api_page_lists_every_public_name():
     page = (ROOT / "docs" / "api.md").read_text("utf-8")
     assert [name for name in docclust.__all__ if not re.search(rf"`{name}\b", page)] == []
+
+
+def documented_objects():
+    names = re.findall(r"^   ([\w.]+)$", (ROOT / "docs" / "reference.rst").read_text("utf-8"), re.MULTILINE)
+    return [pkgutil.resolve_name(f"docclust.{name}") for name in names]
+
+
+def test_the_reference_has_every_public_name():
+    modules = (docclust, docclust.metrics, docclust.distributed, docclust.datasets)
+    public = {getattr(module, name) for module in modules for name in module.__all__}
+    assert public - {*modules, *documented_objects()} == set()
+
+
+def test_the_reference_has_every_class_that_a_public_call_returns():
+    documented = documented_objects()
+    functions = [one for one in documented if inspect.isfunction(one)]
+    for cls in filter(inspect.isclass, documented):
+        members = [member for name, member in inspect.getmembers(cls) if not name.startswith("_")]
+        functions += [getattr(member, "fget", member) for member in members]
+    annotations = " ".join(str(getattr(one, "__annotations__", {}).get("return")) for one in functions)
+    returned = set(re.findall(r"docclust\.[\w.]+", annotations))
+    assert len(returned) > 5
+    assert [name for name in returned if pkgutil.resolve_name(name) not in documented] == []

@@ -1,0 +1,37 @@
+"""Builds the manual as a site: ``sphinx-build --fail-on-warning docs build/site``."""
+
+import docclust
+
+project = "docclust"
+release = docclust.__version__
+html_theme = "furo"
+html_title = f"docclust {release}"
+html_show_copyright = False
+templates_path = ["_templates"]
+exclude_patterns = ["_templates"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "numpydoc"]
+
+# Anchors and formulas are written as GitHub reads them, so the pages also work in the repository.
+myst_heading_anchors = 4
+myst_enable_extensions = ["dollarmath"]
+myst_dmath_allow_digits = False
+myst_fence_as_directive = ["math"]
+
+# A `name` in a docstring is set as code, and linked if the reference has it.
+default_role = "py:obj"
+# The docstrings give the types in words, which read better than the annotations' private aliases.
+autodoc_typehints = "none"
+autodoc_member_order = "groupwise"
+numpydoc_show_class_members = False
+numpydoc_class_members_toctree = False
+toc_object_entries_show_parents = "hide"
+
+
+def _skip_member(app, what, name, member, is_skipped, options):
+    """Leave out the hooks of `save` and `load`, and a named tuple's fields, which its docstring lists."""
+    is_field = (member.__doc__ or "").startswith("Alias for field number")
+    return True if is_field or name in ("to_state", "from_state") else None
+
+
+def setup(app):
+    app.connect("autodoc-skip-member", _skip_member)

@@ -13,7 +13,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from docclust._core.simd cimport cpu
 from docclust._core.simd.lanes cimport dc_lane_of, dc_top
-from docclust._core.sparse.rows cimport Row, Rows, row_of, squared_norm
+from docclust._core.sparse.rows cimport Row, Rows, dot, row_of, squared_norm
 from docclust._core.sparse.center_table cimport BATCH, Table, score
 
 import numpy as np
@@ -24,9 +24,6 @@ cdef extern from "gain_simd.h" nogil:
                        const float* offsets, Py_ssize_t width, int own, float* gains)
     void dc_weighted_join_gains(const float* dots, float row_square, float weight, const float* factors,
                                 const float* offsets, Py_ssize_t width, int own, float* gains)
-
-cdef extern from "dense_simd.h" nogil:
-    float dc_dot(const float* first, const float* second, Py_ssize_t size)
 
 # A gain must exceed this share of the scores' scale, or rounding could move a document to and fro for ever.
 cdef double ROUNDING = 1e-6
@@ -163,7 +160,7 @@ cdef class Partition:
         cdef Row moved = row_of(self._scaled, docs[0])
         cdef float product
         for at in range(1, count):
-            product = dc_dot(moved.data, row_of(self._scaled, docs[at]).data, moved.size)
+            product = dot(moved.data, row_of(self._scaled, docs[at]).data, moved.size)
             dots[at * self.table.width + left] -= product
             dots[at * self.table.width + joined] += product
 

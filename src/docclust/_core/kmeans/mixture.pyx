@@ -14,13 +14,10 @@ from libc.string cimport memset
 from docclust._core.simd cimport cpu
 from docclust._core.simd.lanes cimport dc_logs
 from docclust._core.simd.top cimport id_of, key_of, offer, sort_best_first
-from docclust._core.sparse.rows cimport Row, Rows, prefetch_row, row_of
+from docclust._core.sparse.rows cimport Row, Rows, dot, prefetch_row, row_of
 
 import numpy as np
 
-
-cdef extern from "dense_simd.h" nogil:
-    float dc_dot(const float* first, const float* second, Py_ssize_t size)
 
 cdef enum:
     # The ratios whose logarithms are taken in one call.
@@ -114,7 +111,7 @@ cdef inline float _log_ratios(Row row, const float* own, float responsibility, c
         for entry in range(padded_size):
             logs[entry] = 1 + scale * logs[entry]
         dc_logs(cpu.avx2, logs, padded_size)
-        result += dc_dot(logs, row.data + first, size)
+        result += dot(logs, row.data + first, size)
         first += size
     return result
 
@@ -150,11 +147,11 @@ cdef inline void _score_vectors(Rows vectors, const int64_t* pairs, Py_ssize_t n
             vector = row_of(vectors, pairs[at] % vectors.n_rows).data
             for entry in range(width):
                 total[entry] += responsibility * vector[entry]
-    total_square = dc_dot(total, total, width)
+    total_square = dot(total, total, width)
     for at in range(n_pairs):
         prefetch_row(row_of(vectors, pairs[min(at + 2, n_pairs - 1)] % vectors.n_rows))
         responsibility = responsibilities[pairs[at]]
-        product = dc_dot(row_of(vectors, pairs[at] % vectors.n_rows).data, total, width)
+        product = dot(row_of(vectors, pairs[at] % vectors.n_rows).data, total, width)
         others_square = total_square - responsibility * (2 * product - responsibility)
         # A product of exactly 0 means that the document has no embedding, and gave the sum nothing.
         if product == 0 or others_square < 1e-3:

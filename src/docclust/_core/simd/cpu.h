@@ -7,16 +7,30 @@
 #if defined(__x86_64__) || defined(_M_X64)
 #define DC_X86 1
 #include <immintrin.h>
-/* Calls name_avx2 or name_portable. */
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define DC_NEON 1
+#include <arm_neon.h>
+#endif
+
+/* These call a loop on the path in use. Every 64-bit ARM processor has NEON, so there is no choice to make there. */
+#ifdef DC_X86
 #define DC_CHOOSE(avx2, name, ...) ((avx2) ? name##_avx2(__VA_ARGS__) : name##_portable(__VA_ARGS__))
+#define DC_CHOOSE_512(avx2, avx512, name, ...) \
+    ((avx512) ? name##_avx512(__VA_ARGS__) : (avx2) ? name##_avx2(__VA_ARGS__) : name##_portable(__VA_ARGS__))
+#elif defined(DC_NEON)
+#define DC_CHOOSE(avx2, name, ...) name##_neon(__VA_ARGS__)
+#define DC_CHOOSE_512(avx2, avx512, name, ...) name##_neon(__VA_ARGS__)
 #else
 #define DC_CHOOSE(avx2, name, ...) name##_portable(__VA_ARGS__)
+#define DC_CHOOSE_512(avx2, avx512, name, ...) name##_portable(__VA_ARGS__)
 #endif
 
 #ifdef _MSC_VER
 #include <intrin.h>
+#pragma fp_contract(off)
 #define DC_AVX2
 #define DC_AVX512
+#define DC_VNNI
 #define DC_FLATTEN
 #define DC_INLINE static __forceinline
 #define dc_prefetch(address) ((void)(address))
@@ -27,7 +41,8 @@ DC_INLINE int dc_lowest_bit(uint64_t bits) {
 }
 #else
 #define DC_AVX2 __attribute__((target("avx2,fma")))
-#define DC_AVX512 __attribute__((target("avx512f")))
+#define DC_AVX512 __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl")))
+#define DC_VNNI __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")))
 #define DC_FLATTEN __attribute__((flatten))
 #define DC_INLINE static inline __attribute__((always_inline))
 #define dc_prefetch(address) __builtin_prefetch(address)
@@ -67,6 +82,14 @@ DC_INLINE int dc_lowest_bit(uint64_t bits) {
 #define DC_OPAQUE(pointer)
 #endif
 
+static inline int dc_has_neon(void) {
+#ifdef DC_NEON
+    return 1;
+#else
+    return 0;
+#endif
+}
+
 static inline int dc_has_avx2(void) {
 #if !defined(DC_X86)
     return 0;
@@ -87,11 +110,26 @@ static inline int dc_has_avx512(void) {
 #if !defined(DC_X86)
     return 0;
 #elif defined(_MSC_VER)
+    const unsigned f_dq_bw_vl = 1u << 16 | 1u << 17 | 1u << 30 | 1u << 31;
     int registers[4];
     __cpuidex(registers, 7, 0);
-    return (registers[1] >> 16 & 1) && (_xgetbv(0) & 0xE0) == 0xE0;
+    return (registers[1] & f_dq_bw_vl) == f_dq_bw_vl && (_xgetbv(0) & 0xE0) == 0xE0;
 #else
-    return __builtin_cpu_supports("avx512f");
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+#endif
+}
+
+/* Ask only where there is AVX-512. */
+static inline int dc_has_vnni(void) {
+#if !defined(DC_X86)
+    return 0;
+#elif defined(_MSC_VER)
+    int registers[4];
+    __cpuidex(registers, 7, 0);
+    return registers[2] >> 11 & 1;
+#else
+    return __builtin_cpu_supports("avx512vnni") != 0;
 #endif
 }
 #endif

@@ -8,5 +8,6 @@ cdef extern from "cpu.h" nogil:
     void prefetch "dc_prefetch"(const void* address)
     int lowest_bit "dc_lowest_bit"(uint64_t bits)  # bits must not be 0
 
-# Whether the vector loops take their AVX2 path, and the dense product its AVX-512 one.
-cdef bint avx2, avx512
+# Whether the vector loops take their AVX2 path, and those that have one their AVX-512 path. Products of bytes
+# also need VNNI there. With none of these, the path is NEON on 64-bit ARM, and the portable one elsewhere.
+cdef bint avx2, avx512, vnni

@@ -8,13 +8,9 @@ from docclust._core.simd cimport cpu
 from docclust._core.simd.pair_simd cimport dc_clip_cosine
 from docclust._core.simd.top cimport id_of
 from docclust._core.similarity.graph cimport EdgeBuffer, NeighborGraph, offer_edge, select_largest
-from docclust._core.sparse.rows cimport Row, Rows, row_of
+from docclust._core.sparse.rows cimport Row, Rows, dot, row_of
 
 import numpy as np
-
-
-cdef extern from "dense_simd.h" nogil:
-    float dc_dot(const float* first, const float* second, Py_ssize_t size)
 
 
 cdef enum:
@@ -150,7 +146,7 @@ def rerank(Rows rows, const int64_t[::1] queries, const int32_t[:, ::1] candidat
                 if doc < 0:
                     continue
                 if rows.dense:
-                    product = dc_dot(query.data, row_of(rows, doc).data, query.size)
+                    product = dot(query.data, row_of(rows, doc).data, query.size)
                 else:
                     product = _sparse_dot(&scattered[0], row_of(rows, doc))
                 offer_edge(graph, &buffer, queries[i], doc, dc_clip_cosine(product))

@@ -4,13 +4,9 @@ from libc.math cimport sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from docclust._core.sparse.rows cimport Row, Rows, member_row, row_of
+from docclust._core.sparse.rows cimport Row, Rows, dot, member_row, row_of
 
 import numpy as np
-
-
-cdef extern from "dense_simd.h" nogil:
-    float dc_dot(const float* first, const float* second, Py_ssize_t size)
 
 
 def center_similarities(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
@@ -66,7 +62,7 @@ def own_products(Rows rows, Rows centers, const int64_t[::1] members, const int6
             for at in range(bounds[cluster], bounds[cluster + 1]):
                 row, product = member_row(rows, members, at), 0
                 if rows.dense:
-                    product = dc_dot(row.data, &scattered[0], row.size)
+                    product = dot(row.data, &scattered[0], row.size)
                 else:
                     for entry in range(row.size):
                         product += scattered[row.indices[entry]] * row.data[entry]

@@ -18,13 +18,8 @@ import numpy as np
 
 
 cdef extern from "int8_simd.h" nogil:
-    bint dc_has_vnni()
     void dc_multiply_int8(bint avx2, bint vnni, const int8_t* codes, const int64_t* ids, Py_ssize_t n_ids,
                           Py_ssize_t n_groups, const uint8_t* table, Py_ssize_t width, int32_t* out)
-    void dc_dequantize(bint avx2, const int32_t* products, const float* scales, const float* half_norms,
-                       Py_ssize_t size, int32_t offset, float scale, float half_norm, float* out)
-    void dc_margins(bint avx2, const float* values, const float* thresholds, Py_ssize_t size, float threshold,
-                    float* out)
 
 
 cdef enum:
@@ -36,7 +31,6 @@ cdef enum:
     # A table holds 7 bits: half of a row's code, plus this.
     TABLE_OFFSET = 64
 
-cdef bint HAS_VNNI = dc_has_vnni()
 # Below every score, since no two unit rows are further apart than 2. Thresholds must start finite, at this.
 MIN_SCORE = -4.0
 
@@ -129,13 +123,13 @@ cdef class QuantizedTable:
             cpu.prefetch(&rows.code_sums[query])
             for line in range(0, rows.codes.shape[1], 64):
                 cpu.prefetch(&rows.codes[query, line])
-        dc_multiply_int8(cpu.avx2, cpu.avx512 and HAS_VNNI, &rows.codes[0, 0], batch, BATCH, self.n_groups,
+        dc_multiply_int8(cpu.avx2, cpu.vnni, &rows.codes[0, 0], batch, BATCH, self.n_groups,
                          self.codes, self.width, products)
         for i in range(size):
-            query = batch[i]
-            dc_dequantize(cpu.avx2, products + i * self.width, &self.scales[0], &self.half_norms[0],
-                          self.width, TABLE_OFFSET * rows.code_sums[query], rows.scales[query],
-                          rows.half_norms[query], scores_out + i * self.width)
+            if cpu.avx2:
+                _dequantize_avx2(self, rows, batch[i], products + i * self.width, scores_out + i * self.width)
+            else:
+                _dequantize(self, rows, batch[i], products + i * self.width, scores_out + i * self.width)
         return size
 
     def nearest_columns(self, QuantizedRows rows, const int64_t[::1] queries, int32_t[:, ::1] nearest_out):
@@ -173,7 +167,10 @@ cdef class QuantizedTable:
                 for i in range(size):
                     query, j = queries[start + i], -1
                     threshold = graph.thresholds[query] if symmetric else INFINITY
-                    dc_margins(cpu.avx2, &scores[i, 0], &thresholds[0], self.width, threshold, &margins[0])
+                    if cpu.avx2:
+                        _margins_avx2(&scores[i, 0], &thresholds[0], self.width, threshold, &margins[0])
+                    else:
+                        _margins(&scores[i, 0], &thresholds[0], self.width, threshold, &margins[0])
                     while True:
                         # A tie with a threshold must pass too, or the graph would depend on the order.
                         j = dc_find_above(cpu.avx2, &margins[0], j + 1, self.width, -1e-30)
@@ -184,3 +181,33 @@ cdef class QuantizedTable:
                             offer_edge(graph, &buffer, query, self.members[j], scores[i, j])
                 start += size
             graph.flush(&buffer)
+
+
+cdef inline void _dequantize(QuantizedTable table, QuantizedRows rows, Py_ssize_t query,
+                             const int32_t* products, float* scores_out) noexcept nogil:
+    """Turn a row's integer products into minus half its squared distances to the columns."""
+    cdef const float* scales = &table.scales[0]
+    cdef const float* half_norms = &table.half_norms[0]
+    cdef int32_t offset = TABLE_OFFSET * rows.code_sums[query]
+    cdef float scale = rows.scales[query], half_norm = rows.half_norms[query]
+    cdef Py_ssize_t j
+    for j in range(table.width):
+        scores_out[j] = (products[j] - offset) * scale * scales[j] - half_norms[j] - half_norm
+
+
+cdef cpu.void_avx2 _dequantize_avx2(QuantizedTable table, QuantizedRows rows, Py_ssize_t query,
+                                    const int32_t* products, float* scores_out) noexcept nogil:
+    _dequantize(table, rows, query, products, scores_out)
+
+
+cdef inline void _margins(const float* scores, const float* thresholds, Py_ssize_t size, float threshold,
+                          float* margins_out) noexcept nogil:
+    """Write how far each score is above the lower of its own threshold and the common one."""
+    cdef Py_ssize_t j
+    for j in range(size):
+        margins_out[j] = scores[j] - min(threshold, thresholds[j])
+
+
+cdef cpu.void_avx2 _margins_avx2(const float* scores, const float* thresholds, Py_ssize_t size,
+                                 float threshold, float* margins_out) noexcept nogil:
+    _margins(scores, thresholds, size, threshold, margins_out)

@@ -9,6 +9,7 @@ cdef extern from "row_simd.h" nogil:
     void dc_score(bint avx2, const float* data, const int32_t* indices, Py_ssize_t size,
                   const float* table, Py_ssize_t width, float* scores)
     double dc_squares(bint avx2, const float* data, Py_ssize_t size)
+    float dc_dot(bint avx2, const float* first, const float* second, Py_ssize_t size)
 
 
 cdef struct Row:
@@ -49,6 +50,10 @@ cdef inline Row member_row(Rows rows, const int64_t[::1] members, Py_ssize_t at)
 cdef inline void score_row(Row row, const float* table, Py_ssize_t width, float* scores_out) noexcept nogil:
     """The row's product with a terms-by-lanes table whose width is a multiple of 8."""
     dc_score(cpu.avx2, row.data, row.indices, row.size, table, width, scores_out)
+
+
+cdef inline float dot(const float* first, const float* second, Py_ssize_t size) noexcept nogil:
+    return dc_dot(cpu.avx2, first, second, size)
 
 
 cdef inline double squared_norm(Row row) noexcept nogil:

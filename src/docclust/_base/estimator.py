@@ -28,6 +28,39 @@ class NotFittedError(ValueError, AttributeError):
     """Raised in place of scikit-learn's own when that is not loaded."""
 
 
+def _request_setter(method: str) -> Callable[..., Any]:
+    """Make the estimators' `set_{method}_request`."""
+
+    def set_request(self: "Estimator", **requests: bool | str | None) -> Any:
+        """Say which arguments of `{method}` scikit-learn's metadata routing is to pass on.
+
+        Parameters
+        ----------
+        **requests : bool, str or None
+            For each argument, True passes it on and False does not. A string passes on the metadata of that
+            name. None makes it an error to offer the argument.
+
+        Returns
+        -------
+        self
+            The estimator.
+        """
+        request = self.get_metadata_routing()
+        for name, alias in requests.items():
+            if name not in self._metadata_of(method):
+                raise TypeError(f"{type(self).__name__}.{method} takes no {name}, so it cannot request it.")
+            getattr(request, method).add_request(param=name, alias=alias)
+        # `sklearn.clone` copies an attribute of this name.
+        self._metadata_request = request
+        return self
+
+    set_request.__name__ = f"set_{method}_request"
+    set_request.__qualname__ = f"Estimator.{set_request.__name__}"
+    # Under `python -OO` there are no docstrings.
+    set_request.__doc__ = (set_request.__doc__ or "").format(method=method)
+    return set_request
+
+
 class Estimator:
     """Parameters are the arguments of `__init__`, stored unchanged; fitted attributes end in `_`.
 
@@ -40,6 +73,7 @@ class Estimator:
     _estimator_type: ClassVar[str | None] = None
     n_features_in_: int
     feature_names_in_: Array
+    _metadata_request: Any
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -53,11 +87,33 @@ class Estimator:
         return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the parameters by name."""
+        """Return the parameters of the estimator.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Ignored. It is there for scikit-learn.
+
+        Returns
+        -------
+        dict
+            The value of each parameter, by name.
+        """
         return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **params: Any) -> Self:
-        """Change parameters; they take effect at the next fit."""
+        """Change parameters. They take effect at the next fit.
+
+        Parameters
+        ----------
+        **params : dict
+            The new values, by name. An unknown name raises a ValueError.
+
+        Returns
+        -------
+        self
+            The estimator.
+        """
         known = self._defaults()
         if unknown := [name for name in params if name not in known]:
             raise ValueError(
@@ -99,7 +155,8 @@ class Estimator:
 
         Returns
         -------
-        The estimator.
+        self
+            The estimator.
         """
         if transform is not None:
             # `sklearn.clone` copies an attribute of this name.
@@ -107,7 +164,13 @@ class Estimator:
         return self
 
     def get_metadata_routing(self) -> Any:
-        """Return scikit-learn's record of the arguments that each method takes beside X and y."""
+        """Return scikit-learn's record of the arguments that each method takes beside X and y.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+            Which of those arguments a meta-estimator is to pass on.
+        """
         from sklearn.utils.metadata_routing import MetadataRequest
 
         if "_metadata_request" in vars(self):
@@ -121,23 +184,12 @@ class Estimator:
             request.score.add_request(param="sample_weight", alias=None)
         return request
 
-    def _set_request(self, method: str, /, **requests: bool | str | None) -> Self:
-        """Say which arguments scikit-learn's metadata routing passes on: True, False, None or an alias."""
-        request = self.get_metadata_routing()
-        for name, alias in requests.items():
-            if name not in self._metadata_of(method):
-                raise TypeError(f"{type(self).__name__}.{method} takes no {name}, so it cannot request it.")
-            getattr(request, method).add_request(param=name, alias=alias)
-        # `sklearn.clone` copies an attribute of this name.
-        self._metadata_request: Any = request
-        return self
-
-    set_fit_request = functools.partialmethod(_set_request, "fit")
-    set_partial_fit_request = functools.partialmethod(_set_request, "partial_fit")
-    set_predict_request = functools.partialmethod(_set_request, "predict")
-    set_predict_proba_request = functools.partialmethod(_set_request, "predict_proba")
-    set_transform_request = functools.partialmethod(_set_request, "transform")
-    set_score_request = functools.partialmethod(_set_request, "score")
+    set_fit_request = _request_setter("fit")
+    set_partial_fit_request = _request_setter("partial_fit")
+    set_predict_request = _request_setter("predict")
+    set_predict_proba_request = _request_setter("predict_proba")
+    set_transform_request = _request_setter("transform")
+    set_score_request = _request_setter("score")
 
     def _metadata_of(self, method: str) -> list[str]:
         if not hasattr(self, method):
@@ -293,5 +345,20 @@ class Clusterer(Estimator):
         raise NotImplementedError
 
     def fit_predict(self, X: Matrix, y: object = None, **fit_params: Any) -> Labels:
-        """Fit, with any other arguments of `fit`, and return `labels_`."""
+        """Cluster the rows of X, and return their labels.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            The documents, in any form that `fit` takes.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        **fit_params : dict
+            Any other arguments of `fit`.
+
+        Returns
+        -------
+        int32 array of shape (n_documents,)
+            The fitted `labels_`. A document that is in no cluster gets -1.
+        """
         return self.fit(X, **fit_params).labels_

@@ -22,19 +22,22 @@ from docclust.persistence import Field, State
 
 @dataclass(frozen=True, eq=False)
 class ChosenK:
-    """The choice, and the evidence for it.
+    """A chosen number of clusters, and the evidence for it.
 
     Attributes
     ----------
     n_clusters : int
-    candidates, scores : arrays
-        Each k at which the tree of merges can be cut, ascending, and the quality of that cut: its modularity
-        plus a reward for cohesion. Each branch is pruned by itself, so the choice can beat every cut.
+        The number of clusters that was chosen.
+    candidates : array of shape (n_candidates,)
+        Each k at which the tree of merges can be cut, in ascending order.
+    scores : array of shape (n_candidates,)
+        The quality of each cut, which is its modularity plus a reward for cohesion. Each branch of the tree
+        is pruned by itself, so `n_clusters` need not be the candidate with the best score.
     chance : float
-        Clusters are made from half of the columns, and their cohesion is measured in the other half. This is
-        the cohesion that shuffled labels can reach, as a fraction of theirs, and at most 1.
+        The cohesion that shuffled labels reach, as a fraction of that of real clusters, and at most 1. For
+        this test, clusters are made from half of the columns and their cohesion is measured in the rest.
     has_structure : bool
-        Whether the data does better than that. If not, any k is as good as another.
+        Whether real clusters are more cohesive than shuffled ones. If not, any k is as good as another.
     at_edge : bool
         Whether the choice is an end of the allowed range, so that a better k may lie beyond.
     """
@@ -48,7 +51,7 @@ class ChosenK:
 
     @property
     def note(self) -> str:
-        """What a reader of the clusters should know, or nothing."""
+        """A warning for a reader of the clusters, or "" if the choice needs none."""
         if not self.has_structure:
             return "Found no structure: these documents group no better than shuffled ones."
         if self.at_edge:
@@ -60,10 +63,29 @@ class ChosenK:
         return f"ChosenK(n_clusters={self.n_clusters}, {tried}) {self.note}".rstrip()
 
     def to_state(self) -> State:
+        """Return the choice as plain data. `save` calls this.
+
+        Returns
+        -------
+        dict
+            JSON values and arrays, by the name of each field.
+        """
         return dict(vars(self))
 
     @classmethod
     def from_state(cls, saved: Field) -> "ChosenK":
+        """Return the choice that `to_state` described. `load` calls this.
+
+        Parameters
+        ----------
+        saved : Field
+            The fields of a saved file, which are checked as they are read.
+
+        Returns
+        -------
+        ChosenK
+            The restored choice.
+        """
         candidates = saved["candidates"].counts()
         scores = saved["scores"].array("float64", candidates.shape)
         flags = saved["has_structure"].flag(), saved["at_edge"].flag()
@@ -86,15 +108,18 @@ def choose_k(
     Parameters
     ----------
     X : matrix of shape (n, n_terms), sparse or dense
-        Empty rows are ignored.
+        The documents, as term weights or as embeddings. Empty rows are ignored.
     min_clusters, max_clusters : int
-        The range. It is also held to half the rows.
+        The range to choose from. The choice is also held to half the number of rows.
     random_state : int, RandomState, Generator or None
+        The same seed gives the same result at any number of threads.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
 
     Returns
     -------
     ChosenK
+        The number of clusters, with the score of each candidate.
 
     Examples
     --------

@@ -33,17 +33,17 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
     Parameters
     ----------
     n_clusters : int, optional
-        By default it follows the data.
+        The number of clusters. By default it is chosen from the data.
     resolution : float
         Without `n_clusters`, a larger value gives more and finer clusters, and a smaller one broader ones.
     outliers : bool
         Whether a document that fits no cluster gets -1, in `labels_` and in `predict`.
     encoder : True, str, path, Encoder or callable, optional
-        For texts: cluster on their sentence embeddings too, as in `cluster`.
+        A sentence encoder, as in `cluster`. Texts are then clustered on their embeddings too.
     stop_words : iterable of str
-        For texts: words to leave out, beside the function words of each document's language.
+        Words to leave out of texts, beside the function words of each document's language.
     clean : bool
-        For texts: ignore markup, links, addresses and lines that many documents repeat.
+        Whether to ignore the markup, links and addresses in texts, and the lines that many of them repeat.
     min_size, max_size : int, optional
         Limits on the size of every cluster.
     word_weight : float, optional
@@ -51,19 +51,22 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
     random_state : int, RandomState, Generator or None
         The same seed gives the same result at any thread count.
     n_threads : int, optional
-        By default, the processors that this process may use.
+        The number of threads. By default, all the processors that this process may use.
     progress : bool or callable
-        True shows bars; a callable gets (stage, done, total).
+        True shows a progress bar. A callable is called with (stage, done, total).
 
     Attributes
     ----------
     labels_ : int32 array of shape (n,)
-        From 0 for the largest cluster; -1 for a document that fits none.
+        Each document's cluster, from 0 for the largest. A document that fits none gets -1.
     n_clusters_ : int
+        The number of clusters that were found.
     clustering_ : Clustering
         The names, the tree and the steps of Scatter/Gather. It holds the documents, and `save` writes them.
     n_features_in_ : int
-        Only after a fit on a matrix.
+        The number of columns. It is set only by a fit on a matrix.
+    feature_names_in_ : array of shape (n_features_in_,)
+        The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
     --------
@@ -110,16 +113,20 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
 
         Parameters
         ----------
-        X : n texts or lists of tokens, or a matrix of shape (n, n_terms) with no negative value
-        y : ignored
-        terms : n_terms strings, optional
+        X : sequence of n texts, or matrix of shape (n, n_terms)
+            The documents, as strings, as lists of tokens, or as rows of counts or weights with no negative
+            value.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        terms : sequence of n_terms strings, optional
             The names of a matrix's columns, from which the clusters are named. A data frame has its own.
         vectors : array of shape (n, width), optional
             Embeddings, to cluster on together with the words.
 
         Returns
         -------
-        The estimator.
+        self
+            The fitted estimator.
         """
         if _holds_numbers(X):
             terms = column_names(X) if terms is None else terms
@@ -133,14 +140,15 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
 
         Parameters
         ----------
-        X : n texts, or a matrix with the columns of the fit
+        X : sequence of n texts, or matrix of shape (n, n_terms)
+            The new documents, in the form of those in the fit.
         vectors : array of shape (n, width), optional
-            Needed if the fit was given them.
+            Their embeddings, which are needed if the fit was given embeddings.
 
         Returns
         -------
         int32 array of shape (n,)
-            -1 for a document that fits no cluster.
+            The labels. A document that fits no cluster gets -1.
         """
         return self._result().predict(self._new_documents(X), vectors)
 
@@ -149,7 +157,10 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
 
         Parameters
         ----------
-        X, vectors : as in `predict`
+        X : sequence of n texts, or matrix of shape (n, n_terms)
+            The new documents, in the form of those in the fit.
+        vectors : array of shape (n, width), optional
+            Their embeddings, which are needed if the fit was given embeddings.
 
         Returns
         -------
@@ -159,7 +170,13 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
         return self._result().memberships(self._new_documents(X), vectors=vectors)
 
     def to_state(self) -> State:
-        """Return the parameters and the fit as plain data. `save` calls this."""
+        """Return the parameters and the fit as plain data. `save` calls this.
+
+        Returns
+        -------
+        dict
+            JSON values and arrays, by the name of each field.
+        """
         if isinstance(self.encoder, bool | None):
             return super().to_state()
         state = copy.copy(self).set_params(encoder=None).to_state()
@@ -167,7 +184,18 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
 
     @classmethod
     def from_state(cls, saved: Field) -> Self:
-        """Return the model that `to_state` described. A name or a folder comes back as an `Encoder`."""
+        """Return the model that `to_state` described. `load` calls this.
+
+        Parameters
+        ----------
+        saved : Field
+            The fields of a saved file, which are checked as they are read.
+
+        Returns
+        -------
+        DocumentClusterer
+            The fitted estimator. An `encoder` that was a name or a folder comes back as an `Encoder`.
+        """
         model = super().from_state(saved)
         saved.require(isinstance(model.encoder, bool | None), "has an encoder among its parameters")
         if "encoder" in saved.names():

@@ -39,17 +39,21 @@ def linkage(
     X : sparse matrix or array of shape (n, n_terms)
         Rows need not be normalised. Empty rows are leaves that join last, at the top of the tree.
     method : {"ward", "single", "complete", "average", "group_average", "centroid"}
-        How close two clusters are: by the rise in the sum of squares of unit rows, or by the cosine of their
-        most similar cross pair, their least similar, the mean over cross pairs, the mean over all pairs in
-        their union, or the cosine of their sums.
-    precomputed : bool
-        X holds distances: a symmetric matrix, or the vector that SciPy's `pdist` gives. As in SciPy, "ward"
-        takes them as Euclidean. "group_average" and "centroid" take them as 1 - cosine.
+        How the closeness of two clusters is measured:
+
+        - "ward", the default, uses the rise in the sum of squares of the rows, scaled to length 1.
+        - "single" uses the largest cosine between a document of one and a document of the other.
+        - "complete" uses the smallest of those cosines, and "average" their mean.
+        - "group_average" uses the mean cosine over all pairs of documents in their union.
+        - "centroid" uses the cosine of their centroids.
+    precomputed : bool, default False
+        Whether X holds distances, as a symmetric matrix or as the vector that SciPy's `pdist` gives. As in
+        SciPy, "ward" takes them as Euclidean. "group_average" and "centroid" take them as 1 - cosine.
     max_matrix_bytes : int, optional
         The pair matrix takes 2 n² bytes. While that is more than this, clusters merge without it. By default
         2 GiB, or half of the machine's memory if that is less. "complete" and `precomputed` always hold it.
     n_threads : int, optional
-        The result is the same for any number.
+        The number of threads, by default all processors. The result is the same for any number.
 
     Returns
     -------

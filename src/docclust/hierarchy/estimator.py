@@ -20,28 +20,36 @@ from docclust.similarity.assignment import nearest_centers
 
 
 class AgglomerativeClustering(Clusterer, PersistentEstimator):
-    """Builds the whole tree of the documents with `linkage`, and cuts it.
+    """Agglomerative clustering by cosine, which builds the whole tree with `linkage` and then cuts it.
 
     Parameters
     ----------
     n_clusters : int, optional
-        Cut into exactly this many clusters. 2 if neither this nor `distance_threshold` is given.
+        Cut into exactly this many clusters. It is 2 if neither this nor `distance_threshold` is given.
     linkage : {"ward", "single", "complete", "average", "group_average", "centroid"}
-        See `docclust.linkage`, also for the cost.
+        How the closeness of two clusters is measured, by default "ward". `docclust.linkage` describes each
+        method and its cost.
     distance_threshold : float, optional
         Cut at this height instead: merges at or below it are kept.
-    max_matrix_bytes, n_threads : int, optional
-        As for `docclust.linkage`.
+    max_matrix_bytes : int, optional
+        The most memory that the matrix of all pairs may take, as in `docclust.linkage`.
+    n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
 
     Attributes
     ----------
     labels_ : int32 array of shape (n,)
         Clusters are numbered by falling size. An empty document gets -1, and uses up no cluster.
     tree_ : Tree
-        For other cuts, and for pictures.
+        The whole tree, for other cuts and for pictures.
     n_clusters_ : int
+        The number of clusters in the cut.
     cluster_centers_ : float32 csr_array of shape (n_clusters_, n_terms)
-        Of length 1. Sparse, since a low cut makes nearly as many clusters as documents.
+        The centroids, scaled to length 1. They are sparse, since a low cut makes very many clusters.
+    n_features_in_ : int
+        The number of columns in the fit.
+    feature_names_in_ : array of shape (n_features_in_,)
+        The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
     --------
@@ -69,7 +77,22 @@ class AgglomerativeClustering(Clusterer, PersistentEstimator):
         self.n_threads = n_threads
 
     def fit(self, X: Matrix, y: object = None, *, terms: Any = None) -> Self:
-        """Cluster the rows of X. With `terms`, a name for each column, the tree names its nodes."""
+        """Build the tree of the rows of X, and cut it.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            The documents, sparse or dense. Rows need not be normalised.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        terms : sequence of n_terms strings, optional
+            The names of the columns, from which the tree names its nodes.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check_choice("linkage", self.linkage, METHODS)
         if self.max_matrix_bytes is not None:
             check_number("max_matrix_bytes", self.max_matrix_bytes, 0)
@@ -88,9 +111,19 @@ class AgglomerativeClustering(Clusterer, PersistentEstimator):
         return self
 
     def predict(self, X: Matrix) -> Labels:
-        """Return the cluster with the most similar centre, or -1 for a row that shares no term with any.
+        """Return the cluster whose centroid is most similar to each row.
 
-        A tree does not put every document with its nearest centre, so this may differ from `labels_`.
+        A tree does not put every document with its nearest centroid, so this may differ from `labels_`.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            New documents, with the columns of the fit.
+
+        Returns
+        -------
+        int32 array of shape (n_documents,)
+            The labels. A row that shares no term with any centroid gets -1.
         """
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)

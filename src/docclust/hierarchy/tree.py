@@ -29,12 +29,24 @@ class Tree:
     Parameters
     ----------
     linkage_matrix : array of shape (n - 1, 4)
-        Two children, a height and a size per merge, in the order of merging.
+        A row for each merge, in order, with its two children, its height and its size.
     namer : callable, optional
-        Takes a list of disjoint arrays of documents and returns a name for each. It is pickled with the tree.
+        A function that takes a list of disjoint arrays of documents, and returns a name for each.
+        It is pickled with the tree.
     unassigned : boolean array of shape (n,), optional
         Documents that belong to no cluster, such as empty ones. They are leaves, but cuts label them -1, and
         they count in no cluster, name or picture.
+
+    Attributes
+    ----------
+    linkage_matrix : float64 array of shape (n - 1, 4)
+        The merges, in the form that `scipy.cluster.hierarchy` reads.
+    n_leaves : int
+        The number of documents.
+    root : int
+        The node that holds all documents.
+    unassigned : boolean array of shape (n,)
+        Whether each document belongs to no cluster.
 
     Examples
     --------
@@ -70,16 +82,44 @@ class Tree:
         return type(self), (self.linkage_matrix, self.namer, self.unassigned)
 
     def leaf_order(self) -> Positions:
-        """Return the documents from left to right, so that the members of every node are side by side."""
+        """Return the documents from left to right.
+
+        Returns
+        -------
+        int64 array of shape (n,)
+            An order in which the members of every node are side by side.
+        """
         return self._order.copy()
 
     def members(self, node: int) -> Positions:
-        """Return the documents under a node, ascending."""
+        """Return the documents under a node.
+
+        Parameters
+        ----------
+        node : int
+            A node, from 0 to `root`.
+
+        Returns
+        -------
+        int64 array
+            Their positions, in ascending order.
+        """
         node = check_int("node", node, 0, self.root)
         return np.sort(self._order[self._firsts[node] :][: self._sizes[node]])
 
     def children(self, node: int) -> tuple[int, ...]:
-        """Return a node's two children, or none for a document."""
+        """Return the children of a node.
+
+        Parameters
+        ----------
+        node : int
+            A node, from 0 to `root`.
+
+        Returns
+        -------
+        tuple of int
+            The two nodes that were merged, or an empty tuple if the node is a document.
+        """
         merge = check_int("node", node, 0, self.root) - self.n_leaves
         return tuple(self._children[merge].tolist()) if merge >= 0 else ()
 
@@ -101,11 +141,37 @@ class Tree:
         return self._cut(n_clusters, height)[1]
 
     def nodes(self, n_clusters: int | None = None, height: float | None = None) -> Positions:
-        """Return the node of each cluster of the same `cut`, in the order of their labels."""
+        """Return the node of each cluster that `cut` makes. Give one of the two parameters.
+
+        Parameters
+        ----------
+        n_clusters : int, optional
+            The number of clusters, as in `cut`.
+        height : float, optional
+            The height of the cut, as in `cut`.
+
+        Returns
+        -------
+        int64 array of shape (n_clusters,)
+            The nodes, in the order of their labels.
+        """
         return self._cut(n_clusters, height)[0]
 
     def named(self, X: Matrix, terms: Any) -> "Tree":
-        """Return the same tree, with nodes named from X, the documents by these `terms`."""
+        """Return the same tree, with nodes that are named by their terms.
+
+        Parameters
+        ----------
+        X : matrix of shape (n, n_terms)
+            The counts or weights of the terms in each document.
+        terms : sequence of n_terms strings
+            The names of the columns.
+
+        Returns
+        -------
+        Tree
+            A new tree. This one is not changed.
+        """
         with Runner() as runner:
             rows = unit_rows(as_rows(X, runner), runner)
         if rows.n_rows != self.n_leaves:
@@ -113,9 +179,19 @@ class Tree:
         return Tree(self.linkage_matrix, TermNamer.of(rows, terms), self.unassigned)
 
     def names(self, nodes: Iterable[int]) -> list[str]:
-        """Return a name for each node; without a namer, such as "node 7" or "document 3".
+        """Return a name for each node.
 
         Nodes are named in contrast to each other. If some lie inside others, each level is named on its own.
+
+        Parameters
+        ----------
+        nodes : iterable of int
+            The nodes to name, such as those that `nodes` returns.
+
+        Returns
+        -------
+        list of str
+            The names. A tree without a namer gives names such as "node 7" and "document 3".
         """
         wanted = [check_int("node", node, 0, self.root) for node in nodes]
         names = {node: f"{'node' if node >= self.n_leaves else 'document'} {node}" for node in wanted}
@@ -128,34 +204,81 @@ class Tree:
         return [names[node] for node in wanted]
 
     def outline(self, n_clusters: int = 12) -> str:
-        """Return the top of the tree, down to at most `n_clusters` branches, as indented text."""
+        """Return the top of the tree as indented text. This is what `print` shows.
+
+        Parameters
+        ----------
+        n_clusters : int, default 12
+            The most branches to show.
+
+        Returns
+        -------
+        str
+            A line for each merge, with its size and height, and for each branch, with its size and name.
+        """
         return "\n".join([repr(self), *outline(self._top(n_clusters))])
 
     def plot(self, n_clusters: int = 20, *, ax: Any = None) -> Any:
-        """Draw the top of the tree, down to at most `n_clusters` named branches. Needs the `plot` extra.
+        """Draw the top of the tree as a dendrogram. This needs the `plot` extra.
 
-        Returns the matplotlib axes: `ax`, or those of a new figure.
+        Parameters
+        ----------
+        n_clusters : int, default 20
+            The most branches to show and name.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
         """
         if self.unassigned.all():
             return draw_dendrogram([Branch("no clusters", 0, 0, ())], ax)
         return draw_dendrogram(self._top(n_clusters), ax)
 
     def save(self, path: FilePath) -> None:
-        """Write the tree to one file, atomically, for `docclust.load`.
+        """Write the tree to one file, which `docclust.load` opens.
 
-        A named tree takes along what its names come from: the documents, or their weights. A namer of your
-        own is refused with a TypeError.
+        The file of a named tree also holds what its names come from: the documents, or their weights.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. An existing file is replaced only once the new one is complete.
+
+        Raises
+        ------
+        TypeError
+            If the namer is a function of your own. Use pickle for such a tree.
         """
         save_model(self, path)
 
     def to_state(self) -> State:
-        """Return the tree as plain data. `save` calls this."""
+        """Return the tree as plain data. `save` calls this.
+
+        Returns
+        -------
+        dict
+            JSON values and arrays, by the name of each field.
+        """
         namer = None if self.namer is None else named_state(self.namer, "namer")
         return {"linkage_matrix": self.linkage_matrix, "unassigned": self.unassigned, "namer": namer}
 
     @classmethod
     def from_state(cls, saved: Field) -> "Tree":
-        """Return the tree that `to_state` described. `load` calls this."""
+        """Return the tree that `to_state` described. `load` calls this.
+
+        Parameters
+        ----------
+        saved : Field
+            The fields of a saved file, which are checked as they are read.
+
+        Returns
+        -------
+        Tree
+            The restored tree.
+        """
         unassigned = saved["unassigned"].array("bool")
         namer = None
         if saved.optional("namer"):

@@ -28,12 +28,19 @@ class _Contingency(NamedTuple):
 
 
 def nmi(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
-    """Mutual information over the arithmetic mean of the two entropies: 0 to 1, higher is better.
+    """Return the normalised mutual information (NMI) of the classes and the clusters.
+
+    The mutual information is divided by the arithmetic mean of the two entropies.
 
     Parameters
     ----------
-    truth, labels : sequences of n labels of any hashable type
-        -1 counts as a cluster. One class against one cluster scores 1.
+    truth, labels : sequences of n hashable values
+        The known class and the cluster of each document. The label -1 counts as a cluster.
+
+    Returns
+    -------
+    float
+        From 0 to 1, where higher is better. One class against one cluster scores 1.
 
     Examples
     --------
@@ -49,12 +56,17 @@ def nmi(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
 
 
 def ari(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
-    """The adjusted Rand index (Hubert and Arabie, 1985): agreement on pairs, 0 by chance and 1 at best.
+    """Return the adjusted Rand index (Hubert and Arabie, 1985), which counts agreement on pairs.
 
     Parameters
     ----------
-    truth, labels : sequences of n labels of any hashable type
-        -1 counts as a cluster.
+    truth, labels : sequences of n hashable values
+        The known class and the cluster of each document. The label -1 counts as a cluster.
+
+    Returns
+    -------
+    float
+        The index is 1 for perfect agreement and about 0 by chance. It can be negative.
 
     Examples
     --------
@@ -71,12 +83,17 @@ def ari(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
 
 
 def purity(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
-    """The share of documents that are in their cluster's commonest class. More clusters score higher.
+    """Return the share of the documents that are in their cluster's commonest class.
 
     Parameters
     ----------
-    truth, labels : sequences of n labels of any hashable type
-        -1 counts as a cluster.
+    truth, labels : sequences of n hashable values
+        The known class and the cluster of each document. The label -1 counts as a cluster.
+
+    Returns
+    -------
+    float
+        From 0 to 1, where higher is better. More clusters tend to score higher.
 
     Examples
     --------
@@ -90,12 +107,17 @@ def purity(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
 
 
 def entropy(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
-    """The entropy of the classes within a cluster, in bits, averaged by cluster size. 0 is best.
+    """Return the entropy of the classes within a cluster, averaged over the clusters by their size.
 
     Parameters
     ----------
-    truth, labels : sequences of n labels of any hashable type
-        -1 counts as a cluster.
+    truth, labels : sequences of n hashable values
+        The known class and the cluster of each document. The label -1 counts as a cluster.
+
+    Returns
+    -------
+    float
+        The conditional entropy in bits, where 0 is best.
 
     Examples
     --------
@@ -108,12 +130,19 @@ def entropy(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
 
 
 def accuracy(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
-    """The share of documents that are right under the best one-to-one matching of clusters to classes.
+    """Return the share of the documents that are right under the best matching of clusters to classes.
+
+    The matching is one to one. The documents of a cluster that is left unmatched count as wrong.
 
     Parameters
     ----------
-    truth, labels : sequences of n labels of any hashable type
-        -1 counts as a cluster. The documents of a cluster that is left unmatched are wrong.
+    truth, labels : sequences of n hashable values
+        The known class and the cluster of each document. The label -1 counts as a cluster.
+
+    Returns
+    -------
+    float
+        From 0 to 1, where higher is better.
 
     Examples
     --------

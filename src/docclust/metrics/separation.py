@@ -23,7 +23,7 @@ ROUNDING = 2e-6
 
 
 def silhouette(X: Matrix, labels: Iterable[Hashable], *, n_threads: int | None = None) -> float:
-    """The exact mean silhouette by cosine distance: -1 to 1, higher is better.
+    """Return the exact mean silhouette of the documents, by cosine distance.
 
     A document's mean similarity to a cluster is its product with the cluster's sum over the cluster's
     size, so no pair of documents is ever compared: time is O(non-zeros x clusters).
@@ -31,10 +31,16 @@ def silhouette(X: Matrix, labels: Iterable[Hashable], *, n_threads: int | None =
     Parameters
     ----------
     X : matrix of shape (n_documents, n_terms)
-        Sparse or dense. Rows need not be normalised.
+        The documents, sparse or dense. Rows need not be normalised.
     labels : sequence of n_documents labels of any hashable type
-        -1 counts as a cluster. An empty document, and one alone in its cluster, scores 0.
+        The label -1 counts as a cluster. An empty document scores 0, as does one alone in its cluster.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
+
+    Returns
+    -------
+    float
+        From -1 to 1, where higher is better.
 
     Examples
     --------

@@ -23,7 +23,7 @@ _BYTES_PER_PAIR = 40
 def perplexity(
     topics: Any, X: Matrix, *, prior: float = 0.1, random_state: Seed = 0, n_threads: int | None = None
 ) -> float:
-    """Held-out perplexity by document completion. Lower is better; uniform topics score the number of terms.
+    """Return the perplexity of held-out documents, by document completion.
 
     Each word of `X` goes at random to one of two halves of its document. The first half gives the
     document's topic proportions, by the same EM for every model, and those then predict the second
@@ -33,14 +33,20 @@ def perplexity(
     Parameters
     ----------
     topics : fitted model, or array of shape (n_topics, n_terms)
-        Non-negative weights; each row is scaled to sum to 1.
+        The weight of each term in each topic, which may not be negative. Each row is scaled to sum to 1.
     X : matrix of shape (n_documents, n_terms)
         Counts of documents that the model has not seen. The fraction of a count is kept whole in one half.
     prior : float, default 0.1
         The pseudo-count of every topic in every document.
     random_state : int, Generator, RandomState or None, default 0
-        Chooses the halves. Compare models at the same value.
+        The seed that chooses the halves. Compare models at the same value.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
+
+    Returns
+    -------
+    float
+        Lower is better. Uniform topics score the number of terms.
 
     Examples
     --------
@@ -75,7 +81,7 @@ def perplexity(
 def coherence(
     topics: Any, X: Matrix, *, n_terms: int = 10, average: bool = True, n_threads: int | None = None
 ) -> Any:
-    """Normalised pointwise mutual information (NPMI) among each topic's top terms: -1 to 1, higher is better.
+    """Return the normalised pointwise mutual information (NPMI) among each topic's top terms.
 
     Two terms co-occur when a document holds both. A pair that never does scores -1, a pair that is never
     apart 1, and an independent pair 0.
@@ -83,14 +89,20 @@ def coherence(
     Parameters
     ----------
     topics : fitted model, or array of shape (n_topics, n_terms)
-        Of terms with equal weight, the first ranks higher.
+        The weight of each term in each topic. Of terms with equal weight, the first ranks higher.
     X : matrix of shape (n_documents, n_terms)
         Counts of the reference documents, usually those that the model was fitted on.
     n_terms : int, default 10
         How many terms of each topic are paired.
     average : bool, default True
-        Return the mean over the topics, and not an array with the score of each.
+        Whether to return the mean over the topics, and not the score of each.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
+
+    Returns
+    -------
+    float, or array of shape (n_topics,)
+        From -1 to 1, where higher is better.
 
     Examples
     --------

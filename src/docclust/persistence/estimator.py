@@ -23,14 +23,30 @@ class PersistentEstimator(Estimator):
     """Saves the parameters. A subclass says what else it saves, in `_save_fit` and `_restore_fit`."""
 
     def save(self, path: FilePath) -> None:
-        """Write the fitted model to one file, atomically, for `docclust.load`.
+        """Write the fitted model to one file, which `docclust.load` opens.
 
-        `n_threads` and `progress` are left out. A callable parameter is refused with a TypeError.
+        The parameters `n_threads` and `progress` are not saved.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. An existing file is replaced only once the new one is complete.
+
+        Raises
+        ------
+        TypeError
+            If a parameter is a callable. Use pickle for such a model.
         """
         save_model(self, path)
 
     def to_state(self) -> State:
-        """Return the parameters and the fit as plain data. `save` calls this."""
+        """Return the parameters and the fit as plain data. `save` calls this.
+
+        Returns
+        -------
+        dict
+            JSON values and arrays, by the name of each field.
+        """
         self._check_fitted()
         parameters = {name: value for name, value in self.get_params().items() if name not in _UNSAVED}
         if not isinstance(parameters.get("random_state"), Integral | None):
@@ -47,6 +63,16 @@ class PersistentEstimator(Estimator):
         """Return the model that `to_state` described. `load` calls this.
 
         Parameters are validated where they are used, as those from `set_params` are.
+
+        Parameters
+        ----------
+        saved : Field
+            The fields of a saved file, which are checked as they are read.
+
+        Returns
+        -------
+        estimator
+            A fitted estimator of this class.
         """
         parameters = saved["parameters"]
         parameters.require(

@@ -13,7 +13,21 @@ from docclust.topics.model import TopicModel
 
 
 class WordTopics(NamedTuple):
-    """One item for each term of each document, in the order of the matrix's non-zeros."""
+    """The likeliest topic of each term in each document.
+
+    Each array has an item for each non-zero of the count matrix, in the order of its rows.
+
+    Attributes
+    ----------
+    documents : int32 array of shape (nnz,)
+        The row of the non-zero.
+    terms : int32 array of shape (nnz,)
+        Its column.
+    topics : int32 array of shape (nnz,)
+        Its likeliest topic. The lowest topic wins a tie, and -1 stands for PLSI's background.
+    probabilities : float32 array of shape (nnz,)
+        The probability that the word came from that topic.
+    """
 
     documents: Labels
     terms: Labels
@@ -25,18 +39,36 @@ class Admixture(TopicModel):
     """A topic model in which each document is a mixture of the topics."""
 
     def transform(self, X: Matrix) -> Floats:
-        """Each document's topic proportions, of shape (n_documents, n_components); rows sum to 1.
+        """Return each document's topic proportions.
 
-        An empty document gets the prior. A row does not depend on the other rows.
+        A document's proportions do not depend on the other rows of X.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense, with the columns of the fit.
+
+        Returns
+        -------
+        float32 array of shape (n_documents, n_components)
+            Rows sum to 1. An empty document gets the prior.
         """
         with Runner(self.n_threads) as runner:
             doc_topic = self._doc_topic(self._validate_counts(X, runner), runner)
         return np.ascontiguousarray(doc_topic.values)
 
     def word_topics(self, X: Matrix) -> WordTopics:
-        """The likeliest topic of each term in each document, and its probability.
+        """Return the likeliest topic of each term in each document.
 
-        The lowest topic wins a tie. Topic -1 is PLSI's background.
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense, with the columns of the fit.
+
+        Returns
+        -------
+        WordTopics
+            The document, the term, the topic and its probability, for each non-zero of X.
         """
         with Runner(self.n_threads) as runner:
             rows = self._validate_counts(X, runner)

@@ -36,12 +36,17 @@ class CTM(Admixture):
     Parameters
     ----------
     n_components : int, default 10
+        The number of topics.
     max_iter : int, default 50
+        The most iterations to run after the initialisation.
     tol : float, default 0.01
         Stop once an iteration changes the covariance by less than this share of its norm.
     random_state : int, Generator, RandomState or None, default 0
+        The same seed gives the same result at any number of threads.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
     progress : bool or callable, default False
+        True shows a progress bar. A callable is called with (stage, done, total).
 
     Attributes
     ----------
@@ -50,11 +55,21 @@ class CTM(Admixture):
     shares_ : array of shape (n_components,)
         The share of all words that came from each topic.
     mean_ : array of shape (n_components,)
-    covariance_, correlation_ : arrays of shape (n_components, n_components)
-        Of the topics' log weights. The softmax ignores what is added to all of them, so many covariances
-        give the same documents; this is the one in which most pairs of topics are nearest
-        to independent. With few topics that choice is loose, and with two it leaves no correlation.
+        The mean of the topics' log weights.
+    covariance_ : array of shape (n_components, n_components)
+        The covariance of the topics' log weights. The softmax ignores what is added to all of them, so many
+        covariances give the same documents. This is the one in which most pairs of topics are nearest to
+        independent. With few topics that choice is loose, and with two it leaves no correlation.
+    correlation_ : array of shape (n_components, n_components)
+        The same matrix, scaled to have ones on its diagonal.
     n_iter_ : int
+        The number of iterations that were run after the initialisation.
+    terms_ : list of str, or None
+        The names of the columns, if `fit` was given them.
+    n_features_in_ : int
+        The number of columns in the fit.
+    feature_names_in_ : array of shape (n_features_in_,)
+        The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
     --------

@@ -33,17 +33,22 @@ class LDA(Admixture):
     Parameters
     ----------
     n_components : int, default 10
+        The number of topics.
     doc_topic_prior : float, optional
         The Dirichlet prior of each topic in a document. By default one is learned for each topic.
     topic_word_prior : float, optional
         The Dirichlet prior of each term in a topic. By default it is learned.
     max_iter : int, default 200
+        The most iterations to run after the initialisation.
     tol : float, default 5e-4
-        Stop once an iteration adds less than this to the mean log probability of a word given the others,
-        times its margin over a unigram model if that is above 1.
+        Stop once an iteration adds less than this to the leave-one-out log likelihood per word. If that
+        is more than 1 above a unigram model's, the tolerance is multiplied by the difference.
     random_state : int, Generator, RandomState or None, default 0
+        The same seed gives the same result at any number of threads.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
     progress : bool or callable, default False
+        True shows a progress bar. A callable is called with (stage, done, total).
 
     Attributes
     ----------
@@ -52,13 +57,21 @@ class LDA(Admixture):
     shares_ : array of shape (n_components,)
         The share of all words that came from each topic.
     doc_topic_prior_ : array of shape (n_components,)
+        The Dirichlet prior of each topic in a document, as given or learned.
     topic_word_prior_ : float
+        The Dirichlet prior of each term in a topic, as given or learned.
     n_words_ : float
-        The words seen so far.
+        The number of words seen so far.
     n_words_kept_ : float
-        What they weigh now, since `partial_fit` fades the earlier ones.
+        The total weight of those words. It is less, since `partial_fit` fades the earlier batches.
     n_iter_ : int
-        Not counting the iterations of the initialisation.
+        The number of iterations that were run after the initialisation.
+    terms_ : list of str, or None
+        The names of the columns, if `fit` was given them.
+    n_features_in_ : int
+        The number of columns in the fit.
+    feature_names_in_ : array of shape (n_features_in_,)
+        The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
     --------
@@ -93,10 +106,25 @@ class LDA(Admixture):
         self.progress = progress
 
     def partial_fit(self, X: Matrix, y: object = None, *, terms: Terms = None) -> Self:
-        """Learn from one more batch. Topics keep their numbers, and memory does not grow with the batches.
+        """Learn from one more batch of documents.
 
-        The first batch is fitted in full. After it, a word weighs in proportion to how late it came, so
-        what the early, poor topics made of their batches fades. A batch with no word changes nothing.
+        The first batch is fitted in full. After it, the topics keep their numbers, and memory does not grow
+        with the number of batches. Later words weigh more, so that the counts which early, poor topics gave
+        to their batches fade.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, with the same columns in every batch. A later batch with no word changes nothing.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        terms : sequence of n_terms strings, optional
+            The names of the columns, for `top_terms`, `topic_names` and `summary`.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, terms=terms)

@@ -45,20 +45,30 @@ class LSA(Decomposition):
     Parameters
     ----------
     n_components : int, default 100
-        At most the smaller side of X.
+        The number of components, which is at most the smaller side of X.
     n_iter : int, default 5
+        The number of subspace iterations. More of them make the last components more exact.
     random_state : int, Generator, RandomState or None, default 0
+        The same seed gives the same result at any number of threads.
     n_threads : int, optional
-        For the sparse products; BLAS has its own setting.
+        The number of threads for the sparse products, by default all processors. BLAS has its own setting.
     progress : bool or callable, default False
+        True shows a progress bar. A callable is called with (stage, done, total).
 
     Attributes
     ----------
     components_ : float32 array of shape (n_components, n_terms)
         Orthonormal directions, by falling singular value.
     singular_values_ : array of shape (n_components,)
+        The singular values of X, largest first.
     shares_ : array of shape (n_components,)
         The share of the sum of squares of X that lies along each component.
+    terms_ : list of str, or None
+        The names of the columns, if `fit` was given them.
+    n_features_in_ : int
+        The number of columns in the fit.
+    feature_names_in_ : array of shape (n_features_in_,)
+        The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
     --------
@@ -83,7 +93,18 @@ class LSA(Decomposition):
         self.progress = progress
 
     def transform(self, X: Matrix) -> Floats:
-        """`X @ components_.T`, of shape (n_documents, n_components)."""
+        """Project the documents onto the components.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term weights, sparse or dense, with the columns of the fit.
+
+        Returns
+        -------
+        float32 array of shape (n_documents, n_components)
+            The product `X @ components_.T`.
+        """
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)
             projections = PaddedMatrix(rows.n_rows, self._table.n_columns)
@@ -91,7 +112,18 @@ class LSA(Decomposition):
         return np.ascontiguousarray(projections.values)
 
     def inverse_transform(self, X: Matrix) -> Floats:
-        """The dense rows of terms that projections stand for."""
+        """Return the term weights that projections stand for.
+
+        Parameters
+        ----------
+        X : array of shape (n_documents, n_components)
+            Projections, such as those that `transform` returns.
+
+        Returns
+        -------
+        float32 array of shape (n_documents, n_terms)
+            The product `X @ components_`, which is dense.
+        """
         self._check_fitted()
         components = self._components()
         with Runner(self.n_threads) as runner:

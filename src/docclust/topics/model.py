@@ -68,7 +68,22 @@ class Decomposition(TableEstimator):
     terms_: list[str] | None
 
     def fit(self, X: Matrix, y: object = None, *, terms: Terms = None) -> Self:
-        """Learn the topics of X, documents by terms. `terms` names its columns, for printing."""
+        """Learn the topics of the documents.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense. `LSA` takes any weights, such as TF-IDF.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        terms : sequence of n_terms strings, optional
+            The names of the columns, for `top_terms`, `topic_names` and `summary`.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         with self._refitting(), Runner(self.n_threads) as runner:
             rows = self._validate_training_data(X, runner)
             names = None if terms is None else as_terms(terms, rows.n_columns)
@@ -80,24 +95,76 @@ class Decomposition(TableEstimator):
         raise NotImplementedError
 
     def fit_transform(self, X: Matrix, y: object = None, *, terms: Terms = None) -> Floats:
-        """Fit, and return `transform(X)`."""
+        """Learn the topics, and return the weight of each in each document.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense. `LSA` takes any weights, such as TF-IDF.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        terms : sequence of n_terms strings, optional
+            The names of the columns, for `top_terms`, `topic_names` and `summary`.
+
+        Returns
+        -------
+        float32 array of shape (n_documents, n_components)
+            The same as `fit(X).transform(X)`.
+        """
         return self.fit(X, terms=terms).transform(X)
 
     def top_terms(self, n: int = 10, *, terms: Terms = None) -> list[list[str]]:
-        """The `n` heaviest terms of each topic, heaviest first; the first column wins a tie.
+        """Return the heaviest terms of each topic.
 
-        `terms` names the columns, if `fit` was not told. Columns with no name are "#0", "#1" and so on.
+        Parameters
+        ----------
+        n : int, default 10
+            The number of terms for each topic.
+        terms : sequence of n_terms strings, optional
+            The names of the columns, if `fit` was not given them. Columns with no name are called "#0", "#1"
+            and so on.
+
+        Returns
+        -------
+        list of lists of str
+            The terms of each topic, heaviest first. The earlier column wins a tie.
         """
         names = self._term_names(terms)
         return [[names[term] for term in top] for top in top_columns(self.components_, check_int("n", n, 1))]
 
     def topic_names(self, *, terms: Terms = None) -> list[str]:
-        """A short name for each topic, from the terms that are heavy in it and light in the others."""
+        """Return a short name for each topic.
+
+        Parameters
+        ----------
+        terms : sequence of n_terms strings, optional
+            The names of the columns, if `fit` was not given them. Columns with no name are called "#0", "#1"
+            and so on.
+
+        Returns
+        -------
+        list of str
+            Each name is made of terms that are heavy in its topic and light in the others.
+        """
         names = self._term_names(terms)
         return name_topics(np.maximum(self.components_, 0), names)
 
     def summary(self, n: int = 10, *, terms: Terms = None) -> str:
-        """The table that `print` shows: each topic's share, name and `n` top terms."""
+        """Return the topics as a table. This is what `print` shows.
+
+        Parameters
+        ----------
+        n : int, default 10
+            The number of terms for each topic.
+        terms : sequence of n_terms strings, optional
+            The names of the columns, if `fit` was not given them. Columns with no name are called "#0", "#1"
+            and so on.
+
+        Returns
+        -------
+        str
+            A row for each topic, with its share, its name and its top terms.
+        """
         terms = self._term_names(terms)
         columns = zip(
             self.shares_, self.topic_names(terms=terms), self.top_terms(n, terms=terms), strict=True
@@ -109,7 +176,18 @@ class Decomposition(TableEstimator):
         return format_table(["topic", "share", "name", "terms"], rows, right_aligned=(0, 1), flexible=(3,))
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
-        """Names for the columns of `transform`."""
+        """Return names for the columns of `transform`.
+
+        Parameters
+        ----------
+        input_features : sequence of str, optional
+            The names of the input columns. They are only checked against those of the fit.
+
+        Returns
+        -------
+        array of shape (n_components,)
+            The name of the class and a number, such as "lda0".
+        """
         self._check_fitted()
         return self._numbered_outputs(len(self.components_), input_features)
 
@@ -156,7 +234,20 @@ class TopicModel(Decomposition):
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
 
     def score(self, X: Matrix, y: object = None) -> float:
-        """Minus the logarithm of `metrics.perplexity` on X: higher is better."""
+        """Return the mean log probability of a held-out word.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts of documents that the model has not seen.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        float
+            Minus the logarithm of `metrics.perplexity`, so that higher is better.
+        """
         with Runner(self.n_threads) as runner:
             self._validate_counts(X, runner)  # for the errors that every other method gives
         return -float(np.log(perplexity(self, X, n_threads=self.n_threads)))

@@ -41,12 +41,15 @@ class NaiveBayes(TableEstimator):
         "complement" scores a class by how badly all the other classes explain the document, which helps
         when classes are uneven.
     alpha : float, optional
-        Added to the weight of every term in every class. By default 0.01, or 0.1 for "complement".
+        The pseudo-count of every term in every class. By default it is 0.01, or 0.1 for "complement".
     priors : "learned", "uniform" or array of shape (n_classes,), optional
-        In the order of `classes_`. By default learned, or uniform for "complement".
+        The probabilities of the classes, in the order of `classes_`. By default they are learned, or are
+        uniform for "complement".
     damp : bool, default True
-        False takes the counts as they are, as the textbook model does; raise `alpha` to about 0.1 then.
+        Whether to take logarithms of the counts and to normalise the lengths. False takes the counts as they
+        are, as the textbook model does; raise `alpha` to about 0.1 then.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
 
     Attributes
     ----------
@@ -56,6 +59,10 @@ class NaiveBayes(TableEstimator):
         The number of documents in each class, or the total of their sample weights.
     feature_count_ : float32 array of shape (n_classes, n_terms)
         The total weight of each term in each class.
+    n_features_in_ : int
+        The number of columns in the fit.
+    feature_names_in_ : array of shape (n_features_in_,)
+        The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
     --------
@@ -86,34 +93,99 @@ class NaiveBayes(TableEstimator):
         self.n_threads = n_threads
 
     def fit(self, X: Matrix, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from counts, documents by terms, and one label of any sortable type per document.
+        """Learn the classes from labelled documents.
 
-        A document with a `sample_weight` of w counts as w copies of it.
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense.
+        y : sequence of n_documents labels
+            The class of each document, of any sortable type.
+        sample_weight : array of shape (n_documents,), optional
+            A document of weight w counts as w copies of it.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         return self._fit(X, y, None, sample_weight, reset=True)
 
     def partial_fit(self, X: Matrix, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from one more batch; the result is that of one `fit` on all of them, to rounding.
+        """Learn from one more batch of labelled documents.
 
-        A batch may bring new classes. `classes` adds ones that no batch has shown yet.
+        The result is that of one `fit` on all the batches, up to rounding.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, with the same columns in every batch.
+        y : sequence of n_documents labels
+            The class of each document, of any sortable type. A batch may bring new classes.
+        classes : iterable of labels, optional
+            Classes to add, even though no batch has shown them yet.
+        sample_weight : array of shape (n_documents,), optional
+            A document of weight w counts as w copies of it.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         return self._fit(X, y, classes, sample_weight, reset=not self.__sklearn_is_fitted__())
 
     def predict(self, X: Matrix) -> Array:
-        """Each document's likeliest class."""
+        """Return each document's likeliest class.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense, with the columns of the fit.
+
+        Returns
+        -------
+        array of shape (n_documents,)
+            Values of `classes_`. The first class wins a tie.
+        """
         with Runner(self.n_threads) as runner:
             rows = self._sublinear_tf(self._validate_counts(X, runner))
             labels, _ = self._scorer().best(rows, runner)
         return self.classes_[labels]
 
     def predict_proba(self, X: Matrix) -> Floats:
-        """The probability of each class, of shape (n_documents, n_classes); rows sum to 1."""
+        """Return the posterior probability of each class for each document.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense, with the columns of the fit.
+
+        Returns
+        -------
+        float32 array of shape (n_documents, n_classes)
+            The columns are in the order of `classes_`, and rows sum to 1.
+        """
         with Runner(self.n_threads) as runner:
             rows = self._sublinear_tf(self._validate_counts(X, runner))
             return self._scorer().posteriors(rows, runner)[0]
 
     def score(self, X: Matrix, y: Any, sample_weight: Any = None) -> float:
-        """The share of the documents, or of their weight, that `predict` gets right."""
+        """Return the accuracy of `predict` on labelled documents.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense, with the columns of the fit.
+        y : sequence of n_documents labels
+            The true class of each document.
+        sample_weight : array of shape (n_documents,), optional
+            A document of weight w counts as w copies of it.
+
+        Returns
+        -------
+        float
+            The share of the documents, or of their weight, that get the right class.
+        """
         predicted = self.predict(X)
         if not len(predicted):
             raise ValueError("X has no documents, so there is nothing to score.")

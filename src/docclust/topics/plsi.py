@@ -34,15 +34,20 @@ class PLSI(Admixture):
     Parameters
     ----------
     n_components : int, default 10
+        The number of topics.
     background : float or bool, default 0
         The share of every document, at most 0.99, that comes from a fixed topic with the frequencies of
         the whole collection. It soaks up common words. True means 0.5.
     max_iter : int, default 200
+        The most iterations to run after the initialisation.
     tol : float, default 1e-4
         Stop once an iteration adds less than this to the mean log probability of a word.
     random_state : int, Generator, RandomState or None, default 0
+        The same seed gives the same result at any number of threads.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
     progress : bool or callable, default False
+        True shows a progress bar. A callable is called with (stage, done, total).
 
     Attributes
     ----------
@@ -51,10 +56,19 @@ class PLSI(Admixture):
     shares_ : array of shape (n_components,)
         Each topic's share of the words that did not come from the background.
     background_ : array of shape (n_terms,)
+        The probability of each term in the background topic.
     background_share_ : float
-    objectives_ : array
+        The share of every document that comes from the background topic.
+    objectives_ : array of shape (n_kept_iterations,)
         The mean log probability of a word, before each iteration that was kept.
     n_iter_ : int
+        The number of iterations that were run after the initialisation.
+    terms_ : list of str, or None
+        The names of the columns, if `fit` was given them.
+    n_features_in_ : int
+        The number of columns in the fit.
+    feature_names_in_ : array of shape (n_features_in_,)
+        The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
     --------

@@ -26,12 +26,22 @@ class Unigram(TopicModel):
     Parameters
     ----------
     smoothing : float, default 0.1
-        Added to the count of every term.
+        The pseudo-count that is added to every term.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
 
     Attributes
     ----------
     components_ : float32 array of shape (1, n_terms)
+        The probability of each term.
+    shares_ : array of shape (1,)
+        The share of the one topic, which is 1.
+    terms_ : list of str, or None
+        The names of the columns, if `fit` was given them.
+    n_features_in_ : int
+        The number of columns in the fit.
+    feature_names_in_ : array of shape (n_features_in_,)
+        The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
     --------
@@ -44,7 +54,18 @@ class Unigram(TopicModel):
         self.n_threads = n_threads
 
     def transform(self, X: Matrix) -> Floats:
-        """A column of ones: every document is wholly in the one topic."""
+        """Return each document's topic proportions.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense, with the columns of the fit.
+
+        Returns
+        -------
+        float32 array of shape (n_documents, 1)
+            A column of ones, since every document is wholly in the one topic.
+        """
         with Runner(self.n_threads) as runner:
             return np.ones((self._validate_counts(X, runner).n_rows, 1), np.float32)
 
@@ -69,14 +90,19 @@ class UnigramMixture(TopicModel):
     Parameters
     ----------
     n_components : int, default 10
+        The number of topics.
     smoothing : float, default 0.1
-        Added to the count of every term in every topic.
+        The pseudo-count that is added to every term in every topic.
     max_iter : int, default 100
+        The most iterations to run after the initialisation.
     tol : float, default 1e-4
         Stop once an iteration adds less than this to the objective.
     random_state : int, Generator, RandomState or None, default 0
+        The same seed gives the same result at any number of threads.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
     progress : bool or callable, default False
+        True shows a progress bar. A callable is called with (stage, done, total).
 
     Attributes
     ----------
@@ -84,9 +110,16 @@ class UnigramMixture(TopicModel):
         The probability of each term in each topic.
     shares_ : array of shape (n_components,)
         The prior probability of each topic.
-    objectives_ : array
+    objectives_ : array of shape (n_kept_iterations,)
         The log likelihood plus the log prior that smoothing stands for, per word. It never falls.
     n_iter_ : int
+        The number of iterations that were run after the initialisation.
+    terms_ : list of str, or None
+        The names of the columns, if `fit` was given them.
+    n_features_in_ : int
+        The number of columns in the fit.
+    feature_names_in_ : array of shape (n_features_in_,)
+        The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
     --------
@@ -115,16 +148,51 @@ class UnigramMixture(TopicModel):
         self.progress = progress
 
     def transform(self, X: Matrix) -> Floats:
-        """The probability of each topic, of shape (n_documents, n_components); rows sum to 1."""
+        """Return the posterior probability of each topic for each document.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense, with the columns of the fit.
+
+        Returns
+        -------
+        float32 array of shape (n_documents, n_components)
+            Rows sum to 1. An empty document gets `shares_`.
+        """
         return self._posteriors(X)[0]
 
     def predict(self, X: Matrix) -> Labels:
-        """Each document's likeliest topic; the lowest wins a tie, and an empty document gets -1."""
+        """Return each document's likeliest topic.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense, with the columns of the fit.
+
+        Returns
+        -------
+        int32 array of shape (n_documents,)
+            The lowest topic wins a tie, and an empty document gets -1.
+        """
         probabilities, rows = self._posteriors(X)
         return np.where(row_nnz(rows), probabilities.argmax(axis=1), -1).astype(np.int32)
 
     def fit_predict(self, X: Matrix, y: object = None) -> Labels:
-        """Fit, and return `predict(X)`."""
+        """Learn the topics, and return each document's likeliest.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_documents, n_terms)
+            Term counts, sparse or dense.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        int32 array of shape (n_documents,)
+            The same as `fit(X).predict(X)`.
+        """
         return self.fit(X).predict(X)
 
     def _make_table(self) -> PaddedMatrix:

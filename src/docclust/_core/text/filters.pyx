@@ -18,6 +18,10 @@ cdef enum:
     # Bits of a listed word's traits: a lone letter, and a word whose capitals are told apart.
     LETTER_BIT = 1
     CASED_BIT = 2
+    # A trait that every token has: a sign beside it matters.
+    SIGN_BIT = 4
+    # The most tokens that are screened at once.
+    BATCH = 256
     # A negation is a term only in a document with at most this many content words. In longer ones it would
     # split a subject by its wording: "card not working" from "card was declined".
     MAX_CONTENT_WORDS = 4
@@ -42,12 +46,14 @@ cdef enum:
 
 LETTER, CASED = LETTER_BIT, CASED_BIT
 
-# By byte: the traits for which a token that starts with it needs a closer look.
+# By byte: the traits for which a token needs a closer look if that byte is its first, or the one before or
+# after it. The signs are those that start a hashtag or join two tokens; 0xE2 begins the hyphen U+2010.
 cdef uint8_t WATCHED[256]
-WATCHED = [LETTER | (CASED if chr(byte).isupper() and byte < 128 else 0) for byte in range(256)]
-# By byte: whether it can join a token to the next. The last begins the hyphen U+2010.
-cdef uint8_t JOINS[256]
-JOINS = [byte in b"-:&\xe2" for byte in range(256)]
+cdef uint8_t BEFORE[256]
+cdef uint8_t AFTER[256]
+WATCHED = [CASED if c"A" <= byte <= c"Z" else 0 for byte in range(256)]
+BEFORE = [0 if byte == c" " else LETTER | (SIGN_BIT if byte == c"#" else 0) for byte in range(256)]
+AFTER = [0 if byte == c" " else LETTER | (SIGN_BIT if byte in b"-:&\xe2" else 0) for byte in range(256)]
 
 
 @cython.final
@@ -70,6 +76,7 @@ cdef class TokenFilter:
     cdef int64_t* ends
     cdef Py_ssize_t first, stop  # the tokens of the document in hand
     cdef Py_ssize_t first_byte
+    cdef Py_ssize_t chain_end  # the end of the last chain of groups that was tested for a serial number
 
     def __init__(self, Lexicon words, traits, variants, stop_languages, negator_languages):
         self.words, self.traits, self.variants = words, traits, variants
@@ -97,27 +104,46 @@ cdef class TokenFilter:
         return negations[:n_negations].copy()
 
     cdef int _filter_document(self) except -1 nogil:
+        cdef Py_ssize_t suspects[BATCH + 1]
+        cdef Py_ssize_t i, first = self.first
+        self.chain_end = 0
+        while first < self.stop:
+            for i in range(self._find_suspects(first, min(first + BATCH, self.stop), suspects)):
+                self._filter_token(suspects[i])
+            first += BATCH
+        return 0
+
+    cdef inline Py_ssize_t _find_suspects(self, Py_ssize_t first, Py_ssize_t stop,
+                                          Py_ssize_t* suspects_out) noexcept nogil:
+        """List the tokens that a rule may apply to, with no branch on any, and return their number."""
         cdef const uint8_t* text = self.text
         cdef const uint8_t* traits = &self.traits[0]
         cdef const int64_t* starts = self.starts
-        cdef int32_t* tokens = self.tokens
+        cdef const int32_t* tokens = self.tokens
         cdef int32_t n_listed = self.n_listed
-        cdef Py_ssize_t at, start, chain_end = 0
-        cdef uint8_t watched
-        for at in range(self.first, self.stop):
+        cdef Py_ssize_t at, start, n_suspects = 0
+        cdef uint8_t around
+        for at in range(first, stop):
             start = starts[2 * at]
-            if JOINS[text[starts[2 * at + 1]]] and at + 1 < self.stop and tokens[at] != NO_WORD:
-                if at >= chain_end:
-                    chain_end = self._drop_serial_number(at)
-                self._join_next(at)
-            if text[max(start - 1, 0)] == c"#":
-                self._mark_hashtag(at)
-            watched = traits[min(tokens[at], n_listed)] & WATCHED[text[start]]
-            if watched:
-                if watched & LETTER_BIT and not self._stands_alone(at):
-                    tokens[at] = NO_WORD
-                elif watched & CASED_BIT:
-                    self._mark_capitals(at)
+            around = BEFORE[text[max(start - 1, 0)]] | WATCHED[text[start]] | AFTER[text[starts[2 * at + 1]]]
+            suspects_out[n_suspects] = at
+            n_suspects += around & (traits[min(tokens[at], n_listed)] | SIGN_BIT) != 0
+        return n_suspects
+
+    cdef inline int _filter_token(self, Py_ssize_t at) except -1 nogil:
+        cdef Py_ssize_t start = self.starts[2 * at]
+        cdef uint8_t traits
+        if AFTER[self.text[self.ends[2 * at]]] & SIGN_BIT and at + 1 < self.stop and self.tokens[at] != NO_WORD:
+            if at >= self.chain_end:
+                self.chain_end = self._drop_serial_number(at)
+            self._join_next(at)
+        if self.text[max(start - 1, 0)] == c"#":
+            self._mark_hashtag(at)
+        traits = self.traits[min(self.tokens[at], self.n_listed)]
+        if traits & LETTER_BIT and not self._stands_alone(at):
+            self.tokens[at] = NO_WORD
+        elif traits & WATCHED[self.text[start]]:
+            self._mark_capitals(at)
         return 0
 
     cdef Py_ssize_t _find_negations(self, int64_t* negations_out) noexcept nogil:
@@ -265,7 +291,9 @@ cdef class TokenFilter:
         return c"A" <= self.text[self.starts[2 * at]] <= c"Z"
 
     cdef inline bint _is_upper(self, Py_ssize_t at) noexcept nogil:
-        return self._size(at) > 1 and self._count_within(at, c"A", c"Z") == self._size(at)
+        if self._size(at) < 2 or self.text[self.starts[2 * at] + 1] > c"Z":
+            return False
+        return self._count_within(at, c"A", c"Z") == self._size(at)
 
     cdef inline bint _is_hexadecimal(self, Py_ssize_t at) noexcept nogil:
         return self._count_within(at, c"a", c"f") + self._count_within(at, c"A", c"F") == self._size(at)

@@ -41,11 +41,16 @@ cdef class Lexicon:
 cdef inline Slot short_key(const uint8_t* text, Py_ssize_t size, uint64_t set_bits) noexcept nogil:
     """The key of a short string, with `set_bits` set in it. This always reads INLINE_BYTES bytes."""
     cdef Slot key
-    cdef uint64_t ones = ~(<uint64_t>0)
+    cdef Slot mask
+    # The first `size` of the bytes from here on have all their bits set, and the rest have none.
+    cdef const char* mask_bytes = b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\0\0\0\0\0\0\0\0\0\0\0\0"
+    mask_bytes += INLINE_BYTES - size
+    memcpy(&mask.head, mask_bytes, 8)
+    memcpy(&mask.tail, mask_bytes + 8, 4)
     memcpy(&key.head, text, 8)
     memcpy(&key.tail, text + 8, 4)
-    key.head = (key.head | set_bits) & ones >> 8 * (8 - min(size, 8))
-    key.tail = <uint32_t>((key.tail | set_bits) & ones >> 32 >> 8 * (INLINE_BYTES - max(size, 8)))
+    key.head = (key.head | set_bits) & mask.head
+    key.tail = (key.tail | <uint32_t>set_bits) & mask.tail
     return key
 
 

@@ -1,19 +1,20 @@
 """The tokenizer: cuts UTF-8 text into case-folded words, and numbers them.
 
-`_scan_run` holds the rules. `_scan_text` finds runs of word bytes 64 bytes at a time, and takes a shortcut
+`_scan_run` holds the rules. `_scan_text` finds all the runs of word bytes in a chunk, and takes a shortcut
 for the common run: a short word of ASCII letters and digits.
 """
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memmove
 
 from docclust._core.simd cimport cpu
-from docclust._core.simd.cpu cimport lowest_bit
+from docclust._core.simd.cpu cimport lowest_bit, prefetch
 from docclust._core.text.hashing cimport hash_bytes, hash_short
 from docclust._core.text.lexicon cimport (
-    INLINE_BYTES, Lexicon, Slot, intern_key, key_of, prefetch_slot, short_key,
+    INLINE_BYTES, LONG_STRING, Lexicon, Slot, first_slot, intern_key, key_of, short_key,
 )
+from docclust._core.text.spelling cimport first_bits
 from docclust._core.text.strings cimport Strings
 
 import numpy as np
@@ -39,7 +40,8 @@ cdef enum:
 cdef enum:
     MAX_WORD_BYTES = 100  # bytes; the rest of a longer word is skipped
     WORD_CAPACITY = 256  # two unspaced characters of MAX_WORD_BYTES each, and padding
-    BATCH = 256
+    BATCH = 128
+    CHUNK_BYTES = 1024  # runs are found in this much text at a time; a multiple of 64
 
 
 cdef struct Character:
@@ -57,6 +59,19 @@ cdef struct Word:
 cdef struct PendingToken:
     Slot key  # its id holds the size
     Py_ssize_t token
+    uint64_t slot  # where the search for the key starts
+
+
+cdef struct Runs:  # of word bytes, in one chunk
+    uint16_t edges[CHUNK_BYTES + 8]  # each run's start, and then its end
+    uint64_t special[CHUNK_BYTES >> 6]  # a bit for each word byte that is no ASCII letter or digit
+
+
+# By byte: the positions of its set bits, and their number.
+cdef uint16_t BIT_POSITIONS[256][8]
+cdef uint8_t BIT_COUNTS[256]
+BIT_POSITIONS = [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)]
+BIT_COUNTS = [byte.bit_count() for byte in range(256)]
 
 
 @cython.final
@@ -78,7 +93,8 @@ cdef class Scanner:
     cdef int64_t* spans
     cdef int64_t* unnormalized
     cdef Py_ssize_t n_unnormalized, n_tokens, n_pending
-    cdef PendingToken pending[BATCH + 32]  # short words whose slots are on their way into the cache
+    cdef PendingToken pending[BATCH + (CHUNK_BYTES >> 1) + 1]  # short words whose slots are being fetched
+    cdef Runs runs
 
     def __init__(self, Lexicon words, const uint64_t[::1] table, look_up, bint symbols=False,
                  bint ideographs=False):
@@ -120,37 +136,50 @@ cdef class Scanner:
         return tokens[:self.n_tokens], offsets, unnormalized[:self.n_unnormalized], spans
 
     cdef inline int _scan_text(self, Py_ssize_t at, Py_ssize_t stop) except -1 nogil:
-        cdef ByteClasses classes
-        cdef uint64_t inside, run_starts, run_ends
-        cdef Py_ssize_t first, size, following, min_size = 1 if self.symbols else 2
+        cdef Py_ssize_t n_edges, run, end
         while at < stop:
-            classes = dc_classify(cpu.avx2, self.text + at)
-            inside = classes.plain | classes.special
-            if stop - at < 64:
-                inside &= (<uint64_t>1 << stop - at) - 1
-            # A run that reaches the window's edge gets no end bit here, and starts the next window.
-            run_starts = inside & ~(inside << 1)
-            run_ends = ~inside & inside << 1
-            while run_ends:
-                first = lowest_bit(run_starts)
-                size = lowest_bit(run_ends) - first
-                run_starts &= run_starts - 1
-                run_ends &= run_ends - 1
-                if size > INLINE_BYTES or classes.special >> first << 64 - size:
-                    self._scan_run(at + first, at + first + size)
-                else:
-                    # Bit 5 lowers a letter and is already set in a digit. A word too short is overwritten.
-                    self._enqueue(short_key(self.text + at + first, size, 0x2020202020202020ULL), size,
-                                  at + first, at + first + size, size >= min_size)
+            n_edges = _find_runs(self.text + at, stop - at, &self.runs)
+            run = 0
+            while True:
+                run = self._take_short_words(at, run, n_edges // 2)
+                if run == n_edges // 2:
+                    break
+                self._scan_run(at + self.runs.edges[2 * run], at + self.runs.edges[2 * run + 1])
+                run += 1
             if self.n_pending >= BATCH:
                 self._flush()
-            if run_starts == 1:
-                following = self._end_of_run(at + 64, stop)
-                self._scan_run(at, following)
-                at = following
-            else:
-                at += lowest_bit(run_starts) if run_starts else 64
+            if n_edges % 2 == 0:
+                at += CHUNK_BYTES
+            else:  # the last run reaches the chunk's end
+                end = self._end_of_run(at + CHUNK_BYTES, stop)
+                self._scan_run(at + self.runs.edges[n_edges - 1], end)
+                at = end
         return 0
+
+    cdef inline Py_ssize_t _take_short_words(self, Py_ssize_t at, Py_ssize_t run,
+                                             Py_ssize_t n_runs) noexcept nogil:
+        """Queue the runs from this one on, up to the first that is no short ASCII word. Return that one."""
+        cdef const uint8_t* text = self.text + at
+        cdef PendingToken* pending = &self.pending[self.n_pending]
+        cdef int64_t* spans = self.spans
+        cdef Py_ssize_t first, end, token = self.n_tokens, min_size = 1 if self.symbols else 2
+        cdef Py_ssize_t special = _next_special(&self.runs, run, n_runs)
+        cdef bint keep
+        while run < n_runs:
+            first, end = self.runs.edges[2 * run], self.runs.edges[2 * run + 1]
+            if end - first > INLINE_BYTES or end > special:
+                break
+            # Bit 5 lowers a letter and is already set in a digit. A word too short is overwritten.
+            _enqueue(self.words, short_key(text + first, end - first, 0x2020202020202020ULL), end - first,
+                     token, pending)
+            if spans:
+                spans[2 * token], spans[2 * token + 1] = at + first, at + end
+            keep = end - first >= min_size
+            pending += keep
+            token += keep
+            run += 1
+        self.n_pending, self.n_tokens = pending - &self.pending[0], token
+        return run
 
     cdef Py_ssize_t _end_of_run(self, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
         cdef ByteClasses classes
@@ -161,30 +190,26 @@ cdef class Scanner:
             at += 64
         return stop
 
-    cdef inline void _enqueue(self, Slot key, Py_ssize_t size, Py_ssize_t start, Py_ssize_t end,
-                              bint keep) noexcept nogil:
-        if self.hashes:
-            self.hashes[self.n_tokens] = hash_short(key, size)
-        else:
-            key.id = <int32_t>size
-            prefetch_slot(self.words, key)
-            self.pending[self.n_pending].key = key
-            self.pending[self.n_pending].token = self.n_tokens
-            self.n_pending += keep
-        self._advance(start, end, keep)
-
-    cdef inline void _advance(self, Py_ssize_t start, Py_ssize_t end, bint keep) noexcept nogil:
-        if self.spans:
-            self.spans[2 * self.n_tokens], self.spans[2 * self.n_tokens + 1] = start, end
-        self.n_tokens += keep
-
     cdef int _flush(self) except -1 nogil:
-        cdef Py_ssize_t i
-        cdef Slot key
-        for i in range(self.n_pending):
-            key = self.pending[i].key
-            self.tokens[self.pending[i].token] = intern_key(self.words, key, self.text, key.id)
+        """Number the pending tokens."""
+        cdef PendingToken* pending = self.pending
+        cdef int32_t* tokens = self.tokens
+        cdef Py_ssize_t i, n_pending = self.n_pending
+        cdef Slot* slots = self.words.slots
+        cdef Slot* slot
         self.n_pending = 0
+        if self.hashes:
+            for i in range(n_pending):
+                self.hashes[pending[i].token] = hash_short(pending[i].key, pending[i].key.id)
+            return 0
+        for i in range(n_pending):
+            # If the table has grown since, this is some other slot of it, and the full search follows.
+            slot = slots + pending[i].slot
+            if slot.head == pending[i].key.head and slot.tail == pending[i].key.tail:
+                tokens[pending[i].token] = slot.id
+            else:
+                tokens[pending[i].token] = intern_key(self.words, pending[i].key, NULL, pending[i].key.id)
+                slots = self.words.slots
         return 0
 
     cdef inline int _emit(self, Word* word, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
@@ -200,12 +225,14 @@ cdef class Scanner:
             self.hashes[self.n_tokens] = hash_bytes(word, size)
             if unnormalized:
                 self.tokens[self.n_tokens] = intern_key(self.words, key, word, size)
-            self._advance(start, end, True)
-        elif size <= INLINE_BYTES:
-            self._enqueue(key, size, start, end, True)
-        else:
+        elif key.tail == LONG_STRING:
             self.tokens[self.n_tokens] = intern_key(self.words, key, word, size)
-            self._advance(start, end, True)
+        else:
+            _enqueue(self.words, key, size, self.n_tokens, &self.pending[self.n_pending])
+            self.n_pending += 1
+        if self.spans:
+            self.spans[2 * self.n_tokens], self.spans[2 * self.n_tokens + 1] = start, end
+        self.n_tokens += 1
         if self.n_pending >= BATCH:
             self._flush()
         return 0
@@ -357,6 +384,50 @@ cdef class Scanner:
         if n_read == 1 and not emitted:
             self._emit(&bigram, start, at)
         return at
+
+
+cdef inline Py_ssize_t _find_runs(const uint8_t* text, Py_ssize_t size, Runs* out) noexcept nogil:
+    """Find the runs in the first chunk of `size` bytes, and return the number of their edges.
+
+    As in simdjson (Langdale and Lemire, 2019), positions are decoded from bit masks with no branch on them.
+    """
+    cdef ByteClasses classes
+    cdef uint64_t inside, edges, carry = 0
+    cdef Py_ssize_t window, eighth, bit, n_edges = 0
+    cdef uint16_t positions[8]
+    for window in range(min(size // 64 + 1, CHUNK_BYTES // 64)):
+        classes = dc_classify(cpu.avx2, text + 64 * window)
+        out.special[window] = classes.special
+        inside = (classes.plain | classes.special) & first_bits(size - 64 * window)
+        edges = inside ^ (inside << 1 | carry)
+        carry = inside >> 63
+        for eighth in range(8):
+            for bit in range(8):
+                positions[bit] = BIT_POSITIONS[edges & 255][bit] + <uint16_t>(64 * window + 8 * eighth)
+            memcpy(&out.edges[n_edges], positions, sizeof(positions))
+            n_edges += BIT_COUNTS[edges & 255]
+            edges >>= 8
+    return n_edges
+
+
+cdef inline Py_ssize_t _next_special(const Runs* runs, Py_ssize_t run, Py_ssize_t n_runs) noexcept nogil:
+    """The position of the first special byte from this run on; CHUNK_BYTES if the whole runs have none."""
+    if run == n_runs:
+        return CHUNK_BYTES
+    cdef Py_ssize_t window = runs.edges[2 * run] >> 6, last_window = runs.edges[2 * n_runs - 1] >> 6
+    cdef uint64_t special = runs.special[window] & ~first_bits(runs.edges[2 * run] & 63)
+    while not special and window < last_window:
+        window += 1
+        special = runs.special[window]
+    return 64 * window + lowest_bit(special) if special else CHUNK_BYTES
+
+
+cdef inline void _enqueue(Lexicon words, Slot key, Py_ssize_t size, Py_ssize_t token,
+                          PendingToken* out) noexcept nogil:
+    cdef uint64_t slot = first_slot(words, key)
+    prefetch(words.slots + slot)
+    key.id = <int32_t>size
+    out[0] = PendingToken(key, token, slot)
 
 
 cdef inline bint _is_regional(const uint8_t* text) noexcept nogil:

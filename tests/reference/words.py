@@ -79,22 +79,26 @@ def identify(ids):
     return winners, winners == ENGLISH or (best >= scores[0] + 3 and best >= second + 2)
 
 
-def to_terms(tokens, language, stop_languages, term_of_word, parts):
-    terms = []
-    for word in tokens:
-        if word == -(2**31):
-            continue
-        if word < 0:
-            terms.append(-1 - word)
-        elif term_of_word[word] < -1:
-            terms += parts[-2 - term_of_word[word]]
-        elif term_of_word[word] >= 0 and not stop_languages[min(word, len(stop_languages) - 1)] & language:
-            terms.append(term_of_word[word])
-    return terms
+def to_terms(tokens, negations, language, stop_languages, negator_languages, term_of_word, negated, parts):
+    """Return (terms, length). `negations` maps a negator's position to that of the word that it negates."""
+    terms, length = [], 0
+    for at, word in enumerate(tokens):
+        term = term_of_word[word]
+        is_stop_word = stop_languages[min(word, len(stop_languages) - 1)] & language
+        length += not is_stop_word and term != -2
+        if at in negations and negator_languages[word] & language:
+            plain = term_of_word[tokens[negations[at]]]
+            terms += [negated[plain]] if plain >= 0 and negated[plain] >= 0 else []
+        elif term < -2:
+            terms += parts[-3 - term]
+        elif term >= 0 and not is_stop_word:
+            terms.append(term)
+    return terms, length
 
 
-def content_length(tokens, language, stop_languages, is_word):
-    return len(to_terms(tokens, language, stop_languages, [0 if one else -1 for one in is_word], []))
+def split_broken(compound, known, function_words):
+    joined, halves = compound.replace("-", ""), compound.split("-")
+    return halves if joined not in known and set(halves) <= known | function_words else [joined]
 
 
 def filtered(text):

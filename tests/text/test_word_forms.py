@@ -240,3 +240,24 @@ def test_a_rare_negation_is_read_alike_in_the_fit_and_after():
         counts, n_unknown = corpus.featurizer.read(texts, runner)
     assert (to_matrix(counts) != to_matrix(corpus.counts)).nnz == 0
     assert n_unknown.tolist() == corpus.n_unknown.tolist()
+
+
+@pytest.mark.parametrize("vectorizer", [None, TermCounter(min_df=2)])
+def test_every_counter_reports_its_unknown_words(vectorizer):
+    corpus = read_corpus(["the cat purrs", "a cat naps, naps"], Runner(1), vectorizer=vectorizer, clean=False)
+    assert corpus.n_unknown.tolist() == [1, 2]
+    assert corpus.featurizer.read(["the cat", "cat, dog and zebra"], Runner(1))[1].tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("kind", ["string", "large_string"])
+@pytest.mark.parametrize("vectorizer", [None, TermCounter(), TermCounter(tokenizer=str.split)])
+def test_arrow_columns_are_read_as_their_texts_are(kind, vectorizer):
+    pyarrow = pytest.importorskip("pyarrow")
+    texts = ["cats nap", "<b>café</b> cats", None, "", "café dogs", "dogs nap"]
+    featurizer = read_corpus(texts, Runner(1), vectorizer=vectorizer).featurizer
+    array = pyarrow.array(texts, kind)
+    chunks = [array[:0], array[1:], array[4:], pyarrow.array([None], kind), pyarrow.array([""], kind)]
+    for column in (*chunks, pyarrow.chunked_array(chunks)):
+        found, expected = (featurizer.read(given, Runner(1)) for given in (column, column.to_pylist()))
+        assert to_matrix(found[0]).toarray().tolist() == to_matrix(expected[0]).toarray().tolist()
+        assert found[1].tolist() == expected[1].tolist()

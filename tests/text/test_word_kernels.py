@@ -5,12 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docclust._base.matrix import offsets_of
+from docclust._base.threads import Runner
+from docclust._core.sparse.rows import Rows
 from docclust._core.text import counting
 from docclust._core.text.conflation import SpellingIndex, classify, components, learn_rules
 from docclust._core.text.languages import count_words
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import pack
+from docclust.text.compounds import split_compounds
 from docclust.text.listed_words import listed_words
+from docclust.text.tally import Counted
 from docclust.text.token_streams import WordReader
 from docclust.text.word_forms import SuffixRules
 from tests.reference import words as reference
@@ -143,24 +147,43 @@ def test_components_match_the_oracle(edges):
     assert components(12, left, right).tolist() == reference.components(12, edges)
 
 
-TOKENS = st.integers(-2, 6) | st.just(counting.NO_TOKEN)
-
-
-@given(st.lists(st.tuples(st.lists(TOKENS, max_size=9), st.integers(1, 3)), min_size=1))
+@given(st.lists(st.tuples(st.lists(st.integers(0, 7), max_size=9), st.integers(1, 3)), min_size=1))
 def test_terms_match_the_oracle(documents):
     rows, languages = zip(*documents, strict=True)
-    stop_languages, term_of_word, parts = [1, 2, 0], [4, 5, -1, 6, -2, -3, -4], [[], [1], [2, 3] * 9]
-    part_terms, part_offsets = ragged(parts)
-    tables = np.array(stop_languages, np.uint32), np.array(term_of_word, np.int32), part_offsets, part_terms
-    terms, offsets = counting.to_terms(*ragged(rows), np.array(languages, np.uint32), *tables)
-    expected = [reference.to_terms(*document, stop_languages, term_of_word, parts) for document in documents]
-    assert [row.tolist() for row in np.split(terms, offsets[1:-1])] == expected
+    stops, negators, negated = [1, 2, 0], [0, 2, 0], [-1, -1, -1, -1, 0, -1, 3]
+    term_of_word, parts = [4, 5, -1, 6, -2, -3, -4, -5], [[], [1], [2, 3] * 9]
+    tokens, offsets = ragged(rows)
+    # The word 1 negates the next one.
+    own = [{at: at + 1 for at, word in enumerate(row[:-1]) if word == 1} for row in rows]
+    negations = [
+        np.add(pair, first) for first, one in zip(offsets, own, strict=False) for pair in one.items()
+    ]
+    masks = (np.array(mask, np.uint32) for mask in (languages, stops, negators))
+    tables = np.array(term_of_word, np.int32), np.array(negated, np.int32), *ragged(parts)[::-1]
+    negations = np.array(negations, np.int64).reshape(-1, 2)
+    terms, ends, lengths = counting.to_terms(tokens, offsets, negations, *masks, *tables)
+    found = zip([row.tolist() for row in np.split(terms, ends[1:-1])], lengths, strict=True)
+    assert list(found) == [
+        reference.to_terms(row, pairs, language, stops, negators, term_of_word, negated, parts)
+        for row, pairs, language in zip(rows, own, languages, strict=True)
+    ]
 
 
-@given(st.lists(st.tuples(st.lists(st.integers(0, 4), max_size=9), st.integers(1, 3)), min_size=1))
-def test_content_lengths_match_the_oracle(documents):
-    rows, languages = zip(*documents, strict=True)
-    stop_languages, is_word = [1, 2, 0], [1, 1, 0, 1, 0]
-    tables = np.array(stop_languages, np.uint32), np.array(is_word, np.uint8)
-    lengths = counting.content_lengths(*ragged(rows), np.array(languages, np.uint32), *tables)
-    assert lengths.tolist() == [reference.content_length(*one, stop_languages, is_word) for one in documents]
+@given(st.lists(st.tuples(st.lists(st.integers(1, 4), max_size=9), st.integers(0, 30)), min_size=1))
+def test_unknown_terms_are_what_the_counts_leave_of_the_lengths(documents):
+    rows, lengths = zip(*documents, strict=True)
+    data, indptr = ragged(rows)
+    counted = Counted(Rows(data.astype(np.float32), data, indptr, 5), np.array(lengths, np.int32))
+    assert counted.n_unknown(Runner(1)).tolist() == [max(length - sum(row), 0) for row, length in documents]
+
+
+HALVES = st.sampled_from(["the", "me", "é", "ab", "cd", "abcd", ""])
+
+
+@given(st.lists(st.lists(HALVES, min_size=2, max_size=3).map("-".join) | st.just("#ab_cd")), st.sets(HALVES))
+def test_compounds_match_the_oracle(compounds, known):
+    parts = split_compounds(pack(compounds), lambda words: np.isin(words.tolist(), list(known)))
+    assert parts.tolist() == [
+        ["ab", "cd"] if compound[0] == "#" else reference.split_broken(compound, known, {"the", "me"})
+        for compound in compounds
+    ]

@@ -10,6 +10,7 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels
 from docclust._core.search.ranking import ScoreAccumulator
 from docclust._core.sparse.rows import Rows
+from docclust._core.text.strings import pack
 from docclust.search.expansion import Expansion
 from docclust.text.analyzer import Reader
 from docclust.text.featurizer import Featurizer
@@ -96,7 +97,7 @@ class Searcher:
 
     def search(self, queries: list[Any], tokenized: bool, scores_out: Floats, docs_out: Labels) -> None:
         """Write a row of hits for each query, best first."""
-        counts = self._reader.count(queries, tokenized)
+        counts, _ = self._reader.count(queries if tokenized else pack(queries))
         if counts.n_columns > self._n_cached_terms:
             self._look_up_new_terms(counts.n_columns)
         self._accumulator.top_k(counts, self._term_ids, 0, len(queries), scores_out, docs_out, sort=True)

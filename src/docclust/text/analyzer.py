@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from itertools import chain, compress
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -123,16 +123,15 @@ class Reader:
         self._resolve(new_ids(tokens[unnormalized], self._n_resolved))
         return tokens, offsets, spans
 
-    def count(self, documents: list[Any], tokenized: bool) -> Rows:
-        """The documents' counts, with terms in order of first use."""
+    def count(self, documents: Strings | list[list[str]]) -> tuple[Rows, Array]:
+        """Return the counts of texts or of ready tokens, with terms in order of first use, and their sums."""
         analyzer = self._analyzer
-        if tokenized:
+        if isinstance(documents, Strings):
+            tokens, offsets, _ = self.scan(analyzer.clean(documents) if analyzer.clean else documents)
+        else:
             tokens = self.words.ids(pack(list(chain.from_iterable(documents))), add=True)
             offsets = offsets_of(np.fromiter(map(len, documents), np.int64))
             self._resolve(np.empty(0, np.int32))
-        else:
-            texts = pack(documents)
-            tokens, offsets, _ = self.scan(analyzer.clean(texts) if analyzer.clean else texts)
         counting.translate(self.term_of_word, tokens, offsets)
         if analyzer.max_n > 1:
             tokens, offsets = counting.ngrams(self.terms, tokens, offsets, analyzer.min_n, analyzer.max_n)
@@ -140,11 +139,12 @@ class Reader:
         if offsets[-1] > len(self._free_data):
             size = max(offsets[-1], self._slab_size)
             self._free_data, self._free_indices = np.empty(size, np.float32), np.empty(size, np.int32)
+        lengths = offsets[1:] - offsets[:-1]
         counting.count(tokens, offsets, self._frequency_table, self._free_data, self._free_indices)
         nnz = offsets[-1]
         counts = Rows(self._free_data[:nnz], self._free_indices[:nnz], offsets, len(self.terms))
         self._free_data, self._free_indices = self._free_data[nnz:], self._free_indices[nnz:]
-        return counts
+        return counts, lengths
 
     def _resolve(self, unnormalized: Labels) -> None:
         """Find the term of each new word; those in `unnormalized` are not in their normal form yet."""

@@ -169,11 +169,9 @@ def _credit_compounds(statistics: WordStatistics, languages: Array) -> tuple[Arr
     compounds = np.flatnonzero((kinds == COMPOUND) & (frequencies > 0))
     is_met = np.zeros(len(lexicon) + 1, bool)
     is_met[: len(frequencies)] = frequencies > 0
-    parts = split_compounds(
-        lexicon.strings().take(compounds).tolist(), lambda words: is_met[lexicon.ids(words)]
-    )
-    part_ids = lexicon.ids(pack([part for own in parts for part in own]), add=True)
-    sources = compounds.repeat(list(map(len, parts)))
+    parts = split_compounds(lexicon.strings().take(compounds), lambda words: is_met[lexicon.ids(words)])
+    part_ids = lexicon.ids(parts.words, add=True)
+    sources = compounds.repeat(np.diff(parts.offsets))
     n_new = len(lexicon) - len(frequencies)
     frequencies = np.concatenate([frequencies, np.zeros(n_new, frequencies.dtype)])
     languages = np.concatenate([languages, np.zeros(n_new, languages.dtype)])

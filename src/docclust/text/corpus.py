@@ -120,10 +120,11 @@ class Corpus:
             return read_corpus(texts, runner, clean=cleaner is not None, vectorizer=counter)
         latest = as_documents(texts[first:])
         counter = counter.with_words_of(latest, runner, cleaner)
-        counts, n_unknown = counter.count_words([latest], runner, clean=cleaner)
+        featurizer = Featurizer.of(counter, cleaner)
+        counts, n_unknown = featurizer.read(latest.documents, runner)
         earlier = widened(row_range(self.counts, 0, first), counts.n_columns)
         n_unknown = np.append(self.n_unknown[:first], n_unknown)
-        return Corpus(stacked([earlier, counts]), Featurizer.of(counter, cleaner), texts, n_unknown=n_unknown)
+        return Corpus(stacked([earlier, counts]), featurizer, texts, n_unknown=n_unknown)
 
     def to_state(self) -> State:
         """Return all but the featurizer, which its owner saves."""
@@ -207,12 +208,9 @@ def read_corpus(
         if extra_stop_words:
             counter.stop_words = packed_stop_words(counter.stop_words).tolist() + extra_stop_words
         cleaner = learn_cleaner(batch, runner) if clean and not batch.tokenized else None
-        if isinstance(counter, WordCounter):
-            counts, n_unknown = counter.learn_words([batch], runner, report, cleaner)
-            corpus = Corpus(counts, Featurizer.of(counter, cleaner), batch.documents, n_unknown=n_unknown)
-        else:
-            featurizer, counts = Featurizer.learn(counter, [batch], runner, cleaner, report)
-            corpus = Corpus(counts, featurizer, batch.documents)
+        counted = counter._learn([batch], runner, report, cleaner)
+        featurizer = Featurizer.of(counter, cleaner)
+        corpus = Corpus(counted.counts, featurizer, batch.documents, n_unknown=counted.n_unknown(runner))
     n = corpus.counts.n_rows
     if vectors is not None:
         vectors = as_vectors(vectors, n, runner)

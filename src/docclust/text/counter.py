@@ -18,9 +18,9 @@ from docclust._core.sparse.rows import Rows
 from docclust._core.text.strings import Strings, in_order, murmur3, pack
 from docclust.persistence import Field, PersistentEstimator, State
 from docclust.text.analyzer import Analyzer, Clean, Stemmer, Tokenizer
-from docclust.text.documents import Batch, Documents, batches
+from docclust.text.documents import AnyBatch, Documents, batches
 from docclust.text.stop_words import StopWords
-from docclust.text.tally import Tally
+from docclust.text.tally import Counted, Tally
 from docclust.text.vocabulary import Vocabulary, concatenate
 
 
@@ -108,7 +108,7 @@ class TermCounter(PersistentEstimator):
     def fit_transform(self, documents: Documents, y: object = None) -> Matrix:
         """Learn the terms, and return a float32 `csr_array` of documents by terms."""
         with self._refitting(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
-            counts = self._learn(batches(documents), runner, report)
+            counts = self._learn(batches(documents), runner, report).counts
             if counts.n_rows == 0:
                 raise ValueError("There are no documents.")
             if counts.n_columns == 0:
@@ -132,7 +132,8 @@ class TermCounter(PersistentEstimator):
         """Return a float32 `csr_array` of documents by terms; unknown terms are left out."""
         counter = self._with_columns()
         with Runner(self.n_threads) as runner, reporting(self.progress) as report:
-            return to_matrix(counter._finish(counter._count(batches(documents), runner, report), runner))
+            counts = counter._count(batches(documents), runner, report).counts
+            return to_matrix(counter._finish(counts, runner))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The term of each column, as an array of objects. Hashed columns are named by number."""
@@ -190,37 +191,37 @@ class TermCounter(PersistentEstimator):
         self.n_documents_ = 0
 
     def _count(
-        self, batches: Iterable[Batch], runner: Runner, report: Report = silent, clean: Clean = None
-    ) -> Rows:
+        self, batches: Iterable[AnyBatch], runner: Runner, report: Report = silent, clean: Clean = None
+    ) -> Counted:
         tally = Tally(self._analyzer(clean), batches, runner, report)
         if self._n_hashed:
-            counts = tally.matrix(self._hashed_columns, self._n_hashed)
+            counted = tally.matrix(self._hashed_columns, self._n_hashed)
         else:
-            counts = tally.matrix(self._vocabulary.columns_of, len(self._vocabulary))
+            counted = tally.matrix(self._vocabulary.columns_of, len(self._vocabulary))
         if self._n_hashed or self._vocabulary.folding:  # two terms can share a column
-            return as_rows(to_matrix(counts), runner, allow_empty=True)
-        return counts
+            return counted._replace(counts=as_rows(to_matrix(counted.counts), runner, allow_empty=True))
+        return counted
 
     def _hashed_columns(self, terms: Strings) -> Labels:
         return (np.abs(murmur3(terms).view(np.int32).astype(np.int64)) % self._n_hashed).astype(np.int32)
 
     def _learn(
         self,
-        batches: Iterable[Batch],
+        batches: Iterable[AnyBatch],
         runner: Runner,
         report: Report = silent,
         clean: Clean = None,
         *,
         resume: bool = False,
-    ) -> Rows:
+    ) -> Counted:
         """Admit new terms, and return the documents' counts."""
         self._limits(0)  # refuses bad limits before any text is read
         if not (resume and self.__sklearn_is_fitted__()):
             self._start()
         if self.vocabulary is not None or self._n_hashed:
-            counts = self._count(batches, runner, report, clean)
-            self.n_documents_ += counts.n_rows
-            return counts
+            counted = self._count(batches, runner, report, clean)
+            self.n_documents_ += counted.counts.n_rows
+            return counted
         tally = Tally(self._analyzer(clean), batches, runner, report)
         self.n_documents_ += tally.n_documents
         terms, frequencies = tally.merge()

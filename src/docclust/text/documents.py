@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import scipy.sparse
 
-from docclust._base.types import Positions
-from docclust._core.text.strings import text_lengths
+from docclust._base.types import Array, Positions
+from docclust._core.text.strings import Strings, pack, text_lengths
 
 # An iterable or a column whose items are texts, lists of ready tokens, or missing values.
 Documents: TypeAlias = Iterable[Any]
@@ -20,6 +20,8 @@ _BATCH_CHARACTERS = 1 << 25
 _BATCH_DOCUMENTS = 1 << 18
 # The size of a typical ready token, which serves only to cut the work into blocks.
 _CHARACTERS_PER_TOKEN = 6
+# The type of the offsets of each of Arrow's string types.
+_ARROW_OFFSETS = {"string": np.int32, "large_string": np.int64}
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -30,9 +32,49 @@ class Batch(NamedTuple):
     lengths: Positions
     tokenized: bool
 
+    def texts(self, start: int, stop: int) -> Strings:
+        return pack(self.documents[start:stop])
 
-def batches(documents: Documents, name: str = "documents") -> Iterator[Batch]:
+    def block(self, start: int, stop: int) -> Strings | list[list[str]]:
+        """These documents, as packed texts or as ready tokens."""
+        return self.documents[start:stop] if self.tokenized else self.texts(start, stop)
+
+
+class ArrowBatch(NamedTuple):
+    """The texts of an Arrow array, which are UTF-8 already, so that no Python string is made of them."""
+
+    data: Array
+    offsets: Positions
+    lengths: Positions  # in bytes
+    tokenized: bool
+
+    @classmethod
+    def of(cls, array: Any) -> "ArrowBatch":
+        if array.null_count:
+            array = array.fill_null("")  # a missing text may have bytes
+        _, offset_buffer, data_buffer = array.buffers()
+        offsets = np.frombuffer(offset_buffer, _ARROW_OFFSETS[str(array.type)])
+        offsets = offsets[array.offset : array.offset + len(array) + 1].astype(np.int64)
+        return cls(np.frombuffer(data_buffer or b"", np.uint8), offsets, np.diff(offsets), False)
+
+    def texts(self, start: int, stop: int) -> Strings:
+        offsets = self.offsets[start : stop + 1]
+        return Strings(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def block(self, start: int, stop: int) -> Strings:
+        return self.texts(start, stop)
+
+
+# What the counters read.
+AnyBatch: TypeAlias = Batch | ArrowBatch
+
+
+def batches(documents: Documents, name: str = "documents") -> Iterator[AnyBatch]:
     """Cut the input into batches of bounded size, so that a generator is never held whole."""
+    if type(documents).__module__ == "pyarrow.lib" and str(getattr(documents, "type", "")) in _ARROW_OFFSETS:
+        chunks: Any = getattr(documents, "chunks", [documents])
+        yield from (ArrowBatch.of(chunk) for chunk in chunks if len(chunk))
+        return
     items = iter(_as_iterable(documents, name))
     first_row = 0
     size = len(documents) if isinstance(documents, list) else 256

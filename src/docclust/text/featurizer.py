@@ -19,7 +19,7 @@ from docclust.persistence import Field, State, named_state, restore_named
 from docclust.text.analyzer import Analyzer
 from docclust.text.cleaning import Cleaner
 from docclust.text.counter import TermCounter
-from docclust.text.documents import Batch, Documents, batches
+from docclust.text.documents import AnyBatch, Documents, batches
 from docclust.text.embedder import Embedder
 from docclust.text.vectorizer import Vectorizer
 from docclust.text.vocabulary import Vocabulary
@@ -44,13 +44,13 @@ class Featurizer:
     def learn(
         cls,
         counter: TermCounter,
-        documents: Iterable[Batch],
+        documents: Iterable[AnyBatch],
         runner: Runner,
         cleaner: Cleaner | None = None,
         report: Report = silent,
     ) -> tuple["Featurizer", Rows]:
         """Fit `counter` in place. Return the featurizer, and the documents' counts."""
-        counts = counter._learn(documents, runner, report, cleaner)
+        counts = counter._learn(documents, runner, report, cleaner).counts
         return cls.of(counter, cleaner), counts
 
     @classmethod
@@ -81,23 +81,21 @@ class Featurizer:
         return self.counter._analyzer(self.cleaner) if self.counter else Analyzer()
 
     def count(self, documents: Documents, runner: Runner) -> Rows:
+        return self.read(documents, runner)[0]
+
+    def read(self, documents: Documents, runner: Runner) -> tuple[Rows, Array]:
+        """Return the counts, and each document's number of terms that have no column. A matrix has none."""
         if is_matrix(documents):
             counts = as_counts(documents, runner, "documents", allow_empty=True)
             if counts.n_columns != self.n_terms:
                 raise ValueError(f"documents has {counts.n_columns} columns, but the fit had {self.n_terms}.")
-            return counts
+            return counts, np.zeros(counts.n_rows, np.int32)
         if self.counter is None:
             raise TypeError(
                 "The fit was on a count matrix, so new documents must be one with the same columns."
             )
-        return self.counter._count(batches(documents), runner, clean=self.cleaner)
-
-    def read(self, documents: Documents, runner: Runner) -> tuple[Rows, Array]:
-        """Return the counts, and each document's number of words that have no column, if that is known."""
-        if isinstance(self.counter, WordCounter) and not is_matrix(documents):
-            return self.counter.count_words(batches(documents), runner, clean=self.cleaner)
-        counts = self.count(documents, runner)
-        return counts, np.zeros(counts.n_rows, np.int32)
+        counted = self.counter._count(batches(documents), runner, clean=self.cleaner)
+        return counted.counts, counted.n_unknown(runner)
 
     def embed(self, texts: list[Any] | None, runner: Runner) -> Floats | None:
         """Return the embeddings of new documents, if there are both texts and an embedder."""

@@ -22,6 +22,7 @@ from docclust._core.text.strings import Strings, pack
 from docclust.persistence import Field, State
 from docclust.text.characters import is_unspaced
 from docclust.text.passages import min_support
+from docclust.text.vocabulary import blanked
 
 _PATTERNS = Path(__file__).with_name("non_answers.txt")
 # The share of the texts that must be copies of a non-answer that is not listed.
@@ -57,14 +58,12 @@ class NonAnswers:
 
     def blank(self, texts: Strings) -> Strings:
         """Return the texts with the non-answers made empty, or the input itself if there are none."""
-        docs, sizes = self.find(texts), np.diff(texts.offsets)
-        if not sizes[docs].any():
+        docs = self.find(texts)
+        if (texts.offsets[docs] == texts.offsets[docs + 1]).all():
             return texts
         is_kept = np.ones(len(texts), bool)
         is_kept[docs] = False
-        start, stop = texts.offsets[0], texts.offsets[-1]
-        data = np.append(texts.data[start:stop][np.repeat(is_kept, sizes)], texts.data[stop:])
-        return Strings(data, np.append(0, np.cumsum(np.where(is_kept, sizes, 0))))
+        return blanked(texts, is_kept)
 
     def to_state(self) -> State:
         return {"word_keys": self.word_keys, "text_keys": self.text_keys}

@@ -43,7 +43,7 @@ def hashed_words(texts: list[str], runner: Runner) -> Rows:
     The columns do not depend on the collection, so a projection outlives the growth of its vocabulary.
     """
     counter = TermCounter(None, n_features=_N_COLUMNS)
-    return counter._learn([as_documents(texts)], runner)
+    return counter._learn([as_documents(texts)], runner).counts
 
 
 def choose_columns(sample: Rows, runner: Runner) -> Positions:

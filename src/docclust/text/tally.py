@@ -1,5 +1,6 @@
 """Counts a whole collection on all threads, and lays the counts out under the final columns."""
 
+import math
 import threading
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -13,9 +14,10 @@ from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.sparse.rows import Rows, count_kept, renumber
 from docclust._core.sparse.sorting import sort_rows
+from docclust._core.text.counting import uncounted
 from docclust._core.text.strings import Strings, pack
 from docclust.text.analyzer import Analyzer, Reader
-from docclust.text.documents import Batch, as_tokens, token_batch
+from docclust.text.documents import AnyBatch, Batch, as_tokens, token_batch
 
 Result = TypeVar("Result")
 
@@ -23,11 +25,31 @@ Result = TypeVar("Result")
 _BLOCK_CHARACTERS = 1 << 19
 # The fixed work for each document, in characters.
 _DOCUMENT_COST = 16
+# Adding up counts is so quick that a task takes this many.
+_SUMMED_NONZEROS = 1 << 20
+
+
+class Counted(NamedTuple):
+    """Documents' counts, and their numbers of terms, including those that have no column."""
+
+    counts: Rows
+    lengths: Array
+
+    def n_unknown(self, runner: Runner) -> Array:
+        """How many of each document's terms have no column."""
+        n_unknown = np.empty(self.counts.n_rows, np.int32)
+        runner.over(
+            self.counts.indptr,
+            lambda start, stop: uncounted(self.counts, self.lengths, start, stop, n_unknown),
+            _SUMMED_NONZEROS,
+        )
+        return n_unknown
 
 
 class _Block(NamedTuple):
     reader: Reader
     counts: Rows
+    lengths: Array
 
 
 class Tally:
@@ -38,7 +60,7 @@ class Tally:
     """
 
     def __init__(
-        self, analyzer: Analyzer, batches: Iterable[Batch], runner: Runner, report: Report = silent
+        self, analyzer: Analyzer, batches: Iterable[AnyBatch], runner: Runner, report: Report = silent
     ) -> None:
         self._analyzer, self._runner = analyzer, runner
         self._readers: dict[int, Reader] = {}
@@ -49,24 +71,25 @@ class Tally:
             if analyzer.tokenizer is not None and not batch.tokenized:
                 batch = self._tokenize(batch, analyzer.tokenizer)
             self._blocks += over_blocks(batch, partial(self._count, batch), runner)
-            self.n_documents += len(batch.documents)
+            self.n_documents += len(batch.lengths)
             report("Reading", self.n_documents, None)
 
-    def _tokenize(self, batch: Batch, tokenizer: Callable[[str], Iterable[str]]) -> Batch:
+    def _tokenize(self, batch: AnyBatch, tokenizer: Callable[[str], Iterable[str]]) -> Batch:
         # On the caller's thread: a user's function need not be safe in threads.
         clean = self._analyzer.clean
-        texts = clean(pack(batch.documents)).tolist() if clean else batch.documents
+        packed = batch.texts(0, len(batch.lengths))
+        texts = (clean(packed) if clean else packed).tolist()
         return token_batch(
             [as_tokens(tokenizer(text), "The tokenizer's result") if text else [] for text in texts]
         )
 
-    def _count(self, batch: Batch, n_characters: int, start: int, stop: int) -> _Block:
+    def _count(self, batch: AnyBatch, n_characters: int, start: int, stop: int) -> _Block:
         thread = threading.get_ident()
         if thread not in self._readers:
             # One block can make a huge vocabulary grow, and only the main thread hears Ctrl-C.
             self._readers[thread] = Reader(self._analyzer, n_characters, self._runner.check)
         reader = self._readers[thread]
-        return _Block(reader, reader.count(batch.documents[start:stop], batch.tokenized))
+        return _Block(reader, *reader.count(batch.block(start, stop)))
 
     def merge(self) -> tuple[Strings, Array]:
         """Return every term, in no fixed order, and its document frequency, which may be 0."""
@@ -86,30 +109,37 @@ class Tally:
     def totals(self, n_terms: int) -> Array:
         """The collection frequency of each of the merged terms."""
         totals = np.zeros(n_terms)
-        for reader, counts in self._blocks:
+        for reader, counts, _ in self._blocks:
             np.add.at(totals, self._merged_ids[reader][counts.indices], counts.data.astype(np.float64))
         return totals
 
-    def matrix_of_merged(self, columns: Labels, n_columns: int) -> Rows:
+    def matrix_of_merged(self, columns: Labels, n_columns: int) -> Counted:
         """The counts, with merged term i in `columns[i]`; -1 leaves it out."""
         return self._lay_out({reader: columns[ids] for reader, ids in self._merged_ids.items()}, n_columns)
 
-    def matrix(self, columns_of: Callable[[Strings], Labels], n_columns: int) -> Rows:
+    def matrix(self, columns_of: Callable[[Strings], Labels], n_columns: int) -> Counted:
         """The counts, with each term where `columns_of` puts it. Terms that share a column are not added."""
         readers = list(self._readers.values())
         columns = self._runner.map(lambda reader: columns_of(reader.terms.strings()), readers)
         return self._lay_out(dict(zip(readers, columns, strict=True)), n_columns)
 
-    def _lay_out(self, columns: dict[Reader, Labels], n_columns: int) -> Rows:
+    def _lay_out(self, columns: dict[Reader, Labels], n_columns: int) -> Counted:
         blocks = [(block.counts, columns[block.reader]) for block in self._blocks]
+        lengths = np.concatenate(
+            [np.zeros(0, int), *(block.lengths for block in self._blocks)], dtype=np.int32
+        )
         self._blocks = []
-        return join_blocks(blocks, n_columns, self._runner)
+        return Counted(join_blocks(blocks, n_columns, self._runner), lengths)
 
 
-def over_blocks(batch: Batch, task: Callable[[int, int, int], Result], runner: Runner) -> list[Result]:
+def over_blocks(batch: AnyBatch, task: Callable[[int, int, int], Result], runner: Runner) -> list[Result]:
     """Return `task(the batch's size in characters, start, stop)` for each block of its documents."""
     work = offsets_of(batch.lengths + _DOCUMENT_COST)
-    return runner.over(work, partial(task, int(work[-1])), _BLOCK_CHARACTERS)
+    total = int(work[-1])
+    n_blocks = max(math.ceil(total / _BLOCK_CHARACTERS), 1)
+    if n_blocks > 1:
+        n_blocks += -n_blocks % min(runner.n_threads, 2 * n_blocks)  # an equal number for each thread
+    return runner.over(work, partial(task, total), math.ceil(total / n_blocks))
 
 
 def join_blocks(blocks: list[tuple[Rows, Labels]], n_columns: int, runner: Runner) -> Rows:

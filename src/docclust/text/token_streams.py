@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from docclust._core.text.scanner import Scanner
 from docclust._core.text.strings import Strings, pack
 from docclust.text import characters
 from docclust.text.analyzer import Clean, expected_words, normal_ids, with_capacity
-from docclust.text.documents import Batch
+from docclust.text.documents import AnyBatch
 from docclust.text.listed_words import ENGLISH, NO_WORD, listed_words
 from docclust.text.orthography import normalize
 from docclust.text.tally import over_blocks
@@ -155,7 +155,10 @@ class WordReader:
         )
         self._n_documents += len(languages)
         self._n_tokens += len(tokens)
-        self._n_by_languages.update(languages[offsets[1:] > offsets[:-1]].tolist())
+        non_empty = languages[offsets[1:] > offsets[:-1]]
+        others = non_empty[non_empty != ENGLISH].tolist()
+        self._n_by_languages.update(others)
+        self._n_by_languages[ENGLISH] += len(non_empty) - len(others)
         return TokenBlock(tokens, offsets, negations, languages, certain, spoken)
 
 
@@ -164,13 +167,12 @@ class TokenStreams(NamedTuple):
 
     statistics: WordStatistics
     blocks: list[tuple[int, TokenBlock]]  # each with its reader's number
-    word_ids: list[
-        Labels
-    ]  # for each reader but the first, whose lexicon it is: its words' ids in `statistics`
+    # For each reader but the first, whose lexicon it is: its words' ids in `statistics`.
+    word_ids: list[Labels]
 
 
 def read_streams(
-    batches: Iterable[Batch],
+    batches: Iterable[AnyBatch],
     runner: Runner,
     clean: Clean = None,
     report: Report = silent,
@@ -180,21 +182,21 @@ def read_streams(
     """Read a collection on all threads. `ideographs` is as for `WordReader`."""
     readers: dict[int, WordReader] = {}
 
-    def read(batch: Batch, n_characters: int, start: int, stop: int) -> tuple[int, TokenBlock]:
+    def read(batch: AnyBatch, n_characters: int, start: int, stop: int) -> tuple[int, TokenBlock]:
         thread = threading.get_ident()
         if thread not in readers:
             readers[thread] = WordReader(n_characters, runner.check, ideographs=ideographs)
-        documents: list[Any] = batch.documents[start:stop]
-        if batch.tokenized:
+        documents = batch.block(start, stop)
+        if not isinstance(documents, Strings):
             return thread, readers[thread].read_tokens(documents)
-        texts = clean(pack(documents)) if clean else pack(documents)
+        texts = clean(documents) if clean else documents
         return thread, readers[thread].read_texts(texts)[0]
 
     blocks = []
     n_documents = 0
     for batch in batches:
         blocks += over_blocks(batch, partial(read, batch), runner)
-        n_documents += len(batch.documents)
+        n_documents += len(batch.lengths)
         report("Reading", n_documents, None)
     parts = [reader.statistics() for reader in readers.values() or [WordReader(0)]]
     statistics, word_ids = merge_statistics(parts, parts[0].words) if len(parts) > 1 else (parts[0], [])

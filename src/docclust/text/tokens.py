@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from docclust._base.labels import map_labels
 from docclust._base.matrix import offsets_of
 from docclust._base.types import Labels, Positions
 from docclust._core.text.conflation import COMPOUND
@@ -99,24 +100,25 @@ def _of_word_counter(documents: list[Any], counter: WordCounter, clean: Clean) -
     else:
         texts = clean(pack(documents)) if clean else pack(documents)
         block, spans = reader.read_texts(texts)
-        spellings = reader.words.strings()
-        compounds = np.flatnonzero((reader.statistics().kinds == COMPOUND)[block.tokens])
-        if len(compounds):
-            parts = forms.split(spellings.take(block.tokens[compounds]))
-            texts = _respelt(texts, spans[compounds], parts)
-            block, spans = reader.read_texts(texts)
+    statistics = reader.statistics()
+    compounds = np.flatnonzero((statistics.kinds == COMPOUND).take(block.tokens))
+    if len(compounds) and not statistics.tokenized:
+        parts = forms.split(reader.words.strings().take(block.tokens[compounds]))
+        texts = _respelt(texts, spans[compounds], parts.tolist())
+        block, spans = reader.read_texts(texts)
+        statistics = reader.statistics()
 
-    table = forms.table(reader.statistics(), counter.packed_stop_words())
+    table = forms.table(statistics, counter.packed_stop_words())
     terms = table.term_of_each(block)
     negators, negated = block.negations.T
-    negation_terms = table.negated[block.tokens[negated]]
+    negation_terms = map_labels(np.maximum(table.terms[block.tokens[negated]], -1), table.negated)
     negators, negated = block.negations[(negation_terms >= 0) & (terms[negators] == negation_terms)].T
     spans[negators, 0] = np.minimum(spans[negators, 0], spans[negated, 0])
     spans[negators, 1] = np.maximum(spans[negators, 1], spans[negated, 1])
     kept = block.tokens != NO_WORD
     offsets = offsets_of(kept)[block.offsets]
     words = small_letters(len(reader.words))[block.tokens[kept]]
-    return Tokens(texts, offsets, spans[kept], terms[kept], words, reader.words.strings())
+    return Tokens(texts, offsets, spans.compress(kept, axis=0), terms[kept], words, reader.words.strings())
 
 
 def _respelt(texts: Strings, spans: Positions, parts: list[list[str]]) -> Strings:

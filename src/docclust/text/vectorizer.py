@@ -12,8 +12,9 @@ from docclust._core.sparse.rows import Rows
 from docclust.persistence import Field, State
 from docclust.text.analyzer import Clean, Stemmer, Tokenizer
 from docclust.text.counter import TermCounter
-from docclust.text.documents import Batch, Documents
+from docclust.text.documents import AnyBatch, Documents
 from docclust.text.stop_words import StopWords
+from docclust.text.tally import Counted
 from docclust.text.weighter import TermWeighter
 
 
@@ -96,17 +97,18 @@ class Vectorizer(TermCounter):
 
     def _learn(
         self,
-        batches: Iterable[Batch],
+        batches: Iterable[AnyBatch],
         runner: Runner,
         report: Report = silent,
         clean: Clean = None,
         *,
         resume: bool = False,
-    ) -> Rows:
-        counts = super()._learn(batches, runner, report, clean, resume=resume)
+    ) -> Counted:
+        counted = super()._learn(batches, runner, report, clean, resume=resume)
+        counts = counted.counts
         self._weighter = copy.copy(self._weighter)._learn(counts, runner, resume=resume)
         self._weighter.document_frequencies_[counts.n_columns - len(self._late) :] += self._late
-        return counts
+        return counted
 
     def _finish(self, counts: Rows, runner: Runner) -> Rows:
         return self._weighter._weigh(counts, runner, in_place=True)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from docclust._base.progress import Report, silent
-from docclust._base.sums import row_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.sparse.rows import Rows
@@ -21,10 +20,10 @@ from docclust.persistence import Field, State
 from docclust.text.analyzer import Clean
 from docclust.text.conflation import learn_terms
 from docclust.text.counter import TermCounter
-from docclust.text.documents import Batch
+from docclust.text.documents import AnyBatch, Batch
 from docclust.text.listed_words import cased_variants, listed_words
 from docclust.text.stop_words import packed_stop_words, with_normal_forms
-from docclust.text.tally import join_blocks
+from docclust.text.tally import Counted, join_blocks
 from docclust.text.token_streams import TokenStreams, read_streams
 from docclust.text.vocabulary import Vocabulary, blanked
 from docclust.text.word_forms import WordForms, WordTable
@@ -61,7 +60,7 @@ class WordCounter(TermCounter):
         Any other term is left blank.
         """
         compounds = written.take(np.flatnonzero(classify(written) == COMPOUND))
-        parts = pack([part for own in self.word_forms_.split(compounds) for part in own])
+        parts = self.word_forms_.split(compounds).words
         terms = self._vocabulary.terms
         # A Han character has no other form, so it is as widely held as its term.
         characters = pack([term for term in compress(terms.tolist(), is_kept) if len(term) == 1])
@@ -79,53 +78,40 @@ class WordCounter(TermCounter):
     def with_words_of(self, batch: Batch, runner: Runner, clean: Clean = None) -> "WordCounter":
         """Return a copy that has further columns, for the batch's terms of which it knows no form."""
         other = WordCounter(**self.get_params())
-        other.learn_words([batch], runner, clean=clean)
+        other._learn([batch], runner, clean=clean)
         forms, new_terms = self.word_forms_.extended(other.word_forms_, batch.tokenized)
         counter = copy.copy(self)
         terms = self._vocabulary.extended(other._vocabulary.terms.take(new_terms)).terms
         counter.set_terms(forms, terms, self.n_documents_)
         return counter
 
-    def learn_words(
-        self, batches: Iterable[Batch], runner: Runner, report: Report = silent, clean: Clean = None
-    ) -> tuple[Rows, Array]:
-        """Learn the terms. Return the counts, and each document's number of words that have no column."""
-        streams = read_streams(batches, runner, clean, report)
-        terms = learn_terms(streams.statistics, self.packed_stop_words(), int(self.min_df))
-        table = terms.forms.table(streams.statistics, self.packed_stop_words(), runner)
-        blocks, frequencies, lengths = count_streams(streams, table, runner)
-        del streams  # frees the tokens
-        forms, spellings, columns = terms.keep(frequencies >= self.min_df)
-        counts = stack_blocks(blocks, columns, runner)
-        self.set_terms(forms, spellings, counts.n_rows)
-        return counts, count_unknown(counts, lengths)
-
-    def count_words(
-        self, batches: Iterable[Batch], runner: Runner, report: Report = silent, clean: Clean = None
-    ) -> tuple[Rows, Array]:
-        """Return what `learn_words` does, under the terms that it has learned."""
-        streams = read_streams(batches, runner, clean, report)
-        table = self.word_forms_.table(streams.statistics, self.packed_stop_words(), runner)
-        blocks, _, lengths = count_streams(streams, table, runner)
-        counts = stack_blocks(blocks, np.arange(len(self._vocabulary), dtype=np.int32), runner)
-        return counts, count_unknown(counts, lengths)
-
     def _learn(
         self,
-        batches: Iterable[Batch],
+        batches: Iterable[AnyBatch],
         runner: Runner,
         report: Report = silent,
         clean: Clean = None,
         *,
         resume: bool = False,
-    ) -> Rows:
+    ) -> Counted:
         assert not resume, "Terms depend on the whole collection, so they are learned at once."
-        return self.learn_words(batches, runner, report, clean)[0]
+        streams = read_streams(batches, runner, clean, report)
+        terms = learn_terms(streams.statistics, self.packed_stop_words(), int(self.min_df))
+        table = terms.forms.table(streams.statistics, self.packed_stop_words(), runner)
+        counted = count_streams(streams, table, runner, consume=True)
+        forms, spellings, columns = terms.keep(counted.frequencies(table.n_terms) >= self.min_df)
+        counts = stack_blocks(counted.blocks, columns, runner)
+        self.set_terms(forms, spellings, counts.n_rows)
+        return Counted(counts, counted.lengths)
 
     def _count(
-        self, batches: Iterable[Batch], runner: Runner, report: Report = silent, clean: Clean = None
-    ) -> Rows:
-        return self.count_words(batches, runner, report, clean)[0]
+        self, batches: Iterable[AnyBatch], runner: Runner, report: Report = silent, clean: Clean = None
+    ) -> Counted:
+        streams = read_streams(batches, runner, clean, report)
+        table = self.word_forms_.table(streams.statistics, self.packed_stop_words(), runner)
+        counted = count_streams(streams, table, runner, consume=True)
+        columns = np.arange(len(self._vocabulary), dtype=np.int32)
+        return Counted(stack_blocks(counted.blocks, columns, runner), counted.lengths)
 
     def _save_fit(self) -> State:
         return {**super()._save_fit(), "word_forms": self.word_forms_.to_state()}
@@ -145,23 +131,34 @@ def stack_blocks(blocks: list[Rows], columns: Labels, runner: Runner) -> Rows:
 
 def count_unknown(counts: Rows, lengths: Array) -> Array:
     """Return how many of each document's content words, of which it has `lengths`, are not in `counts`."""
-    return np.maximum(lengths - row_sums(counts, counts.data), 0).astype(np.int32)
+    return Counted(counts, lengths).n_unknown(Runner(1))
 
 
 class StreamCounts(NamedTuple):
     blocks: list[Rows]  # with terms in order of first use
-    frequencies: Array  # by term: its document frequency
+    frequency_tables: list[Array]  # each thread's, as `counting.count` leaves it
     lengths: Array  # by document: its number of content words
 
+    def frequencies(self, n_terms: int) -> Array:
+        """Each term's document frequency."""
+        return sum((table[:, 1] for table in self.frequency_tables), np.zeros(n_terms, np.int64))
 
-def count_streams(streams: TokenStreams, table: WordTable, runner: Runner) -> StreamCounts:
+
+def count_streams(
+    streams: TokenStreams, table: WordTable, runner: Runner, *, consume: bool = False
+) -> StreamCounts:
+    """Count each block. With `consume`, its tokens are then freed, and their memory serves later counts."""
     n_terms = table.n_terms
     tables = [table, *map(table.for_reader, streams.word_ids)]
     frequency_tables: dict[int, Array] = {}
+    pending = dict(enumerate(streams.blocks))
+    if consume:
+        streams.blocks.clear()
 
     def count(at: int) -> tuple[Rows, Array]:
-        reader, block = streams.blocks[at]
+        reader, block = pending.pop(at)
         terms, offsets, lengths = tables[reader].terms_of(block)
+        del block
         thread = threading.get_ident()
         if thread not in frequency_tables:
             frequency_tables[thread] = np.zeros((n_terms, 2), np.int32)
@@ -169,9 +166,9 @@ def count_streams(streams: TokenStreams, table: WordTable, runner: Runner) -> St
         counting.count(terms, offsets, frequency_tables[thread], data, terms)
         return Rows(data[: offsets[-1]].copy(), terms[: offsets[-1]].copy(), offsets, n_terms), lengths
 
-    counted = runner.map(count, list(range(len(streams.blocks))))
+    counted = runner.map(count, list(pending))
     return StreamCounts(
         [block for block, _ in counted],
-        sum((own[:, 1] for own in frequency_tables.values()), np.zeros(n_terms, np.int64)),
+        list(frequency_tables.values()),
         np.concatenate([np.zeros(0, np.int32), *(lengths for _, lengths in counted)]),
     )

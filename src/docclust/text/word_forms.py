@@ -24,15 +24,10 @@ from docclust._core.text.conflation import (
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, pack
 from docclust.persistence import Field, State
-from docclust.text.compounds import split_compounds
+from docclust.text.compounds import Parts, split_compounds
 from docclust.text.function_terms import resolve_capitals, stop_languages_without, words_to_resolve
 from docclust.text.languages import rank_languages, stop_lists
-from docclust.text.listed_words import (
-    for_words,
-    language_bit,
-    language_names,
-    listed_words,
-)
+from docclust.text.listed_words import language_bit, language_names, listed_words
 from docclust.text.orthography import without_accents
 from docclust.text.token_streams import TokenBlock, WordStatistics
 from docclust.text.vocabulary import concatenate
@@ -126,8 +121,7 @@ class WordTable(NamedTuple):
     ranking: list[str]
     stop_languages: Array
     terms: Labels  # by word
-    negated: Labels  # by word: the term of its negation
-    is_word: Array  # by word, as uint8: whether it tells something even if it has no term
+    negated: Labels  # by term: the term of its negation, or -1
     part_offsets: Positions = np.zeros(1, np.int64)
     part_terms: Labels = np.zeros(0, np.int32)
 
@@ -136,62 +130,43 @@ class WordTable(NamedTuple):
         """The table in which each content word is a term of its own."""
         terms = np.arange(len(statistics.words), dtype=np.int32)
         stopped = statistics.words.ids(stop_words)
-        terms[stopped[stopped >= 0]] = -1
+        terms[stopped[stopped >= 0]] = counting.NO_CONTENT
         stop_languages = listed_words().lists if statistics.tokenized else listed_words().stop_languages
-        negated, is_word = np.full_like(terms, -1), (terms >= 0).view(np.uint8)
-        return cls(len(terms), rank_languages(statistics), stop_languages, terms, negated, is_word)
+        return cls(len(terms), rank_languages(statistics), stop_languages, terms, np.full_like(terms, -1))
 
     def for_reader(self, word_ids: Labels) -> "WordTable":
         """The table for a lexicon whose words have these ids in this one."""
-        return self._replace(
-            terms=self.terms.take(word_ids),
-            negated=self.negated.take(word_ids),
-            is_word=self.is_word.take(word_ids),
-        )
+        return self._replace(terms=self.terms.take(word_ids))
 
     def terms_of(self, block: TokenBlock) -> tuple[Labels, Positions, Array]:
         """Return (terms, offsets, lengths) of the block's documents. A negator has the term of its negation.
 
         A document's length is its number of content words, whether they have a term or not.
         """
-        languages = stop_lists(block, self.ranking)
-        lengths = counting.content_lengths(
-            block.tokens, block.offsets, languages, self.stop_languages, self.is_word
-        )
-        return *self._to_terms(block, block.offsets, languages), lengths
+        return self._to_terms(block, block.offsets, stop_lists(block, self.ranking))
 
     def term_of_each(self, block: TokenBlock) -> Labels:
         """The term of each token; -1 if it has none, or several."""
         languages = stop_lists(block, self.ranking).repeat(np.diff(block.offsets))
         # With each token as a document of its own, the offsets tell which have a term.
-        terms, offsets = self._to_terms(block, np.arange(len(languages) + 1), languages)
+        terms, offsets, _ = self._to_terms(block, np.arange(len(languages) + 1), languages)
         return map_labels(np.where(np.diff(offsets) == 1, offsets[:-1], -1), terms)
 
-    def _to_terms(self, block: TokenBlock, offsets: Positions, languages: Array) -> tuple[Labels, Positions]:
-        tokens = self._with_negations(block, offsets, languages) if len(block.negations) else block.tokens
+    def _to_terms(
+        self, block: TokenBlock, offsets: Positions, languages: Array
+    ) -> tuple[Labels, Positions, Array]:
         return counting.to_terms(
-            tokens,
+            block.tokens,
             offsets,
+            block.negations,
             languages,
             self.stop_languages,
+            listed_words().negator_languages,
             self.terms,
+            self.negated,
             self.part_offsets,
             self.part_terms,
         )
-
-    def _with_negations(self, block: TokenBlock, offsets: Positions, languages: Array) -> Labels:
-        """A copy of the tokens, in which a negator whose negation has the term t is -1 - t.
-
-        A negator whose negation has no term is dropped, as a fit drops a negation that is too rare.
-        """
-        negators, negated = block.negations.T
-        docs = np.searchsorted(offsets, negators, side="right") - 1
-        negation_terms = self.negated[block.tokens[negated]]
-        in_language = listed_words().negator_languages[block.tokens[negators]] & languages[docs] != 0
-        replacements = np.where(negation_terms >= 0, -1 - negation_terms, counting.NO_TOKEN)
-        tokens = block.tokens.copy()
-        tokens[negators[in_language]] = replacements[in_language]
-        return tokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -285,8 +260,8 @@ class WordForms:
         negated = saved["negated"].labels(n_terms, n_terms)
         return cls(ranking, saved["function_terms"].strings(), forms, stems, rules, common_words, negated)
 
-    def split(self, compounds: Strings) -> list[list[str]]:
-        return split_compounds(compounds.tolist(), lambda words: self.forms.lexicon.ids(words) >= 0)
+    def split(self, compounds: Strings) -> Parts:
+        return split_compounds(compounds, lambda words: self.forms.lexicon.ids(words) >= 0)
 
     def table(
         self, statistics: WordStatistics, stop_words: Strings, runner: Runner | None = None
@@ -296,8 +271,7 @@ class WordForms:
         words = statistics.words.strings()
         if statistics.tokenized:
             terms = self.forms.terms_of(words)
-            negated, is_word = np.full_like(terms, -1), np.ones(len(terms), np.uint8)
-            return WordTable(len(self.negated), self.ranking, listed.lists, terms, negated, is_word)
+            return WordTable(len(self.negated), self.ranking, listed.lists, terms, self.negated)
 
         n_listed = len(listed.words)
         used = words_to_resolve(statistics.frequencies)
@@ -315,16 +289,14 @@ class WordForms:
         kept = statistics.words.ids(self.function_terms)
         stop_languages = stop_languages_without(kept[(kept >= 0) & (kept < n_listed)])
         resolve_capitals(stopped, terms, stop_languages)
-        negated = map_labels(terms, self.negated)
-        is_word = np.ones(len(words), np.uint8)
-        is_word[used[kinds == IDENTIFIER]] = False
-        is_word[stopped] = False
-        table = WordTable(len(self.negated), self.ranking, stop_languages, terms, negated, is_word)
+        not_content = np.concatenate([used[kinds == IDENTIFIER], stopped])
+        terms[not_content[terms[not_content] < 0]] = counting.NO_CONTENT
+        table = WordTable(len(self.negated), self.ranking, stop_languages, terms, self.negated)
 
         compounds = used[(kinds == COMPOUND) & (used >= n_listed)]
         if not len(compounds):
             return table
-        terms[compounds] = -2 - np.arange(len(compounds))
+        terms[compounds] = counting.FIRST_COMPOUND - np.arange(len(compounds))
         part_offsets, part_terms = self._parts_of(words.take(compounds), statistics.words, stopped)
         return table._replace(part_offsets=part_offsets, part_terms=part_terms)
 
@@ -349,16 +321,15 @@ class WordForms:
     def _parts_of(self, compounds: Strings, words: Lexicon, stopped: Labels) -> tuple[Positions, Labels]:
         """Return the terms of each compound, as (offsets, terms)."""
         parts = self.split(compounds)
-        flat = pack([part for own in parts for part in own])
-        terms = self._terms_of(flat, classify(flat))
-        ids = words.ids(flat)
-        stop_languages = for_words(listed_words().stop_languages, len(words) + 1)[ids]
+        terms = self._terms_of(parts.words, classify(parts.words))
+        ids = words.ids(parts.words)
+        # The last entry answers for the words that are not listed, and for the id -1.
+        stop_languages = listed_words().stop_languages[np.minimum(ids, len(listed_words().words))]
         is_stop_word = stop_languages & language_bit(self.ranking[0]) != 0
         kept = (terms >= 0) & ~is_stop_word
         if len(stopped):
             kept &= ~np.isin(ids, stopped)
-        offsets = offsets_of(np.fromiter(map(len, parts), np.int64))
-        return offsets_of(kept)[offsets], terms[kept]
+        return offsets_of(kept)[parts.offsets], terms[kept]
 
 
 def is_alphabetic(kinds: Array) -> Array:

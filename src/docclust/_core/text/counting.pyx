@@ -3,14 +3,21 @@
 Document i has the tokens tokens[offsets[i]:offsets[i + 1]].
 """
 
-from libc.stdint cimport INT32_MIN, int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
+from docclust._core.sparse.rows cimport Rows
 from docclust._core.text.lexicon cimport INLINE_BYTES, Lexicon, intern_key, key_of
 
 import numpy as np
 
-NO_TOKEN = INT32_MIN
+# What `to_terms` is told of a word that has no term of its own.
+cdef enum:
+    UNKNOWN = -1  # it is a content word all the same
+    NOT_CONTENT = -2
+    COMPOUND = -3  # the first compound; the i-th is COMPOUND - i
+
+NO_CONTENT, FIRST_COMPOUND = NOT_CONTENT, COMPOUND
 
 # The columns of `count`'s table, which keeps both of a term's numbers in one cache line.
 cdef enum:
@@ -97,62 +104,66 @@ def count(const int32_t[::1] tokens, int64_t[::1] offsets, int32_t[:, ::1] frequ
             offsets[doc] = nnz
 
 
-def to_terms(const int32_t[::1] tokens, const int64_t[::1] offsets, const uint32_t[::1] languages,
-             const uint32_t[::1] stop_languages, const int32_t[::1] term_of_word,
-             const int64_t[::1] part_offsets, const int32_t[::1] part_terms):
-    """Return (terms, offsets) of each document, without its stop words and the words whose term is -1.
+def to_terms(const int32_t[::1] tokens, const int64_t[::1] offsets, const int64_t[:, ::1] negations,
+             const uint32_t[::1] languages, const uint32_t[::1] stop_languages,
+             const uint32_t[::1] negator_languages, const int32_t[::1] term_of_word,
+             const int32_t[::1] negation_of_term, const int64_t[::1] part_offsets,
+             const int32_t[::1] part_terms):
+    """Return (terms, offsets, lengths) of the documents. A length is a number of content words.
 
     A word is a stop word if its `stop_languages` share a bit with the document's `languages`; the last
-    entry answers for all later ids. A term of -2 - i stands for several, those of the i-th compound:
-    part_terms[part_offsets[i]:part_offsets[i + 1]]. A token of -1 - t stands for term t itself, and
-    NO_TOKEN for nothing.
+    entry answers for all later ids. The i-th compound has the terms
+    part_terms[part_offsets[i]:part_offsets[i + 1]]. A row of `negations` has the positions of a negator and
+    of the word that it negates. In its own languages the negator takes the term of that negation, or none.
     """
-    cdef Py_ssize_t doc, at, part, n_kept = 0, capacity = offsets[offsets.shape[0] - 1] + 1
-    cdef int32_t word, term, n_listed = stop_languages.shape[0] - 1
+    cdef Py_ssize_t doc, at, part, compound, n_kept = 0, capacity = offsets[offsets.shape[0] - 1] + 1
+    cdef Py_ssize_t negation = 0, next_negator = negations[0, 0] if negations.shape[0] else -1
+    cdef int32_t word, term, length, n_listed = stop_languages.shape[0] - 1
     cdef uint32_t language
-    terms, term_offsets = np.empty(2 * capacity, np.int32), np.zeros(offsets.shape[0], np.int64)
-    cdef int32_t[::1] out = terms
+    cdef bint is_content
+    terms = np.empty(capacity + part_terms.shape[0], np.int32)
+    term_offsets, lengths = np.zeros(offsets.shape[0], np.int64), np.empty(offsets.shape[0] - 1, np.int32)
+    cdef int32_t[::1] out = terms, lengths_out = lengths
     cdef int64_t[::1] ends = term_offsets
     with nogil:
         for doc in range(offsets.shape[0] - 1):
-            language = languages[doc]
+            language, length = languages[doc], 0
             for at in range(offsets[doc], offsets[doc + 1]):
                 word = tokens[at]
-                if word < 0:
-                    out[n_kept] = -1 - word
-                    n_kept += word != INT32_MIN
-                    continue
                 term = term_of_word[word]
-                if term >= -1:
+                is_content = stop_languages[min(word, n_listed)] & language == 0
+                length += is_content & (term != NOT_CONTENT)
+                if at == next_negator:
+                    if negator_languages[word] & language:
+                        term = term_of_word[tokens[negations[negation, 1]]]
+                        term, is_content = negation_of_term[term] if term >= 0 else UNKNOWN, True
+                    negation += 1
+                    next_negator = negations[negation, 0] if negation < negations.shape[0] else -1
+                if term > COMPOUND:
                     out[n_kept] = term
-                    n_kept += (term >= 0) & (stop_languages[min(word, n_listed)] & language == 0)
+                    n_kept += is_content & (term >= 0)
                     continue
-                capacity += part_offsets[-1 - term] - part_offsets[-2 - term]
+                compound = COMPOUND - term
+                capacity += part_offsets[compound + 1] - part_offsets[compound]
                 if capacity > out.shape[0]:
                     with gil:
                         terms = np.concatenate([terms[:n_kept], np.empty(2 * capacity, np.int32)])
                         out = terms
-                for part in range(part_offsets[-2 - term], part_offsets[-1 - term]):
+                for part in range(part_offsets[compound], part_offsets[compound + 1]):
                     out[n_kept] = part_terms[part]
                     n_kept += 1
-            ends[doc + 1] = n_kept
-    return terms[:n_kept], term_offsets
+            ends[doc + 1], lengths_out[doc] = n_kept, length
+    return terms[:n_kept], term_offsets, lengths
 
 
-def content_lengths(const int32_t[::1] tokens, const int64_t[::1] offsets, const uint32_t[::1] languages,
-                    const uint32_t[::1] stop_languages, const uint8_t[::1] is_word):
-    """Return how many of each document's tokens are words and no stop words, as `to_terms` finds those."""
-    cdef Py_ssize_t doc, at
-    cdef int32_t word, length, n_listed = stop_languages.shape[0] - 1
-    cdef uint32_t language
-    lengths = np.empty(offsets.shape[0] - 1, np.int32)
-    cdef int32_t[::1] out = lengths
+def uncounted(Rows counts, const int32_t[::1] lengths, Py_ssize_t start, Py_ssize_t stop,
+              int32_t[::1] excess_out):
+    """Write by how much the `lengths` of rows [start, stop) exceed the sums of their whole counts, or 0."""
+    cdef Py_ssize_t doc, entry
+    cdef int32_t total
     with nogil:
-        for doc in range(offsets.shape[0] - 1):
-            language = languages[doc]
-            length = 0
-            for at in range(offsets[doc], offsets[doc + 1]):
-                word = tokens[at]
-                length += is_word[word] & (stop_languages[min(word, n_listed)] & language == 0)
-            out[doc] = length
-    return lengths
+        for doc in range(start, stop):
+            total = 0
+            for entry in range(counts._indptr[doc], counts._indptr[doc + 1]):
+                total += <int32_t>counts._data[entry]
+            excess_out[doc] = max(lengths[doc] - total, 0)

@@ -12,6 +12,7 @@ import numpy as np
 
 cdef extern from "Python.h":
     const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
+    object PyObject_CallFunctionObjArgs(object function, ...)
 
 
 @cython.final
@@ -77,7 +78,8 @@ def pack(list texts):
     for i in range(count):
         text = texts[i]
         # ASCII is UTF-8 already. For other text, Python would keep the copy alive inside the user's string.
-        if is_ascii(text):
+        # This way of calling makes no tuple of arguments.
+        if PyObject_CallFunctionObjArgs(is_ascii, <void*>text, NULL) is True:
             start = PyUnicode_AsUTF8AndSize(text, &size)
         else:
             text = PyUnicode_AsEncodedString(text, "utf-8", "surrogatepass")

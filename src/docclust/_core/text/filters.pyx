@@ -132,8 +132,8 @@ cdef class TokenFilter:
 
     cdef inline int _filter_token(self, Py_ssize_t at) except -1 nogil:
         cdef Py_ssize_t start = self.starts[2 * at]
-        cdef uint8_t traits
-        if AFTER[self.text[self.ends[2 * at]]] & SIGN_BIT and at + 1 < self.stop and self.tokens[at] != NO_WORD:
+        cdef uint8_t traits, following = self.text[self.ends[2 * at]]
+        if AFTER[following] & SIGN_BIT and at + 1 < self.stop and self.tokens[at] != NO_WORD:
             if at >= self.chain_end:
                 self.chain_end = self._drop_serial_number(at)
             self._join_next(at)

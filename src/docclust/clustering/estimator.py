@@ -65,7 +65,7 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
         The names, the tree and the steps of Scatter/Gather. It holds the documents, and `save` writes them.
     n_features_in_ : int
         The number of columns. It is set only by a fit on a matrix.
-    feature_names_in_ : array of shape (n_features_in_,)
+    feature_names_in_ : array of shape (n_terms,)
         The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
@@ -164,7 +164,7 @@ class DocumentClusterer(Clusterer, PersistentEstimator):
 
         Returns
         -------
-        float32 array of shape (n, n_clusters_)
+        float32 array of shape (n, n_clusters)
             Rows sum to 1. A document that fits no cluster gets the clusters' shares of the collection.
         """
         return self._result().memberships(self._new_documents(X), vectors=vectors)

@@ -44,11 +44,11 @@ class AgglomerativeClustering(Clusterer, PersistentEstimator):
         The whole tree, for other cuts and for pictures.
     n_clusters_ : int
         The number of clusters in the cut.
-    cluster_centers_ : float32 csr_array of shape (n_clusters_, n_terms)
+    cluster_centers_ : float32 csr_array of shape (n_clusters, n_terms)
         The centroids, scaled to length 1. They are sparse, since a low cut makes very many clusters.
     n_features_in_ : int
         The number of columns in the fit.
-    feature_names_in_ : array of shape (n_features_in_,)
+    feature_names_in_ : array of shape (n_terms,)
         The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples

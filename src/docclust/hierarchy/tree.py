@@ -5,12 +5,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from docclust._base.labels import select_clusters
 from docclust._base.matrix import unit_rows
 from docclust._base.parameters import check_int, check_n_clusters, check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Matrix, Positions
 from docclust._base.validation import as_rows
-from docclust._core.hierarchy.forest import lay_out
+from docclust._core.hierarchy import forest
 from docclust.hierarchy.naming import CorpusNamer, TermNamer
 from docclust.persistence import Field, FilePath, State, named_state, restore_named, save_model
 from docclust.views.dendrogram import Branch, draw_dendrogram, outline
@@ -69,14 +70,15 @@ class Tree:
         if self.unassigned.shape != (n,) or self.unassigned.dtype != bool:
             raise ValueError(f"unassigned must hold True or False for each of the {n} documents.")
         # A node's leaves are `_order[_firsts[node]:][:_sizes[node]]`.
-        self._sizes, self._firsts = np.empty((2, 2 * n - 1), np.int64)
-        lay_out(self._children, self._sizes, self._firsts)
+        self._sizes = self._subtree_sums(1)
+        self._firsts = np.empty_like(self._sizes)
+        forest.first_leaves(self._children, self._sizes, self._firsts)
         self._order = np.empty(n, np.int64)
         self._order[self._firsts[:n]] = np.arange(n)
-        before = np.concatenate([[0], np.cumsum(~self.unassigned[self._order])])
-        self._n_assigned = before[self._firsts + self._sizes] - before[self._firsts]
+        self._n_assigned = self._subtree_sums(~self.unassigned)
         # The merges that have assigned documents on both sides; undoing any other makes no new cluster.
-        self._forks = np.flatnonzero(self._n_assigned[self._children].all(axis=1))
+        left, right = self._n_assigned[self._children.T]
+        self._forks = np.minimum(left, right).nonzero()[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.linkage_matrix, self.namer, self.unassigned)
@@ -295,32 +297,32 @@ class Tree:
     def __str__(self) -> str:
         return self.outline()
 
+    def _subtree_sums(self, leaf_values: Array | int) -> Positions:
+        sums = np.empty(self.root + 1, np.int64)
+        sums[: self.n_leaves] = leaf_values
+        forest.subtree_sums(self._children, sums)
+        return sums
+
     def _cut(self, n_clusters: int | None, height: float | None) -> tuple[Positions, Labels]:
         if (n_clusters is None) == (height is None):
             raise ValueError("Give either n_clusters or height.")
         if height is None:
-            k = check_n_clusters(n_clusters, int(self._n_assigned[self.root]))
-            undone = self._forks[len(self._forks) - (k - 1) :]
+            undone = self._last_forks(check_n_clusters(n_clusters, int(self._n_assigned[self.root])))
         else:
             undone = self._forks[self.linkage_matrix[self._forks, 2] > check_number("height", height)]
-        nodes = self._tips(undone)
-        leaves = np.flatnonzero(~self.unassigned[self._order])
-        docs, sizes = self._order[leaves], self._n_assigned[nodes]
-        ranking = np.lexsort((np.minimum.reduceat(docs, np.cumsum(sizes) - sizes), -sizes))
-        labels = np.full(self.n_leaves, -1, np.int32)
-        labels[docs] = np.repeat(np.argsort(ranking), sizes)
-        return nodes[ranking], labels
+        nodes, labels = self._undo(undone)
+        by_size = (-self._n_assigned[nodes]).argsort(kind="stable")
+        return nodes[by_size], select_clusters(labels, by_size, len(nodes))
 
-    def _tips(self, undone: Positions) -> Positions:
-        """The largest nodes with assigned documents that hold none of these merges, from left to right."""
-        # A merge is the seam between two positions in the leaf order; a node is whole if it holds no seam.
-        seams = np.zeros(self.n_leaves, np.int64)
-        seams[self._firsts[self._children[undone, 1]]] = 1
-        seams = np.cumsum(seams)
-        broken = seams[self._firsts] != seams[self._firsts + self._sizes - 1]
-        nodes = self._children[broken[self.n_leaves :]].ravel() if len(undone) else np.array([self.root])
-        nodes = nodes[~broken[nodes] & (self._n_assigned[nodes] > 0)]
-        return nodes[np.argsort(self._firsts[nodes])]
+    def _last_forks(self, n_clusters: int) -> Positions:
+        """Return the merges to undo for this many clusters, or for as many as there can be."""
+        return self._forks[max(len(self._forks) - (n_clusters - 1), 0) :]
+
+    def _undo(self, merges: Positions) -> tuple[Positions, Labels]:
+        """Return the node of each cluster that is left, and the labels. Their order is by first document."""
+        labels, nodes = np.empty(self.n_leaves, np.int32), np.empty(self.n_leaves, np.int64)
+        n_clusters = forest.cut(self._children, merges, self.unassigned.view(np.uint8), labels, nodes)
+        return nodes[:n_clusters], labels
 
     def _levels(self, nodes: list[int]) -> list[list[int]]:
         """Group nodes by how many of the others they lie in."""
@@ -335,9 +337,9 @@ class Tree:
 
     def _top(self, n_clusters: int) -> list[Branch]:
         """The tips of a cut and the merges above them, children first."""
-        k = check_int("n_clusters", n_clusters, 1)
-        undone = self._forks[max(len(self._forks) - (k - 1), 0) :]
-        tips = self._tips(undone)
+        undone = self._last_forks(check_int("n_clusters", n_clusters, 1))
+        tips, _ = self._undo(undone)
+        tips = tips[np.argsort(self._firsts[tips])]
         branches = [
             Branch(name, int(self._n_assigned[tip]), 0, ())
             for tip, name in zip(tips, self.names(tips), strict=True)
@@ -346,7 +348,8 @@ class Tree:
         highest = np.arange(len(tips))
         for merge in undone:
             left, right = np.searchsorted(self._firsts[tips], self._firsts[self._children[merge]])
-            size, sides = self._n_assigned[self.n_leaves + merge], (int(highest[left]), int(highest[right]))
+            size = self._n_assigned[self.n_leaves + merge]
+            sides = int(highest[left]), int(highest[right])
             highest[left] = len(branches)
             branches.append(Branch("", int(size), float(self.linkage_matrix[merge, 2]), sides))
         return branches
@@ -357,7 +360,6 @@ def _checked_children(matrix: Array) -> Positions:
         raise ValueError(f"A linkage matrix has shape (n - 1, 4); got {matrix.shape}.")
     if not np.isfinite(matrix).all():
         raise ValueError("The linkage matrix contains NaN or infinity.")
-    ids, n = matrix[:, :2], len(matrix) + 1
-    if (np.sort(ids, axis=None) != np.arange(2 * n - 2)).any() or (np.arange(n, 2 * n - 1) <= ids.T).any():
+    if not forest.is_tree(matrix):
         raise ValueError("The linkage matrix is no tree: each node must be merged once, after it is made.")
-    return np.ascontiguousarray(ids, np.int64)
+    return np.ascontiguousarray(matrix[:, :2], np.int64)

@@ -1,10 +1,15 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import scipy.sparse
 from hypothesis import given
 from sklearn.decomposition import TruncatedSVD
 
-from docclust.topics import LSA
+from docclust._base.padded import PaddedMatrix
+from docclust._base.threads import Runner
+from docclust._base.validation import as_rows
+from docclust.topics import LSA, operators
 from tests.data import awkward_matrices, planted_counts
 
 
@@ -31,7 +36,7 @@ def test_captures_as_much_as_scikit_learn():
 
 @given(awkward_matrices(signed=True).filter(np.any))
 def test_full_rank_rebuilds_the_matrix(X):
-    for scale in (1e-25, 1, 1e25):
+    for scale in (1e-25, 1e-3, 1, 1e5, 1e25):
         model = LSA(min(X.shape))
         rebuilt = model.inverse_transform(model.fit_transform(scipy.sparse.csr_array(X * scale)))
         np.testing.assert_allclose(rebuilt / scale, X, atol=2e-3)
@@ -64,9 +69,29 @@ def test_projections_are_validated_like_any_matrix():
             model.inverse_transform(projections)
 
 
-def test_a_long_matrix_in_slabs_gives_the_same_components(monkeypatch):
+@pytest.mark.parametrize("n_columns", [1, 8, 20, 64, 100, 130])
+def test_the_gram_operator_in_shards_and_panels(vector_path, monkeypatch, n_columns):
+    for name, value in {"BLOCK_ENTRIES": 1, "SHARD_NNZ_PER_COLUMN": 7, "BLOCK_NNZ": 100}.items():
+        monkeypatch.setattr(operators, name, value)
     X = scipy.sparse.random_array((300, 40), density=0.1, random_state=0, format="csr")
-    whole = LSA(3).fit(X)
-    monkeypatch.setattr("docclust.topics.lsa.SLAB_ROWS", 70)
-    monkeypatch.setattr("docclust.topics.lsa.SLAB_NNZ_PER_TERM", 1)
-    np.testing.assert_allclose(LSA(3).fit(X).components_, whole.components_, atol=1e-4)
+    matrix = np.random.default_rng(0).random((40, n_columns))
+    found = []
+    for n_threads in (1, 3):
+        with Runner(n_threads) as runner:
+            out = PaddedMatrix.from_array(matrix)  # what it holds must not matter
+            operator = operators.GramOperator(as_rows(X, runner), n_columns, runner)
+            operator.apply(PaddedMatrix.from_array(matrix), out)
+        found.append(out.values)
+    np.testing.assert_allclose(found[0], X.T @ (X @ matrix), 1e-5)
+    np.testing.assert_array_equal(*found)
+
+
+def test_a_long_matrix_is_not_copied():
+    X = scipy.sparse.random_array((2000, 500), density=0.5, dtype=np.float32, random_state=0, format="csr")
+    tracemalloc.start()
+    try:
+        LSA(3).fit(X)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < X.data.nbytes

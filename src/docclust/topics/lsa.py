@@ -1,21 +1,21 @@
 """Latent semantic analysis (Deerwester et al., 1990), by randomised SVD (Halko et al., 2011)."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from docclust._base.matrix import row_range, squared_norms, to_matrix, transposed, with_data
+from docclust._base.matrix import dense_rows, squared_norms, to_matrix, transposed, with_data
 from docclust._base.memory import require_memory
-from docclust._base.padded import PaddedMatrix, sparse_product
+from docclust._base.padded import PaddedMatrix
 from docclust._base.parameters import as_generator, check_int
 from docclust._base.progress import Progress, Report, reporting
-from docclust._base.threads import Runner, blocks
+from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Matrix, Seed
 from docclust._base.validation import as_rows
 from docclust._core.sparse.rows import Rows
 from docclust.persistence import Field, State
 from docclust.topics.model import Decomposition, check_n_components
+from docclust.topics.operators import GramOperator, product
 
 # The basis has at least this many more directions than were asked for.
 OVERSAMPLING = 10
@@ -25,13 +25,8 @@ BASIS_MULTIPLE = 8
 RANK_TOLERANCE = 1e-6
 # The rows that are held in double precision at once.
 CHUNK_ROWS = 4096
-# A slab of the transposed product has at least this many rows.
-SLAB_ROWS = 1 << 14
-# It also has at least this many non-zeros for each term, so that adding up its result costs little.
-SLAB_NNZ_PER_TERM = 64
-
-# Writes the product of a fixed matrix with its first argument into its second.
-Operator = Callable[[PaddedMatrix, PaddedMatrix], object]
+# If the largest magnitude in X is in this range, the squares of its singular values are safe in float32.
+SAFE_MAGNITUDES = (1e-3, 1e6)
 
 
 class LSA(Decomposition):
@@ -67,7 +62,7 @@ class LSA(Decomposition):
         The names of the columns, if `fit` was given them.
     n_features_in_ : int
         The number of columns in the fit.
-    feature_names_in_ : array of shape (n_features_in_,)
+    feature_names_in_ : array of shape (n_terms,)
         The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
@@ -107,9 +102,7 @@ class LSA(Decomposition):
         """
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)
-            projections = PaddedMatrix(rows.n_rows, self._table.n_columns)
-            _operator(rows, runner)(self._table, projections)
-        return np.ascontiguousarray(projections.values)
+            return np.ascontiguousarray(product(rows, self._table, runner))
 
     def inverse_transform(self, X: Matrix) -> Floats:
         """Return the term weights that projections stand for.
@@ -154,14 +147,16 @@ class LSA(Decomposition):
         max_abs = float(max(rows.data.max(initial=0), -rows.data.min(initial=0)))
         if not max_abs:
             raise ValueError("Every document is empty, so there are no components to learn.")
-        # Scaling keeps the squares of the singular values within float32.
-        rows = with_data(rows, rows.data / np.float32(max_abs))
+        scale = 1.0
+        if not SAFE_MAGNITUDES[0] <= max_abs <= SAFE_MAGNITUDES[1]:
+            scale = max_abs
+            rows = with_data(rows, rows.data / np.float32(scale))
         with reporting(self.progress) as report:
             values, components = _randomized_svd(
                 rows, k, n_iter, as_generator(self.random_state), runner, report
             )
         self.components_ = components
-        self.singular_values_ = values * max_abs
+        self.singular_values_ = values * scale
         self.shares_ = values**2 / squared_norms(rows).sum()
 
     def _save_fit(self) -> State:
@@ -177,19 +172,19 @@ def _randomized_svd(
 ) -> tuple[Array, Floats]:
     """Return the k largest singular values and their right vectors, by shifted subspace iteration."""
     # The basis spans the shorter side, where orthonormalising is cheap.
-    n_short, n_long = sorted((rows.n_rows, rows.n_columns))
     is_wide = rows.n_rows < rows.n_columns
-    forward, backward = _operator(rows, runner), _transposed_operator(rows, runner)
     if is_wide:
-        forward, backward = backward, forward
+        rows = dense_rows(to_matrix(rows).T) if rows.dense else transposed(rows)
+    n_short = rows.n_columns
     size = min(n_short, math.ceil((k + OVERSAMPLING) / BASIS_MULTIPLE) * BASIS_MULTIPLE)
     basis = PaddedMatrix.from_array(rng.random((n_short, size), np.float32) - 0.5)
-    image, next_basis = PaddedMatrix(n_long, size), PaddedMatrix(n_short, size)
+    next_basis = PaddedMatrix(n_short, size)
+    gram_operator = GramOperator(rows, size, runner)
     shift = 0.0
     for iteration in range(n_iter):
-        forward(basis, image)
-        backward(image, next_basis)
-        next_basis.values -= np.float32(shift) * basis.values
+        gram_operator.apply(basis, out=next_basis)
+        if shift:
+            next_basis.values -= np.float32(shift) * basis.values
         gram = _orthonormalize(next_basis.values, basis.values)
         # A shift by half of the smallest eigenvalue in the basis damps all those below it.
         if 0 < iteration < n_iter - 1:
@@ -200,41 +195,17 @@ def _randomized_svd(
     # The Rayleigh-Ritz step: the exact SVD within the basis.
     _whiten(basis.values, next_basis.values)
     basis = next_basis
-    forward(basis, image)
-    eigenvalues, eigenvectors = np.linalg.eigh(_gram(image.values))
+    image = product(rows, basis, runner)
+    eigenvalues, eigenvectors = np.linalg.eigh(_gram(image))
     values = np.sqrt(eigenvalues[::-1][:k].clip(0))
     values[values < RANK_TOLERANCE * values[0]] = 0
     rotation = eigenvectors[:, ::-1][:, :k]
-    term_space, norms = (image, values) if is_wide else (basis, np.ones(k))
+    term_space, norms = (image, values) if is_wide else (basis.values, np.ones(k))
     inverse_norms = np.divide(1, norms, out=np.zeros(k), where=values > 0)
-    vectors = term_space.values @ (rotation * inverse_norms).astype(np.float32)
+    vectors = term_space @ (rotation * inverse_norms).astype(np.float32)
     # The sign of a singular vector is arbitrary, so its largest weight is made positive.
     vectors *= np.where(vectors.max(axis=0) < -vectors.min(axis=0), -1, 1).astype(np.float32)
     return values, vectors.T
-
-
-def _operator(rows: Rows, runner: Runner) -> Operator:
-    if rows.dense:
-        return lambda matrix, out: np.matmul(to_matrix(rows), matrix.values, out=out.values)
-    return lambda matrix, out: sparse_product(rows, matrix, runner, out)
-
-
-def _transposed_operator(rows: Rows, runner: Runner) -> Operator:
-    if rows.dense:
-        return lambda matrix, out: np.matmul(to_matrix(rows).T, matrix.values, out=out.values)
-    # A term's documents are scattered over the operand, so a long matrix is taken in cache-sized slabs.
-    slab_nnz = max(SLAB_ROWS * len(rows.data) // rows.n_rows, SLAB_NNZ_PER_TERM * rows.n_columns)
-    ranges = blocks(rows.indptr, slab_nnz)
-    slabs = runner.map(lambda block: transposed(row_range(rows, *block)), ranges)
-
-    def multiply(matrix: PaddedMatrix, out: PaddedMatrix) -> None:
-        sparse_product(slabs[0], matrix, runner, out)
-        for (start, _), slab in zip(ranges[1:], slabs[1:], strict=True):
-            part = PaddedMatrix(out.n_rows, out.n_columns)
-            sparse_product(slab, matrix, runner, part, first_row=start)
-            out.values += part.values
-
-    return multiply
 
 
 def _gram(vectors: Floats) -> Array:

@@ -1,0 +1,3 @@
+from docclust._core.sparse.rows import Rows, _Floats
+
+def add_gram_product(rows: Rows, matrix: _Floats, start: int, stop: int, total: _Floats) -> None: ...

@@ -34,6 +34,10 @@ def logistic_normal_mode(counts, mean, precision):
     return scipy.optimize.minimize(loss, mean).x
 
 
+def posterior_covariance(precision, proportions, length):
+    return np.linalg.inv(precision + length * (np.diag(proportions) - np.outer(proportions, proportions)))
+
+
 def draw_topics(rng, n_topics, n_terms=200):
     return rng.dirichlet(np.full(n_terms, 0.05), n_topics)
 

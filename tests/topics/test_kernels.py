@@ -8,8 +8,8 @@ from docclust._base.sums import row_sums
 from docclust._base.threads import Runner
 from docclust._base.validation import as_counts
 from docclust._core.topics import admixture
-from docclust._core.topics.logistic_normal import coordinate_ascent
-from tests.reference.topics import e_step_row, fold_in_row, logistic_normal_mode
+from docclust._core.topics.logistic_normal import add_posterior_covariances, coordinate_ascent
+from tests.reference.topics import e_step_row, fold_in_row, logistic_normal_mode, posterior_covariance
 
 WIDTHS = [1, 5, 20, 130, 800]
 
@@ -105,3 +105,14 @@ def test_coordinate_ascent_reaches_the_mode(vector_path):
     modes = np.array([logistic_normal_mode(row, mean, precision) for row in counts])
     np.testing.assert_allclose(logits, buffer(modes), atol=1e-3)
     np.testing.assert_allclose(proportions, buffer(scipy.special.softmax(modes, axis=1)), atol=1e-3)
+
+
+@pytest.mark.parametrize("n_topics", [1, 2, 9, 40])
+def test_posterior_covariances(n_topics):
+    rng = np.random.default_rng(n_topics)
+    precision = np.linalg.inv(np.atleast_2d(np.cov(rng.normal(size=(n_topics, 60)))))
+    proportions, lengths = rng.dirichlet(np.full(n_topics, 0.5), 5), np.array([0, 1, 30, 7, 1e7])
+    docs, total = np.array([4, 0, 2, 1]), np.ones((n_topics, n_topics))
+    add_posterior_covariances(precision, buffer(proportions), lengths, docs, total)
+    expected = sum(posterior_covariance(precision, proportions[doc], lengths[doc]) for doc in docs)
+    np.testing.assert_allclose(total, 1 + np.tril(expected), atol=1e-5)

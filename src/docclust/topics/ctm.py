@@ -17,13 +17,15 @@ from docclust.topics.initialization import initialize
 from docclust.topics.logistic_normal import LogisticNormal, identified_covariance
 from docclust.topics.model import check_n_components, sort_topics
 
-# Correlated topics are the last to separate, so the initialisation is a long one.
+# The iterations of the initialisation, and the most of the LDA fit that follows it. Correlated topics are the
+# last to separate, so this is more than the other models take.
 INIT_ITER = 48
-# The limits of the LDA fit that follows the initialisation.
-LDA_MAX_ITER, LDA_TOL = 100, 3e-4
+LDA_TOL = 3e-4
 MOMENTUM = 0.8
 # The E-steps that `transform` makes.
 TRANSFORM_ITER = 30
+# The peak memory of the M-step, for each entry of the covariance.
+BYTES_PER_PAIR = 200
 
 
 class CTM(Admixture):
@@ -68,7 +70,7 @@ class CTM(Admixture):
         The names of the columns, if `fit` was given them.
     n_features_in_ : int
         The number of columns in the fit.
-    feature_names_in_ : array of shape (n_features_in_,)
+    feature_names_in_ : array of shape (n_terms,)
         The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
@@ -98,12 +100,14 @@ class CTM(Admixture):
     def _fit(self, rows: Rows, runner: Runner) -> None:
         k = check_n_components(self.n_components, rows, n_copies=5)
         rng = as_generator(self.random_state)
-        require_memory(64 * k * k, f"The covariance of {k:,} topics", "Ask for fewer, or use LDA.")
+        require_memory(
+            BYTES_PER_PAIR * k * k, f"The covariance of {k:,} topics", "Ask for fewer, or use LDA."
+        )
         max_iter = check_int("max_iter", self.max_iter, 1)
         tol = check_number("tol", self.tol, 0)
         with reporting(self.progress) as report:
             docs, terms, priors = initialize(rows, k, rng, runner, report, INIT_ITER)
-            fit_cvb0(docs, terms, priors, LDA_MAX_ITER, LDA_TOL, rng, report)
+            fit_cvb0(docs, terms, priors, INIT_ITER, LDA_TOL, rng, report)
             pseudo_counts = priors.term_pseudo_counts()
             model = LogisticNormal.from_counts(docs)
             for iteration in range(1, max_iter + 1):

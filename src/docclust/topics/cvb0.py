@@ -5,6 +5,7 @@ The priors follow the fixed-point iteration of T. Minka, "Estimating a Dirichlet
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -26,6 +27,8 @@ DOC_PRIOR_CAP = 1.0
 TERM_PRIOR_CAP = 0.5
 # The number of documents, or of terms, that a prior is learned from.
 PRIOR_SAMPLE_SIZE = 2000
+# Stands in for a count of 0, which would give 0 / 0.
+MIN_COUNT = 1e-20
 
 
 @dataclass
@@ -112,39 +115,60 @@ def fit_cvb0(
 def learn_doc_prior(counts: Floats, prior: Array) -> Array:
     """Update the asymmetric prior from expected counts, documents by topics, by Minka's fixed point."""
     lengths = counts.sum(axis=1)
+    by_topic, overall = _Restaurants.of_expected(counts), _Restaurants.of_observed(lengths)
     for _ in range(PRIOR_ITERATIONS):
-        by_topic = _expected_table_counts(counts, prior.astype(np.float32)).sum(axis=0, dtype=np.float64)
-        total = _expected_table_counts(lengths, prior.sum(), observed=True).sum()
-        prior = np.clip(prior.sum() * by_topic / total, MIN_PRIOR, MAX_PRIOR)
-    max_sum = DOC_PRIOR_CAP * counts.sum(dtype=np.float64) / len(counts)
+        prior_sum = float(prior.sum())
+        fractions = by_topic.n_tables(prior.astype(np.float32)) / overall.n_tables(prior_sum)
+        prior = (prior_sum * fractions).clip(MIN_PRIOR, MAX_PRIOR)
+    max_sum = DOC_PRIOR_CAP * lengths.sum(dtype=np.float64) / len(counts)
     return np.maximum(prior * min(max_sum / prior.sum(), 1), MIN_PRIOR)
 
 
 def learn_term_prior(terms: Factor, sample: Array, prior: float) -> float:
     """Update the symmetric topic-word prior likewise. `sample` is drawn from the terms that occur."""
     n_terms, n_occurring = terms.rows.n_rows, int(np.count_nonzero(terms.lengths))
-    counts = terms.counts.values[sample]
-    topic_sizes = np.maximum(terms.totals - prior * n_terms, 1)
+    by_term = _Restaurants.of_expected(terms.counts.values[sample].ravel())
+    overall = _Restaurants.of_observed(np.maximum(terms.totals - prior * n_terms, 1))
     for _ in range(PRIOR_ITERATIONS):
-        in_sample = _expected_table_counts(counts, prior).sum(dtype=np.float64)
-        in_all_terms = in_sample * n_occurring / len(sample)
-        total = _expected_table_counts(topic_sizes, prior * n_terms, observed=True).sum()
-        prior = float(np.clip(prior * in_all_terms / total, MIN_PRIOR, MAX_PRIOR))
+        in_all_terms = by_term.n_tables(prior) * n_occurring / len(sample)
+        prior *= float(in_all_terms / overall.n_tables(prior * n_terms))
+        prior = min(max(prior, MIN_PRIOR), MAX_PRIOR)
     max_prior = TERM_PRIOR_CAP * float(terms.lengths.sum()) / (terms.n_topics * n_terms)
     return max(min(prior, max_prior), MIN_PRIOR)
 
 
-def _expected_table_counts(counts: Array, prior: Array | float, *, observed: bool = False) -> Array:
-    """Return the expected number of tables that `counts` customers fill in a Chinese restaurant process.
+class _Restaurants:
+    """Counts as the customers of Chinese restaurant processes, whose tables drive Minka's fixed point.
 
-    For an integer n that is prior * (digamma(n + prior) - digamma(prior)), here with digamma(x) taken as
-    log(x - 1/2). An expected count stands for either 0 or a larger count. Its probability of not being 0
-    is tanh(count), which lies between that of a Poisson count and that of an `observed` one.
+    A count that is no integer stands for either 0 or a larger count. `p_nonzero` is the chance of the latter.
     """
-    counts = np.maximum(counts, 1e-20)
-    p_nonzero = np.minimum(counts, 1) if observed else np.tanh(counts)
-    count_if_nonzero = counts / p_nonzero
-    return p_nonzero * (1 + prior * np.log1p((count_if_nonzero - 1) / (prior + 0.5)))
+
+    def __init__(self, counts: Array, p_nonzero: Array) -> None:
+        self.p_nonzero = p_nonzero
+        # The first customer always opens a table.
+        self.n_first_tables = p_nonzero.sum(axis=0, dtype=np.float64)
+        self.n_later_customers = counts / p_nonzero - 1
+
+    @classmethod
+    def of_observed(cls, counts: Array) -> Self:
+        counts = np.maximum(counts, MIN_COUNT)
+        return cls(counts, np.minimum(counts, 1))
+
+    @classmethod
+    def of_expected(cls, counts: Array) -> Self:
+        """Their chance, tanh(count), lies between that of a Poisson count and that of an observed one."""
+        counts = np.maximum(counts, MIN_COUNT)
+        return cls(counts, np.tanh(counts))
+
+    def n_tables(self, prior: Array | float) -> Array:
+        """Return the expected number of tables, summed over the first axis.
+
+        For n customers that is prior * (digamma(n + prior) - digamma(prior)), here with digamma(x) taken as
+        log(x - 1/2).
+        """
+        logs = np.log1p(self.n_later_customers / (prior + 0.5))
+        logs *= self.p_nonzero
+        return self.n_first_tables + prior * logs.sum(axis=0, dtype=np.float64)
 
 
 def sample_rows(factor: Factor, rng: "np.random.Generator") -> Array:

@@ -117,7 +117,9 @@ class Factor:
 
 def constant_pseudo_counts(prior: Array | float, n_topics: int) -> PaddedMatrix:
     """Return pseudo-counts that are the same for every row: one number, or one for each topic."""
-    return PaddedMatrix.from_array(np.broadcast_to(prior, (1, n_topics)))
+    pseudo_counts = PaddedMatrix(1, n_topics)
+    pseudo_counts.values[:] = prior
+    return pseudo_counts
 
 
 def topic_distributions(term_topic: Floats) -> Floats:

@@ -3,16 +3,17 @@
 C. Wang and D. Blei, "Variational inference in nonconjugate models", JMLR 14, 2013.
 """
 
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
 
 from docclust._base.padded import PaddedMatrix
-from docclust._base.types import Array, Floats
-from docclust._core.topics.logistic_normal import coordinate_ascent
+from docclust._base.types import Array, Floats, Positions
+from docclust._core.topics.logistic_normal import add_posterior_covariances, coordinate_ascent
 from docclust.topics.factors import Factor, constant_pseudo_counts
 
-# The multiply-adds in one block of coordinate ascent.
+# The multiply-adds in one block of documents.
 BLOCK_WORK = 1 << 22
 # A posterior covariance costs n_topics^3 operations, so their mean is over a sample that costs this many.
 SAMPLE_WORK = 1 << 26
@@ -37,6 +38,7 @@ class LogisticNormal:
         weights = np.exp(mean - mean.max()) + 1e-10
         self.proportions = PaddedMatrix(docs.rows.n_rows, docs.n_topics)
         self.proportions.values[:] = (weights / weights.sum()).astype(np.float32)
+        self._no_pseudo_counts = constant_pseudo_counts(0, docs.n_topics)
 
     @classmethod
     def from_counts(cls, docs: Factor) -> Self:
@@ -53,7 +55,7 @@ class LogisticNormal:
         """Update each document's expected counts, then move its logits toward their mode."""
         docs = self.docs
         docs.weights.copy_from(self.proportions)
-        docs.em_update(term_topic, scale, constant_pseudo_counts(0, docs.n_topics))
+        docs.em_update(term_topic, scale, self._no_pseudo_counts)
         mean = self.mean.astype(np.float32)
         precision = PaddedMatrix.from_array(self.precision.T)
 
@@ -73,33 +75,45 @@ class LogisticNormal:
 
     def m_step(self) -> float:
         """Fit the Gaussian to the posteriors. Return the relative change in its covariance."""
-        k = self.docs.n_topics
-        non_empty = np.flatnonzero(self.docs.lengths)
-        deviations = self.logits.values[non_empty]
+        k, n_documents = self.docs.n_topics, len(self._non_empty)
+        deviations = self.logits.values[self._non_empty]
         self.mean = deviations.mean(axis=0, dtype=np.float64)
         deviations -= self.mean.astype(np.float32)
-        scatter = deviations.T @ deviations + len(non_empty) * self._mean_posterior_covariance(non_empty)
+        scatter = deviations.T @ deviations + n_documents * self._mean_posterior_covariance()
         previous = self.covariance
         # Shrinkage by k more documents with unit covariance keeps it invertible on any data.
-        self.covariance = (scatter + k * np.eye(k)) / (len(non_empty) + k)
+        self.covariance = (scatter + k * np.eye(k)) / (n_documents + k)
         self.precision = np.linalg.inv(self.covariance)
         return float(np.linalg.norm(self.covariance - previous) / np.linalg.norm(self.covariance))
 
-    def _mean_posterior_covariance(self, non_empty: Array) -> Array:
-        k, lengths = self.docs.n_topics, self.docs.lengths
-        size = int(np.clip(SAMPLE_WORK // k**3, MIN_SAMPLE_SIZE, MAX_SAMPLE_SIZE))
-        size = min(size, len(non_empty))
-        # The sample is stratified by length, which is what a posterior's variance depends on most.
-        by_length = non_empty[np.argsort(lengths[non_empty], kind="stable")]
-        ranks = ((np.arange(size) + 0.5) * len(non_empty) / size).astype(int)
-        n_batches = min(size, 1 + size * k**3 // SAMPLE_WORK)
-        total = np.zeros((k, k))
-        for batch in np.array_split(by_length[ranks], n_batches):
-            proportions = self.proportions.values[batch, :, None].astype(np.float64)
-            proportions /= proportions.sum(axis=1, keepdims=True)
-            hessians = lengths[batch, None, None] * proportions * (np.eye(k) - proportions.mT)
-            total += np.linalg.inv(self.precision + hessians).sum(axis=0)
-        return (total + total.T) / (2 * size)
+    @cached_property
+    def _non_empty(self) -> Positions:
+        return np.flatnonzero(self.docs.lengths)
+
+    @cached_property
+    def _sample(self) -> Positions:
+        """Documents stratified by length, which is what a posterior's variance depends on most."""
+        n_documents = len(self._non_empty)
+        size = max(SAMPLE_WORK // self.docs.n_topics**3, MIN_SAMPLE_SIZE)
+        size = min(size, MAX_SAMPLE_SIZE, n_documents)
+        by_length = self._non_empty[np.argsort(self.docs.lengths[self._non_empty], kind="stable")]
+        ranks = (np.arange(size) + 0.5) * n_documents / size
+        return by_length[ranks.astype(int)]
+
+    def _mean_posterior_covariance(self) -> Array:
+        docs, k, sample = self.docs, self.docs.n_topics, self._sample
+
+        def sum_block(start: int, stop: int) -> Array:
+            total = np.zeros((k, k))
+            add_posterior_covariances(
+                self.precision, self.proportions.buffer, docs.lengths, sample[start:stop], total
+            )
+            return total
+
+        lower = reduce(np.add, docs.runner.over(np.arange(len(sample) + 1), sum_block, BLOCK_WORK / k**3))
+        total = lower + lower.T
+        np.fill_diagonal(total, lower.diagonal())
+        return total / len(sample)
 
 
 def identified_covariance(covariance: Array) -> Array:

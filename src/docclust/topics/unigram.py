@@ -40,7 +40,7 @@ class Unigram(TopicModel):
         The names of the columns, if `fit` was given them.
     n_features_in_ : int
         The number of columns in the fit.
-    feature_names_in_ : array of shape (n_features_in_,)
+    feature_names_in_ : array of shape (n_terms,)
         The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples
@@ -118,7 +118,7 @@ class UnigramMixture(TopicModel):
         The names of the columns, if `fit` was given them.
     n_features_in_ : int
         The number of columns in the fit.
-    feature_names_in_ : array of shape (n_features_in_,)
+    feature_names_in_ : array of shape (n_terms,)
         The names of the columns. It is set only by a fit on a data frame whose column names are strings.
 
     Examples

@@ -1,7 +1,7 @@
-"""The mode of a document's log topic weights under a Gaussian prior, for CTM's Laplace approximation."""
+"""CTM's Laplace approximation: the posterior mode and covariance of a document's log topic weights."""
 
 from libc.math cimport expf
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from docclust._core.sparse.rows cimport Row, score_row
 
@@ -52,3 +52,55 @@ def coordinate_ascent(const float[:, ::1] counts, const float[::1] mean, const f
             total = 1 / total
             for topic in range(n_topics):
                 proportions[doc, topic] *= total
+
+
+def add_posterior_covariances(const double[:, ::1] precision, const float[:, ::1] proportions,
+                              const double[::1] lengths, const int64_t[::1] docs, double[:, ::1] total):
+    """Add the posterior covariance of each of `docs` to the lower triangle of `total`.
+
+    For a document with proportions p, it is the inverse of precision + length * (diag(p) - p p^T).
+    """
+    cdef Py_ssize_t at, doc, row, column, n_topics = precision.shape[0]
+    cdef double[:, ::1] matrix = np.empty((n_topics, n_topics))
+    cdef double[::1] p = np.empty(n_topics), pivot_column = np.empty(n_topics)
+    cdef double p_sum, expected
+    with nogil:
+        for at in range(docs.shape[0]):
+            doc = docs[at]
+            # In single precision p does not quite sum to 1, and a long document would magnify the error.
+            p_sum = 0
+            for row in range(n_topics):
+                p_sum += proportions[doc, row]
+            for row in range(n_topics):
+                p[row] = proportions[doc, row] / p_sum
+            for row in range(n_topics):
+                expected = lengths[doc] * p[row]
+                for column in range(row + 1):
+                    matrix[row, column] = precision[row, column] - expected * p[column]
+                matrix[row, row] += expected
+            _sweep(&matrix[0, 0], n_topics, &pivot_column[0])
+            for row in range(n_topics):
+                for column in range(row + 1):
+                    total[row, column] -= matrix[row, column]
+
+
+cdef void _sweep(double* matrix, Py_ssize_t size, double* pivot_column) noexcept nogil:
+    """Turn the lower triangle of a positive definite matrix into that of minus its inverse.
+
+    This applies the symmetric sweep operator (Dempster, 1969) to each pivot in turn.
+    """
+    cdef Py_ssize_t pivot, row, column
+    cdef double inverse_pivot, factor
+    cdef double* entries
+    for pivot in range(size):
+        for row in range(size):
+            pivot_column[row] = matrix[max(row, pivot) * size + min(row, pivot)]
+        inverse_pivot = 1 / pivot_column[pivot]
+        for row in range(size):
+            entries = matrix + row * size
+            factor = pivot_column[row] * inverse_pivot
+            for column in range(row + 1):
+                entries[column] -= factor * pivot_column[column]
+        for row in range(size):
+            matrix[max(row, pivot) * size + min(row, pivot)] = pivot_column[row] * inverse_pivot
+        matrix[pivot * size + pivot] = -inverse_pivot

@@ -54,19 +54,17 @@ from docclust.views.pages import notebook_view, report_page
 
 @dataclass(eq=False, repr=False)
 class Clustering:
-    """Named clusters of documents, as `cluster` returns them. Nothing changes one: each step gives a new one.
+    """Named clusters of documents, as `cluster` returns them.
 
-    Every document position is one in the original collection. `len`, iteration and ``result[id]`` are over
-    the clusters.
+    A result never changes: each step, such as `split` or `add`, returns a new one. A document's position is
+    always that in the original collection. `len`, iteration and ``result[id]`` are over the clusters.
 
     Attributes
     ----------
     clusters : list of Cluster
-        In order of id.
+        The clusters, in order of id.
     choice : ChosenK or None
         The evidence for the number of clusters, if that was not given.
-    removed : Removed or None
-        What cleaning took out.
 
     Examples
     --------
@@ -115,13 +113,29 @@ class Clustering:
 
         Parameters
         ----------
-        documents : as in `cluster`
+        documents : sequence of n texts, or matrix of shape (n, n_terms)
+            The documents, in any form that `cluster` takes.
         labels : sequence of n whole numbers or texts
             Whole numbers from 0 are the clusters' ids, and names are made. Any other values are the names,
             and ids follow their sorted order. -1 or a missing value puts a document in no cluster.
         outliers : bool
             Whether `predict` and `add` give -1 to a new document that fits no cluster.
-        encoder, titles, terms, vectors, stop_words, clean, vectorizer, n_threads : as in `cluster`
+        encoder : True, str, path, Encoder or callable, optional
+            A sentence encoder, as in `cluster`. The model then uses embeddings too.
+        titles : sequence of n texts, optional
+            A title for each document, as in `cluster`.
+        terms : sequence of n_terms strings, optional
+            The names of a matrix's columns.
+        vectors : array of shape (n, width), optional
+            Embeddings of the documents, to use together with their words.
+        stop_words : iterable of str, optional
+            Words to leave out, beside the function words of each document's language.
+        clean : bool, default True
+            Whether to ignore markup, links, addresses and passages that many documents repeat.
+        vectorizer : TermCounter or Vectorizer, optional
+            Turns the texts into terms, in place of the default reading.
+        n_threads : int, optional
+            The number of threads. By default, all the processors that this process may use.
 
         Returns
         -------
@@ -153,17 +167,18 @@ class Clustering:
 
     @property
     def removed(self) -> Removed | None:
+        """What cleaning took out of the texts, as a `Removed`. It is None if they were not cleaned."""
         cleaner = self._featurizer.cleaner
         return cleaner.removed if cleaner else None
 
     @cached_property
     def labels(self) -> Labels:
-        """Each document's cluster id; -1 if it fits no cluster."""
+        """Each document's cluster id, as an int32 array. A document that fits no cluster has -1."""
         return self._by_document(map_labels(self._labels, self._ids))
 
     @property
     def similarities(self) -> Floats:
-        """Each document's cosine with the centre of its cluster; 0 for -1."""
+        """Each document's cosine with the centre of its cluster. It is 0 if the label is -1."""
         return self._by_document(self._similarities)
 
     @cached_property
@@ -175,7 +190,7 @@ class Clustering:
 
     @property
     def indices(self) -> Positions:
-        """Each document's position in the original collection, ascending."""
+        """Each document's position in the original collection, in ascending order."""
         return self._by_document(self._documents.indices)
 
     @cached_property
@@ -206,7 +221,13 @@ class Clustering:
         return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def to_dict(self) -> dict[str, Any]:
-        """The columns index, label, name and similarity, ready for pandas or polars. -1 has the name ""."""
+        """Return a table with a row for each document, ready for pandas or polars.
+
+        Returns
+        -------
+        dict of columns
+            The columns are ``index``, ``label``, ``name`` and ``similarity``. The label -1 has the name "".
+        """
         names = np.array([cluster.name for cluster in self] + [""], dtype=object)
         return {
             "index": self.indices.copy(),
@@ -310,11 +331,18 @@ class Clustering:
         Parameters
         ----------
         path : str or path, optional
+            The file to write. By default the page is returned.
         title : str
-        by : a column as in `crosstab`, or a mapping from names to columns, optional
-            Shows the values in which each cluster is over-represented.
-        dates, period, dayfirst : as in `trends`, optional
-            Shows each cluster's trend, and says which are rising.
+            The heading of the page.
+        by : sequence of n values, or dict from names to such sequences, optional
+            Other columns, as in `crosstab`. The page shows the values in which each cluster is
+            over-represented.
+        dates : sequence of n dates, times or texts, optional
+            With a date for each document, the page shows each cluster's trend, and says which are rising.
+        period : {"day", "week", "month", "quarter", "year"}, optional
+            The period by which documents are counted, as in `trends`.
+        dayfirst : bool, optional
+            Whether 03/04/2024 is in April, as in `trends`.
 
         Returns
         -------
@@ -349,15 +377,20 @@ class Clustering:
         n_clusters : int, optional
             The most clusters to show or to name: by default 30, or 12 for trends.
         kind : {"clusters", "documents", "trends"}
-            The sizes of the largest clusters, beside a map on which similar ones lie near each other; the
-            documents at their `coordinates`, with names in place; or each cluster's share over time, the
-            rising ones first.
-        dates, period, dayfirst : as in `trends`
-            For ``kind="trends"``.
+            "clusters" draws the sizes of the largest clusters, beside a map on which similar ones lie near
+            each other. "documents" draws the documents at their `coordinates`, with names in place. "trends"
+            draws each cluster's share over time, with the rising ones first.
+        dates : sequence of n dates, times or texts, optional
+            The date of each document, which ``kind="trends"`` needs.
+        period : {"day", "week", "month", "quarter", "year"}, optional
+            The period by which documents are counted, as in `trends`.
+        dayfirst : bool, optional
+            Whether 03/04/2024 is in April, as in `trends`.
 
         Returns
         -------
         matplotlib.figure.Figure
+            A new figure.
 
         Examples
         --------
@@ -375,10 +408,32 @@ class Clustering:
         return notebook_view(presenting.notebook_summary(self))
 
     def predict(self, documents: Documents, vectors: Matrix = None, min_similarity: float = 0) -> Labels:
-        """Return the cluster id of each new document, which is cleaned and counted as the first were.
+        """Return the cluster of each new document.
 
-        One that fits no cluster, or whose cosine with its centre is under a positive
-        `min_similarity`, gets -1. After a fresh fit without size limits, the fitted documents get `labels`.
+        The documents are cleaned and counted as those of the fit were. After a fresh fit without size limits,
+        the fitted documents get their `labels`.
+
+        Parameters
+        ----------
+        documents : sequence of m texts, or matrix of shape (m, n_terms)
+            The new documents, in the form of those in the fit.
+        vectors : array of shape (m, width), optional
+            Their embeddings, which are needed if the fit was given embeddings and no encoder.
+        min_similarity : float, default 0
+            A document also gets -1 if its cosine with its cluster's centre is less than this. 0 sets no
+            limit.
+
+        Returns
+        -------
+        int32 array of shape (m,)
+            The cluster ids. A document that fits no cluster gets -1.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2)
+        >>> result.predict(["bond rally", "zebra"]).tolist()
+        [1, -1]
         """
         if check_number("min_similarity", min_similarity, 0, 1):
             labels, similarities = self.assign(documents, vectors)
@@ -389,7 +444,30 @@ class Clustering:
         return map_labels(labels, self._ids)
 
     def assign(self, documents: Documents, vectors: Matrix = None) -> tuple[Labels, Floats]:
-        """Return `predict`'s labels, and each document's cosine with that cluster's centre."""
+        """Return the cluster of each new document, and how similar the document is to it.
+
+        Parameters
+        ----------
+        documents : sequence of m texts, or matrix of shape (m, n_terms)
+            The new documents, in the form of those in the fit.
+        vectors : array of shape (m, width), optional
+            Their embeddings, which are needed if the fit was given embeddings and no encoder.
+
+        Returns
+        -------
+        labels : int32 array of shape (m,)
+            The cluster ids, as `predict` gives them.
+        similarities : float32 array of shape (m,)
+            Each document's cosine with the centre of its cluster, or 0 if its label is -1.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2)
+        >>> labels, similarities = result.assign(["bond rally", "zebra"])
+        >>> labels.tolist(), (similarities > 0).tolist()
+        ([1, -1], [True, False])
+        """
         with Runner(self._n_threads) as runner:
             features = self._read(documents, vectors, runner)
             labels = self._model.predict(features, runner)
@@ -403,14 +481,15 @@ class Clustering:
 
         Parameters
         ----------
-        documents : n texts, or a count matrix
-        vectors : array of shape (n, width), optional
-            Needed if the fit had them.
+        documents : sequence of m texts, or matrix of shape (m, n_terms)
+            The new documents, in the form of those in the fit.
+        vectors : array of shape (m, width), optional
+            Their embeddings, which are needed if the fit was given embeddings and no encoder.
 
         Returns
         -------
-        float32 array of shape (n,)
-            From 0 to 1; higher fits worse. An empty document gets 1.
+        float32 array of shape (m,)
+            From 0 to 1, where higher fits worse. An empty document gets 1.
         """
         with Runner(self._n_threads) as runner:
             return self._model.outlier_scores(self._read(documents, vectors, runner), runner)
@@ -418,11 +497,29 @@ class Clustering:
     def memberships(
         self, documents: Documents | None = None, top: int | None = None, vectors: Matrix = None
     ) -> Matrix:
-        """Return how each document divides among the clusters, a column for each of `clusters`.
+        """Return how each document divides among the clusters.
 
-        Rows sum to 1, and the largest is `predict`'s label; a document with label -1 gets the clusters'
-        shares of the collection. By default the documents are the result's own. With `top`, the result is a
-        `csr_array` of each row's largest few.
+        Parameters
+        ----------
+        documents : sequence of m texts, or matrix of shape (m, n_terms), optional
+            New documents. By default they are the result's own.
+        top : int, optional
+            Keep only this many of each document's largest memberships, in a sparse matrix.
+        vectors : array of shape (m, width), optional
+            Their embeddings, which are needed if the fit was given embeddings and no encoder.
+
+        Returns
+        -------
+        float32 array or csr_array of shape (m, n_clusters)
+            The columns are in the order of `clusters`. Without `top`, rows sum to 1. The largest value is at
+            `predict`'s label. A document with the label -1 gets the clusters' shares of the collection.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2)
+        >>> result.memberships(["bond rally"]).argmax(axis=1).tolist()
+        [1]
         """
         if documents is None and vectors is not None:
             raise ValueError("vectors must come with documents; the result's own documents have theirs.")
@@ -432,28 +529,105 @@ class Clustering:
             return self._model.memberships(self._model.features(self._documents, runner), top, runner)
 
     def gather(self, ids: int | Iterable[int]) -> "Clustering":
-        """Keep only these clusters and their documents, as they are. -1 keeps the unassigned documents."""
+        """Keep only these clusters and their documents. This is the gather step of Scatter/Gather.
+
+        Parameters
+        ----------
+        ids : int or iterable of int
+            The clusters to keep. The id -1 keeps the documents that are in no cluster.
+
+        Returns
+        -------
+        Clustering
+            The clusters keep their ids and names.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2)
+        >>> result.gather([1]).indices.tolist()
+        [2, 3]
+        """
         with Runner(self._n_threads) as runner:
             return steps.gather(self, self._labels_of(ids, allow_unassigned=True), runner)
 
     def scatter(
         self, n_clusters: int | None = None, *, random_state: Seed = 0, progress: Progress = False
     ) -> "Clustering":
-        """Cluster this result's documents afresh, without reading their texts again.
+        """Cluster this result's documents afresh. This is the scatter step of Scatter/Gather.
 
-        Terms are weighed within these documents, so what they all share neither groups nor names them. The
-        first call's `resolution`, `outliers` and size limits still hold.
+        The texts are not read again. Terms are weighed within these documents, so what they all share neither
+        groups nor names them. The first call's `resolution`, `outliers` and size limits still hold.
+
+        Parameters
+        ----------
+        n_clusters : int, optional
+            The number of clusters. By default it is chosen from the data.
+        random_state : int, Generator, RandomState or None, default 0
+            The same seed gives the same result at any number of threads.
+        progress : bool or callable, default False
+            True shows a progress bar. A callable is called with (stage, done, total).
+
+        Returns
+        -------
+        Clustering
+            New clusters of the same documents.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2)
+        >>> result.gather([0, 1]).scatter(2).labels.tolist()
+        [0, 0, 1, 1]
         """
         return scatter_documents(self, None, n_clusters, random_state, progress)
 
     def split(self, id: int, n_clusters: int = 2) -> "Clustering":
-        """Replace a cluster by its parts, which get new ids."""
+        """Replace a cluster by its parts.
+
+        Parameters
+        ----------
+        id : int
+            The cluster to split.
+        n_clusters : int, default 2
+            The number of parts.
+
+        Returns
+        -------
+        Clustering
+            The parts have new ids, and the other clusters keep theirs.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 1)
+        >>> result.split(0).labels.tolist()
+        [1, 1, 2, 2]
+        """
         label, n_clusters = self._label_of(id), check_int("n_clusters", n_clusters, 2)
         with Runner(self._n_threads) as runner:
             return steps.split(self, label, n_clusters, runner)
 
     def join(self, ids: Iterable[int]) -> "Clustering":
-        """Replace two or more clusters by their union, which gets a new id."""
+        """Replace two or more clusters by their union.
+
+        Parameters
+        ----------
+        ids : iterable of int
+            The clusters to join.
+
+        Returns
+        -------
+        Clustering
+            The union has a new id, and the other clusters keep theirs.
+
+        Examples
+        --------
+        >>> from docclust import cluster
+        >>> result = cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2)
+        >>> result.join([0, 1]).labels.tolist()
+        [2, 2, 2, 2]
+        """
         if len(labels := self._labels_of(ids)) < 2:
             raise ValueError("join needs the ids of at least two different clusters.")
         with Runner(self._n_threads) as runner:
@@ -498,6 +672,7 @@ class Clustering:
         Returns
         -------
         Clustering
+            The same clusters, with the new names.
 
         Examples
         --------
@@ -536,6 +711,7 @@ class Clustering:
         Returns
         -------
         Clustering
+            The result with the documents moved.
 
         Examples
         --------
@@ -554,17 +730,19 @@ class Clustering:
     ) -> "Clustering":
         """Take in more documents, at the next positions, and open clusters for the themes that are new.
 
-        The others get `predict`'s labels. Earlier labels stay, except that a new cluster can take unassigned
-        documents and those of recent calls, so a theme may arrive a few documents at a time. A cluster that
-        changes is named again, unless you gave its name. Time is linear in the collection's counts, but a
-        large one's texts are not read again.
+        A document of a known theme gets `predict`'s label. Earlier labels stay, except that a new cluster can
+        take unassigned documents and those of recent calls, so a theme may arrive a few documents at a time.
+        A cluster that changes is named again, unless you gave its name. Time is linear in the collection's
+        counts, but the texts of a large collection are not read again.
 
         Parameters
         ----------
-        documents : n texts, or a count matrix with the fit's columns
-        titles : n texts, optional
-        vectors : array of shape (n, width), optional
-            Needed if the fit had them and no encoder.
+        documents : sequence of m texts, or matrix of shape (m, n_terms)
+            The new documents, in the form of those in the fit.
+        titles : sequence of m texts, optional
+            A title for each new document.
+        vectors : array of shape (m, width), optional
+            Their embeddings, which are needed if the fit was given embeddings and no encoder.
 
         Returns
         -------
@@ -582,12 +760,21 @@ class Clustering:
             return updating.add(self, self._documents.extended(documents, titles, vectors, runner), runner)
 
     def save(self, path: FilePath, documents: bool = True) -> None:
-        """Write the result to one file, atomically, for `docclust.load`.
+        """Write the result to one file, which `docclust.load` opens.
 
-        With ``documents=False`` the file holds no text, title, phrase or position of any document, and no
-        word that only one document and its copies held. That result can print, predict, be renamed and serve
-        as `init`; it takes the dropped words as unknown. A callable tokenizer or stemmer is refused with a
-        TypeError.
+        Parameters
+        ----------
+        path : str or path
+            The file to write. An existing file is replaced only once the new one is complete.
+        documents : bool, default True
+            If False, the file holds no text, title, phrase or position of any document, and no word that only
+            one document and its copies held. Such a result can print, predict, be renamed and serve as
+            `init`. It takes the dropped words as unknown.
+
+        Raises
+        ------
+        TypeError
+            If the result has a callable tokenizer or stemmer. Use pickle for such a result.
         """
         if check_flag("documents", documents):
             save_model(self, path)
@@ -603,7 +790,13 @@ class Clustering:
         save_model(Clustering(clusters, featurizer, model, self._next_id), path)
 
     def to_state(self) -> State:
-        """Return the result as plain data. `save` calls this."""
+        """Return the result as plain data. `save` calls this.
+
+        Returns
+        -------
+        dict
+            JSON values and arrays, by the name of each field.
+        """
         documents = None
         if self._corpus is not None:
             documents = {
@@ -628,7 +821,18 @@ class Clustering:
 
     @classmethod
     def from_state(cls, saved: Field) -> "Clustering":
-        """Return the result that `to_state` described. `load` calls this."""
+        """Return the result that `to_state` described. `load` calls this.
+
+        Parameters
+        ----------
+        saved : Field
+            The fields of a saved file, which are checked as they are read.
+
+        Returns
+        -------
+        Clustering
+            The restored result.
+        """
         clusters = [Cluster.from_state(item) for item in saved["clusters"].items()]
         ids = [cluster.id for cluster in clusters] + [saved["next_id"].size()]
         saved.require(all(a < b for a, b in pairwise(ids)), "has cluster ids out of order")

@@ -1,171 +1,159 @@
-"""Times docclust beside its peers, and prints the ratios and the quality figures at the end of the run."""
+"""The options and fixtures of the benchmarks. The run ends by printing its figures."""
 
-import ctypes
 import gc
-import json
+import os
+import platform
 import re
-import sys
-import time
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_limits
 
+import docclust
+from benchmarks import timing
 from benchmarks.corpora import Corpora
+from benchmarks.figures import OURS, Figures
 from docclust.views.table import format_table
 
-RACES = {}
-TABLES = {}
+FIGURES = Figures()
+# The option that each marker needs.
+OPTIONS = {"large": "--large", "slow": "--slow", "real": "--corpora"}
+PACKAGES = (
+    *("numpy", "scipy", "scikit-learn", "pandas", "dask", "bertopic", "bm25s", "evoc", "faiss-cpu"),
+    *("fastcluster", "pynndescent", "rensa", "sentence-transformers", "sib-clustering", "sp-matmul-rs"),
+    *("sparsekmeans", "superkmeans", "tomotopy", "topica"),
+)
 
 
 def pytest_addoption(parser):
     parser.addoption("--corpora", help="a folder of corpora; without it, made-up text stands in")
-    parser.addoption("--vectors", type=Path, help="a folder in which embeddings are kept between runs")
+    parser.addoption("--vectors", help="a folder in which embeddings are kept between runs")
     parser.addoption("--threads", type=int, default=2, help="for docclust and for every peer")
-    parser.addoption("--figures", type=Path, help="a JSON file to add the figures to, for chart.py")
-    parser.addoption("--large", action="store_true", help="also run the jobs on a million documents")
+    parser.addoption("--seconds", type=float, default=10, help="a race starts no new round after this long")
+    parser.addoption("--figures", type=Path, help="a JSON file to which each figure is added when it is made")
+    parser.addoption("--large", action="store_true", help="also run the jobs on large inputs")
+    parser.addoption("--slow", action="store_true", help="also run the jobs and peers that take minutes")
+    parser.addoption("--limit", type=int, help="cut every input to this many documents, to check the code")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "against(*peers): run once for docclust and once for each peer")
-    config.addinivalue_line("markers", "large: needs --large")
-    config.addinivalue_line("markers", "real: needs --corpora")
+    for marker, option in OPTIONS.items():
+        config.addinivalue_line("markers", f"{marker}: needs {option}")
+    config.addinivalue_line("markers", "headline: shown in the first table of speed")
+    config.addinivalue_line("markers", "quality: times nothing, so it needs no quiet machine")
     config.addinivalue_line("filterwarnings", "ignore")
-    config.option.benchmark_quiet = True
 
 
-def pytest_generate_tests(metafunc):
-    if marker := metafunc.definition.get_closest_marker("against"):
-        metafunc.parametrize("side", ["docclust", *marker.args])
+def pytest_collection_finish():
+    # The modules hold so many objects that each collection of garbage would take a noticeable time.
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):
-    for marker, option in (("large", "--large"), ("real", "--corpora")):
+    for marker, option in OPTIONS.items():
         if item.get_closest_marker(marker) and not item.config.getoption(option):
             pytest.skip(f"needs {option}")
 
 
 @pytest.fixture(scope="session")
-def corpora(request):
-    return Corpora(request.config.getoption("--corpora"))
+def corpora(pytestconfig):
+    return Corpora(*map(pytestconfig.getoption, ("--corpora", "--vectors", "--limit")))
 
 
-@pytest.fixture(autouse=True)
-def threads(request, monkeypatch):
-    count = request.config.getoption("--threads")
-    for variable in ("OMP_NUM_THREADS", "RAYON_NUM_THREADS", "NUMBA_NUM_THREADS"):
-        monkeypatch.setenv(variable, str(count))
-    with threadpool_limits(count):
+@pytest.fixture(scope="session", autouse=True)
+def threads(pytestconfig):
+    count = pytestconfig.getoption("--threads")
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(count):
+        for variable in ("OMP_NUM_THREADS", "RAYON_NUM_THREADS", "NUMBA_NUM_THREADS"):
+            patch.setenv(variable, str(count))
         yield count
 
 
-@pytest.fixture
-def side():
-    return "docclust"
+@pytest.fixture(scope="session", autouse=True)
+def _describe_setup(pytestconfig, threads):
+    # docclust imports its layers on first use, and the peers are imported by now.
+    for name in docclust.__all__:
+        getattr(docclust, name)
+    cpuinfo = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    installed = {one.name.replace("_", "-").lower(): one.version for one in metadata.distributions()}
+    setup = {
+        "Processor": f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores",
+        "System": f"{platform.system()}, {memory / 2**30:.0f} GB, Python {platform.python_version()}",
+        "Threads for every side": threads,
+        "docclust": docclust.__version__,
+        "Packages": ", ".join(f"{name} {installed[name]}" for name in PACKAGES if name in installed),
+    }
+    if limit := pytestconfig.getoption("--limit"):
+        setup["Every input was cut to"] = f"{limit:,} documents"
+    for item, value in setup.items():
+        FIGURES.add_row("Setup", {"Item": item, "Value": value})
 
 
 @pytest.fixture
-def race(benchmark, side):
-    """Time this side's function of a job. `quality` turns its result into text for the table.
+def slow(pytestconfig):
+    """Whether the peers that take minutes are raced too."""
+    return pytestconfig.getoption("--slow")
 
-    The first call gives the peak memory. A job under three seconds is then timed again, several times, and
-    the best time counts.
+
+@pytest.fixture
+def measure(pytestconfig):
+    """Time functions, given by name, as `race` does, but record nothing."""
+    return lambda functions: timing.measure(functions, pytestconfig.getoption("--seconds"))
+
+
+@pytest.fixture
+def race(request, measure):
+    """Time docclust's function and each peer's, record the figures, and return each side's `Measurement`.
+
+    `target` is the least ratio wanted against the fastest peer, or a mapping with one for some peers.
+    `quality` turns a result into text. `multiple` scales the peers' time, for a check of growth.
     """
+    is_headline = request.node.get_closest_marker("headline")
+    section = "headline" if is_headline else request.path.stem.removeprefix("test_")
 
-    def run(job, functions, *, target=None, quality=None, per=1):
-        function, first = functions[side], []
-
-        def first_call():
-            before = _reset_peak()
-            start = time.perf_counter()
-            first.append(function())
-            first.extend([time.perf_counter() - start, _peak() - before])
-
-        benchmark.group = job
-        time.sleep(0.2)  # a peer's idle threads spin for a while
-        first_call()
-        result, seconds, memory = first
-        if seconds < 3:
-            benchmark.pedantic(function, rounds=min(max(int(0.4 / seconds), 3), 200))
-            seconds = benchmark.stats.stats.min
-        else:
-            benchmark.extra_info["seconds"] = seconds
-        entry = RACES.setdefault(job, {"target": target, "sides": {}})
-        entry["sides"][side] = seconds / per, memory, quality(result) if quality else ""
-        return result
+    def run(job, functions, *, target=None, quality=None, multiple=1):
+        measured = measure(functions)
+        sides = {
+            name: {
+                "seconds": side.seconds * (1 if name == OURS else multiple),
+                "peak": side.peak,
+                "quality": quality(side.result) if quality else "",
+            }
+            for name, side in measured.items()
+        }
+        targets = target or {}
+        if not isinstance(targets, dict):
+            targets = {min(sides.keys() - {OURS}, key=lambda peer: sides[peer]["seconds"]): target}
+        FIGURES.add_race(section, job, {"sides": sides, "targets": targets, "calls": measured[OURS].n_calls})
+        _save(request.config)
+        return measured
 
     return run
 
 
 @pytest.fixture
-def record():
+def record(pytestconfig):
     """Add a row, given as a mapping from column to value, to a table of figures."""
-    return lambda table, row: TABLES.setdefault(table, []).append(row)
+
+    def add(table, row):
+        FIGURES.add_row(table, row)
+        _save(pytestconfig)
+
+    return add
 
 
-def _status(field):
-    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
-
-
-def _reset_peak():
-    """Return the memory in use, from which the peak now counts. Only Linux can do this."""
-    if sys.platform != "linux":
-        return 0
-    gc.collect()
-    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
-    Path("/proc/self/clear_refs").write_text("5")
-    return _status("VmRSS")
-
-
-def _peak():
-    return _status("VmHWM") if sys.platform == "linux" else 0
-
-
-def _time(seconds):
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
-
-
-def _race_row(job, target, sides):
-    seconds, memory, quality = sides["docclust"]
-    peers = {name: figures for name, figures in sides.items() if name != "docclust"}
-    if not peers:
-        return [job, _time(seconds), "", "", "", "", f"{memory / 1e6:,.0f}", quality]
-    name, (peer_seconds, peer_memory, peer_quality) = min(peers.items(), key=lambda peer: peer[1][0])
-    ratio = peer_seconds / seconds
-    return [
-        job,
-        _time(seconds),
-        name,
-        _time(peer_seconds),
-        f"{ratio:.1f}x" if ratio >= 2 else f"{ratio:.2f}x",
-        "" if target is None else f"{target:.3g}x{' MISSED' * (ratio < target)}",
-        f"{memory / 1e6:,.0f} / {peer_memory / 1e6:,.0f}",
-        quality and f"{quality} / {peer_quality}",
-    ]
+def _save(config):
+    if path := config.getoption("--figures"):
+        saved = Figures.read(path)
+        saved.update(FIGURES)
+        saved.write(path)
 
 
 def pytest_terminal_summary(terminalreporter):
-    if path := terminalreporter.config.getoption("--figures"):
-        earlier = json.loads(path.read_text()) if path.exists() else {"races": {}, "tables": {}}
-        path.write_text(json.dumps({"races": earlier["races"] | RACES, "tables": earlier["tables"] | TABLES}))
-
-    def show(title, headers, rows):
-        terminalreporter.section(title)
-        terminalreporter.line(format_table(headers, rows))
-
-    if rows := [_race_row(job, **race) for job, race in RACES.items() if "docclust" in race["sides"]]:
-        show(
-            "Speed",
-            ["job", "docclust", "fastest peer", "its time", "ratio", "target", "peak MB", "quality"],
-            rows,
-        )
-    for title, figures in TABLES.items():
-        first, *columns = figures[0]
-        if first == "set" and len(figures) > 1:
-            means = {column: sum(row[column] for row in figures) / len(figures) for column in columns}
-            figures = [*figures, {first: "mean", **means}]
-        cells = [
-            [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row.values()]
-            for row in figures
-        ]
-        show(title, [first, *columns], cells)
+    for title in FIGURES.titles():
+        if title != "Setup":
+            terminalreporter.section(title)
+            terminalreporter.line(format_table(*FIGURES.cells(title)))

@@ -5,7 +5,6 @@ Each public function takes the corpus folder, whose retrieval/ holds the sets as
 
 import json
 import lzma
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -107,14 +106,3 @@ def _bm25s_ranking(texts: list[str], queries: list[str]) -> np.ndarray:
 def _average_precision(ranking: np.ndarray, relevant: list[int]) -> float:
     ranks = 1 + np.flatnonzero(np.isin(ranking, relevant))
     return float((np.arange(1, len(ranks) + 1) / ranks).sum() / len(relevant))
-
-
-if __name__ == "__main__":
-    corpora = Path(sys.argv[1])
-    figures = {
-        "AMBIENT": ambient_ari(corpora),
-        "AMBIENT, tuning half": ambient_ari(corpora, slice(0, None, 2)),
-        "AMBIENT, other half": ambient_ari(corpora, slice(1, None, 2)),
-    } | mean_average_precision(corpora)
-    for measure, row in figures.items():
-        print(f"{measure}: " + ", ".join(f"{method} {value:.3f}" for method, value in row.items()))

@@ -9,26 +9,25 @@ import scipy.sparse
 
 import docclust
 
-N_DOCUMENTS, N_CLUSTERS = 1_000_000, 100
+N_CLUSTERS = 100
 
 
 @cache
-def collection():
+def collection(corpora):
     """Return a result and its other columns. The texts do not matter here, so each is one term."""
+    size = corpora.size(1_000_000)
     rng = np.random.default_rng(0)
-    terms = rng.integers(N_CLUSTERS, size=N_DOCUMENTS, dtype=np.int32)
-    indptr = np.arange(N_DOCUMENTS + 1, dtype=np.int32)
-    counts = scipy.sparse.csr_array((np.ones(N_DOCUMENTS, np.float32), terms, indptr))
-    times = pd.Series(
-        np.datetime64("2023-01-01") + rng.integers(730 * 86_400, size=N_DOCUMENTS).astype("m8[s]")
-    )
+    terms = rng.integers(N_CLUSTERS, size=size, dtype=np.int32)
+    indptr = np.arange(size + 1, dtype=np.int32)
+    counts = scipy.sparse.csr_array((np.ones(size, np.float32), terms, indptr))
+    times = pd.Series(np.datetime64("2023-01-01") + rng.integers(730 * 86_400, size=size).astype("m8[s]"))
     products = pd.Series([f"product {number}" for number in range(40)]).sample(
-        N_DOCUMENTS, replace=True, random_state=0, ignore_index=True
+        size, replace=True, random_state=0, ignore_index=True
     )
     columns = {
         "a series of text": products,
         "a list of text": products.tolist(),
-        "integers": pd.Series(rng.integers(1, 6, N_DOCUMENTS)),
+        "integers": pd.Series(rng.integers(1, 6, size)),
         "datetime64": times,
         "ISO dates": times.dt.strftime("%Y-%m-%d"),
         "ISO times": times.dt.strftime("%Y-%m-%d %H:%M:%S"),
@@ -47,27 +46,34 @@ def pandas_table(labels, values):
     return pd.DataFrame({"count": counts, "share": shares, "lift": lifts})
 
 
-@pytest.mark.against("pandas")
 @pytest.mark.parametrize("kind", ["a series of text", "a list of text", "integers"])
-def test_crosstab(race, kind):
-    result, columns = collection()
+def test_crosstab(race, corpora, kind):
+    result, columns = collection(corpora)
     sides = {
         "docclust": lambda: result.crosstab(columns[kind]),
         "pandas": lambda: pandas_table(result.labels, columns[kind]),
     }
-    assert race(f"crosstab of a million, {kind}", sides, target=1)["count"].sum() == N_DOCUMENTS
+    ours, theirs = race(f"crosstab of a million, {kind}", sides, target=1).values()
+    assert ours.result["count"].sum() == theirs.result["count"].sum()
 
 
-@pytest.mark.against("pandas")
 @pytest.mark.parametrize(
-    "kind", ["datetime64", "ISO dates", "ISO times", "day-first dates", "day-first times"]
+    "kind",
+    [
+        "datetime64",
+        "ISO dates",
+        "ISO times",
+        "day-first dates",
+        pytest.param("day-first times", marks=pytest.mark.slow),
+    ],
 )
-def test_trends(race, kind):
-    result, columns = collection()
+def test_trends(race, corpora, kind):
+    result, columns = collection(corpora)
 
     def with_pandas():
         times = pd.to_datetime(columns[kind], dayfirst=kind.startswith("day-first"))
         return pandas_table(result.labels, times.dt.to_period("M"))
 
     sides = {"docclust": lambda: result.trends(columns[kind]), "pandas": with_pandas}
-    assert race(f"trends of a million, {kind}", sides, target=1)["count"].sum() == N_DOCUMENTS
+    ours, theirs = race(f"trends of a million, {kind}", sides, target=1).values()
+    assert ours.result["count"].sum() == theirs.result["count"].sum()

@@ -1,43 +1,55 @@
 """The job on Dask."""
 
+import itertools
+import time
+from functools import partial
+
 import dask.bag
 import pytest
 from distributed import Client
 
 import docclust
-from benchmarks.test_quality import SEEDS, mean_nmi
+from benchmarks.scores import SEEDS, mean_nmi
+from benchmarks.timing import Timed, peak_memory
+
+N_FILES = 40
 
 
+@pytest.mark.quality
 def test_quality(corpora, record):
     texts, truth = corpora.load("20ng")
     bag = dask.bag.from_sequence(texts, npartitions=8)
     spread = [docclust.distributed.cluster(bag, 20, random_state=seed).labels.compute() for seed in SEEDS]
     local = [docclust.cluster(texts, 20, random_state=seed).labels for seed in SEEDS]
-    record(
-        "NMI on Dask",
-        {"corpus": "20ng", "8 partitions": mean_nmi(truth, spread), "local": mean_nmi(truth, local)},
-    )
+    row = {"Corpus": "20ng", "NMI on 8 partitions": mean_nmi(truth, spread), "Local": mean_nmi(truth, local)}
+    record("Quality on Dask", row)
 
 
-@pytest.fixture(scope="module")
-def million(corpora, tmp_path_factory):
-    folder, texts = tmp_path_factory.mktemp("million"), corpora.stream("imdb", 1_000_000, 1300)
-    for part in range(40):
-        lines = (" ".join(next(texts).split()) + "\n" for _ in range(25_000))
-        (folder / f"{part:02}.txt").write_text("".join(lines), "utf-8")
-    yield folder
-    for path in folder.iterdir():
+@pytest.fixture
+def files(corpora, tmp_path):
+    size = corpora.size(1_000_000)
+    texts = corpora.stream("imdb", size, 1300)
+    for part in range(N_FILES):
+        lines = (" ".join(text.split()) + "\n" for text in itertools.islice(texts, size // N_FILES))
+        (tmp_path / f"{part:02}.txt").write_text("".join(lines), "utf-8")
+    yield str(tmp_path / "*.txt")
+    for path in tmp_path.iterdir():
         path.unlink()
 
 
-@pytest.mark.large
-@pytest.mark.against("one worker")
-def test_workers(race, million, side):
+def on_workers(files, n_workers):
+    """Starting the workers is not timed. The peak memory is that of the largest worker."""
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with Client(
-        n_workers=2 if side == "docclust" else 1, scheduler_kwargs={"dashboard": False}, **options
-    ) as client:
+    with Client(n_workers=n_workers, scheduler_kwargs={"dashboard": False}, **options) as client:
         client.run(exec, "import docclust.distributed")
-        bag = dask.bag.read_text(str(million / "*.txt"))
-        function = {side: lambda: docclust.distributed.cluster(bag, 100).labels.max().compute()}
-        race("Dask, two workers, k=100, a million texts (memory: the driver)", function, target=1.6)
+        start = time.perf_counter()
+        docclust.distributed.cluster(dask.bag.read_text(files), 100).labels.max().compute()
+        seconds = time.perf_counter() - start
+        peaks = client.run(peak_memory)
+    return Timed(None, seconds, max(peaks.values()))
+
+
+@pytest.mark.large
+def test_workers(race, files):
+    functions = {"docclust": partial(on_workers, files, 2), "one worker": partial(on_workers, files, 1)}
+    race("Dask on two workers, k=100, a million spliced from imdb", functions, target=1.6)

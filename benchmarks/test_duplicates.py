@@ -6,23 +6,9 @@ import numpy as np
 import pytest
 
 import docclust
+from benchmarks.duplicate_peers import rensa_flags
 
 N_PLANTED = 2000
-
-
-def rensa_flags(texts):
-    """Whether each text has a near-copy, by rensa's bulk calls, which verify no pair.
-
-    Its Rho sketch is a little faster, but finds only 4% of the planted copies.
-    """
-    from rensa import RMinHash, RMinHashLSH
-
-    def shingles(text):
-        words = text.lower().split()
-        return list(map(" ".join, zip(words, words[1:], words[2:], strict=False))) or words
-
-    matrix = RMinHash.digest_matrix_from_token_sets(map(shingles, texts), 128, 0)
-    return np.array(RMinHashLSH(0.8, 128, 8).query_duplicate_flags_matrix_one_shot(matrix))
 
 
 def planted_copies(texts):
@@ -40,8 +26,7 @@ def planted_copies(texts):
 
 
 @pytest.mark.real
-@pytest.mark.against("shingles in Python + rensa")
-def test_speed_and_planted_copies(race, corpora, side):
+def test_speed_and_planted_copies(race, corpora):
     copies = planted_copies(corpora.texts("imdb"))
     texts = corpora.texts("imdb") + copies
     functions = {
@@ -52,10 +37,10 @@ def test_speed_and_planted_copies(race, corpora, side):
     def recall(flags):
         return flags[-len(copies) :].mean()
 
-    flags = race(
-        "find_duplicates, imdb", functions, target=15, quality=lambda flags: f"{recall(flags):.2%} of planted"
+    measured = race(
+        "find_duplicates, imdb", functions, target=15, quality=lambda flags: f"recall {recall(flags):.4f}"
     )
-    assert side != "docclust" or recall(flags) >= 0.995
+    assert recall(measured["docclust"].result) >= 0.995
 
 
 def enciphered(corpora, n_turns):
@@ -72,11 +57,12 @@ def spliced(corpora, n_turns):
 
 
 @pytest.mark.large
-@pytest.mark.against("12 x a tenth")
 @pytest.mark.parametrize("grow", [enciphered, spliced])
-def test_ten_times_the_documents(race, corpora, side, grow):
+def test_ten_times_the_documents(race, corpora, grow):
     """The peak memory, which is beside the texts, should be under 2,000 MB."""
-    n_turns, per = (10, 1) if side == "docclust" else (1, 1 / 12)
-    texts = grow(corpora, n_turns)
-    function = {side: lambda: docclust.find_duplicates(texts)}
-    race(f"find_duplicates, ten times imdb, {grow.__name__}", function, target=1, per=per)
+    whole, tenth = grow(corpora, 10), grow(corpora, 1)
+    functions = {
+        "docclust": lambda: docclust.find_duplicates(whole),
+        "12 x a tenth": lambda: docclust.find_duplicates(tenth),
+    }
+    race(f"find_duplicates, ten times imdb, {grow.__name__}", functions, target=1, multiple=12)

@@ -4,31 +4,24 @@ import numpy as np
 import pytest
 
 import docclust
-
-PEER = "sentence-transformers"
-# The vectors that each side has made, by corpus.
-VECTORS = {}
+from benchmarks import peers
 
 
-@pytest.mark.against(PEER)
-@pytest.mark.parametrize(("name", "size"), [("banking77", None), ("20ng", 1500)])
-def test_encoder(race, record, corpora, side, threads, name, size):
-    """The corpora are shuffled, so the first 1,500 posts are a random sample. Loading is not timed."""
+@pytest.mark.parametrize(("name", "size"), [("banking77", 4000), ("20ng", 400)])
+def test_encoder(race, record, corpora, threads, name, size):
+    """The corpora are shuffled, so the first texts are a random sample. Loading is not timed."""
+    pytest.importorskip("torch").set_num_threads(threads)
+    pytest.importorskip("sentence_transformers")
     texts = corpora.texts(name)[:size]
-    if side == "docclust":
-        encode = docclust.Encoder(n_threads=threads)
-    else:
-        pytest.importorskip("torch").set_num_threads(threads)
-        peer = pytest.importorskip("sentence_transformers")
-        encode = peer.SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu").encode
-    encode(texts[:64])
+    encoder, peer = docclust.Encoder(), peers.sentence_transformer()
+    encoder(texts[:8])
+    peer.encode(texts[:8])
+    functions = {"docclust": lambda: encoder(texts), "sentence-transformers": lambda: peer.encode(texts)}
     job = f"Encoder, {len(texts):,} texts of {name}"
-    sides = VECTORS.setdefault(name, {})
-    sides[side] = race(job, {side: lambda: encode(texts)}, target=5)
+    ours, theirs = race(job, functions, target=5).values()
 
-    if len(sides) == 2:
-        # The peer gives a blank text a vector, where docclust gives zeros.
-        has_text = [bool(text.strip()) for text in texts]
-        cosines = np.sum(sides["docclust"] * sides[PEER], axis=1)[has_text]
-        row = {"job": job, "mean": float(cosines.mean()), "lowest": float(cosines.min())}
-        record(f"Cosine with the vectors of {PEER}", row)
+    # The peer gives a blank text a vector, where docclust gives zeros.
+    has_text = [bool(text.strip()) for text in texts]
+    cosines = np.sum(ours.result * theirs.result, axis=1)[has_text]
+    row = {"Job": job, "Mean cosine with the peer's vectors": float(cosines.mean())}
+    record("Encoder's cosines", row | {"Lowest": float(cosines.min())})

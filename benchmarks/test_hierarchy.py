@@ -3,6 +3,7 @@
 import fastcluster
 import numpy as np
 import pytest
+import scipy.sparse
 import sklearn.metrics.pairwise
 from scipy.spatial.distance import squareform
 
@@ -24,7 +25,6 @@ def total_height(matrix):
     return f"heights {matrix[:, 2].sum():.2f}"
 
 
-@pytest.mark.against("scikit-learn + fastcluster")
 @pytest.mark.parametrize(
     ("method", "peer_method", "target"),
     [
@@ -43,10 +43,14 @@ def test_linkage(race, corpora, method, peer_method, target):
         "docclust": lambda: docclust.linkage(X, method),
         "scikit-learn + fastcluster": lambda: peer_linkage(X, peer_method),
     }
-    race(f"linkage, {method}, 20ng", functions, target=target, quality=method == peer_method and total_height)
+    race(
+        f"linkage, {method}, 20ng",
+        functions,
+        target=target,
+        quality=total_height if method == peer_method else None,
+    )
 
 
-@pytest.mark.against("fastcluster")
 @pytest.mark.parametrize("method", ["average", "ward", "complete", "single"])
 def test_merge_loop(race, corpora, method):
     condensed = distances(peers.weights(corpora, "20ng"), method).astype(np.float64)
@@ -57,44 +61,32 @@ def test_merge_loop(race, corpora, method):
     race(f"linkage, {method}, precomputed, 20ng", functions, target=2, quality=total_height)
 
 
-@pytest.mark.large
-@pytest.mark.against("15 x the peer route on 20ng")
-def test_large_ward(race, corpora, side):
-    X = peers.weights(corpora, "imdb" if side == "docclust" else "20ng")
-    function = docclust.linkage if side == "docclust" else peer_linkage
-    race(
-        "linkage, ward, imdb",
-        {side: lambda: function(X, "ward")},
-        target=1,
-        per=1 if side == "docclust" else 1 / 15,
-    )
+@pytest.mark.slow
+def test_large_ward(race, corpora):
+    large, small = (peers.weights(corpora, name) for name in ("imdb", "20ng"))
+    functions = {
+        "docclust": lambda: docclust.linkage(large, "ward"),
+        "15 x the peer on 20ng": lambda: peer_linkage(small, "ward"),
+    }
+    race("linkage, ward, imdb", functions, target=1, multiple=15)
 
 
-@pytest.mark.against("2 x 20ng")
 @pytest.mark.parametrize("kind", ["identical", "unrelated"])
-def test_degenerate(race, corpora, side, kind):
-    import scipy.sparse
-
+def test_degenerate(race, corpora, kind):
     X = peers.weights(corpora, "20ng")
-    if side == "docclust":
-        X = (
-            X[np.zeros(X.shape[0], int)]
-            if kind == "identical"
-            else scipy.sparse.eye_array(X.shape[0], format="csr")
-        )
-    race(
-        f"linkage, ward, {kind} documents",
-        {side: lambda: docclust.linkage(X, "ward")},
-        target=1,
-        per=1 if side == "docclust" else 1 / 2,
-    )
+    size = X.shape[0]
+    degenerate = X[np.zeros(size, int)] if kind == "identical" else scipy.sparse.eye_array(size, format="csr")
+    functions = {
+        "docclust": lambda: docclust.linkage(degenerate, "ward"),
+        "2 x 20ng": lambda: docclust.linkage(X, "ward"),
+    }
+    race(f"linkage, ward, {kind} documents", functions, target=1, multiple=2)
 
 
-@pytest.mark.against("scikit-learn")
 def test_cosine(race, corpora):
     X = peers.weights(corpora, "20ng")
     functions = {
-        "docclust": lambda: docclust.cosine_similarity(X),
-        "scikit-learn": lambda: sklearn.metrics.pairwise.cosine_similarity(X),
+        "docclust": lambda: docclust.cosine_similarity(X).shape,
+        "scikit-learn": lambda: sklearn.metrics.pairwise.cosine_similarity(X).shape,
     }
     race("cosine_similarity, 20ng", functions, target=3)

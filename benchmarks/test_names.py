@@ -8,21 +8,21 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
 import docclust
+from benchmarks.corpora import STRAY
 
+pytestmark = [pytest.mark.quality, pytest.mark.real]
 SETS = ["banking77", "clinc", "hwu64", "dstc11_insurance", "curekart", "stackoverflow", "20ng", "bbc"]
-STRAY = "(stray)"
 # A word is rare in a cluster if less than this share of the members hold it.
 RARE = 0.05
 N_CLUSTERS = 30
 
 
 def labelled_texts(corpora, name):
-    """Return the texts that have a class, and its label for each."""
-    if corpora.folder is None:
-        pytest.skip("The stand-in corpus has no labels that people gave.")
-    records = [record for record in corpora.records(name) if record["label"] != STRAY]
-    texts = ["\n".join(filter(None, [record.get("title"), record["text"]])) for record in records]
-    return texts, [str(record["label"]) for record in records]
+    """Return the texts that have a class, the label of each, and their positions in the corpus."""
+    texts = corpora.texts(name)
+    labels = corpora.labelled(name)[1][: len(texts)]
+    kept = np.flatnonzero(labels != STRAY)
+    return [texts[doc] for doc in kept], labels[kept], kept
 
 
 @functools.cache
@@ -44,15 +44,15 @@ def c_tf_idf_names(texts, classes):
 @pytest.mark.parametrize("name", SETS)
 def test_names(corpora, record, name):
     """Likeness is a name's cosine with its class's label. Reading is the share of members nearest to it."""
-    texts, truth = labelled_texts(corpora, name)
+    texts, truth, kept = labelled_texts(corpora, name)
     labels, classes = np.unique(truth, return_inverse=True)
     label_vectors = encoder()([re.sub(r"(?<=[a-z])(?=[A-Z])|[_.]", " ", label).lower() for label in labels])
-    vectors = encoder()(texts)
+    vectors = corpora.vectors(name)[kept]
     namers = {
         "docclust": [cluster.name for cluster in docclust.describe(texts, classes)],
         "c-TF-IDF": c_tf_idf_names(texts, classes),
     }
-    row = {"set": name}
+    row = {"Set": name}
     for namer, names in namers.items():
         name_vectors = encoder()(names)
         is_nearest = (vectors @ name_vectors.T).argmax(axis=1) == classes
@@ -64,11 +64,11 @@ def test_names(corpora, record, name):
 @pytest.mark.parametrize("name", SETS[:6])
 def test_rare_words_in_names(corpora, record, name):
     """The share of `cluster`'s names with a word that few members hold, in any form with the same stem."""
-    texts, _ = labelled_texts(corpora, name)
+    texts = labelled_texts(corpora, name)[0]
     counter = docclust.TermCounter(stemmer="english").fit(texts)
     holds = counter.transform(texts) > 0
     has_rare_word = []
     for cluster in docclust.cluster(texts, N_CLUSTERS):
         columns = counter.transform([cluster.name]).indices
         has_rare_word.append((holds[cluster.indices][:, columns].mean(axis=0) < RARE).any())
-    record("Rare words in names", {"set": name, "share of names": float(np.mean(has_rare_word))})
+    record("Rare words in names", {"Set": name, "Share of names": float(np.mean(has_rare_word))})

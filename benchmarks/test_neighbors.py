@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 import scipy.sparse
+from sp_matmul_rs import sp_matmul_topn
 
 import docclust
 from benchmarks import peers
@@ -29,36 +30,36 @@ def without_self(graph):
     )
 
 
-def embeddings(corpora, request, kind):
+def embeddings(corpora, kind):
     """100,000 x 384: MiniLM vectors of WordNet's glosses, or 100 Gaussian clusters."""
+    size = corpora.size(100_000)
     if kind == "blobs":
         rng = np.random.default_rng(0)
         centers = rng.standard_normal((100, 384), np.float32)
-        return centers[rng.integers(100, size=100_000)] + rng.standard_normal((100_000, 384), np.float32)
-    path = request.config.cache.mkdir("minilm") / "wordnet.npy"
-    if not path.exists():
-        np.save(path, docclust.Encoder()(corpora.texts("wordnet")[:100_000]))
-    return np.load(path)[:100_000]
+        return centers[rng.integers(100, size=size)] + rng.standard_normal((size, 384), np.float32)
+    return corpora.vectors(kind)[:size]
 
 
-@pytest.mark.against("sp-matmul-rs")
 @pytest.mark.parametrize(
-    "name", ["20ng", pytest.param("imdb", marks=pytest.mark.large), "wordnet", "stackoverflow"]
+    ("name", "target"),
+    [
+        pytest.param("20ng", 3, marks=pytest.mark.headline),
+        ("wordnet", 2),
+        ("stackoverflow", 2),
+        pytest.param("imdb", 2, marks=pytest.mark.slow),
+    ],
 )
-def test_exact(race, corpora, threads, name):
-    from sp_matmul_rs import sp_matmul_topn
-
+def test_exact(race, corpora, threads, name, target):
     X = peers.weights(corpora, name)
     functions = {
         "docclust": lambda: docclust.nearest_neighbors(X, n_neighbors=10),
         # One more, since it counts a row as its own neighbour.
         "sp-matmul-rs": lambda: sp_matmul_topn(X, X.T.tocsr(), top_n=11, n_threads=threads),
     }
-    race(f"nearest_neighbors, top 10, {name}", functions, target=2)
+    race(f"nearest_neighbors, top 10, {name}", functions, target=target)
 
 
 @pytest.mark.large
-@pytest.mark.against("pynndescent")
 @pytest.mark.parametrize(
     ("kind", "peer_neighbors"),
     [
@@ -68,8 +69,8 @@ def test_exact(race, corpora, threads, name):
         pytest.param("wordnet", 29, marks=pytest.mark.real),
     ],
 )
-def test_approximate_dense(race, corpora, request, threads, side, kind, peer_neighbors):
-    X = embeddings(corpora, request, kind)
+def test_approximate_dense(race, corpora, threads, kind, peer_neighbors):
+    X = embeddings(corpora, kind)
 
     def peer(rows):
         from pynndescent import NNDescent
@@ -78,8 +79,9 @@ def test_approximate_dense(race, corpora, request, threads, side, kind, peer_nei
         ids, distances = (part[:, 1:16].ravel() for part in index.neighbor_graph)
         return scipy.sparse.csr_array((1 - distances, ids, 15 * np.arange(len(rows) + 1)), (len(rows),) * 2)
 
-    if side == "pynndescent":
-        peer(X[:5000])  # compiles it
+    # The peer compiles its kernels on first use.
+    peer(X[:5000])
+    docclust.nearest_neighbors(X[:5000], n_neighbors=15, exact=False)
     functions = {
         "docclust": lambda: docclust.nearest_neighbors(X, n_neighbors=15, exact=False),
         "pynndescent": lambda: peer(X),
@@ -90,7 +92,6 @@ def test_approximate_dense(race, corpora, request, threads, side, kind, peer_nei
 
 @pytest.mark.large
 @pytest.mark.real
-@pytest.mark.against("the exact search")
 def test_approximate_sparse(race, corpora):
     X = docclust.Vectorizer().fit_transform(corpora.texts("imdb"))
     functions = {
@@ -102,16 +103,26 @@ def test_approximate_sparse(race, corpora):
 
 @pytest.mark.large
 @pytest.mark.real
-@pytest.mark.against("15 x 100,000")
-def test_approximate_growth(race, corpora, side):
+def test_approximate_growth(race, corpora):
     pieces = (piece for text in corpora.texts("imdb") for piece in re.split(r"(?<=[.!?])\s+|<br />", text))
     sentences = [piece for piece in pieces if len(piece) > 20]
-    order = np.random.default_rng(0).permutation(len(sentences))[: 10**6 if side == "docclust" else 10**5]
-    X = docclust.Vectorizer().fit_transform([sentences[at] for at in order])
+    order = np.random.default_rng(0).permutation(len(sentences))[: corpora.size(1_000_000)]
+    whole, tenth = (
+        docclust.Vectorizer().fit_transform([sentences[at] for at in part]) for part in (order, order[::10])
+    )
+    functions = {
+        "docclust": lambda: (whole, docclust.nearest_neighbors(whole, exact=False)),
+        "15 x a tenth": lambda: (tenth, docclust.nearest_neighbors(tenth, exact=False)),
+    }
+
+    def quality(result):
+        X, graph = result
+        return recall_of(X, 10)(graph)
+
     race(
         "approximate neighbours, top 10, a million sentences",
-        {side: lambda: docclust.nearest_neighbors(X, exact=False)},
+        functions,
         target=1,
-        quality=recall_of(X, 10),
-        per=1 if side == "docclust" else 1 / 15,
+        quality=quality,
+        multiple=15,
     )

@@ -1,18 +1,14 @@
-"""How good the clusters are."""
-
-import json
-import time
+"""How good the clusters are. The peers' scores on the two suites come from peer_quality.json."""
 
 import numpy as np
 import pytest
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import docclust
-from benchmarks import peers
-from benchmarks.corpora import SUITE
+from benchmarks import field_suite, peer_quality, peers
+from benchmarks.corpora import FIELD_SUITE, QUALITY_SUITE, count_classes
+from benchmarks.scores import SEEDS, mean_nmi
 
-SEEDS = range(3)
-PEERS = {"sklearn": peers.kmeans, "sklearn_lsa": peers.lsa_kmeans, "sib": peers.sib}
+pytestmark = [pytest.mark.quality, pytest.mark.real]
 FOOTERS = [
     "Sent from my phone, please excuse any typos",
     "This message is confidential and intended only for the named recipient",
@@ -21,107 +17,77 @@ FOOTERS = [
 ]
 
 
-def mean_nmi(truth, labellings):
-    return float(np.mean([normalized_mutual_info_score(truth, labels) for labels in labellings]))
-
-
-def timed_runs(documents, k):
-    start = time.perf_counter()
-    results = [docclust.cluster(documents, k, random_state=seed) for seed in SEEDS]
-    return results, (time.perf_counter() - start) / len(SEEDS)
-
-
-@pytest.mark.parametrize("name", SUITE)
-def test_suite(corpora, record, name):
-    """The peers take an hour, so their figures come from the folder's peer_nmi.json if it has one."""
-    if corpora.folder is None and name != SUITE[0]:
-        pytest.skip("needs --corpora")
-    documents, truth = corpora.load(name)
-    k = int(truth.max()) + 1
-    given, seconds = timed_runs(documents, k)
-    if corpora.folder and (stored := corpora.folder / "peer_nmi.json").exists():
-        theirs = json.loads(stored.read_text())[name]
-    else:
-        counts = peers.counts(documents, name)
-        theirs = {
-            peer: mean_nmi(truth, [fit(counts, k, seed) for seed in SEEDS]) for peer, fit in PEERS.items()
-        }
-    ours = mean_nmi(truth, [result.labels for result in given])
-    record(
-        "NMI at the true k",
-        {"set": name, "docclust": ours, **theirs, "lead over the best": ours - max(theirs.values())},
+def our_nmi(documents, truth, **options):
+    """Score the first documents, which are those that have a class."""
+    results = (
+        docclust.cluster(documents, count_classes(truth), random_state=seed, **options) for seed in SEEDS
     )
-    chosen, choosing_seconds = timed_runs(documents, None)
-    ari = [
-        float(np.mean([adjusted_rand_score(truth, one.labels) for one in runs])) for runs in (given, chosen)
-    ]
+    return mean_nmi(truth, [result.labels[: len(truth)] for result in results])
+
+
+@pytest.mark.parametrize("name", QUALITY_SUITE)
+def test_quality_suite(corpora, record, name):
+    ours, theirs = our_nmi(*corpora.load(name)), peer_quality.mean_scores(peers.AT_TRUE_K, name)
+    row = {"Set": name, "docclust": ours, **theirs, "Lead over the best": ours - max(theirs.values())}
+    record("Quality suite", row)
+
+
+@pytest.mark.parametrize("name", FIELD_SUITE)
+def test_field_suite_on_words(corpora, record, name):
+    chosen, n_clusters = field_suite.score_set(corpora, name, with_vectors=False, with_k=False)
+    given, _ = field_suite.score_set(corpora, name, with_vectors=False, with_k=True)
     row = {
-        "set": f"{name}: k={k}, chose {len(chosen[0])}",
-        "ARI at the true k": ari[0],
-        "ARI with k chosen": ari[1],
+        "Set": name,
+        "True k": count_classes(corpora.load(name)[1]),
+        "Our k": n_clusters,
+        "docclust": chosen,
     }
-    record("Choosing k", row | {"seconds": seconds, "seconds with k chosen": choosing_seconds})
+    row |= peer_quality.mean_scores(peers.WITH_K_CHOSEN, name)
+    record("Field suite on words", row | {"docclust at the true k": given})
 
 
-@pytest.mark.parametrize("gap", ["\n", " "])
-def test_footers(corpora, record, gap):
+@pytest.mark.parametrize("name", field_suite.ENGLISH_SETS)
+def test_field_suite_with_vectors(corpora, record, name):
+    chosen, n_clusters = field_suite.score_set(corpora, name, with_vectors=True, with_k=False)
+    given, _ = field_suite.score_set(corpora, name, with_vectors=True, with_k=True)
+    row = {
+        "Set": name,
+        "True k": count_classes(corpora.load(name)[1]),
+        "Our k": n_clusters,
+        "docclust": chosen,
+    }
+    row |= peer_quality.mean_scores(peers.WITH_K_CHOSEN, name)
+    record("Field suite with vectors", row | {"docclust at the true k": given})
+
+
+@pytest.mark.parametrize("with_vectors", [False, True])
+def test_strays(corpora, record, with_vectors):
+    caught, lost, auc = field_suite.score_strays(corpora, with_vectors)
+    row = {"Input": "With vectors" if with_vectors else "Words", "Strays given -1": f"{caught:.1%}"}
+    record("Strays", row | {"Others given -1": f"{lost:.1%}", "AUC of `outlier_score`": float(auc)})
+
+
+@pytest.mark.slow
+def test_ablation(corpora, record, monkeypatch):
+    for row in field_suite.ablate(corpora, monkeypatch):
+        record("Ablation", row)
+
+
+@pytest.mark.parametrize(("place", "gap"), [("on its own line", "\n"), ("on the same line", " ")])
+def test_footers(corpora, record, place, gap):
     texts, truth = corpora.load("stackoverflow")
     rng = np.random.default_rng(0)
     dirty = [text + gap + rng.choice(FOOTERS) if rng.random() < 0.4 else text for text in texts]
-    row = {"footer": "on its own line" if gap == "\n" else "on the same line"}
-    for column, documents, clean in (
-        ("without footers", texts, True),
-        ("with", dirty, True),
-        ("with, clean=False", dirty, False),
-    ):
-        row[column] = mean_nmi(
-            truth, [docclust.cluster(documents, 20, clean=clean, random_state=seed).labels for seed in SEEDS]
-        )
-    record("NMI on stackoverflow with footers on 40% of the titles", row)
+    row = {"Footer": place, "Without footers": our_nmi(texts, truth), "With": our_nmi(dirty, truth)}
+    record("Footers", row | {"With, and `clean=False`": our_nmi(dirty, truth, clean=False)})
 
 
 @pytest.mark.parametrize("name", ["20ng", "bbc", "agnews_test", "zh_thucnews"])
 def test_reposts(corpora, record, name):
     """Each document gets a number of copies from Zipf's law, about three on average and at most 200."""
     texts, truth = corpora.load(name)
-    n, k = len(texts), int(truth.max()) + 1
-    copies = np.minimum(np.random.default_rng(0).zipf(2, n) - 1, 200)
-    reposted = texts + [texts[doc] for doc in np.repeat(np.arange(n), copies)]
-    row = {"set": name}
-    for column, find in {
-        "as it is": lambda seed: docclust.cluster(texts, k, random_state=seed).labels,
-        "with copies": lambda seed: docclust.cluster(reposted, k, random_state=seed).labels[:n],
-        "scikit-learn with copies": lambda seed: peers.main_job(reposted, k, seed, name)[:n],
-    }.items():
-        row[column] = mean_nmi(truth, [find(seed) for seed in SEEDS])
-    record("NMI with repeated documents", row)
-
-
-@pytest.mark.real
-@pytest.mark.parametrize("name", ["tweet", "stackoverflow", "searchsnippets", "biomedical", "agnews_test"])
-def test_embeddings(corpora, record, request, name):
-    texts, truth = corpora.load(name)
-    path = request.config.cache.mkdir("minilm") / f"{name}.npy"
-    if not path.exists():
-        encoder = pytest.importorskip("sentence_transformers").SentenceTransformer(
-            "sentence-transformers/all-MiniLM-L6-v2"
-        )
-        np.save(path, encoder.encode(texts))
-    vectors, k = np.load(path), int(truth.max()) + 1
-    row = {
-        "set": name,
-        "texts and vectors": mean_nmi(
-            truth, [docclust.cluster(texts, k, vectors=vectors, random_state=seed).labels for seed in SEEDS]
-        ),
-        "vectors alone": mean_nmi(
-            truth,
-            [
-                docclust.cluster(texts, k, vectors=vectors, word_weight=0, random_state=seed).labels
-                for seed in SEEDS
-            ],
-        ),
-        "scikit-learn on the vectors": mean_nmi(
-            truth, [peers.KMeans(k, random_state=seed).fit_predict(vectors) for seed in SEEDS]
-        ),
-    }
-    record("NMI with MiniLM embeddings", row)
+    copies = np.minimum(np.random.default_rng(0).zipf(2, len(texts)) - 1, 200)
+    reposted = texts + [texts[doc] for doc in np.repeat(np.arange(len(texts)), copies)]
+    record(
+        "Reposts", {"Set": name, "As it is": our_nmi(texts, truth), "With copies": our_nmi(reposted, truth)}
+    )

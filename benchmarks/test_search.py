@@ -1,5 +1,8 @@
 """Grouping results, and ranking."""
 
+from functools import partial
+
+import bm25s
 import pytest
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
@@ -7,16 +10,16 @@ import docclust
 from benchmarks import peers, search_quality
 
 
+@pytest.mark.quality
 @pytest.mark.real
 def test_quality(corpora, record):
     halves = {"all": slice(None), "tuned on": slice(0, None, 2), "held out": slice(1, None, 2)}
     for name, queries in halves.items():
-        record("ARI on AMBIENT", {"queries": name, **search_quality.ambient_ari(corpora.folder, queries)})
+        record("ARI on AMBIENT", {"Queries": name, **search_quality.ambient_ari(corpora.folder, queries)})
     for name, figures in search_quality.mean_average_precision(corpora.folder).items():
-        record("Mean average precision", {"collection": name, **figures})
+        record("Mean average precision", {"Collection": name, **figures})
 
 
-@pytest.mark.against("scikit-learn")
 @pytest.mark.parametrize("size", [100, 1000])
 def test_cluster_results(race, corpora, size):
     if corpora.folder:
@@ -27,33 +30,27 @@ def test_cluster_results(race, corpora, size):
         ]
     else:
         texts = corpora.texts("")
-    functions = {
-        "docclust": lambda: docclust.cluster_results(texts[:size]),
-        "scikit-learn": lambda: peers.main_job(texts[:size], 10),
-    }
+    page = texts[:size]
+    functions = {"docclust": lambda: docclust.cluster_results(page)} | peers.main_jobs(page, 10, "ambient")
     race(f"cluster_results, {size:,} results", functions, target=5)
 
 
-@pytest.mark.against("bm25s")
-@pytest.mark.parametrize(("method", "target"), [("bm25", 2), ("clusters", 1)])
-def test_queries(race, corpora, side, threads, method, target):
-    import bm25s
-
+def test_queries(race, corpora, threads):
     texts = corpora.texts("imdb")
     queries = [" ".join(text.split()[10:18]) for text in texts[:1000]]
-    if side == "docclust":
-        ranker = docclust.Ranker(method).fit(texts)
-    else:
-        ranker = bm25s.BM25(backend="numba")
-        ranker.index(
-            bm25s.tokenize(texts, stopwords=list(ENGLISH_STOP_WORDS), show_progress=False),
-            show_progress=False,
-        )
+    tokenize = partial(bm25s.tokenize, stopwords=list(ENGLISH_STOP_WORDS), show_progress=False)
+    peer = bm25s.BM25(backend="numba")
+    peer.index(tokenize(texts), show_progress=False)
 
     def with_bm25s():
-        tokens = bm25s.tokenize(queries, stopwords=list(ENGLISH_STOP_WORDS), show_progress=False)
-        return ranker.retrieve(tokens, k=10, n_threads=threads, show_progress=False)
+        return peer.retrieve(tokenize(queries), k=10, n_threads=threads, show_progress=False)
 
-    functions = {"docclust": lambda: ranker.search(queries), "bm25s": with_bm25s}
-    functions[side]()  # bm25s compiles on first use
-    race(f"1,000 queries, {method}, imdb", functions, target=target)
+    for method, target in [("bm25", 2), ("clusters", 1)]:
+        functions = {
+            "docclust": partial(docclust.Ranker(method).fit(texts).search, queries),
+            "bm25s": with_bm25s,
+        }
+        # The peer compiles its kernels on first use.
+        for function in functions.values():
+            function()
+        race(f"1,000 queries, {method}, imdb", functions, target=target)

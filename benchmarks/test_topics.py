@@ -5,12 +5,11 @@ import functools
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.model_selection import ShuffleSplit
 
 import docclust
 from benchmarks import peers, topic_peers
 
-LARGE = pytest.mark.large
+SLOW = pytest.mark.slow
 
 
 @functools.cache
@@ -29,14 +28,13 @@ def topic_quality(training, held_out):
     return quality
 
 
-@pytest.mark.against("tomotopy")
 @pytest.mark.parametrize(
     ("name", "k", "target"),
     [
         ("20ng", 20, 25),
         ("20ng", 100, 25),
-        pytest.param("wordnet", 20, 2, marks=LARGE),
-        pytest.param("20ng", 500, 2, marks=LARGE),
+        ("wordnet", 20, 2),
+        pytest.param("20ng", 500, 2, marks=SLOW),
     ],
 )
 def test_lda(race, corpora, threads, name, k, target):
@@ -48,8 +46,7 @@ def test_lda(race, corpora, threads, name, k, target):
     race(f"LDA, {k} topics, {name}", functions, target=target, quality=topic_quality(counts, held_out))
 
 
-@pytest.mark.against("topica")
-@pytest.mark.parametrize(("name", "target"), [("20ng", 10), pytest.param("wordnet", 2, marks=LARGE)])
+@pytest.mark.parametrize(("name", "target"), [("20ng", 10), pytest.param("wordnet", 2, marks=SLOW)])
 def test_ctm(race, corpora, threads, name, target):
     counts, held_out = topic_data(corpora, name)
     functions = {
@@ -59,8 +56,7 @@ def test_ctm(race, corpora, threads, name, target):
     race(f"CTM, 20 topics, {name}", functions, target=target, quality=topic_quality(counts, held_out))
 
 
-@pytest.mark.against("scikit-learn")
-@pytest.mark.parametrize(("name", "target"), [("20ng", 10), pytest.param("wordnet", 2, marks=LARGE)])
+@pytest.mark.parametrize(("name", "target"), [("20ng", 10), pytest.param("wordnet", 2, marks=SLOW)])
 def test_plsi(race, corpora, name, target):
     counts = topic_data(corpora, name)[0]
 
@@ -78,13 +74,13 @@ def test_plsi(race, corpora, name, target):
     )
 
 
-@pytest.mark.against("scikit-learn")
 @pytest.mark.parametrize(
     ("name", "k", "target"),
-    [("20ng", 100, 3), ("wordnet", 100, 2), pytest.param("20ng", 500, 2, marks=LARGE)],
+    [("20ng", 100, 3), ("wordnet", 100, 2), pytest.param("20ng", 500, 2, marks=SLOW)],
 )
 def test_lsa(race, corpora, name, k, target):
     X = peers.TfidfTransformer().fit_transform(topic_data(corpora, name)[0])
+    k = min(k, *X.shape)  # `--limit` may leave few terms.
     functions = {
         "docclust": lambda: docclust.LSA(k).fit(X).components_,
         "scikit-learn": lambda: topic_peers.sklearn_svd(X, k),
@@ -97,7 +93,6 @@ def test_lsa(race, corpora, name, k, target):
     )
 
 
-@pytest.mark.against("scikit-learn")
 @pytest.mark.parametrize("part", ["whole documents", "subjects"])
 def test_naive_bayes(race, corpora, part):
     texts, labels = corpora.load("20ng")
@@ -105,9 +100,10 @@ def test_naive_bayes(race, corpora, part):
     cut = len(texts) * 4 // 5
     counter = CountVectorizer(stop_words="english", dtype=np.float32)
     training, new = counter.fit_transform(texts[:cut]).sorted_indices(), counter.transform(texts[cut:])
+    peer = topic_peers.tuned_naive_bayes(training, labels[:cut])
     functions = {
         "docclust": lambda: docclust.NaiveBayes().fit(training, labels[:cut]).predict(new),
-        "scikit-learn": lambda: topic_peers.sklearn_naive_bayes(training, labels[:cut], new),
+        "scikit-learn, tuned": lambda: peer.fit(training, labels[:cut]).predict(new),
     }
     race(
         f"NaiveBayes, fit and predict, 20ng {part}",
@@ -115,23 +111,3 @@ def test_naive_bayes(race, corpora, part):
         target=2,
         quality=lambda found: f"accuracy {np.mean(found == labels[cut:]):.3f}",
     )
-
-
-@pytest.mark.parametrize("part", ["whole documents", "subjects"])
-def test_naive_bayes_accuracy(corpora, record, part):
-    texts, labels = corpora.load("20ng")
-    texts = texts if part == "whole documents" else [text.partition("\n")[0] for text in texts]
-    accuracies = []
-    for training, new in ShuffleSplit(10, test_size=0.2, random_state=0).split(texts):
-        counter = CountVectorizer(stop_words="english", dtype=np.float32)
-        model = docclust.NaiveBayes().fit(
-            counter.fit_transform([texts[doc] for doc in training]), labels[training]
-        )
-        accuracies.append(model.score(counter.transform([texts[doc] for doc in new]), labels[new]))
-    row = {
-        "text": part,
-        "mean": float(np.mean(accuracies)),
-        "lowest": min(accuracies),
-        "highest": max(accuracies),
-    }
-    record("Accuracy of NaiveBayes on ten 80/20 splits of 20ng", row)

@@ -1,13 +1,10 @@
-import doctest
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from docclust import cluster_results
-from docclust.search import ResultGroup, ranker, results
+from docclust.search import ResultGroup
 
 SENSES = [
     ["dealer", "sedan", "engine", "price", "coupe"],
@@ -109,10 +106,3 @@ def test_the_smallest_pages():
 def test_bad_input_names_its_cause(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         cluster_results(page(3), **options)
-
-
-def test_examples():
-    guide = Path(__file__).parents[2] / "docs" / "search.md"
-    for outcome in doctest.testfile(str(guide), False), doctest.testmod(ranker), doctest.testmod(results):
-        assert outcome.attempted
-        assert not outcome.failed

@@ -16,12 +16,13 @@ import io
 import os
 import re
 import shlex
-import shutil
 import sys
 from collections import defaultdict
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from PIL import Image
 
 from docclust.cli import main
 
@@ -95,7 +96,9 @@ def refresh(path):
         page = with_real_output(path.read_text("utf-8"))
         for picture in Path().glob("*.png"):
             if f"images/{picture.name})" in page:
-                shutil.copy(picture, ROOT / "docs" / "images")
+                # A palette makes the file several times smaller.
+                with Image.open(picture) as image:
+                    image.convert("RGB").quantize().save(ROOT / "docs" / "images" / picture, optimize=True)
     path.write_text(page, "utf-8")
 
 

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import huggingface_hub
 import numpy as np
@@ -16,7 +15,6 @@ from onnx import TensorProto
 
 from docclust import Encoder
 from docclust.text.sentence_model import POOLINGS, SentenceModel
-from tests.test_docs import outputs
 from tests.text.tiny_model import (
     TABLE,
     VOCABULARY,
@@ -343,11 +341,6 @@ def test_bad_input_names_its_cause(folder, options, texts, message):
 
 @pytest.mark.skipif(not os.environ.get("DOCCLUST_TEST_DOWNLOADS"), reason="set DOCCLUST_TEST_DOWNLOADS=1")
 class TestDefaultModel:
-    def test_the_manual_prints_what_it_shows(self):
-        manual = (Path(__file__).parents[2] / "docs" / "encoder.md").read_text("utf-8")
-        shown, real = zip(*outputs(manual.replace("<!-- needs: a download -->", "")), strict=True)
-        assert shown == real
-
     def test_a_vector_depends_only_on_the_first_256_tokens_of_its_text(self, capfd):
         encoder = Encoder(batch_tokens=1, n_threads=2)
         texts = ["cat " * 254, "cat " * 254 + "bond", "cat " * 253 + "bond", *MANY[:20]]

@@ -261,3 +261,16 @@ def test_arrow_columns_are_read_as_their_texts_are(kind, vectorizer):
         found, expected = (featurizer.read(given, Runner(1)) for given in (column, column.to_pylist()))
         assert to_matrix(found[0]).toarray().tolist() == to_matrix(expected[0]).toarray().tolist()
         assert found[1].tolist() == expected[1].tolist()
+
+
+@pytest.mark.parametrize("clean", [True, False])
+@pytest.mark.parametrize("spelt", [str.lower, str.title, str.upper])
+def test_yes_and_no_answer_a_closed_question(clean, spelt):
+    texts = list(map(spelt, ["yes"] * 40 + ["no"] * 40 + ["maybe later"] * 10))
+    rows = to_matrix(read_corpus(texts, Runner(1), clean=clean).counts).toarray()[[0, 40, 80]]
+    assert (rows @ rows.T > 0).tolist() == np.eye(3, dtype=bool).tolist()
+
+
+def test_common_korean_nouns_keep_an_ending_that_looks_like_a_particle():
+    counter = TermCounter().fit(["고양이 고양이가 고양이를 고속도로 고속도로에서 배송문의"])
+    assert list(counter.get_feature_names_out()) == ["고속도로", "고양이", "배송문의"]

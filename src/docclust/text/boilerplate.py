@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import scipy.sparse
 
+from docclust._base.matrix import offsets_of
 from docclust._base.types import Array, Positions
 from docclust._core.text.passages import WORD_WIDTH, Case, Eraser
 from docclust._core.text.strings import Strings
@@ -104,26 +105,26 @@ class _Terms:
         self.positions = np.flatnonzero(
             is_first & (tokens.cases <= Case.CAPITAL) & (frequencies > 1).take(ids)
         )
-        self.words, self.docs = ids[self.positions], sample.docs[self.positions]
+        self.words, self.docs = ids.take(self.positions), sample.docs.take(self.positions)
         self.amounts = np.minimum(self.idf / _FULL_IDF, 1).take(self.words)
-        self.amounts *= tokens.widths[self.positions] / np.float32(WORD_WIDTH)
+        self.amounts *= tokens.widths.take(self.positions) / np.float32(WORD_WIDTH)
         data, starts = tokens.texts.data, tokens.starts[self.positions]
         # A word in capitals throughout is not written as a name is.
-        is_name = (tokens.cases[self.positions] == Case.CAPITAL) & ~_IS_UPPER.take(data[starts + 1])
-        self.amounts[is_name] *= _CAPITAL_WEIGHT
-        follows_word = tokens.cases[self.positions - 1] != Case.NO_WORD
-        self.amounts[follows_word & _IS_JOINER.take(data[starts - 1])] = 0
+        is_name = (tokens.cases.take(self.positions) == Case.CAPITAL) & ~_IS_UPPER.take(data.take(starts + 1))
+        self.amounts[np.flatnonzero(is_name)] *= _CAPITAL_WEIGHT
+        follows_word = tokens.cases.take(self.positions - 1) != Case.NO_WORD
+        self.amounts[follows_word & _IS_JOINER.take(data.take(starts - 1))] = 0
 
     def amounts_by_text(self, is_counted: Array) -> Array:
         """How many full words each text says in these tokens."""
-        counted = is_counted[self.positions]
-        return np.bincount(self.docs[counted], self.amounts[counted], self.n_documents)
+        counted = np.flatnonzero(is_counted.take(self.positions))
+        return np.bincount(self.docs.take(counted), self.amounts.take(counted), self.n_documents)
 
     def rows(self, is_counted: Array) -> scipy.sparse.csr_array:
         """The IDF of each text's words among these tokens, in the text's order."""
-        counted = is_counted[self.positions]
-        indptr = np.searchsorted(self.docs[counted], np.arange(self.n_documents + 1, dtype=np.int32))
-        words = self.words[counted]
+        counted = np.flatnonzero(is_counted.take(self.positions))
+        indptr = offsets_of(np.bincount(self.docs.take(counted), minlength=self.n_documents))
+        words = self.words.take(counted)
         shape = self.n_documents, len(self.idf)
         return scipy.sparse.csr_array((self.idf.take(words), words, indptr.astype(np.int32)), shape)
 

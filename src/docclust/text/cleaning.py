@@ -179,7 +179,7 @@ def learn_cleaner(batch: Batch, runner: Runner) -> Cleaner:
     residue = find_residue(sample)
     texts, n_residue = remove_residue(pack(sample), residue)
     texts, markup_counts = strip_markup(texts, *_entities())
-    last_copies = {text: doc for doc, text in enumerate(sample)}
+    last_copies = dict(zip(sample, range(len(sample)), strict=True))
     distinct = Sample(texts.take(list(last_copies.values())), np.fromiter(copies.values(), np.int64))
     uses = boilerplate_uses(distinct)
     passages, n_repeats = count_passages(distinct, uses)
@@ -213,10 +213,10 @@ def _sample(batch: Batch) -> list[str]:
         return documents
     mean_length = 1 + np.minimum(batch.lengths, 2 * _END_CHARACTERS).mean()
     chosen = spread(len(documents), min(int(_SAMPLE_CHARACTERS / mean_length), _SAMPLE_DOCUMENTS))
-    return [
-        text if len(text) <= 2 * _END_CHARACTERS else f"{text[:_END_CHARACTERS]} {text[-_END_CHARACTERS:]}"
-        for text in map(documents.__getitem__, chosen.tolist())
-    ]
+    sample = list(map(documents.__getitem__, chosen.tolist()))
+    for at in np.flatnonzero(batch.lengths[chosen] > 2 * _END_CHARACTERS).tolist():
+        sample[at] = f"{sample[at][:_END_CHARACTERS]} {sample[at][-_END_CHARACTERS:]}"
+    return sample
 
 
 def _count_empty(cleaner: Cleaner, batch: Batch, sample: list[str], stripped: Strings) -> tuple[int, int]:

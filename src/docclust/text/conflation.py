@@ -5,6 +5,7 @@ documents hold them, a spelling without accents to the accented word, and a rare
 Each connected component is a term, which is spelt as its commonest word.
 """
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from docclust._core.text.conflation import (
     learn_rules,
 )
 from docclust._core.text.lexicon import Lexicon
+from docclust._core.text.stemming import stem_english
 from docclust._core.text.strings import Strings, in_order, pack
 from docclust.text.compounds import split_compounds
 from docclust.text.function_terms import light_words_of, linked_words, stop_languages_without, truecase
@@ -191,17 +193,30 @@ def _listed_edges(words: _Words, left: Array, right: Array) -> tuple[Positions, 
 
 def _stem(words: _Words) -> Iterator[tuple[Positions, Strings, str]]:
     """For each language with a stemmer, yield (its words, their stems, its name)."""
-    import Stemmer
-
     languages = np.where(is_alphabetic(words.kinds), words.languages, 0)
     present = int(np.bitwise_or.reduce(languages))
     for name in language_names():
-        if present & language_bit(name) and name in Stemmer.algorithms():
+        if present & language_bit(name) and name in _stemmed_languages():
             members = np.flatnonzero(languages & language_bit(name))
-            stems = Stemmer.Stemmer(name, 0).stemWords(words.strings.take(members).tolist())
-            tag = _tag(name)
-            data = np.frombuffer((tag.join(stems) + tag).encode(), np.uint8)
-            yield members, Strings(data, np.append(0, np.flatnonzero(data == ord(tag)) + 1)), name
+            yield members, _tagged_stems(words.strings.take(members), name), name
+
+
+@functools.cache
+def _stemmed_languages() -> frozenset[str]:
+    import Stemmer
+
+    return frozenset(Stemmer.algorithms())
+
+
+def _tagged_stems(words: Strings, language: str) -> Strings:
+    tag = _tag(language)
+    if language == "english":
+        return stem_english(words, ord(tag))
+    import Stemmer
+
+    stems = Stemmer.Stemmer(language, 0).stemWords(words.tolist())
+    data = np.frombuffer((tag.join(stems) + tag).encode(), np.uint8)
+    return Strings(data, np.append(0, np.flatnonzero(data == ord(tag)) + 1))
 
 
 def _tag(language: str) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 
 from docclust._base.types import Array, Labels, Positions
 from docclust._core.text.conflation import ASCII
+from docclust._core.text.strings import pack
 from docclust.text.listed_words import (
     ENGLISH,
     INITIAL,
@@ -13,12 +14,15 @@ from docclust.text.listed_words import (
     cased_words,
     listed_words,
 )
+from docclust.text.non_answers import YES_SHARE
 from docclust.text.token_streams import WordStatistics
 
 # Light words are kept where a text has at most this many tokens on average,
 _SHORT_TEXT = 20
 # and at least this many words recur, so that the IDF of a light word is far below that of a subject.
 _VARIED_WORDS = 500
+# Answers to a closed question have at most this many tokens on average.
+_SHORT_ANSWER = 3
 # A function word with capitals of its own is a name if it has them in this share of its documents.
 _NAME_SHARE = 0.1
 # It is that name in small letters too, if it has capitals more than this many times as often.
@@ -26,10 +30,19 @@ _ALWAYS_NAME_RATIO = 2
 
 
 def light_words_of(statistics: WordStatistics) -> Labels:
-    """The ids of the light words if the collection is one of many short texts; else none."""
-    is_short = statistics.n_tokens <= _SHORT_TEXT * statistics.n_by_languages.total()
+    """The ids of the function words that the collection needs, if its texts are short.
+
+    Answers to a closed question need "yes" and "no". Many varied texts need the light words.
+    """
+    n_documents, listed = statistics.n_by_languages.total(), listed_words()
+    if statistics.n_tokens <= _SHORT_ANSWER * n_documents:
+        yes = listed.lexicon.ids(pack(["yes"]))
+        spellings = np.append(yes, listed.variants[yes])
+        if statistics.frequencies[spellings].sum() >= YES_SHARE * max(n_documents, 1):
+            return np.append(yes, listed.lexicon.ids(pack(["no"])))
+    is_short = statistics.n_tokens <= _SHORT_TEXT * n_documents
     is_varied = np.count_nonzero(statistics.frequencies[statistics.kinds == ASCII] > 1) >= _VARIED_WORDS
-    return listed_words().light_words if is_short and is_varied else np.zeros(0, np.int32)
+    return listed.light_words if is_short and is_varied else np.zeros(0, np.int32)
 
 
 def truecase(frequencies: Array) -> Positions:

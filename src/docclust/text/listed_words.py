@@ -44,7 +44,7 @@ class ListedWords(NamedTuple):
     """Every lexicon of `cluster` starts with `words`. Each array has a last entry for all other words."""
 
     words: Strings  # the first, NO_WORD, is empty and stands for a token that was dropped
-    lexicon: Lexicon  # of those words; it is only ever copied
+    lexicon: Lexicon  # of those words; it is never added to
     kinds: Array  # what `classify` makes of it; this has no entry for other words
     lists: Array  # the languages whose lists of function words hold it
     evidence: Array  # the languages that it suggests: those, and English if English spells a word so
@@ -64,6 +64,7 @@ def language_names() -> tuple[str, ...]:
     return ("english", *(name for name in languages() if name != "english"))
 
 
+@functools.cache
 def language_bit(name: str) -> int:
     return 1 << language_names().index(name)
 

@@ -31,6 +31,8 @@ _FILLER_SHARE = 0.01
 _LONGEST_FILLER = 60
 # It is told by the words that the other texts lack, so at least this many must be no copies.
 _MIN_ORIGINALS = 50
+# Where this share of the texts say "yes", the question was a closed one, and "no" answers it.
+YES_SHARE = 0.1
 
 
 def _no_hashes() -> Array:
@@ -43,6 +45,7 @@ class NonAnswers:
 
     word_keys: Array = field(default_factory=_no_hashes)
     text_keys: Array = field(default_factory=_no_hashes)
+    no_is_answer: bool = False
 
     def find(self, texts: Strings) -> Positions:
         """The positions of the texts that say nothing, blank ones too."""
@@ -53,7 +56,13 @@ class NonAnswers:
         if not len(suspects):
             return suspects
         own, spelled = set(self.text_keys.tolist()), texts.take(suspects).tolist()
-        verdicts = {text: _is_listed(words := _words(text)) or _hash(words) in own for text in set(spelled)}
+
+        def says_nothing(words: list[str]) -> bool:
+            if self.no_is_answer and words == ["no"]:
+                return False
+            return _is_listed(words) or _hash(words) in own
+
+        verdicts = {text: says_nothing(_words(text)) for text in set(spelled)}
         return suspects[[verdicts[text] for text in spelled]]
 
     def blank(self, texts: Strings) -> Strings:
@@ -66,11 +75,12 @@ class NonAnswers:
         return blanked(texts, is_kept)
 
     def to_state(self) -> State:
-        return {"word_keys": self.word_keys, "text_keys": self.text_keys}
+        return {"word_keys": self.word_keys, "text_keys": self.text_keys, "no_is_answer": self.no_is_answer}
 
     @classmethod
     def from_state(cls, saved: Field) -> "NonAnswers":
-        return cls(*(saved[name].array("uint64", ascending=True) for name in ("word_keys", "text_keys")))
+        words, texts = (saved[name].array("uint64", ascending=True) for name in ("word_keys", "text_keys"))
+        return cls(words, texts, "no_is_answer" in saved.names() and saved["no_is_answer"].flag())
 
 
 def learn_non_answers(copies: Counter[str]) -> NonAnswers:
@@ -82,6 +92,9 @@ def learn_non_answers(copies: Counter[str]) -> NonAnswers:
     n_documents, listed = copies.total(), _listed()
     needed = min_support(n_documents, _FILLER_SHARE)
     popular = [text for text, count in copies.items() if count >= needed and len(text) <= _LONGEST_FILLER]
+    n_yes = sum(copies[text] for text in popular if _words(text) == ["yes"])
+    if n_yes >= YES_SHARE * n_documents:
+        return NonAnswers(no_is_answer=True)
     suspects = [
         text for text in popular if not _is_listed(words := _words(text)) and listed.cues.intersection(words)
     ]

@@ -45,6 +45,13 @@ _AFTER_CONSONANT = ("으로", "이랑", "이나", "입니다", "이에요", "이
 _AFTER_VOWEL = ("입니다", "예요", "랑", "가", "는", "를", "와", *_AFTER_EITHER)
 # Only these follow a noun of one syllable, since the others end many nouns of two: 결과, 휴가, 속도.
 _AFTER_ONE_SYLLABLE = {"에서", "에", "으로", "이", "은", "을", "는", "를"}
+# Common nouns that end as a particle does. A word that ends in one of them is left whole.
+_PROTECTED_NOUNS = """
+    고양이 호랑이 원숭이 거북이 어린이 젊은이 손잡이 걸이 놀이 길이 높이 넓이 깊이
+    도로 경로 통로 결과 효과 성과 평가 증가 추가 휴가 국가 전문가 문의 회의 주의 불만
+    속도 온도 습도 제도 만족도 신뢰도 인지도 난이도 해상도 한반도 제주도 경기도 강원도
+"""
+_PROTECTED_ENDINGS = tuple(_PROTECTED_NOUNS.split())
 _FIRST_SYLLABLE, _LAST_SYLLABLE = "가", "힣"
 # Syllables come in runs of this many, of which the first has no final consonant.
 _FINALS = 28
@@ -87,7 +94,7 @@ def without_accents(word: str) -> str:
 
 
 def _without_particle(word: str) -> str:
-    if not word or not _FIRST_SYLLABLE <= word[-1] <= _LAST_SYLLABLE:
+    if not word or not _FIRST_SYLLABLE <= word[-1] <= _LAST_SYLLABLE or word.endswith(_PROTECTED_ENDINGS):
         return word
     for size in (3, 2, 1):
         noun, particle = word[:-size], word[-size:]

@@ -31,6 +31,7 @@ class Sample:
         self.tokens, self.copies = Tokens(texts), copies
         self.n_documents = len(texts)
         self.docs = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(self.tokens.indptr))
+        self._covered: dict[bytes, Array] = {}
 
     @cached_property
     def words(self) -> tuple[Array, Array, Array]:
@@ -54,7 +55,7 @@ class Sample:
     def frequencies_at(self, positions: Positions) -> Array:
         """The document frequencies of the words at these tokens."""
         ids, frequencies, _ = self.words
-        return frequencies[ids[positions]]
+        return frequencies.take(ids.take(positions))
 
     def keys(self, uses: Positions) -> Array:
         """The sorted, distinct hashes of these shingles."""
@@ -62,7 +63,10 @@ class Sample:
 
     def covered(self, uses: Positions) -> Array:
         """Whether each token would be erased, if these shingles were boilerplate."""
-        return Eraser(self.keys(uses)).covered(self.tokens)
+        keys = self.keys(uses)
+        if (name := keys.tobytes()) not in self._covered:
+            self._covered[name] = Eraser(keys).covered(self.tokens)
+        return self._covered[name]
 
     def by_majority(self, uses: Positions, votes: Array) -> Positions:
         """All the uses of each shingle for which at least half of the documents that hold it vote."""
@@ -75,10 +79,9 @@ class Sample:
         """Return (its shingle's index in `uses`, its token) for each word of each of these shingles."""
         lengths = self.tokens.lengths[uses].astype(np.int64)
         owners = np.repeat(np.arange(len(uses)), lengths)
-        within = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
-        positions = uses[owners] + within
-        is_word = self.tokens.cases[positions] != Case.NO_WORD
-        return owners[is_word], positions[is_word]
+        positions = np.arange(len(owners)) + (uses + lengths - np.cumsum(lengths)).take(owners)
+        words = np.flatnonzero(self.tokens.cases.take(positions) != Case.NO_WORD)
+        return owners.take(words), positions.take(words)
 
 
 def candidate_uses(sample: Sample) -> Positions:
@@ -86,7 +89,7 @@ def candidate_uses(sample: Sample) -> Positions:
     tokens, n_documents = sample.tokens, sample.n_documents
     ids, frequencies, is_first = sample.shingles
     is_frequent = frequencies >= min_support(n_documents)
-    uses = np.flatnonzero(is_frequent[ids] & is_first & (tokens.lengths > 0))
+    uses = np.flatnonzero(is_frequent.take(ids) & is_first & (tokens.lengths > 0))
     if not len(uses):
         return uses
     supports = frequencies[ids[uses]]

@@ -8,6 +8,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from docclust._base.types import Array
 from docclust._core.text.strings import Strings, pack
 from docclust.text.documents import spread
 
@@ -40,6 +43,7 @@ _SEPARATING_BACKSLASH = re.compile(r"\\(?<=\w.)(?![nrt]|u[0-9a-fA-F]{4})[a-z]")
 class _Kind(NamedTuple):
     pattern: re.Pattern[str]
     replacement: str | Callable[[re.Match[str]], str]
+    starts: tuple[bytes, ...]  # every match starts with one of these
 
 
 def _from_utf16(match: re.Match[str]) -> str:
@@ -59,23 +63,30 @@ def _from_quoted_printable(match: re.Match[str]) -> str:
 # Saved models hold these names.
 _KINDS = {
     # Office Open XML: _x000D_
-    "office": _Kind(re.compile("_x[0-9A-Fa-f]{4}_(?:_x[0-9A-Fa-f]{4}_)*"), _from_utf16),
+    "office": _Kind(re.compile("_x[0-9A-Fa-f]{4}_(?:_x[0-9A-Fa-f]{4}_)*"), _from_utf16, (b"_x",)),
     # JSON and the like: \n, \u00e9
-    "backslash": _Kind(re.compile(r"\\(?:[nrt]|u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*)"), _from_backslashes),
+    "backslash": _Kind(
+        re.compile(r"\\(?:[nrt]|u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*)"), _from_backslashes, (b"\\",)
+    ),
     # E-mail: =0D, =C3=A9, =20 at the end of a line, and the = that breaks a line at 76 characters
     "quoted-printable": _Kind(
         re.compile(
             r"=(?:0[9AD]|3D|[C-F][0-9A-F](?:(?:=\r?\n)?=[89AB][0-9A-F])+|20(?==|\s*\n|\Z)|(?<=.{73})\r?\n)"
         ),
         _from_quoted_printable,
+        (b"=",),
     ),
     # [name redacted], <PERSON_1>, {{email}}, (inaudible), [cid:image001.png]
     "placeholder": _Kind(
-        re.compile(rf"[\[<{{(](?!{_CATEGORY})[\[<{{]?{_PLACEHOLDER}[]>}})]+", re.IGNORECASE), " "
+        re.compile(rf"[\[<{{(](?!{_CATEGORY})[\[<{{]?{_PLACEHOLDER}[]>}})]+", re.IGNORECASE),
+        " ",
+        (b"[", b"<", b"{", b"("),
     ),
     # XXXX, XX/XX/XXXX, xxxx1234, REDACTED. XX by itself is a numeral, or a size.
     "mask": _Kind(
-        re.compile(r"[XxR](?<!\w.)(?!(?<![/:-].)X(?![\w/:]))(?:(?<!R)[Xx]+\d*|(?<=R)EDACTED)\b"), " "
+        re.compile(r"[XxR](?<!\w.)(?!(?<![/:-].)X(?![\w/:]))(?:(?<!R)[Xx]+\d*|(?<=R)EDACTED)\b"),
+        " ",
+        (b"XX", b"Xx", b"xX", b"xx", b"RE"),
     ),
 }
 KIND_NAMES = frozenset(_KINDS)
@@ -84,12 +95,25 @@ KIND_NAMES = frozenset(_KINDS)
 def find_residue(texts: Sequence[str]) -> tuple[str, ...]:
     """The names of the kinds that are common in these texts."""
     n_searched = len(texts) * _SEARCHED_CHARACTERS // max(sum(map(len, texts)), 1)
-    searched = "\n".join([texts[doc] for doc in spread(len(texts), n_searched).tolist()])
+    searched = "\n".join(map(texts.__getitem__, spread(len(texts), n_searched).tolist()))
     needed = max(len(searched) / _SPACING, 2)
-    counts = {name: len(kind.pattern.findall(searched)) for name, kind in _KINDS.items()}
+    # Bytes are counted many times faster than a pattern is sought, and most kinds have too few to be common.
+    data = np.frombuffer(searched.encode("utf-8", "surrogatepass"), np.uint8)
+    possible = [name for name, kind in _KINDS.items() if _count_starts(data, kind.starts) >= needed]
+    counts = {name: len(_KINDS[name].pattern.findall(searched)) for name in possible}
     # Where backslashes part names, some of the names start with n, r or t by chance.
-    counts["backslash"] -= len(_SEPARATING_BACKSLASH.findall(searched))
+    if "backslash" in counts:
+        counts["backslash"] -= len(_SEPARATING_BACKSLASH.findall(searched))
     return tuple(name for name, count in counts.items() if count >= needed)
+
+
+def _count_starts(data: Array, starts: Sequence[bytes]) -> int:
+    """How often these strings of one or two bytes occur."""
+    total = 0
+    for first, *rest in starts:
+        is_start = data == first
+        total += int(np.count_nonzero(is_start[:-1] & (data[1:] == rest[0]) if rest else is_start))
+    return total
 
 
 def remove_residue(texts: Strings, kinds: Sequence[str]) -> tuple[Strings, int]:

@@ -21,7 +21,7 @@ cdef enum:
     # and every other language by this.
     LEAD_OVER_OTHERS = 2
     # A word's statistics are prefetched this many tokens ahead.
-    LOOKAHEAD = 16
+    LOOKAHEAD = 48
 
 
 # A row of the table that `count_words` fills.

@@ -1,0 +1,3 @@
+from docclust._core.text.strings import Strings
+
+def stem_english(words: Strings, tag: int) -> Strings: ...

@@ -103,10 +103,29 @@ class Removed:
         return f"Removed {', '.join(parts)}." if parts else ""
 
     def to_state(self) -> State:
+        """Return the counts as plain data. `save` calls this.
+
+        Returns
+        -------
+        dict
+            JSON values, by the name of each field.
+        """
         return dict(vars(self))
 
     @classmethod
     def from_state(cls, saved: Field) -> "Removed":
+        """Restore what `to_state` returned. `load` calls this.
+
+        Parameters
+        ----------
+        saved : Field
+            The saved data, which is validated as it is read.
+
+        Returns
+        -------
+        Removed
+            The same counts and passages.
+        """
         counts: dict[str, Any] = {kind: saved[kind].count() for kind in _NOUNS}
         lines = saved["lines"].texts()
         line_counts = [item.count() for item in saved["line_counts"].items(len(lines))]

@@ -53,13 +53,16 @@ class TermCounter(PersistentEstimator):
     tokenizer : callable, optional
         A function from a text to its tokens, which are used as they come.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
     progress : bool or callable
+        True shows a progress bar. A callable is called with (stage, done, total).
 
     Attributes
     ----------
     vocabulary_ : dict
         Term to column. Learned terms are in code-point order; `partial_fit` appends.
     n_documents_ : int
+        How many documents it has learned from.
 
     Examples
     --------
@@ -101,12 +104,38 @@ class TermCounter(PersistentEstimator):
         self.progress = progress
 
     def fit(self, documents: Documents, y: object = None) -> Self:
-        """Learn the terms."""
+        """Learn the terms.
+
+        Parameters
+        ----------
+        documents : iterable of str, or of lists of str
+            Texts or ready tokens. A missing one gives an empty row.
+        y : ignored
+            It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        TermCounter
+            This counter, fitted.
+        """
         self.fit_transform(documents)
         return self
 
     def fit_transform(self, documents: Documents, y: object = None) -> Matrix:
-        """Learn the terms, and return a float32 `csr_array` of documents by terms."""
+        """Learn the terms, and count them in the same pass.
+
+        Parameters
+        ----------
+        documents : iterable of str, or of lists of str
+            Texts or ready tokens. A missing one gives an empty row.
+        y : ignored
+            It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        float32 csr_array of shape (n_documents, n_terms)
+            The counts. A `Vectorizer` gives their weights.
+        """
         with self._refitting(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
             counts = self._learn(batches(documents), runner, report).counts
             if counts.n_rows == 0:
@@ -123,20 +152,54 @@ class TermCounter(PersistentEstimator):
 
         Columns never move or go. A term is appended once all the batches together meet `min_df`, `max_df`
         and `max_features`. `fit` keeps no record of the terms that it leaves out, so those start from 0.
+
+        Parameters
+        ----------
+        documents : iterable of str, or of lists of str
+            Texts or ready tokens. A missing one gives an empty row.
+        y : ignored
+            It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        TermCounter
+            This counter, fitted.
         """
         with self._refitting(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
             self._learn(batches(documents), runner, report, resume=True)
         return self
 
     def transform(self, documents: Documents) -> Matrix:
-        """Return a float32 `csr_array` of documents by terms; unknown terms are left out."""
+        """Count the terms that have a column, and leave out the others.
+
+        Parameters
+        ----------
+        documents : iterable of str, or of lists of str
+            Texts or ready tokens. A missing one gives an empty row.
+
+        Returns
+        -------
+        float32 csr_array of shape (n_documents, n_terms)
+            The counts.
+        """
         counter = self._with_columns()
         with Runner(self.n_threads) as runner, reporting(self.progress) as report:
             counts = counter._count(batches(documents), runner, report).counts
             return to_matrix(counter._finish(counts, runner))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The term of each column, as an array of objects. Hashed columns are named by number."""
+        """Return the term of each column.
+
+        Parameters
+        ----------
+        input_features : ignored
+            It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        ndarray of shape (n_terms,)
+            The terms, as objects. Hashed columns are named by number.
+        """
         counter = self._with_columns()
         if counter._n_hashed:
             return numbered_names("hash", counter._n_hashed)
@@ -144,6 +207,7 @@ class TermCounter(PersistentEstimator):
 
     @property
     def vocabulary_(self) -> dict[str, int]:
+        """The column of each term."""
         self._check_fitted()
         return self._cached(
             "columns", lambda: {term: column for column, term in enumerate(self.get_feature_names_out())}

@@ -129,7 +129,18 @@ class Encoder:
                 return _encode(model, documents, self.batch_tokens, runner, report)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the parameters by name, so that ``Encoder(**params)`` gives the same vectors."""
+        """Return the parameters by name, so that ``Encoder(**params)`` gives the same vectors.
+
+        Parameters
+        ----------
+        deep : bool
+            It has no effect, and is there for scikit-learn.
+
+        Returns
+        -------
+        dict
+            Each parameter's value.
+        """
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def __repr__(self) -> str:

@@ -19,12 +19,52 @@ from docclust.text.weighter import TermWeighter
 
 
 class Vectorizer(TermCounter):
-    """`TermCounter` followed by `TermWeighter`, with the parameters of both.
+    """Turn texts into weighted terms: `TermCounter` followed by `TermWeighter`.
+
+    Parameters
+    ----------
+    stop_words : str, iterable of str or None
+        A language's name, or the words to leave out.
+    ngram_range : (int, int)
+        The fewest and the most words in a term. N-grams skip over stop words.
+    min_df, max_df : int or float
+        Keep terms that are in at least, and at most, this many documents; a float is a share of them.
+    max_features : int, optional
+        Keep only this many terms, the most frequent; ties go to the first in alphabetical order.
+    vocabulary : iterable of str or mapping, optional
+        The columns, instead of learning them.
+    n_features : int, optional
+        Hash terms into this many columns (MurmurHash3, as scikit-learn does), instead of learning them.
+    stemmer : str or callable, optional
+        A Snowball language, ``"prefix"`` for a word's first six letters, or a function
+        from a word to its stem.
+    tokenizer : callable, optional
+        A function from a text to its tokens, which are used as they come.
+    scheme : {"tfidf", "bm25", "language-model"}
+        How counts are weighed. `TermWeighter` gives the formulas.
+    tf : {"log", "raw", "sqrt", "binary"}
+        For ``tfidf``: the function of a term's count.
+    idf_power : float
+        The power to which the IDF is raised; 0 leaves it out.
+    norm : {"l2", "l1", None}
+        The norm in which each row is scaled to 1; None leaves it unscaled.
+    k1, b : float
+        For ``bm25``: how slowly a count saturates, and how far a document's length is allowed for.
+    mu : float, optional
+        For ``language-model``: the Dirichlet prior, by default the mean length.
+    n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
+    progress : bool or callable
+        True shows a progress bar. A callable is called with (stage, done, total).
 
     Attributes
     ----------
     vocabulary_ : dict
+        Term to column. Learned terms are in code-point order; `partial_fit` appends.
+    n_documents_ : int
+        How many documents it has learned from.
     idf_ : ndarray of shape (n_terms,)
+        The inverse document frequency of each term.
 
     Examples
     --------
@@ -77,12 +117,24 @@ class Vectorizer(TermCounter):
         self.mu = mu
 
     def transform(self, documents: Documents) -> Matrix:
-        """Return the weights as a float32 `csr_array`. They need a fit, even if the columns do not."""
+        """Count and weigh the terms. The weights need a fit, even if the columns do not.
+
+        Parameters
+        ----------
+        documents : iterable of str, or of lists of str
+            Texts or ready tokens. A missing one gives an empty row.
+
+        Returns
+        -------
+        float32 csr_array of shape (n_documents, n_terms)
+            The weights.
+        """
         self._check_fitted()
         return super().transform(documents)
 
     @property
     def idf_(self) -> Array:
+        """The inverse document frequency of each term."""
         self._check_fitted()
         return self._weighter.idf_
 

@@ -33,19 +33,28 @@ class TermWeighter(PersistentEstimator):
     tf : {"log", "raw", "sqrt", "binary"}
         For ``tfidf``. ``log`` is 1 + ln(c), and c itself below 1.
     idf_power : float
+        The power to which the IDF is raised; 0 leaves it out.
     norm : {"l2", "l1", None}
+        The norm in which each row is scaled to 1; None leaves it unscaled.
     k1, b : float
-        For ``bm25``.
+        For ``bm25``: how slowly a count saturates, and how far a document's length is allowed for.
     mu : float, optional
         For ``language-model``; the mean length by default.
     n_threads : int, optional
+        The number of threads. By default, all the processors that this process may use.
 
     Attributes
     ----------
     idf_ : ndarray of shape (n_terms,)
+        The inverse document frequency of each term.
     document_frequencies_ : ndarray of shape (n_terms,)
+        How many documents hold each term.
     n_documents_ : int
-        Empty documents are not counted, and stay empty.
+        The number of documents. Empty ones are not counted, and stay empty.
+    n_features_in_ : int
+        The number of columns in the fit.
+    feature_names_in_ : ndarray of shape (n_terms,)
+        The names of those columns, if they had any.
 
     Examples
     --------
@@ -78,13 +87,39 @@ class TermWeighter(PersistentEstimator):
         self.n_threads = n_threads
 
     def fit(self, X: Matrix, y: object = None) -> Self:
-        """Learn the collection's statistics from counts."""
+        """Learn the collection's statistics from counts.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_documents, n_terms)
+            Term counts, which are not negative.
+        y : ignored
+            It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        TermWeighter
+            This weighter, fitted.
+        """
         with Runner(self.n_threads) as runner:
             self._learn(as_counts(X, runner), runner)
         return self
 
     def partial_fit(self, X: Matrix, y: object = None) -> Self:
-        """Learn from one more batch. It may have gained columns, as `TermCounter.partial_fit` adds them."""
+        """Learn from one more batch. It may have gained columns, as `TermCounter.partial_fit` adds them.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_documents, n_terms)
+            Term counts, which are not negative.
+        y : ignored
+            It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        TermWeighter
+            This weighter, fitted.
+        """
         with Runner(self.n_threads) as runner:
             counts = as_counts(X, runner)
             if self.__sklearn_is_fitted__() and counts.n_columns < self.n_features_in_:
@@ -93,23 +128,59 @@ class TermWeighter(PersistentEstimator):
         return self
 
     def transform(self, X: Matrix) -> Matrix:
-        """Return the weights as a float32 `csr_array` of X's shape."""
+        """Weigh counts by the statistics that were learned.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_documents, n_terms)
+            Term counts, which are not negative.
+
+        Returns
+        -------
+        float32 csr_array of shape (n_documents, n_terms)
+            The weights.
+        """
         self._check_fitted()
         with Runner(self.n_threads) as runner:
             return _own_matrix(self._weigh(self._check_width(as_counts(X, runner, allow_empty=True)), runner))
 
     def fit_transform(self, X: Matrix, y: object = None) -> Matrix:
-        """Fit, and return the weights."""
+        """Learn the collection's statistics, and weigh its counts by them.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_documents, n_terms)
+            Term counts, which are not negative.
+        y : ignored
+            It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        float32 csr_array of shape (n_documents, n_terms)
+            The weights.
+        """
         with Runner(self.n_threads) as runner:
             counts = as_counts(X, runner)
             return _own_matrix(self._learn(counts, runner)._weigh(counts, runner))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The columns are those of the input."""
+        """Return the names of the columns, which are those of the input.
+
+        Parameters
+        ----------
+        input_features : array of str, optional
+            The names of the input's columns.
+
+        Returns
+        -------
+        ndarray of shape (n_terms,)
+            The names, as objects.
+        """
         return self._input_names(input_features)
 
     @property
     def idf_(self) -> Array:
+        """The inverse document frequency of each term."""
         self._check_fitted()
         n, frequencies = self.n_documents_, self.document_frequencies_
         if self.scheme == "bm25":

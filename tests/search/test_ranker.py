@@ -94,3 +94,9 @@ def test_stemming_and_refitting():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+@pytest.mark.parametrize("method", ["clusters", "bm25"])
+def test_a_word_of_one_han_character_is_found(method):
+    ranker = Ranker(method).fit(["猫喜欢鱼", "狗喜欢骨头", "债券收益", "café"])
+    assert [ranker.search(query)[0][0] for query in ("猫", "骨头", "café")] == [0, 1, 3]

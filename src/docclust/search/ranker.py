@@ -1,5 +1,6 @@
 """Ranks a collection's documents for a query."""
 
+import re
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,12 +12,13 @@ from docclust._base.progress import Progress, Report, reporting
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Labels, Seed
 from docclust._core.sparse.rows import Rows
+from docclust._core.text.strings import text_lengths
 from docclust.persistence import Field, PersistentEstimator, State
 from docclust.search.expansion import expand_with_neighbors, expand_with_topics
 from docclust.search.index import InvertedIndex, Searcher, bm25_index, dirichlet_index, expanded_index
 from docclust.text.analyzer import Stemmer
 from docclust.text.counter import TermCounter
-from docclust.text.documents import Documents, as_documents, batches
+from docclust.text.documents import AnyBatch, Batch, Documents, as_documents, batches
 from docclust.text.featurizer import Featurizer
 from docclust.text.stop_words import StopWords
 from docclust.topics.lda import LDA
@@ -34,6 +36,7 @@ _QUERY_OVERHEAD = 16
 _HIT_COST = 64
 # The work in one thread's block of queries. A query's work is its characters times the documents.
 _BLOCK_WORK = 1 << 27
+_HAN_RUN = re.compile("[\u3400-\u9fff]{2,}")
 
 
 class Ranker(PersistentEstimator):
@@ -134,16 +137,19 @@ class Ranker(PersistentEstimator):
         ----------
         texts : iterable of str
             Any iterable or column. It is read once.
-        y : ignored
+        y : object, optional
+            Ignored; it is there for scikit-learn's pipelines.
 
         Returns
         -------
-        self
+        Ranker
+            This ranker, fitted.
         """
         self._check_parameters()
         with self._refitting(), Runner(self.n_threads) as runner, reporting(self.progress) as report:
             self._counter = TermCounter(self.stop_words, stemmer=self.stemmer)
-            _, counts = Featurizer.learn(self._counter, batches(texts, "texts"), runner, report=report)
+            indexed = map(_with_ideographs, batches(texts, "texts"))
+            _, counts = Featurizer.learn(self._counter, indexed, runner, report=report)
             if counts.n_rows == 0:
                 raise ValueError("There are no documents to search.")
             if counts.n_columns == 0:
@@ -168,9 +174,10 @@ class Ranker(PersistentEstimator):
         Returns
         -------
         indices : int32 array
+            The positions of the hits. For one query there may be none. For several, the shape is
+            ``(n_queries, min(n, n_documents_))``, and rows are filled up by -1.
         scores : float32 array
-            For one query, as long as its hits, which may be none. For several, of shape
-            (n_queries, min(n, n_documents_)), with rows filled up by -1 and minus infinity.
+            The score of each hit, in the same shape. Rows are filled up by minus infinity.
         """
         self._check_fitted()
         n = min(check_int("n", n, 1), len(self._biases))
@@ -263,3 +270,14 @@ class Ranker(PersistentEstimator):
         n_terms = Featurizer.of(self._counter).n_terms
         self._postings = saved["postings"].rows(n_terms, self.n_documents_, positive=True)
         self._biases = saved["biases"].array("float32", (self.n_documents_,))
+
+
+def _with_ideographs(batch: AnyBatch) -> AnyBatch:
+    """Have Han characters indexed alone as well as in bigrams, since a query may be a word of one."""
+    if batch.tokenized:
+        return batch
+    texts = batch.documents if isinstance(batch, Batch) else batch.texts(0, len(batch.lengths)).tolist()
+    if all(map(str.isascii, texts)):
+        return batch
+    texts = [text if text.isascii() else " ".join([text, *"".join(_HAN_RUN.findall(text))]) for text in texts]
+    return Batch(texts, text_lengths(texts), False)

@@ -1,6 +1,6 @@
-"""The counting kernels against their oracles."""
+"""The labeling kernels against their oracles."""
 
-from itertools import pairwise, product
+from itertools import pairwise, permutations
 
 import numpy as np
 import pytest
@@ -9,9 +9,14 @@ from docclust._base.matrix import dense_rows, offsets_of
 from docclust._base.threads import Runner
 from docclust._base.validation import as_counts
 from docclust._core.labeling import counting, passages
+from docclust._core.labeling.phrases import PhraseIndex
+from docclust._core.labeling.ranking import Ranking, Selection, TermUses
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import pack
+from docclust.labeling.candidates import track_members
 from docclust.labeling.groups import Groups
+from docclust.labeling.passages import read_passages
+from docclust.labeling.terms import TermTable
 from docclust.text.corpus import read_corpus
 from docclust.text.tokens import tokenize
 from tests.reference import labeling as oracle
@@ -37,7 +42,7 @@ def test_count_terms(seed):
 
 
 @every_seed
-def test_term_bitsets_and_find_terms(seed):
+def test_term_bitsets(seed):
     dense, rows, groups = random_groups(seed)
     rng = np.random.default_rng(seed)
     lists = [rng.choice(12, size, replace=False).tolist() for size in (5, 2, 0, 7)]
@@ -48,61 +53,93 @@ def test_term_bitsets_and_find_terms(seed):
     ]
     assert [low | high << 64 for low, high in bitsets] == expected
 
-    wanted = rng.integers(-1, 12, (4, 9), np.int32)
-    found = counting.find_terms(wanted.ravel(), np.arange(5) * 9, terms, indptr, 12).reshape(4, 9)
-    for positions, row, own, start in zip(found.tolist(), wanted, lists, indptr, strict=False):
-        assert positions == [start + own.index(term) if term in own else -1 for term in row]
+
+@every_seed
+def test_top_positions_and_their_union(seed):
+    indptr = np.array([0, 1, 1, 4, 40])
+    scores, others = np.random.default_rng(seed).integers(-1, 5, (2, 40)).astype(float)
+    tops = counting.top_positions(scores, indptr, 5)
+    union, offsets = counting.top_union(indptr, [(scores, 5), (others, 2)])
+    for row, (start, stop) in enumerate(pairwise(indptr)):
+        best = oracle.top_positions(scores[start:stop], 5)
+        assert (tops[row][tops[row] >= 0] - start).tolist() == best
+        expected = sorted({*best, *oracle.top_positions(others[start:stop], 2)})
+        assert (union[offsets[row] : offsets[row + 1]] - start).tolist() == expected
+
+
+def random_passages(seed):
+    """Return (a corpus, groups of its texts, their passages). One group is empty."""
+    rng = np.random.default_rng(seed)
+    words = ["cat", "Cat", "cats", "fish", "bond", "Paris", "for", "with", "the", "not", "up", "東京都"]
+    shares = rng.dirichlet(np.ones(len(words)))
+    gaps = [" "] * 6 + ["-", ".", ". "]
+    texts = [
+        "".join(rng.choice(words, p=shares) + rng.choice(gaps) for _ in range(size))
+        for size in rng.integers(0, 16, 60)
+    ]
+    with Runner(1) as runner:
+        corpus = read_corpus([*texts, "cat fish bond", "cat fish bond"], runner, clean=False)
+    groups = Groups.of([np.arange(40), np.arange(0), np.arange(40, 41), np.arange(41, 60)])
+    return corpus, groups, read_passages(corpus, groups)
 
 
 @every_seed
-def test_top_positions_and_weighted_modes(seed):
-    rng = np.random.default_rng(seed)
-    indptr, scores = np.array([0, 1, 4, 40]), rng.integers(-1, 5, 40).astype(float)
-    for top, (start, stop) in zip(counting.top_positions(scores, indptr, 5), pairwise(indptr), strict=True):
-        assert (top[top >= 0] - start).tolist() == oracle.top_positions(scores[start:stop], 5)
-
-    values, weights = rng.integers(0, 4, 40, np.int32), scores + 2
-    modes = counting.weighted_modes(values, weights, indptr, 4)
-    for mode, (start, stop) in zip(modes, pairwise(indptr), strict=True):
-        own = weights[start:stop][values[start:stop] == values[mode]]
-        assert start <= mode < stop
-        assert (own.sum(), own.max()) == (
-            oracle.mode_weight(values[start:stop], weights[start:stop]),
-            weights[mode],
-        )
-
-
-@every_seed
-def test_frequent_phrases_and_successions(seed):
-    rng = np.random.default_rng(seed)
-    symbols, docs = rng.integers(0, 3, 120, np.int32), np.arange(120, dtype=np.int32) // 10
-    joins = rng.choice(3, 120, p=[0.1, 0.5, 0.4]).astype(np.uint8)
-    joins[::10] = counting.BREAK
-    bounds, min_documents = np.array([0, 80, 80, 110, 120]), np.array([3, 1, 2, 1])
-    indptr, lengths, frequencies, extensions, offsets, occurrences = counting.frequent_phrases(
-        symbols, joins, docs, bounds, min_documents, 4, 3
-    )
-    starts = [occurrences[start:stop].tolist() for start, stop in pairwise(offsets)]
+def test_the_phrase_index(seed):
+    _, _, read = random_passages(seed)
+    index = PhraseIndex(read)
     for group in range(4):
-        found = {
-            tuple(symbols[starts[at][0] :][: lengths[at]]): (starts[at], frequencies[at], extensions[at])
-            for at in range(indptr[group], indptr[group + 1])
-        }
-        tokens = range(bounds[group], bounds[group + 1])
-        assert found == oracle.frequent_phrases(symbols, joins, docs, tokens, min_documents[group], 4)
+        phrases = index.phrases_of(group)
+        assert sorted(phrase[1:] for phrase in phrases) == sorted(oracle.frequent_phrases(read, group))
+        for number, starts, length, *_ in phrases:
+            assert index.quote(number) == oracle.quote(read, starts, length)
+            assert index.follower(number) == oracle.follower(read, starts, length)
+        for left, right in permutations(phrases[:14], 2):
+            expected = oracle.successions(read, *left[1:3], *right[1:3], 0.05)
+            assert index.successions(left[0], right[0], 0.05) == expected
 
-    pairs = np.array(list(product(range(6), repeat=2)))
-    clauses = np.cumsum(joins == counting.BREAK, dtype=np.int64)
-    indptr, gaps = counting.find_successions(pairs, lengths, offsets, occurrences, clauses, 2)
-    for (first, second), (start, stop) in zip(pairs, pairwise(indptr), strict=True):
-        stops = np.add(starts[first], lengths[first])
-        assert gaps[start:stop].tolist() == oracle.successions(stops, starts[second], joins, 2)
+
+@every_seed
+def test_ranking_and_selection(seed):
+    corpus, groups, read = random_passages(seed)
+    table = TermTable.of_groups(corpus.counts, groups, Runner(1))
+    members, index = track_members(corpus.counts, groups, table), PhraseIndex(read)
+    uses = TermUses(index, table.terms, table.indptr, corpus.counts.n_columns)
+    scores, weights = np.maximum(np.random.default_rng(seed).random((2, len(table.terms))) - 0.2, 0)
+    ranking = Ranking(uses, table, members, scores, weights)
+    for group, (start, stop) in enumerate(pairwise(table.indptr)):
+        phrases, terms = index.phrases_of(group), table.terms[start:stop].tolist()
+        for entry, term in enumerate(terms, start):
+            found = uses.words[entry], uses.is_piece[entry], uses.frequencies[entry], uses.aside_shares[entry]
+            assert found == oracle.term_uses(read, phrases, term)
+
+        by_term = [dict(zip(terms, own[start:stop], strict=True)) for own in (weights, uses.frequencies)]
+        phrase_scores = [oracle.phrase_score(read, phrase, *by_term) for phrase in phrases]
+        best = [*sorted(phrase_scores)[-8:], *sorted(scores[start:stop])[-8:]]
+        numbers = ranking.of(group)
+        options = [ranking.candidate(number) for number in numbers]
+        assert [option[0] for option in options] == pytest.approx(sorted(filter(None, best), reverse=True))
+        for _, share, precision, holders, _, phrase, entry in options:
+            own, shares = [entry], []
+            if entry < 0:
+                _, starts, length, frequency, *_ = phrases[phrase - phrases[0][0]]
+                own = [
+                    start + terms.index(term) for term in read.terms[starts[0] :][:length] if term in terms
+                ]
+                shares = [frequency / read.n_texts[group]]
+            assert (share, precision) == (min([*shares, *table.shares[own]]), table.precisions[own].max())
+            assert holders == np.bitwise_and.reduce(members[own])
+
+        selection, taken = Selection(ranking, group, groups.sizes[group]), []
+        while (number := selection.offer()) >= 0:
+            selection.take(number)
+            taken.append(numbers.index(number))
+        assert taken == oracle.marginal_relevance([option[:5] for option in options], groups.sizes[group])
 
 
 def read_gap(gap):
     """Any function of the gap will do."""
-    joins = {"": counting.BOUND, "-": counting.BOUND, " ": counting.FREE}
-    return joins.get(gap, counting.BREAK), "." in gap, gap.count("!"), gap.count("@")
+    joins = {"": passages.BOUND, "-": passages.BOUND, " ": passages.FREE}
+    return joins.get(gap, passages.BREAK), "." in gap, gap.count("!"), gap.count("@")
 
 
 @every_seed
@@ -110,7 +147,9 @@ def test_symbols_match_the_oracle(seed):
     rng = np.random.default_rng(seed)
     classes = {
         "the": passages.OMITTED,
-        "of": passages.CONNECTIVE,
+        "for": passages.CONNECTIVE,
+        "of": passages.GENITIVE,
+        "could": passages.MODAL,
         "too": passages.MODIFIER,
         "not": passages.NEGATOR,
         "up": passages.PARTICLE,
@@ -120,7 +159,7 @@ def test_symbols_match_the_oracle(seed):
     texts = [
         "".join(rng.choice(words) + rng.choice(gaps) for _ in range(size)) for size in rng.integers(0, 9, 40)
     ]
-    texts += ["not late", "Late not"] * 2
+    texts += ["not late", "Late not", "could not, up of late"] * 2
     with Runner(1) as runner:
         corpus = read_corpus(texts, runner, clean=False)
     tokens, n_terms = tokenize(texts, corpus.featurizer), corpus.counts.n_columns

@@ -76,6 +76,14 @@ def test_clusters_with_the_same_words_get_different_names():
         ),
         (["fee paid for parking", "fee due for parking", "a fee asked for parking"], "fee for parking"),
         (["parcel was really damaged", "the parcel is damaged", "a parcel got damaged"], "parcel damaged"),
+        (["the service was good", "service was very good", "my service was good"], "service was good"),
+        (["I could not fault it", "Could not fault them", "we could not fault that"], "could not fault"),
+        (["I don't have a card", "we don't have a card", "they don't have a card"], "don't have card"),
+        (["it is out of stock", "out of stock again", "why out of stock?"], "out of stock"),
+        (["we were looked after", "they looked after me", "looked after mum"], "looked after"),
+        (["a fee for parking", "the fee for towing", "fee for storage"], "fee"),
+        (["why hasn't my card come", "hasn't my card gone", "why hasn't the card shown"], "card"),
+        (["a bed bug", "bedbug, bed bug", "bed bug or bedbug", "the bedbug"], "bed bug"),
     ],
 )
 def test_a_name_reads_as_a_headline(texts, name):
@@ -121,6 +129,48 @@ def test_a_word_may_be_written_with_and_without_its_hyphen(texts):
 def test_a_part_that_few_members_hold_does_not_narrow_the_name():
     texts = ["card"] * 22 + [f"activate {word} card" for word in ("blue", "spare", "gift")]
     assert about(texts, ["card", *OTHERS[:2]] * 40, clean=False).name == "card, activate"
+
+
+def test_parts_run_together_in_the_forms_that_they_have_there():
+    texts = [f"{word} hurricanes" for word in ("many", "no more", "two", "all", "such")]
+    texts += [f"a hurricane {verb} Florida" for verb in ("hits", "nears", "floods", "spares")]
+    assert about(texts).name == "hurricane Florida"
+
+
+def test_a_word_that_always_parts_two_others_is_not_dropped():
+    texts = [f"{word} execute goal maven, execute, maven" for word in ("to", "we", "they")]
+    name = about(texts, ["goal"] * 40, clean=False).name
+    assert "execute maven" not in name
+    assert {"execute", "maven"} <= set(name.replace(",", "").split())
+
+
+def test_no_term_is_said_twice_though_it_is_a_function_word():
+    texts = ["so Everything", "and Everything was fine", "but Everything was grand"] * 3
+    assert about(texts, clean=False).name.lower().count("everything") == 1
+
+
+@pytest.mark.parametrize(
+    "signature",
+    [
+        "\n\nKind regards,\nAnn Oakes\nSenior Clerk, Acme Traders",
+        "\r\nMit freundlichen Grüßen\r\nAnn Oakes",
+        "\n-- \nAnn Oakes | Acme Traders",
+        "\n\nSent from my Acme phone",
+    ],
+)
+def test_a_signature_names_nothing(signature):
+    assert about([text + signature for text in ("the printer jams", "a slow printer")]).name == "printer"
+
+
+def test_what_stands_only_far_down_in_the_texts_counts_for_little():
+    texts = [f"printer {'and so on ' * 100} oakes"] * 4
+    assert about(texts, clean=False).name == "printer"
+
+
+def test_a_path_names_only_a_cluster_that_has_no_other_word():
+    texts = [f"timeout at org.acme.net.{name}" for name in ("Socket", "Channel", "Pool")]
+    assert about(texts, clean=False).name == "timeout"
+    assert about(["in org.acme.net", "at org.acme.net"], clean=False).name == "org.acme.net"
 
 
 def test_a_handle_is_left_out():
@@ -173,7 +223,8 @@ def test_english_keeps_words_that_are_function_words_elsewhere():
         (["NASA flies", "NASA lands"], "NASA"),
         (["an iPhone broke", "IPHONE SALE STARTS TODAY", "my iPhone rang"], "iPhone"),
         (["eine Straße", "STRASSE WIRD HEUTE GESPERRT", "diese Straße"], "Straße"),
-        (["Engine broke", "Engine stalls. Engine smokes"], "engine"),
+        (["Engine broke", "Engine stalls. Engine smokes", "an engine"], "engine"),
+        (["Paris is large", "Paris at dusk", "Paris by bus"], "Paris"),
         (["Why The Engine Broke Down", "Fixing Your Engine Quickly", "an engine"], "engine"),
         (["RUSTY ENGINE STALLS", "DIESEL ENGINE SMOKES"], "engine"),
         (["Paris is large", "we flew to Paris", "Paris at dusk"], "Paris"),

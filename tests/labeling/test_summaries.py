@@ -1,5 +1,11 @@
 """The lists of terms against their oracles, and the options that other layers use."""
 
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from operator import attrgetter
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +13,8 @@ from hypothesis import strategies as st
 
 from docclust._base.matrix import dense_rows, unit_rows
 from docclust._base.threads import Runner
-from docclust.labeling import describe, terms
+from docclust.labeling import describe, names, terms
+from docclust.labeling.centrality import central_members
 from docclust.labeling.names import name_clusters
 from docclust.labeling.summaries import summarize
 from docclust.text.corpus import read_corpus
@@ -105,7 +112,35 @@ def test_blocks_and_threads_change_nothing(monkeypatch):
     texts, themes = planted_texts(n_documents=400, n_themes=20, n_terms=400)
     whole = describe(texts, themes, n_threads=1)
     monkeypatch.setattr(terms, "_BLOCK_NNZ", 500)
+    monkeypatch.setattr(names, "_BLOCK_GROUPS", 3)
     assert describe(texts, themes, n_threads=3) == whole
+
+
+def test_details_are_found_once_on_first_use(monkeypatch):
+    texts, themes = planted_texts(n_themes=5)
+    expected = [asdict(one) for one in summaries(texts, themes)]
+    spy = Mock(wraps=central_members)
+    monkeypatch.setattr("docclust.labeling.summaries.central_members", spy)
+    clusters = summaries(texts, themes)
+    assert [(one.name, one.size) for one in clusters] == [(one["name"], one["size"]) for one in expected]
+    assert not hasattr(clusters[0], "colour")
+    assert spy.call_count == 0
+    np.testing.assert_equal([asdict(one) for one in clusters], expected)
+    assert spy.call_count == 1
+
+
+def test_details_may_be_first_read_on_many_threads():
+    texts, themes = planted_texts(n_themes=5)
+    expected = [one.terms for one in summaries(texts, themes)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(attrgetter("terms"), summaries(texts, themes) * 8)) == expected * 8
+
+
+def test_a_pickled_or_described_cluster_is_whole_and_holds_no_documents():
+    texts, themes = planted_texts(n_themes=5)
+    restored = pickle.loads(pickle.dumps(summaries(texts, themes)[0]))
+    assert restored == summaries(texts, themes)[0]
+    assert set(vars(restored)) == set(vars(describe(texts, themes)[0])) == set(asdict(restored))
 
 
 def test_thousands_of_clusters_get_distinct_names():

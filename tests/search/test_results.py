@@ -95,6 +95,10 @@ def test_the_smallest_pages():
     assert cluster_results(["cat"] * 2) == [ResultGroup("cat", [0, 1])]
 
 
+def test_results_may_be_lists_of_tokens():
+    assert cluster_results([["big", "cat"]] * 2) == [ResultGroup("big cat", [0, 1])]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

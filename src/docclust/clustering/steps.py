@@ -119,7 +119,9 @@ def name_all(
     given = {label: cluster.name for label, cluster in enumerate(result) if cluster.is_name_given}
     kept = {label: result.clusters[label].name for label in unchanged if label not in given}
     named = _summarize_from(result, 0, weights, [*given.values(), *kept.values()], runner)
-    return rename(_with_names(named, kept, runner), given, runner)
+    if kept:
+        named = _with_names(named, kept, runner)
+    return rename(named, given, runner) if given else named
 
 
 def _with_names(result: "Clustering", names: dict[int, str], runner: Runner) -> "Clustering":
@@ -175,12 +177,7 @@ def _summarize_from(
         runner,
         ids=ids,
         similarities=result._similarities,
-        only=range(first, k),
+        only=range(first, k) if first else None,
         taken=taken,
     )
-    if len(corpus.indices) < corpus.n_seen:  # after a gather, rows are no longer the original positions
-        clusters = [
-            replace(one, indices=corpus.indices[one.indices], central=corpus.indices[one.central].tolist())
-            for one in clusters
-        ]
     return replace(result, clusters=result.clusters[:first] + clusters, _next_id=result._next_id + n_new)

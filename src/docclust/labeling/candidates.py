@@ -1,48 +1,44 @@
-"""The words and phrases that could name each group, best first."""
+"""The words and phrases that could name each group, and how they are written."""
 
-from operator import attrgetter
+from bisect import bisect_right
 from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.types import Array, Positions
-from docclust._core.labeling.counting import term_bitsets, top_positions
+from docclust._base.types import Array
+from docclust._core.labeling.counting import term_bitsets
+from docclust._core.labeling.phrases import PhraseIndex
+from docclust._core.labeling.ranking import N_TRACKED, Ranking, TermUses
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.strings import Strings
 from docclust.labeling.function_words import foreign_function_words, unlisted_function_words
 from docclust.labeling.groups import Groups
-from docclust.labeling.passages import Passages
-from docclust.labeling.phrases import Phrases
+from docclust.labeling.passages import Passages, no_passages
 from docclust.labeling.terms import TermTable
-from docclust.labeling.words import LAST_RESORT, can_be_name, count_words, term_factor
+from docclust.labeling.words import LAST_RESORT, as_headline, read_term, word_factor
 
-# The members that hold a candidate are tracked in a sample of this many, as the bits of one integer.
-N_TRACKED = 64
 EVERY_MEMBER = np.uint64(2**N_TRACKED - 1)
-# Each group has at most this many terms as candidates, and as many phrases.
-_N_CANDIDATES = 8
 # A common word adds little information, but it completes a phrase: "virtual card". So in a phrase, a word
 # that all members hold gains this fraction of the best term's weight.
 _PHRASE_BONUS = 0.25
+# The factor on the weight of a term that is used only in asides.
+_ASIDE_FACTOR = 0.05
+# A term that is in no passage, though its share would put it in this many, stands only far down in its texts,
+# as in a signature or a stack trace. That is an aside too.
+_MIN_EXPECTED = 2.5
 
 
 class Candidate(NamedTuple):
-    score: float
     text: str
     share: float  # of the members that hold it
-    precision: float  # the share of its most telling term's documents that are members
     members: int  # a bit for each tracked member that holds all its terms
-    phrase: int  # its position among the `Phrases`; -1 if the passages lack it
-    entry: int  # its position in the table if it is one term, else -1
-
-    @property
-    def n_words(self) -> int:
-        return count_words(self.text)
+    entries: int  # a bit for each of its terms that is shown, counted from its group's first entry
+    phrase: int  # its number in the `PhraseIndex`; -1 if the passages lack it
 
 
 def track_members(counts: Rows, groups: Groups, table: TermTable) -> Array:
     """For each entry of the table, a bit for each tracked member that holds its term."""
-    return term_bitsets(counts, *groups.sample(N_TRACKED), table.terms, table.indptr, 1)[:, 0]
+    return term_bitsets(counts, *groups.sample(N_TRACKED), table.terms, table.indptr, 1).ravel()
 
 
 class Candidates:
@@ -56,9 +52,11 @@ class Candidates:
     forms : list of str
         For each entry of the table, the word as the members write it.
     fitness : float64 array
-        For each entry, the `term_factor` of its form.
+        For each entry, how fit its form is to be shown, from 0 for never to 1.
     weights : float64 array
         For each entry, its informativeness times its fitness.
+    ranking : Ranking
+        The candidates' scores. Indexing with one of its numbers gives the `Candidate`.
     """
 
     def __init__(
@@ -70,99 +68,60 @@ class Candidates:
         factors: Array | None = None,
     ) -> None:
         self.table = table
-        self.phrases = None if passages is None else Phrases(passages, table, len(spellings))
-        words = np.full(len(table.terms), -1) if self.phrases is None else self.phrases.whole_words()
+        self.phrases = PhraseIndex(no_passages(table.n_groups) if passages is None else passages)
+        uses = TermUses(self.phrases, table.terms, table.indptr, len(spellings))
         spelt = spellings.take(table.terms).tolist()
-        forms = np.array(spelt, object)
-        if self.phrases is not None:
-            forms[words >= 0] = self.phrases.quote(words[words >= 0])
-        # "Go" has a term of its own only if it is a name, so it keeps its capital at the start of a text.
-        names = _names(spelt, forms) if passages is not None and passages.is_truecased else []
-        forms[names] = [spelt[entry] for entry in names]
-        self.forms: list[str] = forms.tolist()
-        self.fitness = np.fromiter(map(term_factor, spelt, self.forms), np.float64, len(forms))
-        self.fitness[names] = 1
         self.weights = table.weights
-        if passages is not None:
-            negations, negated = _negations(table, spelt)
-            # Nobody may have written a stem, or a negation as the vocabulary spells it.
-            unwritten = np.flatnonzero(words < 0) if passages.is_stemmed else negations[words[negations] < 0]
-            self.fitness[unwritten] = 0
-            # A document with "not working" counts for "working" too, but should not be named by it.
-            negations, negated = negations[negated >= 0], negated[negated >= 0]
-            self.weights[negated] *= np.maximum(
-                1 - table.shares[negations] / table.shares[negated], LAST_RESORT
-            )
-            self.fitness[foreign_function_words(table, spelt)] = 0
-            self.fitness[unlisted_function_words(table, self.forms, self.fitness, passages)] *= LAST_RESORT
+        if passages is None:
+            self.forms, self.fitness = spelt, np.array(list(map(word_factor, spelt)), np.float64)
+        else:
+            self._read_terms(spelt, uses, passages)
         self.weights *= self.fitness
         if factors is not None:
             self.weights *= factors[table.terms]
 
-        scores = self.weights
-        if self.phrases is not None:
-            # The whole word is a candidate as a phrase.
-            scores = np.where(self.phrases.is_piece, LAST_RESORT * scores, scores)
-        top = table.top(scores, _N_CANDIDATES)
-        entries = top[top >= 0]
-        columns = scores, forms, table.shares, table.precisions, members, words
-        self._terms = _by_group(top, *(column[entries] for column in columns), entries)
-        self._phrases = (
-            [[] for _ in top] if self.phrases is None else self._best_phrases(self.phrases, members)
-        )
+        # The whole word of a piece is a candidate as a phrase.
+        scores = np.where(uses.is_piece, LAST_RESORT * self.weights, self.weights)
+        bonuses = np.where(self.fitness == 1, _PHRASE_BONUS * table.maxima(self.weights) * table.shares, 0)
+        phrase_weights = np.where(self.fitness > LAST_RESORT, self.weights + bonuses, 0)
+        self.ranking = Ranking(uses, table, members, scores, phrase_weights)
+
+    def __getitem__(self, number: int) -> Candidate:
+        _, share, _, members, entries, phrase, entry = self.ranking.candidate(number)
+        text = self.forms[entry] if entry >= 0 else as_headline(*self.phrases.quote(phrase))
+        return Candidate(text, share, members, entries, phrase)
 
     def of(self, group: int) -> list[Candidate]:
-        return sorted(self._phrases[group] + self._terms[group], key=attrgetter("score"), reverse=True)
+        """The group's candidates, best first."""
+        return [self[number] for number in self.ranking.of(group)]
 
-    def phrases_of(self, group: int) -> list[Candidate]:
-        return self._phrases[group]
-
-    def terms_of(self, parts: list[Candidate]) -> list[int]:
-        """The distinct columns that these candidates hold, apart from those that are never shown."""
-        entries = []
-        for part in parts:
-            if self.phrases is not None and part.entry < 0:
-                entries += self.phrases.entries_of(part.phrase)
-            else:
-                entries.append(part.entry)
-        return list({self.table.terms.item(entry) for entry in entries if self.fitness.item(entry)})
-
-    def _best_phrases(self, phrases: Phrases, members: Array) -> list[list[Candidate]]:
+    def _read_terms(self, spelt: list[str], uses: TermUses, passages: Passages) -> None:
+        """Set `forms` and `fitness` from the way in which the passages use each term."""
         table = self.table
-        bonuses = np.where(self.fitness == 1, _PHRASE_BONUS * table.maxima(self.weights) * table.shares, 0)
-        scores = phrases.scores(np.where(self.fitness > LAST_RESORT, self.weights + bonuses, 0))
-        top = top_positions(scores, phrases.indptr, _N_CANDIDATES)
-        chosen = top[top >= 0]
-        entries, offsets = phrases.entries(chosen)
-        # The last value of each array answers for the entry -1, a token that is not in the table.
-        precisions = np.maximum.reduceat(np.append(table.precisions, 0)[entries], offsets[:-1])
-        term_shares = np.minimum.reduceat(np.append(table.shares, 1)[entries], offsets[:-1])
-        shares = np.minimum(phrases.shares(chosen), term_shares)
-        holders = np.bitwise_and.reduceat(np.append(members, EVERY_MEMBER)[entries], offsets[:-1])
-        texts = np.array(phrases.quote(chosen), object)
-        no_entries = np.full(len(chosen), -1)
-        return _by_group(top, scores[chosen], texts, shares, precisions, holders, chosen, no_entries)
+        quoted = map(self.phrases.quote, uses.words.tolist())
+        words = list(map(read_term, spelt, quoted, [passages.spelling] * len(spelt)))
+        self.forms = [word.form for word in words]
+        self.fitness = np.array([word.fitness for word in words], np.float64)
+        n_expected = table.shares * passages.n_texts.repeat(table.indptr[1:] - table.indptr[:-1])
+        aside_shares = np.where((uses.frequencies == 0) & (n_expected >= _MIN_EXPECTED), 1, uses.aside_shares)
+        self.fitness *= np.maximum((1 - aside_shares) ** 2, _ASIDE_FACTOR)
+        self.fitness[foreign_function_words(table, spelt)] = 0
+        if len(unlisted := unlisted_function_words(table, self.forms, self.fitness, passages)):
+            self.fitness[unlisted] *= LAST_RESORT
+        # A document with "not working" counts for "working" too, but should not be named by it.
+        for negation, negated in _negations(table, spelt):
+            if self.fitness[negation]:
+                self.weights[negated] *= max(1 - table.shares[negation] / table.shares[negated], LAST_RESORT)
 
 
-def _names(spelt: list[str], forms: Array) -> list[int]:
-    """The entries of the function words that have terms as names, such as "Go" and "IT"."""
-    cased = [entry for entry, spelling in enumerate(spelt) if spelling[:1].isupper()]
-    return [entry for entry in cased if can_be_name(spelt[entry], forms[entry])]
-
-
-def _negations(table: TermTable, spelt: list[str]) -> tuple[Positions, Positions]:
-    """Return the entries of terms such as "not work", and for each that of "work" in its group, or -1."""
+def _negations(table: TermTable, spelt: list[str]) -> list[tuple[int, int]]:
+    """Return pairs of entries in one group: a term such as "not work", and "work"."""
     negations = [entry for entry, spelling in enumerate(spelt) if " " in spelling]
-    groups = np.searchsorted(table.indptr, negations, side="right") - 1
-    negated = []
-    for entry, start, stop in zip(negations, table.indptr[groups], table.indptr[groups + 1], strict=True):
-        word, own = spelt[entry].partition(" ")[2], spelt[start:stop]
-        negated.append(start + own.index(word) if word in own else -1)
-    return np.array(negations, np.int64), np.array(negated, np.int64)
-
-
-def _by_group(top: Array, *columns: Array) -> list[list[Candidate]]:
-    """Make a candidate of each row of `columns`, which go with the values of `top` that are not padding."""
-    candidates = list(map(Candidate._make, zip(*(column.tolist() for column in columns), strict=True)))
-    stops = np.cumsum((top >= 0).sum(axis=1)).tolist()
-    return [candidates[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+    bounds = table.indptr.tolist()
+    pairs = []
+    for entry in negations:
+        group = bisect_right(bounds, entry) - 1
+        word, own = spelt[entry].partition(" ")[2], spelt[bounds[group] : bounds[group + 1]]
+        if word in own:
+            pairs.append((entry, bounds[group] + own.index(word)))
+    return pairs

@@ -1,7 +1,8 @@
 """What is said about one cluster."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,12 +17,15 @@ MIXED_BELOW = 0.25
 class Cluster:
     """A cluster's name, and the other ways to tell what it is about.
 
-    Words are in the form in which the cluster's documents write them.
+    Words are in the form in which the cluster's documents write them. `cluster` finds the name at
+    once. The lists of terms, the central members and the other details are worked out when one is first read.
 
     Attributes
     ----------
-    id : int, or the label given to `describe`
+    id : int or str
+        The cluster's number in its result, or the label that `describe` was given.
     size : int
+        The number of members.
     name : str
         At most four words and the function words between them, in parts joined by ", ". No other cluster of
         the clustering has it.
@@ -71,6 +75,19 @@ class Cluster:
     phrases: list[str] = field(default_factory=list)
     is_name_given: bool = False
 
+    if not TYPE_CHECKING:  # a type checker would then accept any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            # Threads that come here together get equal details, so there is no need for a lock.
+            known = vars(self)
+            if name in self.__dataclass_fields__ and (details := known.get("_details")):
+                known.update(details())
+                known.pop("_details", None)
+            return object.__getattribute__(self, name)
+
+    def __getstate__(self) -> State:
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
     @property
     def medoid(self) -> int:
         """The position of the most central member, the first on a tie; -1 without members."""
@@ -94,11 +111,29 @@ class Cluster:
         return f"Cluster(id={self.id!r}, size={self.size}, name={self.name!r})"
 
     def to_state(self) -> State:
-        """Return all but `indices`, which follow from the labels."""
-        return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "indices"}
+        """Return what is saved of the cluster.
+
+        Returns
+        -------
+        dict
+            All the fields but `indices`, which follow from the labels.
+        """
+        return {name: value for name, value in self.__getstate__().items() if name != "indices"}
 
     @classmethod
     def from_state(cls, saved: Field) -> "Cluster":
+        """Restore a cluster from what `to_state` gave.
+
+        Parameters
+        ----------
+        saved : Field
+            The cluster's part of a saved file.
+
+        Returns
+        -------
+        Cluster
+            The cluster, with no `indices` yet.
+        """
         return cls(
             id=saved["id"].size(),
             size=saved["size"].count(),
@@ -131,6 +166,13 @@ class ClusterInContext(Cluster):
 
     samples: list[str] = field(default_factory=list)
     siblings: list[str] = field(default_factory=list)
+
+
+def deferred_cluster(id: Any, name: str, indices: Positions, details: Callable[[], State]) -> Cluster:
+    """Return a cluster that calls `details` for its other fields when one of them is first read."""
+    cluster = Cluster.__new__(Cluster)
+    vars(cluster).update(id=id, size=len(indices), name=name, indices=indices, _details=details)
+    return cluster
 
 
 def restore_labels(saved: Field, clusters: list[Cluster], n_documents: int) -> Labels:

@@ -1,6 +1,7 @@
 """Naming a clustering that was made anywhere."""
 
 import contextlib
+import copy
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
@@ -54,6 +55,7 @@ def describe(
     vectorizer : TermCounter or Vectorizer, optional
         Settings for finding terms, such as a stemmer. It is not changed.
     n_threads : int, optional
+        By default, all the CPUs that the process may use. Results do not depend on it.
 
     Returns
     -------
@@ -85,7 +87,9 @@ def describe(
                 f"labels must have one entry for each of {counts.n_rows} documents; got {len(numbers)}."
             )
         weights = weighted(TermWeighter(), counts, runner)
-        return summarize(corpus, weights, numbers, len(ids), runner, ids=ids)
+        clusters = summarize(corpus, weights, numbers, len(ids), runner, ids=ids)
+    # A copy has all its details, and so does not keep the documents in memory.
+    return list(map(copy.copy, clusters))
 
 
 def _number_clusters(labels: Any) -> tuple[list[Any], Labels]:

@@ -2,43 +2,46 @@
 
 import functools
 import re
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
 
 from docclust._base.matrix import offsets_of
 from docclust._base.types import Array, Labels, Positions
-from docclust._core.labeling.counting import BOUND, BREAK, FREE, weighted_modes
 from docclust._core.labeling.passages import (
+    BOUND,
+    BREAK,
     CONNECTIVE,
+    FREE,
+    GENITIVE,
+    MODAL,
     MODIFIER,
     NEGATOR,
     OMITTED,
     OTHER,
     PARTICLE,
+    SENTENCE_START,
     symbolize,
 )
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, pack
+from docclust.labeling.asides import in_paths, in_signatures
 from docclust.labeling.groups import Groups
-from docclust.labeling.words import as_headline, word_class
+from docclust.labeling.words import Spelling, word_class
 from docclust.text.corpus import Corpus
 from docclust.text.tokens import Tokens, tokenize
 from docclust.text.word_counter import WordCounter
 
 # At most this many members of a group are read.
-_SAMPLE_SIZE = 48
+_SAMPLE_SIZE = 24
 # Only this many characters of a text are read.
 _HEAD = 800
 # Fewer members are read where that would be more than about this many characters.
-_GROUP_CHARACTERS = 12_000
+_GROUP_CHARACTERS = 6_000
 _CHARACTERS_PER_TOKEN = 6
 # A text in capitals shows nothing about case if it is longer than an acronym can be.
 _LONGEST_ACRONYM = 10
-
-# The votes for a written form. A capital may be due to a headline, and after a full stop it says nothing.
-_LOWER_CASE_VOTE, _CAPITAL_VOTE, _SENTENCE_START_VOTE = 1.0, 0.45, 0.01
-_VOTES_BY_CASE = np.array([_LOWER_CASE_VOTE, _CAPITAL_VOTE, _SENTENCE_START_VOTE])
 
 # The scanner makes no token of a lone letter or digit, so those are in the gaps between tokens.
 _FREE_GAP = re.compile(r"(?:[^\S\n\r\t]|\w[-‐‑]?|[-‐‑'’]\w){,6}")
@@ -62,24 +65,17 @@ class Passages(NamedTuple):
     starts_word: Array  # false inside a compound, and inside a run of a script without spaces
     starts: Positions  # its first byte in `texts`
     stops: Positions
-    votes: Array  # the weight of its case in the choice of a written form
+    cases: Array  # LOWER_CASE, CAPITAL or SENTENCE_START
+    is_aside: Array  # whether it is in a signature or a path
     stopped_share: float  # of the tokens that have no term, omitted words included
-    is_stemmed: bool = False  # whether the vocabulary spells terms as stems
-    is_truecased: bool = False  # whether it has capitals only in names that are spelt like function words
+    spelling: Spelling = Spelling.FOLDED
 
-    def quote(self, firsts: Positions, lengths: Positions, offsets: Positions) -> list[str]:
-        """The commonest written form of each phrase; phrase p starts at `firsts[offsets[p]:offsets[p + 1]]`.
 
-        `lengths` has each phrase's number of tokens. As in a unigram truecaser (Lita et al., "tRuEcasIng",
-        2003), the case is taken from the middle of sentences.
-        """
-        lasts = firsts + (lengths - 1).repeat(offsets[1:] - offsets[:-1])
-        quoted = self.texts.slices(self.starts[firsts], self.stops[lasts])
-        forms = Lexicon(len(firsts))
-        votes = self.votes[firsts]
-        modes = weighted_modes(forms.ids(quoted, add=True), votes, offsets, len(forms))
-        starts_sentence = (votes[modes] == _SENTENCE_START_VOTE).tolist()
-        return list(map(as_headline, quoted.take(modes).tolist(), starts_sentence))
+def no_passages(n_groups: int) -> Passages:
+    """The passages of groups that have no texts."""
+    nothing = np.zeros(0, np.int32)
+    tokens = Tokens(pack([]), np.zeros(1, np.int64), np.zeros((0, 2), np.int64), nothing, nothing, pack([]))
+    return as_passages(tokens, Groups.of([nothing] * n_groups), 0)
 
 
 def read_passages(corpus: Corpus, groups: Groups) -> Passages:
@@ -89,20 +85,33 @@ def read_passages(corpus: Corpus, groups: Groups) -> Passages:
     assert counter is not None
     sample = groups.sample(_SAMPLE_SIZE)
     unit = 1 if isinstance(texts[0], str) else _CHARACTERS_PER_TOKEN
-    lengths = np.fromiter(map(len, map(texts.__getitem__, sample.members.tolist())), np.int64)
-    totals = np.diff(offsets_of(np.minimum(lengths * unit, _HEAD))[sample.bounds])
-    sample = sample.sample(sample.sizes * _GROUP_CHARACTERS // np.maximum(totals, 1))
     heads = [texts[doc][: _HEAD // unit] for doc in sample.members.tolist()]
-    in_capitals = np.zeros(len(heads), bool)
-    if unit == 1:
-        in_capitals[:] = [head.isupper() and len(head) > _LONGEST_ACRONYM for head in heads]
-        for at in np.flatnonzero(in_capitals).tolist():
-            heads[at] = heads[at].lower()
+    lengths = np.fromiter(map(len, heads), np.int64, len(heads))
+    totals = np.diff(offsets_of(lengths)[sample.bounds]) * unit
+    read = Groups(np.arange(len(heads)), sample.bounds)
+    if totals.max() > _GROUP_CHARACTERS:
+        read = read.sample(read.sizes * _GROUP_CHARACTERS // np.maximum(totals, 1))
+        heads = [heads[at] for at in read.members.tolist()]
+    in_capitals = _lower_capitals(heads) if unit == 1 else []
     tokens = tokenize(heads, corpus.featurizer)
-    passages = as_passages(tokens, Groups(np.arange(len(heads)), sample.bounds), corpus.counts.n_columns)
-    passages.votes[in_capitals[passages.docs]] = _SENTENCE_START_VOTE
-    is_truecased = isinstance(counter, WordCounter) and unit == 1
-    return passages._replace(is_stemmed=counter.stemmer is not None, is_truecased=is_truecased)
+    passages = as_passages(tokens, Groups(np.arange(len(heads)), read.bounds), corpus.counts.n_columns)
+    passages.is_aside[in_signatures(tokens.texts, passages.starts)] = True
+    if in_capitals:
+        passages.cases[np.isin(passages.docs, in_capitals)] = SENTENCE_START
+    if counter.stemmer is not None:
+        return passages._replace(spelling=Spelling.STEMMED)
+    if isinstance(counter, WordCounter) and unit == 1:
+        return passages._replace(spelling=Spelling.TRUECASED)
+    return passages
+
+
+def _lower_capitals(texts: list[str]) -> list[int]:
+    """Put the texts that are all in capitals into small letters, and return their positions."""
+    in_capitals = compress(count(), map(str.isupper, texts))
+    positions = [at for at in in_capitals if len(texts[at]) > _LONGEST_ACRONYM]
+    for at in positions:
+        texts[at] = texts[at].lower()
+    return positions
 
 
 def as_passages(tokens: Tokens, groups: Groups, n_terms: int) -> Passages:
@@ -120,7 +129,8 @@ def as_passages(tokens: Tokens, groups: Groups, n_terms: int) -> Passages:
         starts_word=starts_word,
         starts=starts,
         stops=stops,
-        votes=_VOTES_BY_CASE.take(cases),
+        cases=cases,
+        is_aside=in_paths(tokens.texts, joins, starts),
         stopped_share=stopped_share,
     )
 
@@ -141,11 +151,14 @@ def _read_gap(gap: str) -> tuple[int, bool, int, int]:
 def _class_table() -> tuple[Lexicon, Array]:
     """The listed words and their classes; the last class answers for the id -1."""
     names = {
+        "determiners": OMITTED,
         "omitted": OMITTED,
+        "modals": MODAL,
         "connectives": CONNECTIVE,
         "modifiers": MODIFIER,
         "negators": NEGATOR,
         "particles": PARTICLE,
+        "genitives": GENITIVE,
     }
     classes = {word: value for name, value in names.items() for word in word_class(name)}
     lexicon = Lexicon(len(classes))

@@ -7,20 +7,22 @@ import numpy as np
 from docclust._base.matrix import document_frequencies, offsets_of, row_nnz
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Labels, Positions
-from docclust._core.labeling.counting import count_terms, top_positions
+from docclust._core.labeling.counting import count_terms, top_positions, top_union
 from docclust._core.sparse.rows import Rows
-from docclust.labeling.groups import Groups
+from docclust._core.text.strings import Strings
+from docclust.labeling.groups import Groups, ranges
+from docclust.labeling.words import LONE_IDEOGRAPH
 
 # A term is ignored in a group whose commonest term is this many times as common.
 _MAX_RATIO = 50
 # A task has counters of its own, so it must count at least this many non-zeros.
-_BLOCK_NNZ = 1 << 19
+_BLOCK_NNZ = 1 << 17
 # A group that is the whole collection has no contrast, so this much weight per share orders its terms.
 _WEIGHT_FLOOR = 1e-3
-# A group's shortlist has this many of its most informative terms,
-_N_INFORMATIVE = 16
+# A name is made from this many of a group's most informative terms,
+_N_INFORMATIVE = 10
 # and this many of its most frequent, which phrases are often completed by.
-_N_FREQUENT = 12
+_N_FREQUENT = 6
 
 
 class TermTable(NamedTuple):
@@ -66,6 +68,10 @@ class TermTable(NamedTuple):
         return cls(indptr, terms.astype(np.int32), shares, base_rates, precisions, inside)
 
     @property
+    def n_groups(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
     def weights(self) -> Array:
         """Each term's part in the KL divergence of its group from the collection.
 
@@ -83,22 +89,26 @@ class TermTable(NamedTuple):
         highest = np.append(scores, 0)[self.top(scores, 1)[:, 0]]
         return highest.repeat(self.indptr[1:] - self.indptr[:-1])
 
-    def shortlists(self) -> Labels:
-        """A row for each group, of the entries that its name is made from. They may repeat, or be -1."""
-        return np.hstack([self.top(self.weights, _N_INFORMATIVE), self.top(self.totals, _N_FREQUENT)])
+    def shortlisted(self, spellings: Strings) -> "TermTable":
+        """The table with only the entries that names are made from. `spellings` are those of its columns."""
+        factors = self.spelling_factors(spellings)
+        rankings = [(self.weights * factors, _N_INFORMATIVE), (self.totals * factors, _N_FREQUENT)]
+        return self.take(*top_union(self.indptr, rankings))
 
-    def keep(self, lists: Labels) -> "TermTable":
-        """The table with a group for each row of `lists`, and only the entries in that row."""
-        return self.take(*self.kept_entries(lists))
+    def spelling_factors(self, spellings: Strings) -> Array:
+        """For each entry, a factor that keeps lone ideographs from crowding words out of a shortlist."""
+        starts = spellings.offsets.take(self.terms)
+        factors = np.ones(len(starts))
+        # In UTF-8, kana and ideographs have three bytes, of which the first is from E3 to E9.
+        wide = (spellings.data.take(starts) - np.uint8(0xE3) <= 6).nonzero()[0]
+        if len(wide):
+            factors[wide[spellings.offsets[self.terms[wide] + 1] - starts[wide] == 3]] = LONE_IDEOGRAPH
+        return factors
 
-    def take(self, entries: Labels, indptr: Positions) -> "TermTable":
+    def entries_of(self, groups: Positions) -> tuple[Positions, Positions]:
+        """Return the entries of these groups, and their offsets by group."""
+        return ranges(self.indptr[groups], self.indptr[groups + 1] - self.indptr[groups])
+
+    def take(self, entries: Positions, indptr: Positions) -> "TermTable":
         """The table of these entries, with these offsets by group."""
         return TermTable(indptr, *(column.take(entries) for column in self[1:]))
-
-    @staticmethod
-    def kept_entries(lists: Labels) -> tuple[Labels, Positions]:
-        """Return each row's distinct entries, ascending, and their offsets by row."""
-        lists = np.sort(lists, axis=1)
-        is_new = lists >= 0
-        is_new[:, 1:] &= lists[:, 1:] != lists[:, :-1]
-        return lists[is_new], offsets_of(is_new.sum(axis=1))

@@ -2,8 +2,10 @@
 
 import functools
 import re
+from enum import IntEnum
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from docclust.text.characters import fold, is_unspaced
 from docclust.text.listed_words import english_function_words
@@ -13,7 +15,7 @@ _WEAK = 0.3
 # The factor on the weight of a word that should be shown only if there is no other.
 LAST_RESORT = 1e-3
 # The factor for one ideograph, which is most often a part of several words.
-_LONE_IDEOGRAPH = 0.1
+LONE_IDEOGRAPH = 0.1
 
 # 2024, 3rd, 1990s and 50m are numbers; 3D and 0x80070005 are names.
 _NUMBER = re.compile(r"[\W\d_]*\d[\W\d_]*|\d+(?:st|nd|rd|th)|\d\d+[^\W\d]{1,2}|\W?\d[\d.,:]*[ap]m")
@@ -24,11 +26,28 @@ _ENDING = re.compile(r"(?<=\w\w\w)(?:ied|ing|ian|ia|ie|ed|[aeisy])$|(?<=[а-я]{
 _STEM_CHARACTERS = 7
 # A stem of this many characters matches any longer one that starts with it.
 _MIN_PREFIX = 4
+# A word of this many characters is repeated by any that holds it: quake and earthquake.
+_MIN_COMPOUND_PART = 5
 _WORD = re.compile(r"[\w+#]+(?:'t)?")
 # Grammar in Japanese and Chinese, which sticks to the word beside it since no space parts them.
 _PARTICLE = "[のはがをにでともへ的了]"
 _PARTICLES = re.compile(rf"^{_PARTICLE}(?=[^\Wぁ-ゟ]\w)|(?<=\w[^\Wぁ-ゟ]){_PARTICLE}+$")
 _HYPHENS = str.maketrans("\u2010\u2011", "--")
+
+
+class Spelling(IntEnum):
+    """How a vocabulary spells its terms."""
+
+    FOLDED = 0
+    STEMMED = 1
+    TRUECASED = 2  # with capitals only in names that are spelt like function words
+
+
+class Word(NamedTuple):
+    """A term as it is shown."""
+
+    form: str
+    fitness: float
 
 
 @functools.cache
@@ -40,21 +59,49 @@ def word_class(name: str) -> frozenset[str]:
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def term_factor(spelling: str, written: str) -> float:
-    """The `_word_factor` of a term's written form, unless the term is a function word: "up" as in "ups"."""
-    if spelling in english_function_words() and fold(written) != spelling:
-        return 0
-    return _word_factor(written)
+def read_term(term: str, quoted: tuple[str, bool], spelling: Spelling) -> Word:
+    """Show a term as `PhraseIndex.quote` has it, or as the vocabulary does if nothing was quoted."""
+    if not quoted[0] and (spelling == Spelling.STEMMED or " " in term):
+        # Nobody may have written a stem, or a negation as the vocabulary spells it.
+        return Word(term, 0)
+    form = as_headline(*quoted) if quoted[0] else term
+    if spelling == Spelling.TRUECASED and term[:1].isupper() and _can_be_name(term, form):
+        # "Go" has a term of its own only if it is a name, so it keeps its capital at the start of a text.
+        return Word(term if len(term) <= 2 or term.isupper() else form, 1)
+    if term in english_function_words() and fold(form) != term:
+        # The term is "up", though the members write "ups".
+        return Word(form, 0)
+    if _is_inverted(quoted[0]):
+        return Word(form, 0)
+    return Word(form, word_factor(form))
 
 
-def can_be_name(spelling: str, written: str) -> bool:
+def _is_inverted(quoted: str) -> bool:
+    """Whether a negation is that of a question, and so holds the subject: "why hasn't my card come?"."""
+    negator, _, rest = fold(quoted).replace("’", "'").partition(" ")
+    is_contracted = negator in word_class("negators") and negator.endswith(("n't", "nt"))
+    return is_contracted and rest.partition(" ")[0] in word_class("determiners")
+
+
+def _can_be_name(term: str, written: str) -> bool:
     """Whether a function word with capitals, written so, can name a cluster: "Go" can, and "The" cannot."""
-    folded = fold(spelling)
-    return folded == fold(written) and folded not in word_class("omitted")
+    folded = fold(term)
+    return folded == fold(written) and folded not in _omitted_words()
+
+
+@functools.cache
+def _openers() -> frozenset[str]:
+    """The function words that can start a phrase."""
+    return word_class("modals") | word_class("negators") | word_class("modifiers") | word_class("particles")
+
+
+@functools.cache
+def _omitted_words() -> frozenset[str]:
+    return word_class("determiners") | word_class("omitted") | word_class("modals")
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def _word_factor(written: str) -> float:
+def word_factor(written: str) -> float:
     """How fit a term is to be shown, from 0 for never to 1.
 
     English function words turn up in texts of any language, and among a user's own terms.
@@ -67,12 +114,12 @@ def _word_factor(written: str) -> float:
     has_signs = not folded.isalpha()
     if has_signs and (_NUMBER.fullmatch(folded) or folded.startswith("@")):
         return LAST_RESORT
-    if is_acronym and folded not in word_class("omitted") | word_class("negators"):
+    if is_acronym and folded not in _omitted_words() and folded not in word_class("negators"):
         return 1
-    if words[0] in word_class("negators") and len(words) > 1:
-        return _word_factor(words[-1])
+    if len(words) > 1 and (words[0] in word_class("negators") or words[0] in word_class("modals")):
+        return word_factor(words[-1])
     if words[-1] in word_class("particles") and len(words) > 1:
-        return _word_factor(words[0])
+        return word_factor(words[0])
     if words[0] in english_function_words() or words[-1] in english_function_words():
         return 0
     if folded in word_class("vague") or folded in word_class("profane"):
@@ -80,7 +127,7 @@ def _word_factor(written: str) -> float:
     if has_signs and _IDENTIFIER.search(folded):
         return _WEAK
     if len(written) == 1 and is_unspaced(written):
-        return _LONE_IDEOGRAPH
+        return LONE_IDEOGRAPH
     if len(written) <= 2 and written.isalpha() and written.islower():
         return _WEAK
     return 1
@@ -105,11 +152,14 @@ def _word_stems(word: str) -> tuple[str, ...]:
 
 
 def repeats(text: str, other: str) -> bool:
-    """Whether two texts have forms of one word: car and cars, Israel and Israeli, rent and rental."""
+    """Whether two texts have forms of one word: car and cars, Israel and Israeli, bed bug and bedbug."""
     # A name such as "Go" has no stem within a longer text.
     if (text in other or other in text) and (
         is_unspaced(text[0]) or text in other.split() or other in text.split()
     ):
+        return True
+    shorter, longer = sorted([_solid(text), _solid(other)], key=len)
+    if len(shorter) >= _MIN_COMPOUND_PART and shorter in longer:
         return True
     other_stems = _stems(other)
     for stem in _stems(text):
@@ -118,6 +168,11 @@ def repeats(text: str, other: str) -> bool:
             if stem[0] == other_stem[0] and _is_same_stem(stem, other_stem):
                 return True
     return False
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _solid(text: str) -> str:
+    return fold(text).replace(" ", "").replace("-", "")
 
 
 def stutters(text: str) -> bool:
@@ -140,23 +195,56 @@ def count_words(text: str) -> int:
 
 
 def is_connective(function_word: str) -> bool:
-    """Whether a function word can join two parts of a name, as "of" can and "you" cannot."""
+    """Whether a function word, or none, can join two parts of a name, as "of" can and "you" cannot."""
     return function_word in word_class("connectives") or function_word not in english_function_words()
 
 
-def as_headline(quoted: str, starts_sentence: bool) -> str:
-    """Return quoted words as a headline has them: "Card has not arrived" gives "card not arrived"."""
+def copula_before(omitted: list[str], complement: str) -> str:
+    """Return the copula among the words before a complement, if a headline needs it; else "".
+
+    "Card declined" and "card not working" read well without one, but "service good" does not.
+    """
+    copulas = [word for word in omitted if word in word_class("copulas")]
+    if not copulas:
+        return ""
+    head = complement.split()[0].lower()
+    is_clear = head.endswith(("ed", "ing", "en")) or head in english_function_words()
+    return "" if is_clear or head in word_class("negators") else copulas[0]
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def as_headline(quoted: str, is_lowerable: bool) -> str:
+    """Return quoted words as a headline has them: "Card has not arrived" gives "card not arrived".
+
+    `is_lowerable` says that the first word's capital, if it has one, is due to the start of a sentence.
+    """
     if not quoted.isascii():
         quoted = _PARTICLES.sub("", quoted.translate(_HYPHENS))
-    if not starts_sentence and quoted.isalnum():
+    if not is_lowerable and quoted.isalnum():
         return quoted
     words = quoted.split()
-    if starts_sentence and _is_capitalized(words[0]) and not any(map(_is_capitalized, words[1:])):
+    if (
+        (is_lowerable or (len(words) > 1 and words[0].lower() in _openers()))
+        and _is_capitalized(words[0])
+        and not any(map(_is_capitalized, words[1:]))
+    ):
         words[0] = words[0].lower()
     if len(words) > 2 and not _is_capitalized(words[-1]):
-        omitted = word_class("omitted")
-        words[1:-1] = [word for word in words[1:-1] if word.lower() not in omitted]
+        words = _without_omitted(words)
     return " ".join(words)
+
+
+def _without_omitted(words: list[str]) -> list[str]:
+    """The first and the last word always stay."""
+    kept, omitted = words[:1], []
+    for word in words[1:-1]:
+        is_main_verb = word in word_class("infinitives") and kept[-1].lower() in word_class("negators")
+        if word.lower() in _omitted_words() and not is_main_verb:
+            omitted.append(word)
+        else:
+            kept += [copula_before(omitted, word), word]
+            omitted = []
+    return list(filter(None, [*kept, copula_before(omitted, words[-1]), words[-1]]))
 
 
 def _is_capitalized(word: str) -> bool:

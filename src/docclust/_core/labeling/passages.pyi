@@ -6,12 +6,20 @@ from numpy.typing import NDArray
 
 from docclust._core.text.lexicon import Lexicon
 
+BREAK: int
+FREE: int
+BOUND: int
+LOWER_CASE: int
+CAPITAL: int
+SENTENCE_START: int
 OTHER: int
 OMITTED: int
+MODAL: int
 CONNECTIVE: int
 MODIFIER: int
 NEGATOR: int
 PARTICLE: int
+GENITIVE: int
 
 def symbolize(
     tokens: Any,

@@ -4,7 +4,14 @@ cimport cython
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t
 
-from docclust._core.labeling.joins cimport BOUND_JOIN, BREAK_JOIN
+from docclust._core.labeling.tokens cimport (
+    BOUND_JOIN,
+    BREAK_JOIN,
+    CAPITAL_INITIAL,
+    FREE_JOIN,
+    LOWER_INITIAL,
+    SENTENCE_INITIAL,
+)
 from docclust._core.text.lexicon cimport Lexicon, find, intern_key, key_of
 from docclust._core.text.spelling cimport is_digit
 from docclust._core.text.strings cimport Strings
@@ -13,13 +20,13 @@ import numpy as np
 
 # The classes of words, which labeling/word_classes.txt explains.
 cdef enum:
-    OTHER_WORD, OMITTED_WORD, CONNECTIVE_WORD, MODIFIER_WORD, NEGATOR_WORD, PARTICLE_WORD, UNCLASSIFIED
-OTHER, OMITTED, CONNECTIVE = OTHER_WORD, OMITTED_WORD, CONNECTIVE_WORD
-MODIFIER, NEGATOR, PARTICLE = MODIFIER_WORD, NEGATOR_WORD, PARTICLE_WORD
+    OTHER_WORD, OMITTED_WORD, MODAL_WORD, CONNECTIVE_WORD, MODIFIER_WORD, NEGATOR_WORD, PARTICLE_WORD
+    GENITIVE_WORD, UNCLASSIFIED
+OTHER, OMITTED, MODAL, CONNECTIVE = OTHER_WORD, OMITTED_WORD, MODAL_WORD, CONNECTIVE_WORD
+MODIFIER, NEGATOR, PARTICLE, GENITIVE = MODIFIER_WORD, NEGATOR_WORD, PARTICLE_WORD, GENITIVE_WORD
 
-# How a token starts: with a small letter, with a capital, or with a capital at the start of a sentence.
-cdef enum:
-    LOWER_CASE, CAPITAL, SENTENCE_START
+BREAK, FREE, BOUND = BREAK_JOIN, FREE_JOIN, BOUND_JOIN
+LOWER_CASE, CAPITAL, SENTENCE_START = LOWER_INITIAL, CAPITAL_INITIAL, SENTENCE_INITIAL
 
 cdef enum:
     # A typographic apostrophe has this many bytes more than the plain one in a word's spelling.
@@ -40,8 +47,8 @@ def symbolize(tokens, const int64_t[::1] members, int32_t n_terms, Lexicon liste
 
     The `listed` words have the `listed_classes`, whose last entry is for all other words. `read_gap` gives
     the fields of a `Gap` for a string. Return (the share of tokens without a term, omitted words included,
-    the columns). These are, as in `Passages`: docs, terms, symbols, joins, starts_word, starts and stops, and
-    then each token's case: 0 for a small letter, 1 for a capital, and 2 for one that starts a sentence.
+    the columns). These are, as in `Passages`: docs, terms, symbols, joins, starts_word, starts, stops and
+    cases.
     """
     cdef Strings texts = tokens.texts, spellings = tokens.spellings
     cdef const int64_t[::1] offsets = tokens.offsets
@@ -60,78 +67,91 @@ def symbolize(tokens, const int64_t[::1] members, int32_t n_terms, Lexicon liste
 
     cdef _GapReader gaps = _GapReader(texts, read_gap, capacity + members.shape[0])
     cdef Gap gap
-    cdef Py_ssize_t start, stop, gap_start, size, n_shown = 0, n_read = 0, n_stopped = 0
+    cdef Py_ssize_t start, stop, shown_start, gap_start, size, n_shown = 0, n_read = 0, n_stopped = 0
+    cdef Py_ssize_t modal_start  # where the last token starts if it is a modal verb; else -1
     cdef int32_t word, term
-    cdef uint8_t word_class
+    cdef uint8_t word_class, previous_class
     cdef const uint8_t* spelling
-    cdef bint is_first, follows_shown, follows_break, follows_binder, is_number
-    for doc in range(members.shape[0]):
-        first, last = offsets[members[doc]], offsets[members[doc] + 1]
-        _mark_inner(spans, first, last, is_inner)
-        gap_start = texts._offsets[members[doc]]
-        is_first, follows_shown, follows_break, follows_binder = True, False, False, False
-        for at in range(first, last):
-            if is_inner[at]:
-                continue
-            start, stop = spans[at, 0], spans[at, 1]
-            gap = gaps.read(gap_start, start)
-            gap_start = stop
+    cdef bint is_first, follows_shown, follows_break, follows_binder, is_number, is_complex
+    with nogil:
+        for doc in range(members.shape[0]):
+            first, last = offsets[members[doc]], offsets[members[doc] + 1]
+            _mark_inner(spans, first, last, is_inner)
+            gap_start = texts._offsets[members[doc]]
+            is_first, follows_shown, follows_break, follows_binder = True, False, False, False
+            modal_start, previous_class = -1, OTHER_WORD
+            for at in range(first, last):
+                if is_inner[at]:
+                    continue
+                start, stop = spans[at, 0], spans[at, 1]
+                gaps.read(gap_start, start, &gap)
+                gap_start = stop
+                if follows_shown:
+                    stops[n_shown - 1] += gap.suffix
+                if is_first:
+                    gap.join, gap.ends_sentence = BREAK_JOIN, True
+                is_first = False
+
+                word, term = words[at], token_terms[at]
+                spelling = spellings._data + spellings._offsets[word]
+                size = spellings._offsets[word + 1] - spellings._offsets[word]
+                if classes[word] == UNCLASSIFIED:
+                    classes[word] = _class_of(spelling, size, listed, listed_classes)
+                word_class = classes[word]
+                # A negator takes in the modal verb before it: "could not fault".
+                shown_start = start - gap.prefix
+                if word_class == NEGATOR_WORD and modal_start >= 0 and gap.join == FREE_JOIN:
+                    shown_start = modal_start
+                modal_start = -1
+                if word_class == MODAL_WORD:
+                    word_class, modal_start = OMITTED_WORD, start
+                # A negation starts with a listed word ("not working"), and a term may be one ("IT").
+                if stop - start > size + APOSTROPHE_BYTES or (term >= 0 and word_class == OMITTED_WORD):
+                    word_class = OTHER_WORD
+                if word_class != OTHER_WORD:
+                    term = -1
+                n_read += 1
+                n_stopped += term < 0
+
+                # A break before an omitted word also parts the words around it.
+                follows_break |= gap.join == BREAK_JOIN
+                follows_shown = word_class != OMITTED_WORD or gap.join == BOUND_JOIN
+                if not follows_shown:
+                    continue
+                is_number = is_digit(texts._data[start]) and is_digit(texts._data[stop - 1])
+                is_complex = word_class == GENITIVE_WORD and previous_class == PARTICLE_WORD  # "out of"
+                if follows_break:
+                    joins[n_shown] = BREAK_JOIN
+                elif follows_binder or is_number or is_complex or word_class == PARTICLE_WORD:
+                    joins[n_shown] = BOUND_JOIN
+                else:
+                    joins[n_shown] = gap.join
+                follows_break = False
+                follows_binder = is_complex or word_class == NEGATOR_WORD or word_class == MODIFIER_WORD
+                previous_class = word_class
+
+                if word_class == NEGATOR_WORD:
+                    symbols[n_shown] = n_terms
+                else:
+                    symbols[n_shown] = term if term >= 0 else n_terms + 1 + word
+                if _starts_alike(texts._data + start, spelling):
+                    cases[n_shown] = LOWER_INITIAL
+                else:
+                    cases[n_shown] = SENTENCE_INITIAL if gap.ends_sentence else CAPITAL_INITIAL
+                docs[n_shown], terms[n_shown] = <int32_t>doc, term
+                starts_word[n_shown] = gap.join != BOUND_JOIN
+                starts[n_shown], stops[n_shown] = shown_start, stop
+                n_shown += 1
             if follows_shown:
+                gaps.read(gap_start, texts._offsets[members[doc] + 1], &gap)
                 stops[n_shown - 1] += gap.suffix
-            if is_first:
-                gap.join, gap.ends_sentence = BREAK_JOIN, True
-            is_first = False
-
-            word, term = words[at], token_terms[at]
-            spelling = spellings._data + spellings._offsets[word]
-            size = spellings._offsets[word + 1] - spellings._offsets[word]
-            if classes[word] == UNCLASSIFIED:
-                classes[word] = _class_of(spelling, size, listed, listed_classes)
-            word_class = classes[word]
-            # A negation starts with a listed word ("not working"), and a term may be spelt like one ("IT").
-            if stop - start > size + APOSTROPHE_BYTES or (term >= 0 and word_class == OMITTED_WORD):
-                word_class = OTHER_WORD
-            if word_class != OTHER_WORD:
-                term = -1
-            n_read += 1
-            n_stopped += term < 0
-
-            # A break before an omitted word also parts the words around it.
-            follows_break |= gap.join == BREAK_JOIN
-            follows_shown = word_class != OMITTED_WORD or gap.join == BOUND_JOIN
-            if not follows_shown:
-                continue
-            is_number = is_digit(texts._data[start]) and is_digit(texts._data[stop - 1])
-            if follows_break:
-                joins[n_shown] = BREAK_JOIN
-            elif follows_binder or is_number or word_class == PARTICLE_WORD:
-                joins[n_shown] = BOUND_JOIN
-            else:
-                joins[n_shown] = gap.join
-            follows_break = False
-            follows_binder = word_class == NEGATOR_WORD or word_class == MODIFIER_WORD
-
-            if word_class == NEGATOR_WORD:
-                symbols[n_shown] = n_terms
-            else:
-                symbols[n_shown] = term if term >= 0 else n_terms + 1 + word
-            if _starts_alike(texts._data + start, spelling):
-                cases[n_shown] = LOWER_CASE
-            else:
-                cases[n_shown] = SENTENCE_START if gap.ends_sentence else CAPITAL
-            docs[n_shown], terms[n_shown] = <int32_t>doc, term
-            starts_word[n_shown] = gap.join != BOUND_JOIN
-            starts[n_shown], stops[n_shown] = start - gap.prefix, stop
-            n_shown += 1
-        if follows_shown:
-            stops[n_shown - 1] += gaps.read(gap_start, texts._offsets[members[doc] + 1]).suffix
 
     columns = *numbers, flags[0], flags[1].view(np.bool_), *bounds, flags[2]
     return <double>n_stopped / max(n_read, 1), [column[:n_shown] for column in columns]
 
 
 cdef void _mark_inner(const int64_t[:, :] spans, Py_ssize_t first, Py_ssize_t last,
-                      uint8_t[::1] is_inner_out) noexcept:
+                      uint8_t[::1] is_inner_out) noexcept nogil:
     """Mark the tokens of a text that lie within another, as "satisfied" does within "not satisfied"."""
     cdef Py_ssize_t at
     cdef int64_t latest_stop = -1, earliest_start = INT64_MAX
@@ -145,12 +165,12 @@ cdef void _mark_inner(const int64_t[:, :] spans, Py_ssize_t first, Py_ssize_t la
 
 
 cdef inline uint8_t _class_of(const uint8_t* word, Py_ssize_t size, Lexicon listed,
-                              const uint8_t[::1] classes) noexcept:
+                              const uint8_t[::1] classes) noexcept nogil:
     cdef int32_t found = find(listed, key_of(listed, word, size), word, size)
     return classes[found if found >= 0 else classes.shape[0] - 1]
 
 
-cdef inline bint _starts_alike(const uint8_t* written, const uint8_t* folded) noexcept:
+cdef inline bint _starts_alike(const uint8_t* written, const uint8_t* folded) noexcept nogil:
     """Whether a token starts as its case-folded spelling does. A letter with case has up to two bytes."""
     return written[0] == folded[0] and (written[0] < 0x80 or written[1] == folded[1])
 
@@ -170,17 +190,23 @@ cdef class _GapReader:
         self.table = np.empty((capacity + 1, sizeof(Gap)), np.uint8)
         self.space = _as_gap(read_gap(" "))
 
-    cdef inline Gap read(self, Py_ssize_t start, Py_ssize_t stop) except *:
+    cdef inline int read(self, Py_ssize_t start, Py_ssize_t stop, Gap* gap_out) except -1 nogil:
         """Most gaps are one space. Tokens that overlap have an empty one."""
         cdef const uint8_t* text = self.texts._data + start
         cdef Py_ssize_t size = max(stop - start, 0), n_known = self.distinct.count
         if size == 1 and text[0] == c" ":
-            return self.space
+            gap_out[0] = self.space
+            return 0
         cdef int32_t found = intern_key(self.distinct, key_of(self.distinct, text, size), text, size)
         cdef Gap* gap = <Gap*>&self.table[found, 0]
         if found == n_known:
-            gap[0] = _as_gap(self.read_gap(PyUnicode_DecodeUTF8(<const char*>text, size, "surrogatepass")))
-        return gap[0]
+            self._learn(text, size, gap)
+        gap_out[0] = gap[0]
+        return 0
+
+    cdef int _learn(self, const uint8_t* text, Py_ssize_t size, Gap* gap_out) except -1 with gil:
+        gap_out[0] = _as_gap(self.read_gap(PyUnicode_DecodeUTF8(<const char*>text, size, "surrogatepass")))
+        return 0
 
 
 cdef Gap _as_gap(fields) except *:

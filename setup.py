@@ -18,10 +18,10 @@ CORE = Path("src/docclust/_core")
 HEADERS = CORE / "simd"
 # Cython's memoryview support is compiled once, into this module, instead of into every kernel.
 SHARED = "docclust._core._cyutility"
-# The compiler may not fuse or reorder arithmetic: a result must not depend on how a loop was inlined.
+# The compiler may not fuse or reorder arithmetic: a result must not depend on the processor.
 ARITHMETIC = ["-ffp-contract=off", "-fno-math-errno"]
 OPTIMIZATION = ["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]
-FLAGS = ["/O2"] if WINDOWS else OPTIMIZATION + ARITHMETIC
+FLAGS = ["/O2", "/fp:precise"] if WINDOWS else OPTIMIZATION + ARITHMETIC
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": CHECKED,

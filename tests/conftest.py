@@ -24,7 +24,7 @@ def _on_path(path):
 
 @pytest.fixture(params=PATHS[:2])
 def vector_path(request):
-    """Run the test once on each path that every vector loop has."""
+    """Run the test once on each path that every vector loop has: portable and AVX2, or NEON."""
     yield from _on_path(request.param)
 
 

@@ -17,7 +17,7 @@ from docclust._core.hierarchy.lance_williams cimport (
     CENTROID, GROUP_AVERAGE, WARD, Merge, Method, lance_williams,
 )
 from docclust._core.simd cimport cpu
-from docclust._core.simd.pair_simd cimport dc_clip_cosine, dc_find_above
+from docclust._core.simd.pair_simd cimport clip_cosine, dc_find_above
 
 import numpy as np
 
@@ -179,12 +179,12 @@ cdef class _LinkageMerger(Merger):
     cdef inline float _similarity(self, Py_ssize_t a, Py_ssize_t b, float entry) noexcept nogil:
         cdef float size, total
         if self.method == CENTROID:
-            return dc_clip_cosine(entry * self.inverse_norms[a] * self.inverse_norms[b])
+            return clip_cosine(entry * self.inverse_norms[a] * self.inverse_norms[b])
         if self.method == GROUP_AVERAGE:
             size = self.sizes[a] + self.sizes[b]
             entry *= 2 * self.sizes[a] * self.sizes[b]
             total = self.inner_totals[a] + self.inner_totals[b] + entry
-            return dc_clip_cosine(total / (size * (size - 1)))
+            return clip_cosine(total / (size * (size - 1)))
         return entry
 
 
@@ -303,7 +303,7 @@ cdef class MatrixFreeMerger(_LinkageMerger):
         return self._find_nearest(kept)
 
     cdef inline float _ward_similarity(self, Py_ssize_t a, Py_ssize_t b, double product) noexcept nogil:
-        """`dc_ward` for one pair, in double precision because large clusters magnify its rounding."""
+        """`to_ward` for one pair, in double precision because large clusters magnify its rounding."""
         cdef double size_a = self.sizes[a], size_b = self.sizes[b]
         cdef double squared_norms = self.squared_norms[a] / size_a**2 + self.squared_norms[b] / size_b**2
         return min(1 - (squared_norms - 2 * product) / (1 / size_a + 1 / size_b), 1)

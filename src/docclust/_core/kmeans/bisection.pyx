@@ -1,19 +1,14 @@
 """Splits clusters in two by Hartigan's method. Four runs go at once, in the eight lanes of one vector."""
 
-from libc.math cimport sqrt
+from libc.math cimport fabsf, sqrt, sqrtf
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memset
 
+from docclust._core.kmeans.gains cimport norm_gain
 from docclust._core.simd cimport cpu
 from docclust._core.simd.lanes cimport dc_spread
 from docclust._core.sparse.rows cimport Row, Rows, prefetch_row, row_of, score_row, squared_norm
 
-
-cdef extern from "gain_simd.h" nogil:
-    void dc_half_gains(bint euclidean, const float* dots, float row_square, float weight,
-                       const float* shares, const float* sizes, const float* levels, float* gains)
-    void dc_half_update(bint euclidean, const float* dots, float row_square, const float* shares,
-                        double* squares, float* sizes, float* levels)
 
 cdef enum:
     N_INIT = 4
@@ -40,7 +35,7 @@ cdef struct Halves:
     double whole_square  # of the sum of all the rows that have entered
     double whole_size  # their number, or their total weight
     double squares[LANES]
-    float levels[LANES]
+    float levels[LANES]  # the objective of each half: |S|, or if `euclidean` |S|² / n
     float sizes[LANES]  # exact up to 16 million, and only their ratios matter beyond
     # By a row's sides: 1 in the lanes that hold it, 0 in the others.
     float holds[1 << N_INIT][LANES]
@@ -57,9 +52,46 @@ cdef inline double _split_objective(Halves* halves, int run) noexcept nogil:
             + _objective(halves, halves.squares[2 * run + 1], halves.sizes[2 * run + 1]))
 
 
+cdef inline void _gains(Halves* halves, const float* dots, float row_square, float weight,
+                        const float* shares, cpu.restrict_floats gains_out) noexcept nogil:
+    """Write what each half gains if a row joins it (its share is its weight) or leaves it (minus that).
+
+    The last row of a half cannot leave. Totals of weights are rounded, so a half counts as empty with under
+    a thousandth of the row's weight.
+    """
+    cdef float square = weight * weight * row_square, least = <float>1e-3 * weight
+    cdef float size, step, barred
+    cdef Py_ssize_t lane, n_lanes = cpu.opaque(1) * LANES
+    if halves.euclidean:
+        for lane in range(n_lanes):
+            size = halves.sizes[lane] + shares[lane]
+            barred = <float>-1e30 if size < least else <float>0
+            step = square + <float>2 * shares[lane] * dots[lane] - shares[lane] * halves.levels[lane]
+            gains_out[lane] = barred + step / (size - barred)
+    else:
+        for lane in range(n_lanes):
+            barred = <float>-1e30 if halves.sizes[lane] + shares[lane] < least else <float>0
+            step = square + <float>2 * shares[lane] * dots[lane]
+            gains_out[lane] = barred + norm_gain(halves.levels[lane], step)
+
+
 cdef inline void _apply(Halves* halves, Row row, const float* shares, const float* dots,
                         float row_square) noexcept nogil:
-    dc_half_update(halves.euclidean, dots, row_square, shares, halves.squares, halves.sizes, halves.levels)
+    """Add these `shares` of a row to the halves."""
+    cdef float own[LANES]
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        own[lane] = shares[lane]
+    for lane in range(LANES):
+        halves.squares[lane] += own[lane] * (<float>2 * dots[lane] + own[lane] * row_square)
+    for lane in range(LANES):
+        halves.sizes[lane] += own[lane]
+    if halves.euclidean:
+        for lane in range(cpu.opaque(1) * LANES):
+            halves.levels[lane] = <float>halves.squares[lane] / (halves.sizes[lane] + <float>1e-30)
+    else:
+        for lane in range(LANES):
+            halves.levels[lane] = sqrtf(fabsf(<float>halves.squares[lane]))
     dc_spread(cpu.avx2, row.data, row.indices, row.size, shares, halves.table, LANES)
 
 
@@ -86,8 +118,7 @@ cdef inline void _enter(Halves* halves, Rows rows, Py_ssize_t doc, uint8_t* side
     halves.whole_square += weight * (2 * (<double>dots[0] + dots[1]) + weight * row_square)
     halves.whole_size += weight
     if choose:
-        dc_half_gains(halves.euclidean, dots, row_square, weight, _scaled(JOINS, weight, buffer),
-                      halves.sizes, halves.levels, gains)
+        _gains(halves, dots, row_square, weight, _scaled(JOINS, weight, buffer), gains)
         for run in range(N_INIT):
             chosen |= (gains[2 * run + 1] > gains[2 * run]) << run
         sides[0] = <uint8_t>chosen
@@ -105,7 +136,7 @@ cdef inline int _visit(Halves* halves, Rows rows, Py_ssize_t doc, uint8_t* sides
     cdef int run, gaining, before = sides[0] & ALL_RUNS, flips = 0, n_moves = 0
     score_row(row, halves.table, LANES, dots)
     cdef const float* shares = _scaled(halves.moves[before][<int>ALL_RUNS], weight, buffer)
-    dc_half_gains(halves.euclidean, dots, row_square, weight, shares, halves.sizes, halves.levels, gains)
+    _gains(halves, dots, row_square, weight, shares, gains)
     for run in range(N_INIT):
         gaining = gains[2 * run] + gains[2 * run + 1] > <float>1e-6 * weight * row_square
         flips |= gaining << run

@@ -11,19 +11,13 @@ cimport cython
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, int64_t
 
+from docclust._core.kmeans.gains cimport norm_gain
 from docclust._core.simd cimport cpu
 from docclust._core.simd.lanes cimport dc_lane_of, dc_top
 from docclust._core.sparse.rows cimport Row, Rows, dot, row_of, squared_norm
 from docclust._core.sparse.center_table cimport BATCH, Table, score
 
 import numpy as np
-
-
-cdef extern from "gain_simd.h" nogil:
-    void dc_join_gains(bint euclidean, const float* dots, float row_square, const float* factors,
-                       const float* offsets, Py_ssize_t width, int own, float* gains)
-    void dc_weighted_join_gains(const float* dots, float row_square, float weight, const float* factors,
-                                const float* offsets, Py_ssize_t width, int own, float* gains)
 
 # A gain must exceed this share of the scores' scale, or rounding could move a document to and fro for ever.
 cdef double ROUNDING = 1e-6
@@ -181,18 +175,35 @@ cdef class Partition:
             # sqrt(q) - sqrt(q - d) is written d / (sqrt(q - d) + sqrt(q)), which does not cancel.
             step = 2 * <double>dots[own] - row_square
             cost = step / (sqrt(max(square - step, 0)) + self._factors[own] + 1e-30) + ROUNDING * weight
-        if self.euclidean and self._is_weighted:
-            dc_weighted_join_gains(dots, row_square, weight, &self._factors[0], &self._offsets[0], width,
-                                   <int>own, sweep.gains)
-        else:
-            dc_join_gains(self.euclidean, dots, row_square, &self._factors[0], &self._offsets[0], width,
-                          <int>own, sweep.gains)
+        self._join_gains(dots, row_square, weight, <int>own, sweep.gains)
         cdef float gain = dc_top(cpu.avx2, sweep.gains, width), margin = <float>min(cost - gain, 3e38)
         sweep.n_gaining += margin < 0
         if sweep.commit and margin < 0:
             self._move(doc, dc_lane_of(cpu.avx2, sweep.gains, width, gain))
             margin = -margin
         self._margins[doc] = margin
+
+    cdef inline void _join_gains(self, const float* dots, float row_square, float weight, int own,
+                                 cpu.restrict_floats gains_out) noexcept nogil:
+        """Write what each cluster but its `own` gains if a row joins it. The row is scaled by `weight`."""
+        cdef const float* factors = &self._factors[0]
+        cdef const float* offsets = &self._offsets[0]
+        cdef int lane, width = <int>self.table.width & -8  # this tells the compiler that no lane is left over
+        cdef float gain, barred = -INFINITY
+        # To overwrite one lane afterwards would stall the vector load that follows, so each loop selects.
+        if not self.euclidean:
+            for lane in range(width):
+                gain = norm_gain(factors[lane], row_square + <float>2 * dots[lane]) + offsets[lane]
+                gains_out[lane] = gain + (barred if lane == own else <float>0)
+        elif self._is_weighted:
+            for lane in range(width):
+                gain = <float>2 * dots[lane] + row_square + weight * offsets[lane]
+                gain /= factors[lane] + weight
+                gains_out[lane] = gain + (barred if lane == own else <float>0)
+        else:
+            for lane in range(width):
+                gain = (<float>2 * dots[lane] + row_square) * factors[lane] + offsets[lane]
+                gains_out[lane] = gain + (barred if lane == own else <float>0)
 
     cdef inline void _move(self, Py_ssize_t doc, Py_ssize_t cluster) noexcept nogil:
         if self._labels[doc] >= 0:

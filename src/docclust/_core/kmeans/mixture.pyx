@@ -9,10 +9,9 @@ vouch for itself.
 
 from libc.math cimport log2, sqrt
 from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from docclust._core.simd cimport cpu
-from docclust._core.simd.lanes cimport dc_logs
 from docclust._core.simd.top cimport id_of, key_of, offer, sort_best_first
 from docclust._core.sparse.rows cimport Row, Rows, dot, prefetch_row, row_of
 
@@ -92,6 +91,29 @@ def score_words(Rows counts, const float[::1] ratios, const float[::1] masses, d
                     total[row.indices[entry]] = 0
 
 
+cdef inline void _log2_1p(float* values, Py_ssize_t size, float scale) noexcept nogil:
+    """Replace each value with log2(1 + scale * value), to 2e-4. `size` is a multiple of 8.
+
+    The exponent gives the whole part, and a polynomial in the mantissa the rest. It is exact at powers of 2.
+    """
+    cdef float c1 = 1.4380676, c2 = -0.6746666, c3 = 0.3179700, c4 = -0.0813710, one = 1
+    cdef float x
+    cdef int32_t bits, exponent
+    cdef Py_ssize_t at
+    for at in range(size & -8):
+        x = one + scale * values[at]
+        memcpy(&bits, &x, 4)
+        exponent = (bits >> 23) - 127
+        bits = bits & 0x7FFFFF | 0x3F800000
+        memcpy(&x, &bits, 4)
+        x -= one
+        values[at] = <float>exponent + x * (c1 + x * (c2 + x * (c3 + x * c4)))
+
+
+cdef cpu.void_avx2 _log2_1p_avx2(float* values, Py_ssize_t size, float scale) noexcept nogil:
+    _log2_1p(values, size, scale)
+
+
 cdef inline float _log_ratios(Row row, const float* own, float responsibility, const float* total,
                               float scale) noexcept nogil:
     """Return the sum over the row of count * log2(1 + scale * what the other documents gave the term)."""
@@ -108,9 +130,10 @@ cdef inline float _log_ratios(Row row, const float* own, float responsibility, c
         if responsibility > 0:
             for entry in range(size):
                 logs[entry] = max(logs[entry] - responsibility * own[first + entry], <float>0)
-        for entry in range(padded_size):
-            logs[entry] = 1 + scale * logs[entry]
-        dc_logs(cpu.avx2, logs, padded_size)
+        if cpu.avx2:
+            _log2_1p_avx2(logs, padded_size, scale)
+        else:
+            _log2_1p(logs, padded_size, scale)
         result += dot(logs, row.data + first, size)
         first += size
     return result

@@ -56,31 +56,17 @@ DC_INLINE int dc_lowest_bit(uint64_t bits) {
 #define DC_VOID_AVX2 void
 #endif
 
-/* A loop that compilers vectorise unaided, compiled once for each path. */
-#ifdef DC_X86
-#define DC_BOTH(name, parameters, ...)                             \
-    DC_INLINE void name##_portable parameters { __VA_ARGS__ }      \
-    DC_AVX2 static inline void name##_avx2 parameters { __VA_ARGS__ }
+/* Hides a variable's value from GCC, where its unrolling or its addressing would make a vector loop slower. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define DC_OPAQUE(variable) __asm__("" : "+r"(variable))
 #else
-#define DC_BOTH(name, parameters, ...) DC_INLINE void name##_portable parameters { __VA_ARGS__ }
+#define DC_OPAQUE(variable)
 #endif
 
-/* A loop over whole vectors of lanes. GCC would unroll the inner one first, and then not vectorise it. */
-#if defined(__GNUC__) && !defined(__clang__)
-#define DC_ROLLED _Pragma("GCC unroll 1")
-#else
-#define DC_ROLLED
-#endif
-#define DC_EACH_LANE(lane, width)                            \
-    for (ptrdiff_t first_ = 0; first_ < (width); first_ += 8) \
-        DC_ROLLED for (ptrdiff_t n_ = 0, lane = first_; n_ < 8; n_++, lane++)
-
-/* Keeps GCC from vectorising across the entries of a row instead of the lanes of a line. */
-#if defined(__GNUC__) && !defined(__clang__)
-#define DC_OPAQUE(pointer) __asm__("" : "+r"(pointer))
-#else
-#define DC_OPAQUE(pointer)
-#endif
+DC_INLINE ptrdiff_t dc_opaque(ptrdiff_t count) {
+    DC_OPAQUE(count);
+    return count;
+}
 
 static inline int dc_has_neon(void) {
 #ifdef DC_NEON

@@ -6,6 +6,5 @@ cdef extern from "lanes_simd.h" nogil:
     Py_ssize_t dc_lane_of(bint avx2, const float* scores, Py_ssize_t width, float score)
     bint dc_rescale(bint avx2, float* scores, float factor, const float* scales, const float* biases,
                     Py_ssize_t width)
-    void dc_logs(bint avx2, float* lanes, Py_ssize_t width)
-    void dc_spread(bint avx2, const float* values, const int32_t* terms, Py_ssize_t size, const float* shares,
+    void dc_spread(bint avx2, const float* data, const int32_t* indices, Py_ssize_t size, const float* shares,
                    float* table, Py_ssize_t width)

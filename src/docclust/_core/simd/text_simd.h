@@ -1,56 +1,80 @@
-/* Classifies 64 bytes of text at once. */
+/* Classifies 64 bytes of text at once. Bit i of a result describes byte i.
+   u8_top_bits reads the top bit of each byte, which in the text itself marks a part of a wider character. */
 #ifndef DOCCLUST_TEXT_SIMD_H
 #define DOCCLUST_TEXT_SIMD_H
-#include <string.h>
-#include "cpu.h"
+#include <stdint.h>
 
-/* Bit i describes byte i. `plain`: an ASCII letter or digit. `special`: ' _ + # or part of a wider character. */
+/* `plain`: an ASCII letter or digit. `special`: ' _ + # or part of a wider character. */
 typedef struct { uint64_t plain, special; } dc_byte_classes;
 
-/* One bit of each of 64 bytes. The product gathers the low bits of eight bytes into its top byte. */
-static inline uint64_t dc_gather_bit(const uint8_t *bytes, int bit) {
-    uint64_t bits = 0;
-    for (int i = 0; i < 64; i += 8) {
-        uint64_t eight;
-        memcpy(&eight, bytes + i, 8);
-        bits |= (eight >> bit & 0x0101010101010101ULL) * 0x0102040810204080ULL >> 56 << i;
-    }
-    return bits;
-}
+/* `letters`: an ASCII letter, or part of a wider character. */
+typedef struct { uint64_t letters, newlines; } dc_line_classes;
 
-static inline dc_byte_classes dc_classify_portable(const uint8_t *text) {
-    uint8_t kinds[64];
-    dc_byte_classes classes = {0, 0};
-    for (int i = 0; i < 64; i++) {
-        const uint8_t c = text[i];
-        const uint8_t plain = ((uint8_t)((c | 32) - 'a') < 26) | ((uint8_t)(c - '0') < 10);
-        const uint8_t special = (c >= 128) | ((c | 4) == '\'') | (c == '_') | (c == '+');
-        kinds[i] = (uint8_t)(plain | special << 1);
-    }
-    classes.plain = dc_gather_bit(kinds, 0);
-    classes.special = dc_gather_bit(kinds, 1);
-    return classes;
-}
+/* `words`: an ASCII letter or digit, or part of a wider character. `wide`: part of a wider character.
+   `boundaries`: a newline, a tab, one of | [ ] { } < >, or one of . ! ? before a space or a control character. */
+typedef struct { uint64_t words, wide, boundaries; } dc_word_classes;
 
-#ifdef DC_X86
-#define DC_IS(bytes, c) _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(c))
-#define DC_WITHIN(bytes, low, high) _mm256_and_si256( \
-    _mm256_cmpgt_epi8(bytes, _mm256_set1_epi8(low - 1)), _mm256_cmpgt_epi8(_mm256_set1_epi8(high + 1), bytes))
-
-DC_AVX2 static inline dc_byte_classes dc_classify_avx2(const uint8_t *text) {
-    dc_byte_classes classes = {0, 0};
-    for (int i = 0; i < 64; i += 32) {
-        const __m256i c = _mm256_loadu_si256((const __m256i *)(text + i));
-        const __m256i lower = _mm256_or_si256(c, _mm256_set1_epi8(32));
-        const __m256i plain = _mm256_or_si256(DC_WITHIN(lower, 'a', 'z'), DC_WITHIN(c, '0', '9'));
-        const __m256i special = _mm256_or_si256(_mm256_or_si256(DC_IS(c, '\''), DC_IS(c, '#')),
-                                                _mm256_or_si256(DC_IS(c, '_'), DC_IS(c, '+')));
-        classes.plain |= (uint64_t)(uint32_t)_mm256_movemask_epi8(plain) << i;
-        classes.special |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_or_si256(special, c)) << i;
-    }
-    return classes;
-}
-#endif
+#define DC_LOOPS "text_simd.h"
+#include "each_path.h"
 
 #define dc_classify(avx2, ...) DC_CHOOSE(avx2, dc_classify, __VA_ARGS__)
+#define dc_classify_lines(avx2, ...) DC_CHOOSE(avx2, dc_classify_lines, __VA_ARGS__)
+#define dc_classify_words(avx2, ...) DC_CHOOSE(avx2, dc_classify_words, __VA_ARGS__)
+#define dc_markup_triggers(avx2, ...) DC_CHOOSE(avx2, dc_markup_triggers, __VA_ARGS__)
+
+#elif defined(DC_PATH)
+
+/* Setting this bit turns ASCII capitals into small letters, and [ ] into { }. */
+DC_OP u8v DC(dc_lower)(u8v c) { return u8_or(c, u8_fill(32)); }
+DC_OP u8v DC(dc_is_letter)(u8v c) { return u8_within(DC(dc_lower)(c), 'a', 'z'); }
+DC_OP u8v DC(dc_is_alphanumeric)(u8v c) { return u8_or(DC(dc_is_letter)(c), u8_within(c, '0', '9')); }
+DC_OP u8v DC(dc_is_either)(u8v c, uint8_t first, uint8_t second) { return u8_or(u8_is(c, first), u8_is(c, second)); }
+
+DC_LOOP dc_byte_classes DC(dc_classify)(const uint8_t *text) {
+    u8v plain[64 / DC_BYTES], special[64 / DC_BYTES];
+    for (int v = 0; v < 64 / DC_BYTES; v++, text += DC_BYTES) {
+        const u8v c = u8_load(text);
+        plain[v] = DC(dc_is_alphanumeric)(c);
+        special[v] = u8_or(u8_or(DC(dc_is_either)(c, '\'', '#'), DC(dc_is_either)(c, '_', '+')), c);
+    }
+    return (dc_byte_classes){u8_top_bits(plain), u8_top_bits(special)};
+}
+
+DC_LOOP dc_line_classes DC(dc_classify_lines)(const uint8_t *text) {
+    u8v letters[64 / DC_BYTES], newlines[64 / DC_BYTES];
+    for (int v = 0; v < 64 / DC_BYTES; v++, text += DC_BYTES) {
+        const u8v c = u8_load(text);
+        letters[v] = u8_or(DC(dc_is_letter)(c), c);
+        newlines[v] = u8_is(c, '\n');
+    }
+    return (dc_line_classes){u8_top_bits(letters), u8_top_bits(newlines)};
+}
+
+/* It reads 65 bytes. */
+DC_LOOP dc_word_classes DC(dc_classify_words)(const uint8_t *text) {
+    u8v words[64 / DC_BYTES], wide[64 / DC_BYTES], boundaries[64 / DC_BYTES];
+    for (int v = 0; v < 64 / DC_BYTES; v++, text += DC_BYTES) {
+        const u8v c = u8_load(text), next = u8_load(text + 1);
+        const u8v stops = u8_and(u8_or(DC(dc_is_either)(c, '.', '!'), u8_is(c, '?')), u8_within(next, 0, ' '));
+        const u8v angles = u8_is(u8_or(c, u8_fill('<' ^ '>')), '>');
+        const u8v brackets = u8_or(DC(dc_is_either)(DC(dc_lower)(c), '{', '}'), angles);
+        const u8v separators = u8_or(u8_within(c, '\t', '\n'), u8_is(c, '|'));
+        words[v] = u8_or(DC(dc_is_alphanumeric)(c), c);
+        wide[v] = c;
+        boundaries[v] = u8_or(u8_or(brackets, separators), stops);
+    }
+    return (dc_word_classes){u8_top_bits(words), u8_top_bits(wide), u8_top_bits(boundaries)};
+}
+
+/* The bytes at which markup may be found: < ; @ and the first bytes of ":/" and "w.". It reads 65 bytes. */
+DC_LOOP uint64_t DC(dc_markup_triggers)(const uint8_t *text) {
+    u8v triggers[64 / DC_BYTES];
+    for (int v = 0; v < 64 / DC_BYTES; v++, text += DC_BYTES) {
+        const u8v c = u8_load(text), next = u8_load(text + 1);
+        const u8v scheme = u8_and(u8_is(c, ':'), u8_is(next, '/'));
+        const u8v host = u8_and(u8_is(DC(dc_lower)(c), 'w'), u8_is(next, '.'));
+        triggers[v] = u8_or(u8_or(DC(dc_is_either)(c, '<', ';'), u8_is(c, '@')), u8_or(scheme, host));
+    }
+    return u8_top_bits(triggers);
+}
 #endif

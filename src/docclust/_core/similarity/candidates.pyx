@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from docclust._core.simd cimport cpu
-from docclust._core.simd.pair_simd cimport dc_clip_cosine
+from docclust._core.simd.pair_simd cimport clip_cosine
 from docclust._core.simd.top cimport id_of
 from docclust._core.similarity.graph cimport EdgeBuffer, NeighborGraph, offer_edge, select_largest
 from docclust._core.sparse.rows cimport Row, Rows, dot, row_of
@@ -149,8 +149,8 @@ def rerank(Rows rows, const int64_t[::1] queries, const int32_t[:, ::1] candidat
                     product = dot(query.data, row_of(rows, doc).data, query.size)
                 else:
                     product = _sparse_dot(&scattered[0], row_of(rows, doc))
-                offer_edge(graph, &buffer, queries[i], doc, dc_clip_cosine(product))
-                offer_edge(graph, &buffer, doc, queries[i], dc_clip_cosine(product))
+                offer_edge(graph, &buffer, queries[i], doc, clip_cosine(product))
+                offer_edge(graph, &buffer, doc, queries[i], clip_cosine(product))
             if not rows.dense:
                 for entry in range(query.size):
                     scattered[query.indices[entry]] = 0

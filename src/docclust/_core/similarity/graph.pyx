@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from docclust._core.simd cimport cpu
-from docclust._core.simd.pair_simd cimport dc_count_above, dc_find_above, dc_maximum
+from docclust._core.simd.pair_simd cimport dc_find_above, dc_maximum
 from docclust._core.simd.top cimport id_of, key_of, offer, value_of
 
 import numpy as np
@@ -80,6 +80,20 @@ cdef class NeighborGraph:
         return result
 
 
+cdef inline void _count_above(const float* values, Py_ssize_t size, float threshold,
+                              int32_t* count_out) noexcept nogil:
+    cdef Py_ssize_t at
+    cdef int32_t count = 0
+    for at in range(size):
+        count += values[at] > threshold
+    count_out[0] = count
+
+
+cdef cpu.void_avx2 _count_above_avx2(const float* values, Py_ssize_t size, float threshold,
+                                     int32_t* count_out) noexcept nogil:
+    _count_above(values, size, threshold, count_out)
+
+
 cdef void select_largest(const float* scores, Py_ssize_t size, float low, float high, uint64_t* keys_out,
                          Py_ssize_t n_keys) noexcept nogil:
     """Fill a heap with the largest scores above `low`, and their positions. `high` is a rough upper bound.
@@ -97,7 +111,10 @@ cdef void select_largest(const float* scores, Py_ssize_t size, float low, float 
         at += n_groups
     for _ in range(MAX_BISECTIONS):
         middle = (low + high) / 2
-        dc_count_above(cpu.avx2, maxima, n_groups, middle, &count)
+        if cpu.avx2:
+            _count_above_avx2(maxima, n_groups, middle, &count)
+        else:
+            _count_above(maxima, n_groups, middle, &count)
         if count < n_keys:
             high = middle
         else:

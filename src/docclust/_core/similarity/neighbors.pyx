@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from docclust._core.simd cimport cpu
-from docclust._core.simd.pair_simd cimport dc_clip_cosine, dc_find_above, dc_maximum
+from docclust._core.simd.pair_simd cimport clip_cosine, dc_find_above, dc_maximum
 from docclust._core.simd.top cimport id_of, key_of, offer, value_of
 from docclust._core.similarity.products cimport InvertedIndex, Posting
 from docclust._core.sparse.rows cimport Row, Rows, row_of
@@ -19,7 +19,7 @@ cdef enum:
     # The furthest that a term moves in the insertion sort of a query, which keeps the sort linear.
     MAX_INSERTION = 16
 
-# `dc_clip_cosine` may round a score up, so unclipped scores are compared with this fraction of a threshold.
+# `clip_cosine` may round a score up, so unclipped scores are compared with this fraction of a threshold.
 cdef float CLIP_MARGIN = 0.99999
 
 
@@ -165,7 +165,7 @@ cdef class _TermAtATime:
                 score += term.weight * term.postings[at].weight
             accumulators[doc].score = 0
             if score >= threshold:
-                _push(heap, dc_clip_cosine(score), doc)
+                _push(heap, clip_cosine(score), doc)
                 threshold = heap.threshold * CLIP_MARGIN
                 self.removed[self.n_removed] = Posting(doc, accumulators[doc].commonest_weight)
                 self.n_removed += accumulators[doc].commonest_weight != 0
@@ -183,7 +183,7 @@ cdef class _TermAtATime:
             if at == term.n_postings:
                 return
             doc = term.postings[at].doc
-            _push(heap, dc_clip_cosine(term.weight * self.accumulators[doc].commonest_weight), doc)
+            _push(heap, clip_cosine(term.weight * self.accumulators[doc].commonest_weight), doc)
 
 
 @cython.final

@@ -10,7 +10,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from docclust._core.simd cimport cpu
-from docclust._core.simd.pair_simd cimport dc_clip_cosines, dc_transpose
+from docclust._core.simd.pair_simd cimport clip_cosine, dc_transpose
 from docclust._core.sparse.rows cimport Row, Rows, row_of, score_row
 
 import numpy as np
@@ -22,6 +22,23 @@ cdef enum:
     MAX_PANEL_WIDTH = 18 * WIDTH_STEP
     # The posting list of the term this far ahead is prefetched.
     PREFETCH_TERMS = 8
+
+
+cdef inline void _clip(const float* cosines, Py_ssize_t size, float* out) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(size):
+        out[at] = clip_cosine(cosines[at])
+
+
+cdef cpu.void_avx2 _clip_avx2(const float* cosines, Py_ssize_t size, float* out) noexcept nogil:
+    _clip(cosines, size, out)
+
+
+cdef inline void _clip_cosines(const float* cosines, Py_ssize_t size, float* out) noexcept nogil:
+    if cpu.avx2:
+        _clip_avx2(cosines, size, out)
+    else:
+        _clip(cosines, size, out)
 
 
 cdef _aligned_zeros(Py_ssize_t size):
@@ -126,8 +143,7 @@ cdef class PanelMultiplier:
                 self._score(query, low, high)
                 first = max(low, first_columns[query])
                 if first < high:
-                    dc_clip_cosines(cpu.avx2, &self.scores[first - low], high - first,
-                                    &out[row_starts[query] + first])
+                    _clip_cosines(&self.scores[first - low], high - first, &out[row_starts[query] + first])
         self.panel += 1
 
     cdef inline void _score(self, Py_ssize_t query, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
@@ -172,7 +188,7 @@ def multiply_postings(InvertedIndex index, Rows queries, Py_ssize_t start, Py_ss
                         low, high = min(low, posting.doc), max(high, posting.doc + 1)
                     posting += 1
             if low < high:
-                dc_clip_cosines(cpu.avx2, scores + low, high - low, scores + low)
+                _clip_cosines(scores + low, high - low, scores + low)
 
 
 def write_tile(const float[:, ::1] tile, Py_ssize_t low, const int64_t[::1] first_columns,
@@ -183,8 +199,7 @@ def write_tile(const float[:, ::1] tile, Py_ssize_t low, const int64_t[::1] firs
         for query in range(tile.shape[0]):
             first = max(low, first_columns[query])
             if first < high:
-                dc_clip_cosines(cpu.avx2, &tile[query, first - low], high - first,
-                                &out[row_starts[query] + first])
+                _clip_cosines(&tile[query, first - low], high - first, &out[row_starts[query] + first])
 
 
 def write_symmetric(const float[:, ::1] tile, Py_ssize_t top, Py_ssize_t left, float[:, ::1] out):

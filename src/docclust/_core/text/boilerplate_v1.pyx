@@ -21,7 +21,7 @@ from docclust._core.text.strings cimport PADDING, Strings
 import numpy as np
 
 
-cdef extern from "cleaning_simd.h" nogil:
+cdef extern from "text_simd.h" nogil:
     ctypedef struct LineClasses "dc_line_classes":
         uint64_t letters
         uint64_t newlines

@@ -19,7 +19,7 @@ from docclust._core.text.strings cimport PADDING, Strings
 import numpy as np
 
 
-cdef extern from "cleaning_simd.h" nogil:
+cdef extern from "text_simd.h" nogil:
     uint64_t dc_markup_triggers(bint avx2, const uint8_t* text)
 
 KINDS = ("tags", "entities", "urls", "addresses")

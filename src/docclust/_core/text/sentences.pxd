@@ -14,7 +14,7 @@ from docclust._core.simd.cpu cimport lowest_bit
 from docclust._core.text.spelling cimport first_bits, is_digit, is_plain, is_word_character
 
 
-cdef extern from "cleaning_simd.h" nogil:
+cdef extern from "text_simd.h" nogil:
     ctypedef struct WordClasses "dc_word_classes":
         uint64_t words
         uint64_t wide

@@ -35,8 +35,6 @@ cdef extern from "topic_simd.h" nogil:
     void dc_leave_one_out(bint avx2, const int32_t* indices, Py_ssize_t size, const float* table,
                           Py_ssize_t width, const int32_t* upcoming, const dc_cvb0_row* row,
                           const float* removed, float* joint, float* totals)
-    float dc_larger(float a, float b)
-    float dc_total(const float* sums)
 
 cdef enum:
     # Non-zeros are taken in chunks that read about this many floats, which fit the first-level cache.
@@ -188,7 +186,7 @@ cdef inline float _sum(const float* values, Py_ssize_t width) noexcept nogil:
     for vector in range(width // 8):
         for lane in range(8):
             sums[lane] += values[8 * vector + lane]
-    return dc_total(sums)
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
 
 
 cdef inline void _normalize(float* values, Py_ssize_t width) noexcept nogil:
@@ -226,7 +224,7 @@ def update(EStep e_step, const float[:, ::1] pseudo_counts, float momentum, bint
                 likelihoods += row_of(e_step.rows, index).size
             for topic in range(width):
                 extrapolated = new[topic] + momentum * (new[topic] - old[topic])
-                own[topic] = prior[topic] + dc_larger(extrapolated, min_fraction * new[topic])
+                own[topic] = prior[topic] + max(min_fraction * new[topic], extrapolated)
             for topic in range(width):
                 old[topic] = new[topic]
             if normalize:

@@ -46,6 +46,27 @@ def test_small_themes_come_out_beside_one_fifty_times_their_size(k):
     assert nmi(themes, cluster(counts, k, outliers=False).labels) > 0.95
 
 
+def broad_and_small_themes():
+    """A theme of five subjects that share a vocabulary, and three themes that are each 4% of all."""
+    subjects, labels = themed_counts([150] * 5 + [35] * 3, n_own=60, length=30, noise=0.6)
+    broad, _ = themed_counts([750], n_own=60, length=22, noise=0, seed=1)
+    broad.resize(855, broad.shape[1])
+    return scipy.sparse.hstack([subjects, broad]).tocsr(), np.maximum(labels - 4, 0)
+
+
+def test_a_dominant_theme_stays_whole_though_it_has_subjects():
+    counts, themes = broad_and_small_themes()
+    assert nmi(themes, cluster(counts, 4, outliers=False).labels) > 0.95
+
+
+def test_a_scatter_splits_even_a_dominant_theme():
+    assert cluster(broad_and_small_themes()[0], 4).scatter(4)[0].size < 500
+
+
+def test_documents_without_structure_are_not_taken_for_a_dominant_theme():
+    assert cluster(themed_counts([1000], length=30, noise=1)[0], 3)[0].size < 700
+
+
 def test_resolution_orders_the_number_of_clusters_and_holds_through_a_scatter():
     fine, themes = themed_counts([30] * 24, noise=0)
     broad, _ = themed_counts([180] * 4, noise=0, seed=1)

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.special
 
 from docclust._base.labels import group_members
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
-from docclust._core.kmeans.mixture import score_vectors, score_words, top_candidates
+from docclust._core.kmeans.mixture import score_vectors, score_words, select_candidates, softmax_rows
+from docclust._core.kmeans.term_use import used_shares
 from docclust.clustering.features import Features
 from docclust.clustering.merging import MergeTree
 from docclust.clustering.tuning import TUNING
@@ -24,12 +26,19 @@ def sparse_rows(X):
 
 
 def random_pairs(rng, n_documents, k):
-    """Three candidates for each document, some with no responsibility; and the same as a dense matrix."""
-    candidates = np.array([rng.permutation(k)[:3] for _ in range(n_documents)]).T
-    shares = (rng.random(candidates.shape) * (rng.random(candidates.shape) < 0.7)).astype(np.float32)
+    """Three candidates for each document, some settled and some with no responsibility.
+
+    Return the kernels' arguments, the responsibilities as a dense matrix, each pair's cluster, and which
+    pairs are to be scored.
+    """
+    clusters = np.array([rng.permutation(k)[:3] for _ in range(n_documents)]).ravel()
+    is_settled = rng.random(len(clusters)) < 0.3
+    order, bounds = group_members(2 * clusters + is_settled, 2 * k)
+    docs, clusters = order // 3, clusters[order]
+    shares = (rng.random(len(docs)) * (rng.random(len(docs)) < 0.7)).astype(np.float32)
     dense = np.zeros((n_documents, k))
-    dense[np.arange(n_documents), candidates] = shares
-    return candidates, (*group_members(candidates.ravel(), k), shares.ravel()), dense
+    dense[docs, clusters] = shares
+    return (docs, bounds, shares), dense, clusters, ~is_settled[order]
 
 
 @pytest.mark.parametrize(("n_terms", "density"), [(5, 0.5), (700, 0.6), (9000, 0.001)])
@@ -38,14 +47,14 @@ def test_word_scores(n_terms, density):
     X = rng.random((30, n_terms)) * (rng.random((30, n_terms)) < density)
     X[4] = 0
     rows, background = sparse_rows(X), (X.sum(axis=0) + 1) / (X.sum() + n_terms)
-    candidates, pairs, dense = random_pairs(rng, 30, 7)
-    ratios = (rows.data / background[rows.indices]).astype(np.float32)
-    scores = np.full(candidates.shape, np.nan, np.float32)
+    pairs, dense, clusters, is_scored = random_pairs(rng, 30, 7)
+    scores = np.full(len(clusters), np.nan, np.float32)
     for block in ((0, 2), (2, 7)):
-        score_words(rows, ratios, X.sum(axis=1).astype(np.float32), 2.0, 1.5, *pairs, *block, scores.ravel())
-    for doc in range(30):
-        expected = reference.word_scores(X, dense, doc, background, 2.0, 1.5)
-        np.testing.assert_allclose(scores[:, doc], expected[candidates[:, doc]], atol=2e-3)
+        score_words(rows, (1 / background).astype(np.float32), 2.0, 1.5, *pairs, *block, scores)
+    expected = np.array(
+        [reference.word_scores(unit(X), dense, doc, background, 2.0, 1.5) for doc in range(30)]
+    )
+    np.testing.assert_allclose(scores, np.where(is_scored, expected[pairs[0], clusters], np.nan), atol=2e-3)
 
 
 @pytest.mark.parametrize("width", [3, 16, 37])
@@ -53,21 +62,50 @@ def test_vector_scores(width):
     rng = np.random.default_rng(1)
     V = unit(rng.normal(size=(40, width)))
     V[4] = 0
-    candidates, pairs, dense = random_pairs(rng, 40, 5)
-    scores = np.full(candidates.shape, np.nan, np.float32)
-    score_vectors(as_rows(V, RUNNER), *pairs, 0, 5, scores.ravel())
-    for doc in range(40):
-        expected = reference.vector_scores(V, dense, doc)
-        np.testing.assert_allclose(scores[:, doc], expected[candidates[:, doc]], atol=1e-4)
+    pairs, dense, clusters, is_scored = random_pairs(rng, 40, 5)
+    scores = np.full(len(clusters), np.nan, np.float32)
+    score_vectors(as_rows(V, RUNNER), *pairs, 0, 5, scores)
+    expected = np.array([reference.vector_scores(V, dense, doc) for doc in range(40)])
+    np.testing.assert_allclose(scores, np.where(is_scored, expected[pairs[0], clusters], np.nan), atol=1e-4)
 
 
-@pytest.mark.parametrize("k", [4, 5, 40])
-def test_candidates_are_the_best_and_the_lowest_on_a_tie(k):
-    scores = np.random.default_rng(2).integers(-3, 3, (50, k)).astype(np.float32)
-    scores[scores == -3] = -np.inf
-    candidates = np.empty((4, 50), np.int32)
-    top_candidates(scores, candidates.T)
-    np.testing.assert_array_equal(candidates.T, np.argsort(-scores, axis=1, kind="stable")[:, :4])
+@pytest.mark.parametrize("k", [1, 3, 8, 70])
+def test_candidates_are_the_best_within_the_gap_and_the_lowest_on_a_tie(k):
+    rng = np.random.default_rng(2)
+    scores, own = (rng.integers(-6, 6, shape).astype(np.float32) for shape in ((50, k), 50))
+    labels = rng.integers(-1, k, 50).astype(np.int32)
+    log_priors = np.full(-(-k // 8) * 8, -np.inf, np.float32)
+    log_priors[:k] = rng.integers(3, size=k)
+    candidates, logits = np.empty((50, 4), np.int32), np.empty((50, 4), np.float32)
+    select_candidates(scores, log_priors, labels, own, 2.5, candidates, logits)
+    for doc, row in enumerate(scores + log_priors[:k]):
+        if labels[doc] >= 0:
+            row[labels[doc]] = own[doc]
+        best = [cluster for cluster in np.argsort(-row, kind="stable")[:4] if row[cluster] > row.max() - 2.5]
+        assert candidates[doc].tolist() == best + [-1] * (4 - len(best))
+        assert logits[doc].tolist() == row[best].tolist() + [-np.inf] * (4 - len(best))
+
+
+def test_softmax_of_rows():
+    logits = np.random.default_rng(3).normal(0, 20, (50, 4)).astype(np.float32)
+    logits[::2, 2:] = -np.inf
+    expected = scipy.special.softmax(logits * np.log(2), axis=1)
+    np.testing.assert_allclose(softmax_rows(logits), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("leave_one_out", [False, True])
+def test_used_shares(leave_one_out):
+    rng = np.random.default_rng(5)
+    X = rng.integers(1, 4, (30, 40)) * (rng.random((30, 40)) < 0.2)
+    X[4] = 0
+    labels, idf, unknown = rng.integers(-1, 5, 30), 1 + rng.random(40), rng.integers(3, size=30) * 2.0
+    sums = (labels == np.arange(6)[:, None]) @ unit(X)
+    shares = np.zeros(30, np.float32)
+    rule = idf.astype(np.float32), unknown, sparse_rows(sums), 0.7, leave_one_out
+    used_shares(sparse_rows(X), *rule, *group_members(labels, 6), 0, 6, shares)
+    others = sums[labels] - unit(X) if leave_one_out else sums[labels]
+    expected = np.where(labels < 0, 0, reference.used_shares(X, others, idf, unknown, 0.7))
+    np.testing.assert_allclose(shares, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("form", [sparse_rows, lambda X: as_rows(X, RUNNER)])

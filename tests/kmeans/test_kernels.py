@@ -167,7 +167,7 @@ def test_bisection(euclidean, n_terms, density):
     members, bounds = rng.permutation(25), np.array([0, 12, 13, 13, 15, 25])
     bits, objectives = rng.integers(256, size=25, dtype=np.uint8), np.full((5, 2), -1.0)
     sides, table = bits.copy(), aligned_zeros(n_terms, 8)
-    bisect(sparse_rows(X), members, bounds, euclidean, 2, 0, table, 0, 5, sides, objectives)
+    bisect(sparse_rows(X), members, bounds, euclidean, 2, 0, 1 << 17, table, 0, 5, sides, objectives)
     assert not table.any()
     assert (objectives[1:3] == -1).all()
     for group in (0, 3, 4):

@@ -55,7 +55,7 @@ def test_weighted_bisection(vector_path, euclidean, seed):
     points, rows, weights, rng = random_problem(seed, dense=False)
     bits, objectives = rng.integers(256, size=30, dtype=np.uint8), np.zeros((1, 2))
     sides, group = bits.copy(), (np.arange(30), np.array([0, 30]))
-    bisect(rows, *group, euclidean, 2, 0, aligned_zeros(12, 8), 0, 1, sides, objectives, weights)
+    bisect(rows, *group, euclidean, 2, 0, 1 << 17, aligned_zeros(12, 8), 0, 1, sides, objectives, weights)
     expected = reference.bisect(points, bits, 2, euclidean, weights)
     assert same_partition(sides, expected)
     before, after = (reference.objective(points, own, euclidean, weights) for own in (0 * expected, expected))

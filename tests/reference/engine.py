@@ -20,6 +20,13 @@ def vector_scores(V, responsibilities, doc):
     return others @ V[doc] / np.maximum(np.linalg.norm(others, axis=1), 1e-30)
 
 
+def used_shares(X, sums, idf, unknown_idfs, half_sum):
+    """The IDF-weighted mean saturation of each row's terms in the row of `sums` beside it."""
+    weights = (X > 0) * idf
+    used = (weights * sums / (sums + half_sum)).sum(axis=1)
+    return used / np.maximum(weights.sum(axis=1) + unknown_idfs, 1e-30)
+
+
 def mean_similarity(similarities, first, second):
     """Over the pairs of different documents; 1 if there is none."""
     pairs = [similarities[a, b] for a in first for b in second if a != b]

@@ -54,7 +54,7 @@ def as_vectors(vectors: Matrix, n_documents: int, runner: Runner, width: int | N
         )
     if width not in (None, rows.n_columns):
         raise ValueError(
-            f"vectors has {rows.n_columns} columns, but the fit had {width}; use the same featurizer."
+            f"vectors has {rows.n_columns} columns, but the fit had {width}; use the same encoder."
         )
     return to_matrix(unit_rows(rows, runner))
 

@@ -1,7 +1,8 @@
 """The two ways to score documents against clusters. Each keeps only sums of the clusters' rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,6 @@ from docclust._base.matrix import (
     squared_norms,
     take_rows,
     to_matrix,
-    unit_rows,
     with_data,
 )
 from docclust._base.memory import require_memory
@@ -81,10 +81,10 @@ class Classifier(BlockScorer[Features]):
         return replace(self, word_sums=take_rows(self.word_sums, clusters, runner), vector_sums=vector_sums)
 
     def __getstate__(self) -> State:
-        return {**vars(self), "_cache": {}}
+        return {one.name: getattr(self, one.name) if one.init else {} for one in fields(self)}
 
     def to_state(self) -> State:
-        state = {name: value for name, value in vars(self).items() if name != "_cache"}
+        state = {one.name: getattr(self, one.name) for one in fields(self) if one.init}
         return state | {"vector_sums": self.vector_sums and to_matrix(self.vector_sums)}
 
     def _make_scorers(self, runner: Runner) -> list[Scorer]:
@@ -174,20 +174,36 @@ class MixtureClassifier(Classifier):
     word_scale: float = 1.0
     vector_scale: float = 0.0
     prior_weight: float = 1.0
+    # The scorers of the words and of the embeddings, at a scale of 1.
+    _tables: dict[str, Scorer] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of_sums(cls, features: Features, labels: Labels, n_clusters: int, runner: Runner) -> Self:
+        """Return the classifier that scores by words alone, but has the embeddings' sums too."""
+        word_sums = cluster_sums(features.counts, labels, n_clusters, runner, unit=True)
+        nnz = int(row_nnz(features.counts)[labels >= 0].sum())
+        return cls(word_sums, _vector_sums(features, labels, n_clusters, runner), nnz)
 
     @classmethod
     def fit(cls, features: Features, labels: Labels, n_clusters: int, runner: Runner) -> Self:
         """Each of the two scores is scaled so that its mean margin is its share of the similarity."""
-        word_sums = cluster_sums(features.counts, labels, n_clusters, runner, unit=True)
-        nnz = int(row_nnz(features.counts)[labels >= 0].sum())
-        classifier = cls(word_sums, _vector_sums(features, labels, n_clusters, runner), nnz)
+        classifier = cls.of_sums(features, labels, n_clusters, runner)
         if features.word_share == 1 or not n_clusters:
             return classifier
         few = features.take(margin_sample(features.n_rows), runner)
         word_scale = features.word_share and features.word_share * classifier.inverse_temperature(few, runner)
-        by_vectors = replace(classifier, word_scale=0.0, vector_scale=1.0)
-        vector_scale = (1 - features.word_share) * by_vectors.inverse_temperature(few, runner)
-        return replace(classifier, word_scale=word_scale, vector_scale=vector_scale)
+        vector_scale = (1 - features.word_share) * classifier.scaled(0, 1).inverse_temperature(few, runner)
+        return classifier.scaled(word_scale, vector_scale)
+
+    @cached_property
+    def background(self) -> Background:
+        return Background.of(column_sums(self.word_sums), self.nnz)
+
+    def scaled(self, word_scale: float, vector_scale: float) -> Self:
+        """Return the classifier with other scales. It shares this one's tables."""
+        classifier = replace(self, word_scale=float(word_scale), vector_scale=float(vector_scale))
+        object.__setattr__(classifier, "_tables", self._tables)
+        return classifier
 
     def best(self, rows: Features, runner: Runner) -> tuple[Labels, Floats]:
         if self.word_scale and not self.vector_scale:  # one kernel then scores and chooses
@@ -219,27 +235,32 @@ class MixtureClassifier(Classifier):
         )
 
     def _make_scorers(self, runner: Runner) -> list[Scorer]:
-        scorers = [self._word_scorer(runner)] if self.word_scale else []
-        if self.vector_scale and self.vector_sums is not None:
-            directions = unit_rows(self.vector_sums, runner)
-            scaled = with_data(directions, directions.data * np.float32(self.vector_scale))
-            scorers.append(Scorer.linear(scaled, np.zeros(self.n_clusters), "none", runner))
+        if self.word_scale and "words" not in self._tables:
+            self._tables["words"] = self._word_scorer(runner)
+        if self.vector_scale and "vectors" not in self._tables:
+            self._tables["vectors"] = self._vector_scorer(runner)
+        scorers = []
+        for view, scale in ("words", self.word_scale), ("vectors", self.vector_scale):
+            if scale:
+                scorer = self._tables[view]
+                scorers.append(replace(scorer, scales=scorer.scales * scale, biases=scorer.biases * scale))
+        if not self.vector_scale:
+            scorers[0].biases[np.flatnonzero(row_nnz(self.word_sums) == 0)] = -np.inf
         return scorers
+
+    def _vector_scorer(self, runner: Runner) -> Scorer:
+        assert self.vector_sums is not None
+        return Scorer.linear(self.vector_sums, np.zeros(self.n_clusters), "none", runner, unit=True)
 
     def _word_scorer(self, runner: Runner) -> Scorer:
         """The scores of `score_words` in _core/kmeans/mixture.pyx, with nothing left out."""
-        sums = self.word_sums
-        background = Background.of(column_sums(sums), self.nnz)
+        sums, background = self.word_sums, self.background
         masses = row_sums(sums, sums.data)
         scales = 1 / (SMOOTHING * masses + self.prior_weight * background.mu)
         log_ratios = scaled_rows(sums, scales).data
         log_ratios *= background.inverse_probabilities.take(sums.indices)
         np.log2(np.add(log_ratios, 1, out=log_ratios), out=log_ratios)
-        log_ratios *= self.word_scale
-        biases = -self.word_scale * np.log2(1 + masses * scales)
-        if not self.vector_scale:
-            biases[row_nnz(sums) == 0] = -np.inf
-        return Scorer.linear(with_data(sums, log_ratios), biases, "l1", runner)
+        return Scorer.linear(with_data(sums, log_ratios), -np.log2(1 + masses * scales), "l1", runner)
 
 
 @dataclass(frozen=True, eq=False)

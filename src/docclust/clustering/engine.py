@@ -5,6 +5,8 @@
 3. Merge: the leaves are agglomerated, and the tree is cut at k, or pruned where k is not given.
 4. EM again.
 
+The one exception, a given k and one theme that holds most documents, is in dominant.py.
+
 Every document here is non-empty, and every function returns a label for each.
 """
 
@@ -18,6 +20,7 @@ from docclust._base.sums import scaled_columns
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.sparse.rows import Rows
+from docclust.clustering.dominant import cut_around_dominant_theme
 from docclust.clustering.evidence import chance_of_structure, cohesion
 from docclust.clustering.features import Features
 from docclust.clustering.merging import MergeTree
@@ -32,29 +35,32 @@ from docclust.text.weighter import smoothed_idf
 MAX_LEAVES = 4096
 # A leaf has at least this many documents on average: fewer say little about what they share.
 _MIN_LEAF_SIZE = 4
-# With k given, k-means reads this many nonzeros for each leaf.
-_NNZ_PER_LEAF = 12_000
 
 
 def n_leaves_for(k: int) -> int:
-    return max(min(k + int(TUNING.extra_leaves * math.sqrt(k)), MAX_LEAVES), k)
+    return max(min(k + int(TUNING.extra_leaves * math.sqrt(k)), MAX_LEAVES), TUNING.min_leaves, k)
 
 
 def n_leaves_without_k(n_documents: int, resolution: float) -> int:
     return min(int(TUNING.leaves_per_root * math.sqrt(n_documents * max(resolution, 1))), MAX_LEAVES)
 
 
-def find_k_clusters(features: Features, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:
-    """Find k clusters, or as many as there are documents."""
+def find_k_clusters(
+    features: Features, k: int, rng: "np.random.Generator", runner: Runner, *, subdivide: bool = False
+) -> Labels:
+    """Find k clusters, or one for each document. A dominant theme stays whole, unless `subdivide`."""
     if k == 1:
         return np.zeros(features.n_rows, np.int32)
     n_leaves = max(min(n_leaves_for(k), _most_leaves(features)), k)
     # k-means only has to give EM a start, so it reads a sample.
     rows, leaves = _kmeans_rows(features, runner), unassigned(features.n_rows)
-    size = sample_size(rows.n_rows, len(rows.data), _NNZ_PER_LEAF * n_leaves, min_documents(n_leaves))
+    size = sample_size(rows.n_rows, len(rows.data), TUNING.nnz_per_leaf * n_leaves, min_documents(n_leaves))
     docs = draw(non_empty(rows), size, rng)
     leaves[docs] = _kmeans(take_rows(rows, docs, runner), n_leaves, rng, runner)
-    return refine_clusters(features, fit_mixture(features, leaves, runner), k, rng, runner)
+    leaves = fit_mixture(features, leaves, runner)
+    # EM would let the small themes grow into parts of the dominant one, so such a cut is final.
+    uneven = None if subdivide else cut_around_dominant_theme(features, leaves, k, runner)
+    return refine_clusters(features, leaves, k, rng, runner) if uneven is None else uneven
 
 
 def refine_clusters(

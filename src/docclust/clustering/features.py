@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from docclust._base.matrix import non_empty, take_rows, with_data
+from docclust._base.matrix import non_empty, row_nnz, take_rows, with_data
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Positions
-from docclust._core.sparse.rows import Rows
+from docclust._core.sparse.rows import Rows, any_entries
 
 # Above this share of the similarity, k-means reads the words and not the embeddings.
 _WORDS_LEAD = 0.6
@@ -66,7 +66,7 @@ class Features:
         """Each document's similarity to itself, which is below 1 if it lacks words or an embedding."""
         similarities = np.zeros(self.n_rows)
         for rows, share in self.views:
-            similarities[non_empty(rows)] += share
+            similarities += np.where(any_entries(rows) if rows.dense else row_nnz(rows), share, 0)
         return similarities
 
     def non_empty(self) -> Positions:

@@ -48,10 +48,13 @@ def fit_model(
     runner: Runner,
     start: Labels | None = None,
     report: Report = silent,
+    *,
+    subdivide: bool = False,
 ) -> Fit:
     """Cluster the non-empty documents, of which there may be none.
 
-    The labels `start` are improved, in place of a search.
+    The labels `start` are improved, in place of a search. With `subdivide`, the caller wants the parts of
+    these documents, so even a dominant theme is split.
     """
     docs = features.non_empty()
     if not len(docs):
@@ -65,7 +68,7 @@ def fit_model(
         )
     report("Clustering", 0, 2)
     counted = _without_copies(docs, copies.groups, n_clusters)
-    labels, choice = _search(features, counted, n_clusters and k, options, rng, runner, start)
+    labels, choice = _search(features, counted, n_clusters and k, options, rng, runner, start, subdivide)
     report("Clustering", 1, 2)
     classifier, labels = _assign_all(features, counted, labels, n_clusters and k, runner)
     if labels.max() < 0:  # embeddings can cancel exactly
@@ -123,17 +126,20 @@ def _without_copies(docs: Positions, originals: Positions, n_clusters: int | Non
     group that fills half an average cluster is a theme, and keeps that many. Where few documents differ,
     copies are the only evidence, and each group keeps up to a whole average cluster.
     """
-    _, firsts, groups, sizes = np.unique(
-        originals[docs], return_index=True, return_inverse=True, return_counts=True
-    )
-    if len(firsts) == len(docs):
+    sizes = np.bincount(originals[docs])
+    copied = np.flatnonzero(sizes > 1)
+    if not len(copied):
         return docs
+    n_distinct, groups = np.count_nonzero(sizes), select_clusters(originals[docs], copied, len(sizes))
+    sizes = sizes[copied]
     k = n_clusters or math.sqrt(len(docs)) / 2
     theme_size = math.ceil(len(docs) / (2 * k))
     limits = np.where(sizes >= theme_size, theme_size, np.maximum(np.log2(sizes).astype(int), 1))
-    if len(firsts) < _MIN_DISTINCT * k:
+    if n_distinct < _MIN_DISTINCT * k:
         limits[:] = max(2 * theme_size, _MIN_DISTINCT)
-    return docs[np.sort(leading_members(groups, limits))]
+    is_counted = groups < 0
+    is_counted[leading_members(groups, limits)] = True
+    return docs[is_counted]
 
 
 def _shared_by_copies(labels: Labels, originals: Positions) -> Labels:
@@ -150,6 +156,7 @@ def _search(
     rng: "np.random.Generator",
     runner: Runner,
     start: Labels | None,
+    subdivide: bool,
 ) -> tuple[Labels, ChosenK | None]:
     """Run the engine on a sample of `docs`. The other documents get -1."""
     n_leaves = engine.n_leaves_for(k) if k else engine.n_leaves_without_k(len(docs), options.resolution)
@@ -162,7 +169,7 @@ def _search(
         labels[docs] = _within_range(sample, labels[docs], options, len(docs) / n_documents, rng, runner)
         choice = evidence_for(int(labels.max()) + 1, qualities, sample, engine.MAX_LEAVES, runner)
     elif start is None or start[docs].max() < 0:
-        labels[docs] = engine.find_k_clusters(sample, min(k, len(docs)), rng, runner)
+        labels[docs] = engine.find_k_clusters(sample, min(k, len(docs)), rng, runner, subdivide=subdivide)
     else:
         labels[docs] = engine.refine_clusters(sample, start[docs], min(k, len(docs)), rng, runner)
     return labels, choice

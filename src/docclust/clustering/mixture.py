@@ -1,23 +1,26 @@
-"""Truncated, leave-one-out EM for a mixture of multinomials over words and directions over embeddings."""
+"""Sparse, leave-one-out EM for a mixture of multinomials over words and directions over embeddings.
+
+The first pass scores every document against every cluster. Most documents then have one plausible cluster,
+and are *settled*. The later passes score only the others, and those only against their candidates.
+"""
 
 import numpy as np
 
-from docclust._base.labels import group_members
-from docclust._base.matrix import unit_rows
-from docclust._base.sums import column_sums, group_work, row_sums, scaled_columns
+from docclust._base.labels import cluster_sizes, group_members
+from docclust._base.padded import padded_width
+from docclust._base.sums import group_work
 from docclust._base.threads import BLOCK_ENTRIES, Runner
-from docclust._base.types import Floats, Labels
-from docclust._core.kmeans.mixture import score_vectors, score_words, top_candidates
+from docclust._base.types import Array, Floats, Labels, Positions
+from docclust._core.kmeans.mixture import score_vectors, score_words, select_candidates, softmax_rows
 from docclust.clustering.classifiers import SMOOTHING, Background, MixtureClassifier
 from docclust.clustering.features import Features
 from docclust.clustering.tuning import TUNING
+from docclust.similarity.assignment import margin_sample
 
-# The clusters that EM weighs for each document. More change nothing but the time.
+# The most clusters that EM weighs for one document. More change nothing but the time.
 _N_CANDIDATES = 4
-# A responsibility below this is set to 0, so that the pair need not be added to its cluster's sum.
-_MIN_RESPONSIBILITY = 0.01
-# Margins are measured on about this many documents.
-_MARGIN_SAMPLE = 1024
+# The pseudo-count that is added to a cluster's size in its prior.
+_PRIOR_COUNT = 0.5
 
 
 def fit_mixture(features: Features, labels: Labels, runner: Runner) -> Labels:
@@ -26,78 +29,135 @@ def fit_mixture(features: Features, labels: Labels, runner: Runner) -> Labels:
     A cluster may be left empty.
     """
     k = int(labels.max()) + 1
-    # Arrays over pairs have the shape (n_candidates, n_documents): NumPy is slow along a short last axis.
-    candidates = _candidates(features, labels, k, runner)
-    responsibilities = (candidates == labels).astype(np.float32)
-    e_step = _EStep(features, candidates, k, runner)
-    for n_done in range(TUNING.n_passes):
-        word_scores, vector_scores = e_step.scores(responsibilities)
-        if n_done == 0:
-            # The inverse temperatures give each score its share of the margin, whatever the texts' length.
-            word_scale = TUNING.margin * features.word_share / _mean_margin(word_scores)
-            vector_scale = TUNING.margin * (1 - features.word_share) / _mean_margin(vector_scores)
-        sizes = np.bincount(candidates.ravel(), responsibilities.ravel(), k).astype(np.float32)
-        log_priors = np.log2(np.maximum(sizes[candidates] - responsibilities, 0) + np.float32(0.5))
-        responsibilities = _softmax(log_priors + word_scale * word_scores + vector_scale * vector_scores)
-        responsibilities[responsibilities < _MIN_RESPONSIBILITY] = 0
-    return candidates[responsibilities.argmax(axis=0), np.arange(features.n_rows)]
+    classifier = MixtureClassifier.of_sums(features, labels, k, runner)
+    own_scores = _own_scores(features, labels, k, classifier.background, runner)
+    scales = _inverse_temperatures(classifier, features, labels, own_scores, runner)
+    tempered = classifier.scaled(*scales)
+    candidates, logits = _first_pass(tempered, features, labels, _weighted_sum(own_scores, scales), runner)
+
+    labels, settled_labels = candidates[:, 0].copy(), candidates[:, 0].copy()
+    unsettled = np.flatnonzero(candidates[:, 1] >= 0)
+    settled_labels[unsettled] = -1
+    settled_sizes = cluster_sizes(settled_labels, k)
+    candidates, logits = candidates[unsettled], logits[unsettled]
+    slots = np.flatnonzero(candidates.ravel() >= 0)
+    docs, clusters = unsettled[slots // _N_CANDIDATES], candidates.ravel()[slots]
+    e_step = _EStep(features, docs, clusters, settled_labels, k, classifier.background, runner)
+    for _ in range(TUNING.n_passes - 1):
+        responsibilities = softmax_rows(logits).ravel()[slots]
+        sizes = settled_sizes + np.bincount(clusters, responsibilities, k)
+        log_priors = _log_priors(sizes[clusters] - responsibilities)
+        logits.ravel()[slots] = log_priors + _weighted_sum(e_step.scores(responsibilities), scales)
+    labels[unsettled] = candidates[np.arange(len(unsettled)), logits.argmax(axis=1)]
+    return labels
 
 
-def _candidates(features: Features, labels: Labels, k: int, runner: Runner) -> Labels:
-    """Return each document's likeliest clusters, among which is its own."""
-    if k <= _N_CANDIDATES:
-        return np.repeat(np.arange(k, dtype=np.int32), features.n_rows).reshape(k, -1)
-    classifier = MixtureClassifier.fit(features, labels, k, runner)
-    candidates = np.empty((_N_CANDIDATES, features.n_rows), np.int32)
-    classifier.for_each_block(
-        features, lambda docs, scores: top_candidates(scores, candidates.T[docs]), runner
-    )
-    lacks_own = (labels >= 0) & (candidates != labels).all(axis=0)
-    candidates[-1, lacks_own] = labels[lacks_own]
-    return candidates
+def _weighted_sum(scores: Floats, scales: Floats) -> Floats:
+    """A matrix product would go through BLAS, whose rounding differs between processors."""
+    return scales[0] * scores[0] + scales[1] * scores[1]
 
 
-class _EStep:
-    """Scores every pair of a document and a candidate."""
+def _log_priors(sizes: Array) -> Floats:
+    return np.log2(np.maximum(sizes, 0) + _PRIOR_COUNT).astype(np.float32)
 
-    def __init__(self, features: Features, candidates: Labels, k: int, runner: Runner) -> None:
-        self._features, self._runner = features, runner
-        self._pairs, self._bounds = group_members(candidates.ravel(), k)
-        docs = self._pairs % features.n_rows
-        self._work = np.sum([group_work(rows, docs, self._bounds) for rows, _ in features.views], axis=0)
-        self._counts = unit_rows(features.counts, runner)
-        self._background = Background.of(column_sums(self._counts), len(self._counts.data))
-        self._ratios = scaled_columns(self._counts, self._background.inverse_probabilities).data
-        self._masses = row_sums(self._counts, self._counts.data).astype(np.float32)
 
-    def scores(self, responsibilities: Floats) -> Floats:
-        """Return the words' scores and the embeddings' scores, one above the other."""
-        features = self._features
-        scores = np.zeros((2, *responsibilities.shape), np.float32)
-        pairs = self._pairs, self._bounds, responsibilities.ravel()
-        words = self._counts, self._ratios, self._masses, SMOOTHING, self._background.mu
+def _own_scores(features: Features, labels: Labels, k: int, background: Background, runner: Runner) -> Floats:
+    """Return `_EStep.scores` of each document for the cluster that its label names; 0 for -1."""
+    docs = np.flatnonzero(labels >= 0)
+    e_step = _EStep(features, docs, labels[docs], labels[:0], k, background, runner)
+    scores = np.zeros((2, features.n_rows), np.float32)
+    scores[:, docs] = e_step.scores(np.ones(len(docs), np.float32))
+    return scores
 
-        def score_clusters(start: int, stop: int) -> None:
-            if features.word_share > 0:
-                score_words(*words, *pairs, start, stop, scores[0].ravel())
-            if features.vectors is not None and features.word_share < 1:
-                score_vectors(features.vectors, *pairs, start, stop, scores[1].ravel())
 
-        self._runner.over(self._work, score_clusters, max(BLOCK_ENTRIES, self._counts.n_columns))
-        return scores
+def _inverse_temperatures(
+    classifier: MixtureClassifier, features: Features, labels: Labels, own_scores: Floats, runner: Runner
+) -> Floats:
+    """Return the factors on the words' and the embeddings' scores that give each its share of the margin.
+
+    They make EM as decisive on short texts as on long ones.
+    """
+    docs = margin_sample(features.n_rows)
+    few, scales = features.take(docs, runner), np.zeros(2, np.float32)
+    members = np.flatnonzero(labels[docs] >= 0)
+    is_used = cluster_sizes(labels) > 0
+    for view, share in enumerate((features.word_share, 1 - features.word_share)):
+        if share > 0:
+            scores = classifier.scaled(*np.eye(2)[view]).scores(few, runner)
+            scores[members, labels[docs[members]]] = own_scores[view, docs[members]]
+            scales[view] = TUNING.margin * share / _mean_margin(scores[:, is_used])
+    return scales
 
 
 def _mean_margin(scores: Floats) -> float:
-    """The mean lead of a document's best score over its second. Documents are columns."""
-    if len(scores) < 2:
+    """The mean lead of a row's best score over its second."""
+    if scores.shape[1] < 2:
         return 1.0
-    second, first = np.sort(scores[:, :: 1 + scores.shape[1] // _MARGIN_SAMPLE], axis=0)[-2:]
+    second, first = np.partition(scores, -2, axis=1)[:, -2:].T
     return max(float((first - second).mean()), 1e-3)
 
 
-def _softmax(logits: Floats) -> Floats:
-    """In base 2, down the columns, in place."""
-    logits -= logits.max(axis=0)
-    weights = np.exp2(np.maximum(logits, -60, out=logits), out=logits)
-    weights /= weights.sum(axis=0)
-    return weights
+def _first_pass(
+    classifier: MixtureClassifier, features: Features, labels: Labels, own_scores: Floats, runner: Runner
+) -> tuple[Labels, Floats]:
+    """Return each document's candidates, best first and padded with -1, and their logits."""
+    sizes = cluster_sizes(labels)
+    log_priors = np.full(padded_width(len(sizes)), -np.inf, np.float32)
+    log_priors[np.flatnonzero(sizes)] = _log_priors(sizes[sizes > 0])
+    own_logits = own_scores + _log_priors(sizes - 1)[labels]
+    candidates = np.empty((features.n_rows, _N_CANDIDATES), np.int32)
+    logits = np.empty(candidates.shape, np.float32)
+
+    def select(docs: slice, scores: Floats) -> None:
+        select_candidates(
+            scores, log_priors, labels[docs], own_logits[docs], TUNING.max_gap, candidates[docs], logits[docs]
+        )
+
+    classifier.for_each_block(features, select, runner)
+    return candidates, logits
+
+
+class _EStep:
+    """Scores the pairs (`docs[i]`, `clusters[i]`).
+
+    The documents that `settled_labels` puts in a cluster count toward it in full, and are not scored.
+    """
+
+    def __init__(
+        self,
+        features: Features,
+        docs: Positions,
+        clusters: Labels,
+        settled_labels: Labels,
+        k: int,
+        background: Background,
+        runner: Runner,
+    ) -> None:
+        self._features, self._background, self._runner = features, background, runner
+        settled = np.flatnonzero(settled_labels >= 0)
+        order, self._bounds = group_members(np.append(2 * clusters, 2 * settled_labels[settled] + 1), 2 * k)
+        self._docs = np.append(docs, settled)[order]
+        self._positions = np.empty_like(order)
+        self._positions[order] = np.arange(len(order))
+        self._positions = self._positions[: len(docs)]
+        self._work = np.sum(
+            [group_work(rows, self._docs, self._bounds[::2]) for rows, _ in features.views], 0
+        )
+
+    def scores(self, responsibilities: Floats) -> Floats:
+        """Return the words' scores and the embeddings' scores, one above the other."""
+        features, background = self._features, self._background
+        weights = np.ones(len(self._docs), np.float32)
+        weights[self._positions] = responsibilities
+        scores = np.zeros((2, len(weights)), np.float32)
+        pairs = self._docs, self._bounds, weights
+        words = features.counts, background.inverse_probabilities, SMOOTHING, background.mu
+
+        def score_clusters(start: int, stop: int) -> None:
+            if features.word_share > 0:
+                score_words(*words, *pairs, start, stop, scores[0])
+            if features.vectors is not None and features.word_share < 1:
+                score_vectors(features.vectors, *pairs, start, stop, scores[1])
+
+        self._runner.over(self._work, score_clusters, max(BLOCK_ENTRIES // 2, features.counts.n_columns))
+        return scores.take(self._positions, axis=1)

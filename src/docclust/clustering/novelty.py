@@ -205,7 +205,7 @@ def _unrelated_parts(
     if len(docs) < 2 * _MIN_PART:
         return [docs]
     own = features.take(docs, runner)
-    halves = engine.find_k_clusters(own, 2, rng, runner)
+    halves = engine.find_k_clusters(own, 2, rng, runner, subdivide=True)
     if (sizes := cluster_sizes(halves, 2)).min() < _MIN_PART:
         return [docs]
     if (

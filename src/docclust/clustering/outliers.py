@@ -1,15 +1,15 @@
 """How well a document fits its cluster, and the rule that leaves out those that fit none."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from docclust._base.labels import cluster_sizes, group_members
-from docclust._base.matrix import dense_rows, non_empty, row_nnz, to_matrix, unit_rows, with_data
-from docclust._base.sums import row_sums
-from docclust._base.threads import Runner
+from docclust._base.matrix import dense_rows, non_empty, to_matrix, unit_rows
+from docclust._base.sums import group_work
+from docclust._base.threads import BLOCK_ENTRIES, Runner
 from docclust._base.types import Array, Floats, Labels
-from docclust._core.sparse.rows import Rows
+from docclust._core.kmeans.term_use import used_shares
 from docclust.clustering.classifiers import Classifier, MixtureClassifier
 from docclust.clustering.features import Features
 from docclust.clustering.tuning import TUNING
@@ -38,7 +38,6 @@ class OutlierRule:
 
     half_sum: float
     thresholds: Array
-    _cache: dict[str, Rows] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def fit(cls, classifier: "MixtureClassifier") -> "OutlierRule":
@@ -50,16 +49,13 @@ class OutlierRule:
         self, features: Features, labels: Labels, classifier: Classifier, idf: Array, runner: Runner
     ) -> Floats:
         """Return each document's fit to the cluster that its label names; 0 for -1."""
-        if not self._cache:
-            self._cache["uses"] = with_data(classifier.word_sums, self._saturated(classifier.word_sums.data))
-        idfs = with_data(features.counts, idf.astype(np.float32)[features.counts.indices])
-        used = paired_products(idfs, self._cache["uses"], labels, runner)
+        word_fits = self._word_fits(features, labels, classifier, idf, runner, leave_one_out=False)
         cosines = np.zeros(features.n_rows)
         if features.vectors is not None and classifier.vector_sums is not None:
             cosines = paired_products(
                 features.vectors, unit_rows(classifier.vector_sums, runner), labels, runner
             )
-        return _mixed(features, used / _total_idfs(features, idfs, idf), cosines)
+        return _mixed(features, word_fits, cosines)
 
     def calibrated(
         self, features: Features, labels: Labels, classifier: Classifier, idf: Array, runner: Runner
@@ -96,9 +92,6 @@ class OutlierRule:
     def take(self, clusters: Array) -> "OutlierRule":
         return replace(self, thresholds=self.thresholds[clusters])
 
-    def __getstate__(self) -> State:
-        return {**vars(self), "_cache": {}}
-
     def to_state(self) -> State:
         return {"half_sum": self.half_sum, "thresholds": self.thresholds}
 
@@ -108,29 +101,35 @@ class OutlierRule:
             saved["half_sum"].number(1e-30, 1e30), saved["thresholds"].array("float64", (n_clusters,), 0, 1)
         )
 
-    def _saturated(self, sums: Floats) -> Floats:
-        sums = np.maximum(sums, 0)
-        return sums / (sums + np.float32(self.half_sum))
+    def _word_fits(
+        self,
+        features: Features,
+        labels: Labels,
+        classifier: Classifier,
+        idf: Array,
+        runner: Runner,
+        leave_one_out: bool,
+    ) -> Floats:
+        counts, fits = features.counts, np.zeros(features.n_rows, np.float32)
+        unknown_idfs = features.n_unknown * float(idf.max(initial=0))
+        rule = idf.astype(np.float32), unknown_idfs, classifier.word_sums, self.half_sum, leave_one_out
+        members, bounds = group_members(labels, classifier.n_clusters)
+        runner.over(
+            group_work(counts, members, bounds),
+            lambda start, stop: used_shares(counts, *rule, members, bounds, start, stop, fits),
+            max(BLOCK_ENTRIES, counts.n_columns),
+        )
+        return fits
 
     def _held_out_fits(
         self, features: Features, labels: Labels, classifier: Classifier, idf: Array, runner: Runner
     ) -> Floats:
-        own = unit_rows(features.counts, runner)
-        idfs = with_data(own, idf.astype(np.float32)[own.indices])
-        used = np.zeros(features.n_rows)
-        if len(own.data):
-            # SciPy cannot index by an array that lies in the memory of an unpickled matrix.
-            sums = to_matrix(classifier.word_sums)[np.repeat(labels, row_nnz(own)), own.indices.copy()]
-            used = row_sums(own, idfs.data * self._saturated(sums - own.data))
+        word_fits = self._word_fits(features, labels, classifier, idf, runner, leave_one_out=True)
         cosines = np.zeros(features.n_rows)
         if features.vectors is not None and classifier.vector_sums is not None:
             others = dense_rows(to_matrix(classifier.vector_sums)[labels] - to_matrix(features.vectors))
             cosines = np.einsum("ij,ij->i", to_matrix(unit_rows(others, runner)), to_matrix(features.vectors))
-        return _mixed(features, used / _total_idfs(features, idfs, idf), cosines)
-
-
-def _total_idfs(features: Features, idfs: Rows, idf: Array) -> Array:
-    return np.maximum(row_sums(idfs, idfs.data) + features.n_unknown * idf.max(initial=0), 1e-30)
+        return _mixed(features, word_fits, cosines)
 
 
 def _mixed(features: Features, word_fits: Array, cosines: Array) -> Floats:

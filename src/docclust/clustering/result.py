@@ -938,13 +938,14 @@ def fit_clustering(
     seed: int,
     n_threads: int | None,
     report: Report = silent,
+    subdivide: bool = False,
 ) -> Clustering:
     """Weigh, cluster and name a corpus: all that `cluster` does after reading it."""
     check_cluster_count(n_clusters, corpus)
     weighting, features = Weighting.learn(corpus, options.word_weight, runner)
     copies = find_copies(corpus, runner)
     model, labels, choice = fit_model(
-        weighting, features, copies, n_clusters, options, rng, runner, report=report
+        weighting, features, copies, n_clusters, options, rng, runner, report=report, subdivide=subdivide
     )
 
     k = len(model.sizes)
@@ -977,4 +978,5 @@ def scatter_documents(
             seed=result._seed,
             n_threads=result._n_threads,
             report=report,
+            subdivide=True,
         )

@@ -53,7 +53,9 @@ def subclusters(result: "Clustering", label: int, n_parts: int, runner: Runner) 
     options = replace(result._options.without_limits(), outliers=False)
     weighting, features = Weighting.learn(members, options.word_weight, runner)
     copies, rng = find_copies(members, runner), as_generator(result._seed)
-    return members, fit_model(weighting, features, copies, n_parts, options, rng, runner).labels
+    return members, fit_model(
+        weighting, features, copies, n_parts, options, rng, runner, subdivide=True
+    ).labels
 
 
 def split(result: "Clustering", label: int, n_parts: int, runner: Runner) -> "Clustering":

@@ -29,6 +29,9 @@ _GROWTH = 1.8
 # A two-way split stops after this many passes, or once one moves at most _SPLIT_TOLERANCE of the rows.
 _SPLIT_PASSES = 5
 _SPLIT_TOLERANCE = 0.02
+# The nonzeros on which a two-way split is found: where it is final, and where later passes improve on it.
+_FINAL_SAMPLE_NNZ = 1 << 17
+_START_SAMPLE_NNZ = 1 << 14
 
 
 def split_capacity(n_clusters: int) -> int:
@@ -44,6 +47,7 @@ def split_groups(
     runner: Runner,
     euclidean: bool = False,
     weights: Floats | None = None,
+    sample_nnz: int = _FINAL_SAMPLE_NNZ,
 ) -> tuple[Array, Array, Array]:
     """Split each group in two. Return each member's side, and each group's objective and gain."""
     sides = np.frombuffer(bytearray(rng.bytes(len(members))), np.uint8)
@@ -62,6 +66,7 @@ def split_groups(
             euclidean,
             _SPLIT_PASSES,
             _SPLIT_TOLERANCE,
+            sample_nnz,
             table,
             start,
             stop,
@@ -71,7 +76,7 @@ def split_groups(
         )
         tables.append(table)
 
-    runner.over(group_work(rows, members, bounds), split, 1 << 16)
+    runner.over(group_work(rows, members, bounds), split, 1 << 14)
     return sides.view(bool), objectives[:, 0], objectives[:, 1] - objectives[:, 0]
 
 
@@ -80,7 +85,14 @@ def split_best(partition: Partition, n_splits: int, rng: "np.random.Generator", 
     sizes = partition.sizes
     members, bounds = group_members(partition.labels, len(sizes))
     sides, _, gains = split_groups(
-        partition.rows, members, bounds, rng, runner, partition.euclidean, partition.weights
+        partition.rows,
+        members,
+        bounds,
+        rng,
+        runner,
+        partition.euclidean,
+        partition.weights,
+        _START_SAMPLE_NNZ,
     )
     chosen = np.argsort(-gains, kind="stable")[: min(n_splits, np.count_nonzero(sizes > 1))]
     new_labels = np.arange(len(sizes), dtype=np.int32)

@@ -12,6 +12,7 @@ def bisect(
     euclidean: bool,
     max_passes: int,
     tolerance: float,
+    sample_nnz: int,
     table: NDArray[np.float32],
     start: int,
     stop: int,

@@ -14,9 +14,10 @@ cdef enum:
     N_INIT = 4
     LANES = 8
     ALL_RUNS = (1 << N_INIT) - 1
-    # A larger group is split on a sample of about this many nonzeros, and then the rest choose their sides.
-    SAMPLE_NNZ = 1 << 17
-    SAMPLE_ROWS = 1000
+    # To read a row costs as much as this many nonzeros.
+    ROW_COST = 8
+    # In sizing a sample, no row counts as more nonzeros than this, so that long rows still come in numbers.
+    MAX_ROW_COST = 80
 
 # The columns that the scratch table of `bisect` needs.
 N_HALVES = 2 * N_INIT
@@ -32,6 +33,7 @@ cdef struct Halves:
     bint euclidean
     int max_passes
     double tolerance
+    Py_ssize_t sample_nnz
     double whole_square  # of the sum of all the rows that have entered
     double whole_size  # their number, or their total weight
     double squares[LANES]
@@ -104,6 +106,14 @@ cdef inline const float* _scaled(const float* shares, float weight, float* buffe
     return buffer
 
 
+cdef inline float _weight(Halves* halves, Py_ssize_t doc) noexcept nogil:
+    return 1 if halves.weights == NULL else halves.weights[doc]
+
+
+cdef inline float _square(Halves* halves, Row row) noexcept nogil:
+    return <float>squared_norm(row) if halves.euclidean else 1
+
+
 cdef inline void _enter(Halves* halves, Rows rows, Py_ssize_t doc, uint8_t* sides,
                         bint choose) noexcept nogil:
     """Add the row on its `sides`; with `choose`, on the side of each run where it gains more."""
@@ -111,8 +121,7 @@ cdef inline void _enter(Halves* halves, Rows rows, Py_ssize_t doc, uint8_t* side
     cdef float gains[LANES]
     cdef float buffer[LANES]
     cdef Row row = row_of(rows, doc)
-    cdef float weight = 1 if halves.weights == NULL else halves.weights[doc]
-    cdef float row_square = <float>squared_norm(row) if halves.euclidean else 1
+    cdef float weight = _weight(halves, doc), row_square = _square(halves, row)
     cdef int run, chosen = 0
     score_row(row, halves.table, LANES, dots)
     halves.whole_square += weight * (2 * (<double>dots[0] + dots[1]) + weight * row_square)
@@ -131,8 +140,7 @@ cdef inline int _visit(Halves* halves, Rows rows, Py_ssize_t doc, uint8_t* sides
     cdef float gains[LANES]
     cdef float buffer[LANES]
     cdef Row row = row_of(rows, doc)
-    cdef float weight = 1 if halves.weights == NULL else halves.weights[doc]
-    cdef float row_square = <float>squared_norm(row) if halves.euclidean else 1
+    cdef float weight = _weight(halves, doc), row_square = _square(halves, row)
     cdef int run, gaining, before = sides[0] & ALL_RUNS, flips = 0, n_moves = 0
     score_row(row, halves.table, LANES, dots)
     cdef const float* shares = _scaled(halves.moves[before][<int>ALL_RUNS], weight, buffer)
@@ -157,7 +165,7 @@ cdef void _bisect(Rows rows, const int64_t* members, Py_ssize_t size, Halves* ha
         halves.squares[lane], halves.sizes[lane] = 0, 0
     for at in range(size):
         nnz += row_of(rows, members[at]).size
-    step = max(min(nnz // SAMPLE_NNZ, size // SAMPLE_ROWS), 1)
+    step = max(min(nnz + ROW_COST * size, MAX_ROW_COST * size) // halves.sample_nnz, 1)
     sides[step] = ~sides[0]  # no half starts empty
     for at in range((size - 1) // step + 1):
         prefetch_row(row_of(rows, members[min((at + 2) * step, size - 1)]))
@@ -195,10 +203,11 @@ cdef cpu.void_avx2 _bisect_avx2(Rows rows, const int64_t* members, Py_ssize_t si
 
 
 def bisect(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds, bint euclidean, int max_passes,
-           double tolerance, float[:, ::1] table, Py_ssize_t start, Py_ssize_t stop, uint8_t[::1] sides,
-           double[:, ::1] objectives_out, const float[::1] weights=None):
+           double tolerance, Py_ssize_t sample_nnz, float[:, ::1] table, Py_ssize_t start, Py_ssize_t stop,
+           uint8_t[::1] sides, double[:, ::1] objectives_out, const float[::1] weights=None):
     """Split groups [start, stop); group g is the rows members[bounds[g]:bounds[g + 1]].
 
+    A large group is split on a sample of about `sample_nnz` nonzeros, and then the rest choose their sides.
     `sides` runs beside `members`: random bits going in, 0 or 1 coming out. `objectives_out` gets the
     objective before and after the split; a group of fewer than two rows is skipped. `table` is terms by
     N_HALVES, and is left as it came: all zeros. `weights` has a positive number for each of `rows`.
@@ -210,7 +219,7 @@ def bisect(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds, bin
     halves.weights = NULL
     if weights is not None:
         halves.weights = &weights[0]
-    halves.max_passes, halves.tolerance = max_passes, tolerance
+    halves.max_passes, halves.tolerance, halves.sample_nnz = max_passes, tolerance, sample_nnz
     for bits in range(1 << N_INIT):
         for lane in range(LANES):
             halves.holds[bits][lane] = (bits >> lane // 2 & 1) == lane % 2

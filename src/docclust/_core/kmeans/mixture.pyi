@@ -6,14 +6,22 @@ from docclust._core.sparse.rows import Rows
 _Floats = NDArray[np.float32]
 _Positions = NDArray[np.int64]
 
-def top_candidates(scores: _Floats, candidates_out: NDArray[np.int32]) -> None: ...
+def select_candidates(
+    scores: _Floats,
+    log_priors: _Floats,
+    labels: NDArray[np.int32],
+    own_logits: _Floats,
+    max_gap: float,
+    candidates_out: NDArray[np.int32],
+    logits_out: _Floats,
+) -> None: ...
+def softmax_rows(logits: _Floats) -> _Floats: ...
 def score_words(
     counts: Rows,
-    ratios: _Floats,
-    masses: _Floats,
+    inverse_probabilities: _Floats,
     smoothing: float,
     mu: float,
-    pairs: _Positions,
+    docs: _Positions,
     bounds: _Positions,
     responsibilities: _Floats,
     start: int,
@@ -22,7 +30,7 @@ def score_words(
 ) -> None: ...
 def score_vectors(
     vectors: Rows,
-    pairs: _Positions,
+    docs: _Positions,
     bounds: _Positions,
     responsibilities: _Floats,
     start: int,

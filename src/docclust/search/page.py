@@ -26,7 +26,7 @@ from docclust._core.text.strings import Strings, pack, text_lengths
 from docclust.labeling.words import LAST_RESORT
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.cleaning import Cleaner
-from docclust.text.documents import Batch
+from docclust.text.documents import Batch, spread
 from docclust.text.languages import detect_languages
 from docclust.text.stop_words import function_words
 from docclust.text.tokens import Tokens
@@ -39,6 +39,8 @@ _IMPLIED_QUERY_FRACTION = 0.8
 _MIN_RESULTS_TO_IMPLY_QUERY = 10
 # On a page the commonest terms mark the main senses, so the IDF counts for far less than in a collection.
 _IDF_POWER = 0.5
+# The languages are found from this many results, enough to show one that a few in a hundred have.
+_LANGUAGE_SAMPLE = 200
 _STRIP_MARKUP = Cleaner()
 _QUERY_WORD = re.compile(r"[^\s-]+")
 
@@ -55,7 +57,8 @@ class Page(NamedTuple):
 
 def read_page(results: list[str], query: str, runner: Runner) -> Page:
     """Tokenize the results, and build their vectors. `query` may be empty."""
-    languages = detect_languages(Batch(results, text_lengths(results), False))
+    sample = [results[at] for at in spread(len(results), _LANGUAGE_SAMPLE).tolist()]
+    languages = detect_languages(Batch(sample, text_lengths(sample), False))
     # The query is scanned as one more text, after the results, so that it shares their term ids.
     texts = _STRIP_MARKUP(pack([*results, query]))
     reader = Reader(_analyzer(*languages), len(texts.data))

@@ -192,6 +192,13 @@ def test_function_words_stay_out_in_a_language_that_has_no_list():
     assert [one.name for one in describe(parcels + bills, [0] * 4 + [1] * 4)] == ["pakete", "singil"]
 
 
+def test_an_unlisted_language_shows_in_short_words_that_are_each_rare():
+    shortest = ["ko", "sa", "na", "pa", "ba", "ng"]
+    texts = [f"wala, {word}, pakete, dumating, kahapon, kulang, laman, kahon" for word in shortest]
+    others = [f"{word}, singil, bayad" for word in shortest]
+    assert "wala" not in words(about(texts, others, clean=False))
+
+
 FOREIGN = {
     "Hund": ["Der Hund ist nicht in dem Haus", "Der Hund war mit der Katze", "Die Katze und der Hund"],
     "perro": ["El perro y los gatos de la casa", "El perro con una pelota", "Un perro para los niños"],

@@ -11,7 +11,7 @@ from docclust._core.labeling.phrases import PhraseIndex
 from docclust._core.labeling.ranking import N_TRACKED, Ranking, TermUses
 from docclust._core.sparse.rows import Rows
 from docclust._core.text.strings import Strings
-from docclust.labeling.function_words import foreign_function_words, unlisted_function_words
+from docclust.labeling.function_words import foreign_function_words, has_unlisted_language, short_words
 from docclust.labeling.groups import Groups
 from docclust.labeling.passages import Passages, no_passages
 from docclust.labeling.terms import TermTable
@@ -76,6 +76,8 @@ class Candidates:
             self.forms, self.fitness = spelt, np.array(list(map(word_factor, spelt)), np.float64)
         else:
             self._read_terms(spelt, uses, passages)
+            if has_unlisted_language(passages, spellings):
+                self.fitness[short_words(table, self.forms)] *= LAST_RESORT
         self.weights *= self.fitness
         if factors is not None:
             self.weights *= factors[table.terms]
@@ -106,8 +108,6 @@ class Candidates:
         aside_shares = np.where((uses.frequencies == 0) & (n_expected >= _MIN_EXPECTED), 1, uses.aside_shares)
         self.fitness *= np.maximum((1 - aside_shares) ** 2, _ASIDE_FACTOR)
         self.fitness[foreign_function_words(table, spelt)] = 0
-        if len(unlisted := unlisted_function_words(table, self.forms, self.fitness, passages)):
-            self.fitness[unlisted] *= LAST_RESORT
         # A document with "not working" counts for "working" too, but should not be named by it.
         for negation, negated in _negations(table, spelt):
             if self.fitness[negation]:

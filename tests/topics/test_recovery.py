@@ -69,6 +69,17 @@ def test_learned_priors_do_not_wash_out_the_topics_of_a_little_text(kind):
     assert metrics.accuracy(themes, kind(3).fit_transform(X).argmax(axis=1)) > 0.6
 
 
+@pytest.mark.parametrize("kind", [LDA, CTM])
+@pytest.mark.parametrize(("n_themes", "n_each", "n_own_words"), [(2, 1, 1), (2, 2, 1), (3, 2, 1), (2, 3, 4)])
+def test_a_handful_of_short_texts_get_distinct_topics(kind, n_themes, n_each, n_own_words):
+    themes = np.arange(n_themes * n_each) % n_themes
+    X = np.hstack([np.eye(n_themes)[themes], np.eye(len(themes)).repeat(n_own_words, axis=1)])
+    for seed in range(3):
+        proportions = kind(n_themes, random_state=seed).fit_transform(X)
+        assert metrics.accuracy(themes, proportions.argmax(axis=1)) == 1
+        assert proportions.max(axis=1).min() > 1.3 / n_themes
+
+
 def test_learned_priors_never_outweigh_the_words():
     X = np.array([[1, 1, 0, 0, 0, 0], [1, 0, 1, 0, 0, 0], [0, 0, 0, 1, 1, 0], [0, 0, 0, 1, 0, 1]])
     model = LDA(2).fit(X)

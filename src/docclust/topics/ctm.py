@@ -11,7 +11,7 @@ from docclust._base.types import Seed
 from docclust._core.sparse.rows import Rows
 from docclust.persistence import Field, State
 from docclust.topics.admixture import Admixture
-from docclust.topics.cvb0 import fit_cvb0
+from docclust.topics.cvb0 import fit_lda
 from docclust.topics.factors import Factor, topic_distributions
 from docclust.topics.initialization import initialize
 from docclust.topics.logistic_normal import LogisticNormal, identified_covariance
@@ -107,7 +107,7 @@ class CTM(Admixture):
         tol = check_number("tol", self.tol, 0)
         with reporting(self.progress) as report:
             docs, terms, priors = initialize(rows, k, rng, runner, report, INIT_ITER)
-            fit_cvb0(docs, terms, priors, INIT_ITER, LDA_TOL, rng, report)
+            fit_lda(docs, terms, priors, INIT_ITER, LDA_TOL, rng, report)
             pseudo_counts = priors.term_pseudo_counts()
             model = LogisticNormal.from_counts(docs)
             for iteration in range(1, max_iter + 1):

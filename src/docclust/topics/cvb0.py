@@ -12,7 +12,7 @@ import numpy as np
 from docclust._base.padded import PaddedMatrix
 from docclust._base.progress import Report
 from docclust._base.types import Array, Floats
-from docclust.topics.factors import Factor, constant_pseudo_counts
+from docclust.topics.factors import EPSILON, Factor, constant_pseudo_counts
 
 MOMENTUM = 0.9
 # The likelihood is evaluated, and the priors are learned, once in this many iterations.
@@ -29,6 +29,10 @@ TERM_PRIOR_CAP = 0.5
 PRIOR_SAMPLE_SIZE = 2000
 # Stands in for a count of 0, which would give 0 / 0.
 MIN_COUNT = 1e-20
+# Topics count as the same if their Bhattacharyya coefficient is above this, over terms and over documents.
+MAX_OVERLAP = 0.9
+# The relative size of the noise that then sets them apart, and the iterations of EM that follow.
+PERTURBATION, EM_ITER = 1e-4, 50
 
 
 @dataclass
@@ -48,6 +52,43 @@ class Priors:
         if past_counts is None:
             return constant_pseudo_counts(self.term, len(self.doc))
         return PaddedMatrix.from_array(past_counts + np.float32(self.term))
+
+
+def fit_lda(
+    docs: Factor,
+    terms: Factor,
+    priors: Priors,
+    max_iter: int,
+    tol: float,
+    rng: "np.random.Generator",
+    report: Report,
+) -> int:
+    """Fit as `fit_cvb0` does, but never end with topics that are all the same.
+
+    CVB0 judges each word by the others. On a handful of short texts that leaves so little evidence that it
+    averages over all the ways to divide them, and every topic becomes the unigram model. The fit then takes
+    the maximum-likelihood topics, which commit to one way, and keeps the priors that it started with.
+    """
+    initial_priors = priors.doc, priors.term
+    n_iter = fit_cvb0(docs, terms, priors, max_iter, tol, rng, report)
+    are_alike = all(factor.bhattacharyya_coefficients().min() > MAX_OVERLAP for factor in (terms, docs))
+    if are_alike and terms.n_topics > 1:
+        priors.doc, priors.term = initial_priors
+        _break_symmetry(docs, terms, rng, report)
+    return n_iter
+
+
+def _break_symmetry(docs: Factor, terms: Factor, rng: "np.random.Generator", report: Report) -> None:
+    """Run EM without smoothing, from a small perturbation of the factors. The broadest themes grow first."""
+    epsilon = constant_pseudo_counts(EPSILON, docs.n_topics)
+    docs.counts.values *= 1 + PERTURBATION * rng.random(docs.counts.values.shape, np.float32)
+    docs.reset_weights(epsilon)
+    terms.reset_weights(epsilon)
+    for iteration in range(1, EM_ITER + 1):
+        scale = terms.normalizers()
+        docs.em_update(terms.weights, scale, epsilon)
+        terms.em_update(docs.weights, scale, epsilon)
+        report("likelihood", iteration, None)
 
 
 def fit_cvb0(

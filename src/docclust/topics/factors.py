@@ -12,6 +12,11 @@ from docclust._base.types import Array, Floats
 from docclust._core.sparse.rows import Rows
 from docclust._core.topics import admixture
 
+# EM adds this to every count: too little to matter, but a count that reached 0 could never grow again.
+EPSILON = 1e-9
+# The rows of a factor whose square roots are held at once.
+CHUNK_ROWS = 4096
+
 
 class Factor:
     """Documents by topics if `rows` is the count matrix, or terms by topics if it is the transpose.
@@ -55,6 +60,15 @@ class Factor:
     def normalizers(self) -> Floats:
         """Return the factors that make each column of `weights` sum to 1."""
         return (1 / self.totals).astype(np.float32)
+
+    def bhattacharyya_coefficients(self) -> Array:
+        """Return the overlap, from 0 to 1, of each pair of topics as distributions over the rows."""
+        products = np.zeros((self.n_topics, self.n_topics))
+        for start in range(0, self.rows.n_rows, CHUNK_ROWS):
+            roots = np.sqrt(self.counts.values[start : start + CHUNK_ROWS])
+            products += roots.T @ roots
+        norms = np.sqrt(products.diagonal()) + 1e-30
+        return np.minimum(products / np.outer(norms, norms), 1)
 
     def em_update(
         self,

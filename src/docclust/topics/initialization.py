@@ -28,8 +28,6 @@ TOPICS_MULTIPLE = 8
 MAX_DOC_PRIOR, MAX_TERM_PRIOR = 0.5, 0.1
 # The sum of the initial topic-word prior, as a fraction of the words in a mean topic.
 TERM_PRIOR_FRACTION = 0.05
-# The rows of a factor whose square roots are held at once.
-CHUNK_ROWS = 4096
 # The peak memory of merging, for each ordered pair of topics.
 BYTES_PER_PAIR = 40
 
@@ -90,8 +88,8 @@ def _merge_costs(docs: Factor, terms: Factor) -> Array:
     """
     sizes = np.maximum(terms.counts.column_sums(), 1e-30)
     information = sizes[:, None] * np.log1p(sizes / sizes[:, None])
-    doc_distances = 1 - _bhattacharyya_coefficients(docs)
-    term_distances = 1 - _bhattacharyya_coefficients(terms)
+    doc_distances = 1 - docs.bhattacharyya_coefficients()
+    term_distances = 1 - terms.bhattacharyya_coefficients()
     return (information + information.T) * doc_distances * term_distances
 
 
@@ -101,13 +99,3 @@ def _complete_linkage(costs: Array, n_clusters: int) -> Array:
     labels = Tree(linkage(condensed, "complete", precomputed=True, n_threads=1)).cut(n_clusters)
     first_topics = np.unique(labels, return_index=True)[1]
     return select_clusters(labels, np.argsort(first_topics), n_clusters)
-
-
-def _bhattacharyya_coefficients(factor: Factor) -> Array:
-    """Return the overlap, from 0 to 1, of each pair of topics as distributions over the factor's rows."""
-    products = np.zeros((factor.n_topics, factor.n_topics))
-    for start in range(0, factor.rows.n_rows, CHUNK_ROWS):
-        roots = np.sqrt(factor.counts.values[start : start + CHUNK_ROWS])
-        products += roots.T @ roots
-    norms = np.sqrt(products.diagonal()) + 1e-30
-    return np.minimum(products / np.outer(norms, norms), 1)

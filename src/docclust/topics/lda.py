@@ -15,7 +15,15 @@ from docclust._base.validation import as_terms
 from docclust._core.sparse.rows import Rows
 from docclust.persistence import Field, State
 from docclust.topics.admixture import Admixture
-from docclust.topics.cvb0 import MAX_PRIOR, MIN_PRIOR, Priors, fit_cvb0, learn_term_prior, sample_rows
+from docclust.topics.cvb0 import (
+    MAX_PRIOR,
+    MIN_PRIOR,
+    Priors,
+    fit_cvb0,
+    fit_lda,
+    learn_term_prior,
+    sample_rows,
+)
 from docclust.topics.factors import Factor, topic_distributions
 from docclust.topics.initialization import initialize
 from docclust.topics.model import Terms, check_n_components, sort_topics
@@ -150,7 +158,7 @@ class LDA(Admixture):
                 priors.doc, priors.learn_doc = np.full(k, doc_prior), False
             if term_prior is not None:
                 priors.term, priors.learn_term = term_prior, False
-            self.n_iter_ = fit_cvb0(docs, terms, priors, max_iter, tol, rng, report)
+            self.n_iter_ = fit_lda(docs, terms, priors, max_iter, tol, rng, report)
         self.n_words_ = self.n_words_kept_ = float(docs.lengths.sum())
         order, self.shares_ = sort_topics(terms.counts.column_sums())
         terms.reset_weights(priors.term_pseudo_counts())

@@ -12,13 +12,11 @@ from docclust._base.types import Array, Floats, Seed
 from docclust._core.sparse.rows import Rows
 from docclust.persistence import Field, State
 from docclust.topics.admixture import Admixture
-from docclust.topics.factors import Factor, constant_pseudo_counts, topic_distributions
+from docclust.topics.factors import EPSILON, Factor, constant_pseudo_counts, topic_distributions
 from docclust.topics.initialization import initialize
 from docclust.topics.model import check_n_components, sort_topics
 
 MOMENTUM = 0.9
-# Added to every count: too little to matter, but a count that reached 0 could never grow again.
-EPSILON = 1e-9
 # The gain is averaged over this many iterations, since momentum makes single ones uneven.
 WINDOW = 4
 

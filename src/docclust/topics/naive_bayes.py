@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 
 from docclust._base.estimator import sklearn_exception
-from docclust._base.matrix import squared_norms, to_matrix, with_data
+from docclust._base.matrix import row_range, squared_norms, to_matrix, with_data
 from docclust._base.memory import require_memory
 from docclust._base.padded import PaddedMatrix, dense_cluster_sums
 from docclust._base.parameters import check_choice, check_flag, check_number
@@ -148,8 +148,14 @@ class NaiveBayes(TableEstimator):
             Values of `classes_`. The first class wins a tie.
         """
         with Runner(self.n_threads) as runner:
-            rows = self._sublinear_tf(self._validate_counts(X, runner))
-            labels, _ = self._scorer().best(rows, runner)
+            rows, scorer = self._validate_counts(X, runner), self._scorer()
+            labels = np.empty(rows.n_rows, np.intp)
+
+            # The logarithms of one block are scored while they are in cache.
+            def predict_block(start: int, stop: int) -> None:
+                labels[start:stop], _ = scorer.best(self._sublinear_tf(row_range(rows, start, stop)), runner)
+
+            runner.over(rows.indptr, predict_block)
         return self.classes_[labels]
 
     def predict_proba(self, X: Matrix) -> Floats:
@@ -209,13 +215,13 @@ class NaiveBayes(TableEstimator):
             return self
         weights = as_sample_weight(sample_weight, rows.n_rows)
         batch_classes, labels = _unique_classes(_as_targets(y, rows.n_rows))
-        all_classes = [batch_classes]
+        classes = batch_classes
         if not reset:
-            all_classes.append(self.classes_)
+            classes = _union(classes, self.classes_)
         if declared_classes is not None:
-            all_classes.append(_as_targets(list(declared_classes)))
-        classes = _union(all_classes)
-        labels = np.searchsorted(classes, batch_classes)[labels]
+            classes = _union(classes, _as_targets(list(declared_classes)))
+        if len(classes) > len(batch_classes):
+            labels = np.searchsorted(classes, batch_classes)[labels]
 
         feature_count = self._class_sums(self._sublinear_tf(rows), labels, len(classes), weights)
         class_count = np.bincount(labels, weights, len(classes))
@@ -358,7 +364,7 @@ def _unique_classes(labels: Array) -> tuple[Array, Array]:
     return classes, inverse
 
 
-def _union(parts: list[Array]) -> Array:
-    if len({part.dtype.kind == "U" for part in parts}) > 1:
-        parts = [part.astype(object) for part in parts]
-    return _unique_classes(np.concatenate(parts))[0]
+def _union(first: Array, second: Array) -> Array:
+    # NumPy would turn numbers beside strings into strings.
+    is_mixed = (first.dtype.kind == "U") != (second.dtype.kind == "U")
+    return _unique_classes(np.concatenate([first, second], dtype=object if is_mixed else None))[0]

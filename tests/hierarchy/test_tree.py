@@ -7,6 +7,7 @@ import scipy.cluster.hierarchy
 from matplotlib.figure import Figure
 
 from docclust.hierarchy import Tree, linkage
+from docclust.hierarchy.cluster_linkage import document_linkage
 from docclust.hierarchy.merges import METHODS
 from tests.data import same_partition
 from tests.reference.linkage import members_of
@@ -143,3 +144,12 @@ def test_bad_namers_are_refused():
         Tree(PAIRS, lambda groups: ["cat"]).names([4, 5])
     with pytest.raises(TypeError, match="in order"):
         Tree(PAIRS).named(np.eye(4), set("abcd"))
+
+
+def test_merges_of_clusters_become_a_tree_of_documents_even_if_some_clusters_are_empty():
+    labels = np.array([3, 1, -1, 3, 2, 1, 3])
+    matrix = document_linkage(labels, np.array([[0, 1], [3, 4], [0, 2], [0, 3]]), np.array([0, 0, 6, 12]))
+    tree = Tree(matrix, unassigned=labels < 0)
+    assert scipy.cluster.hierarchy.is_valid_linkage(matrix)
+    assert tree.cut(height=0).tolist() == [0, 1, -1, 0, 2, 1, 0]
+    assert tree.cut(height=1).tolist() == [0, 1, -1, 0, 1, 1, 0]

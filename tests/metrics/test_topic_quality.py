@@ -88,3 +88,10 @@ def test_topics_may_be_sparse(score):
 def test_bad_topics_are_refused(topics, message):
     with pytest.raises(ValueError, match=message):
         perplexity(topics, [[5, 5]])
+
+
+def test_too_little_to_score():
+    with pytest.raises(ValueError, match="too few words"):
+        perplexity([[1, 1]], [[0, 0]])
+    with pytest.raises(ValueError, match="only one term"):
+        coherence([[1]], [[2], [1]])

@@ -20,12 +20,15 @@ def document_linkage(labels: Array, pairs: Array, losses: Array) -> Array:
 
     # Each cluster is a chain: every member but the first merges with the node that holds those before it.
     ranks = np.arange(n_leaves) - np.repeat(bounds[:-1], sizes)
-    nodes = np.where(ranks > 0, n_leaves - 1 + np.cumsum(ranks > 0), members)
     later = np.flatnonzero(ranks)
+    nodes = members.copy()
+    nodes[later] = n_leaves + np.arange(len(later))
     chains = np.column_stack([nodes[later - 1], members[later], np.zeros(len(later)), ranks[later] + 1])
 
-    roots = np.append(nodes, 0)[bounds[1:] - 1].tolist()
-    counts = sizes.tolist()
+    # The root of a chain is the node of its last member. An empty cluster has none.
+    last_nodes = np.zeros(len(sizes), np.int64)
+    last_nodes[sizes > 0] = nodes[bounds[1:][sizes > 0] - 1]
+    roots, counts = last_nodes.tolist(), sizes.tolist()
     heights = np.cumsum(np.maximum(losses, 0)) / max(n_leaves, 1)
     merges: list[tuple[int, int, float, int]] = []
     for (kept, absorbed), height in zip(pairs.tolist(), heights.tolist(), strict=True):

@@ -56,7 +56,8 @@ class CondensedMatrix:
     def over_rows(self, task: Callable[[int, int], Result]) -> list[Result]:
         """Run `task(start, stop)` on ranges of rows, so long that each can afford to return n values."""
         n = len(self.row_starts)
-        return self.runner.over(offsets_of(np.arange(n)[::-1]), task, max(1 << 20, 256 * n))
+        row_lengths = np.arange(n)[::-1]
+        return self.runner.over(offsets_of(row_lengths), task, max(1 << 20, 256 * n))
 
     def find_pairs(self) -> tuple[Positions, Floats, float]:
         pairs = reciprocal_pairs(self.data, self.row_starts, self._maxima)
@@ -74,8 +75,7 @@ class CondensedMatrix:
     def _search(self, components: Labels, _queries: Array, similarities: Floats, nearest: Labels) -> None:
         """The search of `boruvka`. One pass over the matrix serves all vertices, so all are searched."""
         similarities[:] = -np.inf
-        for found, others in self.over_rows(
-            partial(search_condensed, self.data, self.row_starts, components)
-        ):
+        search_rows = partial(search_condensed, self.data, self.row_starts, components)
+        for found, others in self.over_rows(search_rows):
             np.copyto(nearest, others, where=found > similarities)
             np.maximum(similarities, found, out=similarities)

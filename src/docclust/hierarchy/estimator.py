@@ -98,12 +98,14 @@ class AgglomerativeClustering(Clusterer, PersistentEstimator):
             check_number("max_matrix_bytes", self.max_matrix_bytes, 0)
         with self._refitting(), Runner(self.n_threads) as runner:
             rows = unit_rows(as_rows(X, runner), runner)
-            empty = np.ones(rows.n_rows, bool)
-            empty[non_empty(rows)] = False
-            cut = self._checked_cut(int((~empty).sum()))
+            docs = non_empty(rows)
+            n_clusters, height = self._checked_cut(len(docs))
             namer = None if terms is None else TermNamer.of(rows, terms)
-            self.tree_ = Tree(merge_rows(rows, self.linkage, runner, self.max_matrix_bytes), namer, empty)
-            self.labels_ = self.tree_.cut(*cut)
+            is_empty = np.ones(rows.n_rows, bool)
+            is_empty[docs] = False
+            linkage_matrix = merge_rows(rows, self.linkage, runner, self.max_matrix_bytes)
+            self.tree_ = Tree(linkage_matrix, namer, is_empty)
+            self.labels_ = self.tree_.cut(n_clusters, height)
             self.n_clusters_ = int(self.labels_.max()) + 1
             sums = cluster_sums(rows, self.labels_, self.n_clusters_, runner)
             self.cluster_centers_ = to_matrix(unit_rows(sums, runner))

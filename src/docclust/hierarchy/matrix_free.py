@@ -23,6 +23,8 @@ from docclust.similarity.products import Products
 
 # The cost of indexing one mean, in searches.
 INDEX_COST = 1 / 16
+# The rows of the pair matrix that are cached, however little memory is allowed.
+MIN_CACHED_ROWS = 8
 
 
 class ClusterMeans:
@@ -56,7 +58,8 @@ class ClusterMeans:
             return
         self._refresh_nearest()
         # The cache may use the memory that the condensed matrix will take afterwards.
-        source = _RowCache(self.products, merges.sizes, capacity=max(8, n_left**2 // (2 * merges.n_clusters)))
+        capacity = max(n_left**2 // (2 * merges.n_clusters), MIN_CACHED_ROWS)
+        source = _RowCache(self.products, merges.sizes, capacity)
         merger = MatrixFreeMerger(
             merges.method_id,
             merges.sizes,
@@ -71,11 +74,12 @@ class ClusterMeans:
     def condensed_matrix(self) -> CondensedMatrix:
         """Return the pair matrix, as the merges so far would have left it."""
         advice = 'linkage(X, "ward"), like every method but "complete", needs none.'
-        matrix, n = CondensedMatrix(self.merges, self.runner, advice), self.merges.n_clusters
+        matrix = CondensedMatrix(self.merges, self.runner, advice)
+        n = self.merges.n_clusters
         self.products.fill(np.arange(1, n + 1), matrix.row_starts, matrix.data)
         # Between single documents, Ward's similarity is the cosine already.
         if self.merges.method == "ward" and n < self.rows.n_rows:
-            norms, inverse_sizes = self_products(self.products.targets), np.reciprocal(self.merges.sizes)
+            norms, inverse_sizes = self._ward_terms()
 
             def convert(start: int, stop: int) -> None:
                 ids = np.arange(start, stop)
@@ -87,14 +91,15 @@ class ClusterMeans:
     def search(self, components: Labels, queries: Positions, similarities: Floats, nearest: Labels) -> None:
         """For each of `queries`, write the nearest cluster in another component, and their similarity."""
         similarities[queries] = -np.inf
-        norms, inverse_sizes = self_products(self.products.targets), np.reciprocal(self.merges.sizes)
+        norms, inverse_sizes = self._ward_terms()
 
         def search_block(block: slice) -> None:
             ids = queries[block]
             for first, tile in self.products.tiles(ids):
                 if self.merges.method == "ward":
                     height, width = tile.shape
-                    firsts, row_starts = np.full(height, first), np.arange(height) * width - first
+                    firsts = np.full(height, first)
+                    row_starts = np.arange(height) * width - first
                     to_ward(norms, inverse_sizes, ids, firsts, first + width, row_starts, tile.reshape(-1))
                 search_tile(tile, ids, first, components, similarities, nearest)
 
@@ -104,7 +109,8 @@ class ClusterMeans:
         ids = np.arange(self.merges.n_clusters)
         cost = len(self._stale) + INDEX_COST * len(ids)
         self._refresh_nearest()
-        lower = np.flatnonzero((self._nearest[self._nearest] == ids) & (ids < self._nearest))
+        is_reciprocal = self._nearest[self._nearest] == ids
+        lower = np.flatnonzero(is_reciprocal & (ids < self._nearest))
         return np.column_stack([lower, self._nearest[lower]]), self._similarities[lower], cost
 
     def merge_pairs(self, pairs: Positions, similarities: Floats) -> None:
@@ -115,6 +121,10 @@ class ClusterMeans:
         self._nearest = new_ids[self._nearest[kept]].astype(np.int32)
         self._similarities = self._similarities[kept]
         self._relabel(new_ids)
+
+    def _ward_terms(self) -> tuple[Floats, Floats]:
+        """Return what `to_ward` needs of each cluster: the squared norm of its mean, and 1 over its size."""
+        return self_products(self.products.targets), np.reciprocal(self.merges.sizes)
 
     def _refresh_nearest(self) -> None:
         components = np.arange(self.merges.n_clusters, dtype=np.int32)
@@ -159,7 +169,8 @@ class _RowCache:
 
     def _part_products(self, cluster: int) -> Floats:
         if cluster not in self.cache:
-            members, runner = np.flatnonzero(self.parents == cluster), self.parts.runner
+            runner = self.parts.runner
+            members = np.flatnonzero(self.parents == cluster)
             mean = take_rows(self.parts.targets, members, runner)
             if len(members) > 1:
                 sums = scaled_rows(mean, self.part_sizes[members])

@@ -29,7 +29,7 @@ class TermNamer:
 
     @classmethod
     def of(cls, rows: Rows, terms: Any) -> Self:
-        """From unit rows, and a name for each of their columns."""
+        """Make a namer from rows of length 1 and a name for each of their columns."""
         return cls(scipy.sparse.csr_array(to_matrix(rows), copy=True), as_terms(terms, rows.n_columns))
 
     def __call__(self, groups: list[Positions]) -> list[str]:
@@ -38,7 +38,7 @@ class TermNamer:
             return name_groups(Corpus(as_rows(self.weights, runner), featurizer), Groups.of(groups), runner)
 
     def matches(self, unassigned: Array) -> bool:
-        """Whether these can be the leaves of the tree."""
+        """Return whether this namer is for the documents of a tree that has this mask."""
         return self.weights.shape[0] == len(unassigned)
 
     def to_state(self) -> State:
@@ -72,7 +72,7 @@ class CorpusNamer:
         return [names[group] for group in range(len(groups))]
 
     def matches(self, unassigned: Array) -> bool:
-        """Whether these can be the leaves of the tree."""
+        """Return whether this namer is for the documents of a tree that has this mask."""
         return np.array_equal(unassigned, self.labels < 0)
 
     def to_state(self) -> State:

@@ -336,7 +336,7 @@ class Tree:
         return list(levels.values())
 
     def _top(self, n_clusters: int) -> list[Branch]:
-        """The tips of a cut and the merges above them, children first."""
+        """Return the clusters of a cut, which are its tips, and the merges above them, children first."""
         undone = self._last_forks(check_int("n_clusters", n_clusters, 1))
         tips, _ = self._undo(undone)
         tips = tips[np.argsort(self._firsts[tips])]

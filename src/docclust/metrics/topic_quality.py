@@ -117,7 +117,9 @@ def coherence(
         size = tops.shape[1]
         require_memory(_BYTES_PER_PAIR * size**2, f"Pairing {size:,} terms of a topic", "Lower n_terms.")
         used = np.unique(tops)
-        presence = to_matrix(take_columns(rows, used, runner)).sign().T.tocsr().astype(np.float64)
+        counts = to_matrix(take_columns(rows, used, runner))
+    # A row for each of the used terms, with a 1 for each document that holds it.
+    presence = counts.sign().T.tocsr().astype(np.float64)
     first, second = np.triu_indices(size, 1)
     scores = np.empty(len(tops))
     for topic, top in enumerate(np.searchsorted(used, tops)):
@@ -131,7 +133,7 @@ def coherence(
 
 
 def top_columns(weights: Array, n: int) -> Positions:
-    """The columns of the `n` largest weights of each row, largest first; the lowest column wins a tie."""
+    """Return the columns of each row's `n` largest weights, largest first. The lowest column wins a tie."""
     n = min(n, weights.shape[1])
     tops = np.empty((len(weights), n), np.int64)
     for top, row in zip(tops, weights, strict=True):

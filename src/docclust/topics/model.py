@@ -223,9 +223,8 @@ class Decomposition(TableEstimator):
         self.components_ = saved["components"].array("float32", (None, self.n_features_in_))
         saved.require(len(self.components_), "has no component")
         self.shares_ = saved["shares"].array("float64", (len(self.components_),), low=0)
-        self.terms_ = (
-            saved["terms"].strings(self.n_features_in_).tolist() if saved.optional("terms") else None
-        )
+        terms = saved.optional("terms")
+        self.terms_ = None if terms is None else terms.strings(self.n_features_in_).tolist()
 
 
 class TopicModel(Decomposition):

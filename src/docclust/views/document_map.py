@@ -92,4 +92,5 @@ def _densest(points: Array) -> Array:
     """Return the point whose nearest quarter of the points is closest. A cluster may lie in several parts."""
     points = points[:: 1 + len(points) // _N_CANDIDATES]
     distances = np.sort(np.linalg.norm(points[:, None] - points, axis=2), axis=1)
-    return points[distances[:, : 1 + len(points) // 4].sum(axis=1).argmin()]
+    to_nearest_quarter = distances[:, : 1 + len(points) // 4].sum(axis=1)
+    return points[to_nearest_quarter.argmin()]

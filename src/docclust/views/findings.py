@@ -22,7 +22,8 @@ def by_value(cards: Sequence[Card], column: str) -> dict[str, list[tuple[Card, L
     found = defaultdict(list)
     for card, lift in sorted(pairs, key=lambda pair: -pair[1].score):
         found[lift.value].append((card, lift))
-    return {value: found[value][:_CLUSTERS_PER_VALUE] for value in sorted(list(found)[:_MAX_VALUES])}
+    most_certain = list(found)[:_MAX_VALUES]
+    return {value: found[value][:_CLUSTERS_PER_VALUE] for value in sorted(most_certain)}
 
 
 def lifts_in(card: Card, column: str) -> list[Lift]:

@@ -1,5 +1,6 @@
 """A clustering as a table for the terminal."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -80,7 +81,7 @@ def format_overview(summary: Summary, most: int | None = MAX_ROWS) -> str:
 
 def sparkline(trend: Trend) -> str:
     """Return the shares as bars from 0 to the highest. Periods are pooled to fit the width."""
-    starts = np.arange(0, len(trend.counts), -(-len(trend.counts) // _SPARKLINE_WIDTH))
+    starts = np.arange(0, len(trend.counts), math.ceil(len(trend.counts) / _SPARKLINE_WIDTH))
     shares = np.add.reduceat(trend.counts, starts) / np.add.reduceat(trend.totals, starts)
     levels = np.rint(shares / (shares.max() or 1) * (len(_LEVELS) - 1)).astype(int)
     return "".join(_LEVELS[level] for level in levels)

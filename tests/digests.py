@@ -45,6 +45,12 @@ def assignments(rows):
     return [docclust.assign(rows(), centers[:width]) for width in WIDTHS]
 
 
+def wide_assignments():
+    """Centres with so many terms that the rare ones are kept as posting lists."""
+    rows = scipy.sparse.csr_array((counts().data, counts().indices, counts().indptr), shape=(600, 20_000))
+    return docclust.assign(rows, rows[:130])
+
+
 def clusterings(n_clusters, with_vectors=False):
     vectors = embeddings(len(texts())) if with_vectors else None
     return [
@@ -68,6 +74,7 @@ JOBS = {
     "duplicates": lambda: docclust.find_duplicates(texts(), 0.5),
     "sparse assignments": partial(assignments, counts),
     "dense assignments": partial(assignments, embeddings),
+    "assignments by posting lists": wide_assignments,
     "cosines": lambda: docclust.cosine_similarity(counts()),
     "neighbours": lambda: docclust.nearest_neighbors(counts()),
     "linkages": lambda: [docclust.linkage(counts(), method) for method in ("single", "average", "ward")],

@@ -13,6 +13,7 @@ from docclust._base.validation import as_rows
 from docclust._core.kmeans.bisection import bisect
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.center_table import Table
+from docclust._core.sparse.rows import magnitude
 from docclust._core.sparse.sums import add_to_lanes
 from docclust.hierarchy.greedy import greedy_merges
 from docclust.kmeans.hartigan import hartigan, new_partition, relabel
@@ -61,7 +62,7 @@ def loaded(X, labels, k, make_table, euclidean):
 @pytest.mark.parametrize("k", [1, 8, 9, 33, 70, 130])
 @pytest.mark.parametrize("norm", [0, 1, 2])
 def test_scores_and_best(make_table, k, norm):
-    # Rows of over 256 entries are gathered in several goes.
+    # Rows of over 256 entries are queued in several pieces.
     X = 3 * np.vstack([random_rows(8, 600, density=0.02), random_rows(3, 600, density=0.95), np.zeros(600)])
     centers = random_rows(k, 600, seed=1, density=0.7, signed=True)
     scales, biases = np.linspace(1, 2, k), np.linspace(0.01, 0, k)
@@ -74,6 +75,28 @@ def test_scores_and_best(make_table, k, norm):
         labels, scores = scorer.best(rows, RUNNER)
         assert labels.tolist() == [*expected[:-1].argmax(axis=1), -1]
         np.testing.assert_allclose(scores, [*expected[:-1].max(axis=1), 0], atol=1e-5)
+
+
+@pytest.mark.parametrize("k", [40, 130])
+def test_a_sparse_row_scores_the_same_whatever_is_queued_with_it(make_table, k):
+    # Some rows overflow the queue together, and some by themselves.
+    densities = [0.001, 0.2, 0.3, 0, 0.95, 0.01, 0.4, 0.4, 0.4, 1, 0.001]
+    X = np.vstack([random_rows(1, 20_000, seed, density) for seed, density in enumerate(densities)])
+    X[3] = 0
+    centers = random_rows(k, 20_000, seed=99, density=0.1, signed=True)
+    table = make_table(sparse_rows(centers), k)
+    table.fill(sparse_rows(centers), 0, k)
+    scorer, rows = Scorer.of_table(table, 1, np.zeros(k), "none"), sparse_rows(X)
+    scores = scorer.score_block(rows, 0, len(X))[0]
+    np.testing.assert_allclose(scores, X @ centers.T, atol=1e-6)
+    for doc in range(len(X)):
+        np.testing.assert_array_equal(scorer.score_block(rows, doc, doc + 1)[0][0], scores[doc])
+
+
+@pytest.mark.parametrize("size", [0, 1, 37])
+def test_magnitude(size):
+    values = np.random.default_rng(size).normal(-1, 1, size).astype(np.float32)
+    assert magnitude(values) == np.abs(values).max(initial=0)
 
 
 @pytest.mark.parametrize("k", [1, 9, 17, 32, 56, 64, 100, 130])

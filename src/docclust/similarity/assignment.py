@@ -41,6 +41,11 @@ def scoring_work(rows: Rows, width: int) -> Array:
     return (rows.indptr + 8 * np.arange(rows.n_rows + 1)) * (1 + width // 8)
 
 
+def block_work(width: int) -> int:
+    """Return the `scoring_work` in one block. A wide table needs many rows to share the lines they load."""
+    return BLOCK_WORK * min(1 + width // 128, 32)
+
+
 def margin_sample(n_rows: int) -> Positions:
     """The rows on which to measure `inverse_temperature`."""
     return np.arange(0, n_rows, 1 + n_rows // _MARGIN_SAMPLE_SIZE)
@@ -250,7 +255,7 @@ class Scorer(BlockScorer[Rows]):
             raise ValueError(
                 f"The documents have {rows.n_columns} columns, but the centres {self.table.n_terms}."
             )
-        runner.over(scoring_work(rows, self.table.width), task, BLOCK_WORK)
+        runner.over(scoring_work(rows, self.table.width), task, block_work(self.table.width))
 
     @property
     def _kernel_arguments(self) -> tuple[Table, Floats, Floats, int, bool]:
@@ -289,15 +294,19 @@ def assign(X: Matrix, centroids: Matrix, *, n_threads: int | None = None) -> tup
 
     Parameters
     ----------
-    X : matrix of shape (n, n_terms), sparse or dense
-    centroids : matrix of shape (k, n_terms), sparse or dense
+    X : matrix of shape (n, n_terms)
+        A row for each document, sparse or dense.
+    centroids : matrix of shape (k, n_terms)
+        A row for each cluster, sparse or dense.
     n_threads : int, optional
+        The most threads to use; by default, one for each available processor.
 
     Returns
     -------
     labels : int32 array of shape (n,)
         The lowest on a tie; -1 for a row whose cosines are all 0, as when it shares no term.
     similarities : float32 array of shape (n,)
+        Each row's cosine with that centroid; 0 for label -1.
 
     Examples
     --------

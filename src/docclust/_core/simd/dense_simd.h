@@ -20,12 +20,15 @@ DC_OP void DC(dc_dense_group)(DC_DENSE, ptrdiff_t first, const int n_vectors) {
     const ptrdiff_t end = first + DC_LANES * n_vectors, last = (end < width ? end : width) - DC_LANES;
     for (ptrdiff_t top = 0; top < n_docs; top += height) {
         const float *rows[height], *line = table;
+        const float *later[height]; /* the next rows, which the first group of lanes starts to load */
         f32v sums[height][3], loaded[3];
         for (int r = 0; r < height; r++) {
             rows[r] = values + docs[top + r < n_docs ? top + r : top] * n_terms;
+            later[r] = values + docs[top + height + r < n_docs ? top + height + r : top] * n_terms;
             for (int v = 0; v < n_vectors; v++) sums[r][v] = f32_fill(0);
         }
         for (ptrdiff_t term = 0; term < n_terms; term++, line += width) {
+            if (first == 0) dc_prefetch(later[(size_t)term % height] + term);
             for (int v = 0; v < n_vectors; v++)
                 loaded[v] = f32_load(line + (v + 1 < n_vectors ? first + DC_LANES * v : last));
             for (int r = 0; r < height; r++) {

@@ -2,12 +2,28 @@
 #ifndef DOCCLUST_ROW_SIMD_H
 #define DOCCLUST_ROW_SIMD_H
 #define DC_ROW const float *data, const int32_t *indices, ptrdiff_t size, const float *table, ptrdiff_t width
+#define DC_ROWS const float *data, const int32_t *indices, const int32_t *indptr, ptrdiff_t n_rows, const float *table, \
+                ptrdiff_t width
+/* The nonzeros between the prefetch of a line and its use. */
+#define DC_LOOKAHEAD 24
+/* Runs DC_GROUP(n) on each group of n vectors of a line, which starts at lane `at`. */
+#define DC_EACH_GROUP(at, width)                                                                    \
+    for (ptrdiff_t at = 0; at < width; at += DC_LANES * 14)                                         \
+        switch ((size_t)(width - at) / 8 * (8 / DC_LANES)) {                                        \
+            case 1: DC_GROUP(1);   case 2: DC_GROUP(2);   case 3: DC_GROUP(3);   case 4: DC_GROUP(4);   \
+            case 5: DC_GROUP(5);   case 6: DC_GROUP(6);   case 7: DC_GROUP(7);   case 8: DC_GROUP(8);   \
+            case 9: DC_GROUP(9);   case 10: DC_GROUP(10); case 11: DC_GROUP(11); case 12: DC_GROUP(12); \
+            case 13: DC_GROUP(13); default: DC_GROUP(14);                                           \
+        }
 #define DC_LOOPS "row_simd.h"
 #include "each_path.h"
 
 #define dc_score(avx2, ...) DC_CHOOSE(avx2, dc_score, __VA_ARGS__)
+#define dc_add_scores(avx2, ...) DC_CHOOSE(avx2, dc_add_scores, __VA_ARGS__)
 #define dc_squares(avx2, ...) DC_CHOOSE(avx2, dc_squares, __VA_ARGS__)
 #define dc_dot(avx2, ...) DC_CHOOSE(avx2, dc_dot, __VA_ARGS__)
+#define dc_add_scaled(avx2, ...) DC_CHOOSE(avx2, dc_add_scaled, __VA_ARGS__)
+#define dc_add_to_doubles(avx2, ...) DC_CHOOSE(avx2, dc_add_to_doubles, __VA_ARGS__)
 #define dc_ranks(avx2, ...) DC_CHOOSE(avx2, dc_ranks, __VA_ARGS__)
 
 #elif defined(DC_PATH)
@@ -17,11 +33,25 @@ DC_OP void DC(dc_add_line)(f32v *sums, float value, const float *line, const int
         sums[v] = f32_add_product(sums[v], f32_fill(value), f32_load(line + DC_LANES * v));
 }
 
-/* `n_vectors` is a compile-time constant, so the sums stay in registers. */
+/* Adds the row's product with `n_vectors` vectors of each line to `sums`. That number is a compile-time constant, so the
+   sums stay in registers. With a `lookahead`, it starts loading the line that many nonzeros later. */
+DC_OP void DC(dc_add_lines)(DC_ROW, f32v *sums, const int n_vectors, const int lookahead) {
+    for (ptrdiff_t i = 0; i < size; i++) {
+        const float *line = table + indices[i] * width;
+        DC_OPAQUE(line);
+        if (lookahead) { /* a line starts on either half of a cache line */
+            const float *later = table + indices[i + lookahead] * width;
+            for (int at = 0; at < DC_LANES * n_vectors - 8; at += 16) dc_prefetch(later + at);
+            dc_prefetch(later + DC_LANES * n_vectors - 1);
+        }
+        DC(dc_add_line)(sums, data[i], line, n_vectors);
+    }
+}
+
 DC_OP void DC(dc_score_group)(DC_ROW, float *scores, const int n_vectors) {
     f32v sums[14];
     for (int v = 0; v < n_vectors; v++) sums[v] = f32_fill(0);
-    for (ptrdiff_t i = 0; i < size; i++) DC(dc_add_line)(sums, data[i], table + indices[i] * width, n_vectors);
+    DC(dc_add_lines)(data, indices, size, table, width, sums, n_vectors, 0);
     for (int v = 0; v < n_vectors; v++) f32_store(scores + DC_LANES * v, sums[v]);
 }
 
@@ -41,19 +71,30 @@ DC_OP void DC(dc_score_narrow)(DC_ROW, float *scores) {
 
 /* scores[lane] = sum of data[i] * table[indices[i]][lane]; `width` is a multiple of 8. */
 DC_LOOP void DC(dc_score)(DC_ROW, float *scores) {
+#define DC_GROUP(n) DC(dc_score_group)(data, indices, size, table + at, width, scores + at, n); break
     if (width == 8) DC(dc_score_narrow)(data, indices, size, table, 8, scores);
     else if (width == 16) DC(dc_score_narrow)(data, indices, size, table, 16, scores);
     else if (width == 24) DC(dc_score_narrow)(data, indices, size, table, 24, scores);
-    else for (ptrdiff_t at = 0; at < width; at += DC_LANES * 14) {
-#define DC_GROUP(n) DC(dc_score_group)(data, indices, size, table + at, width, scores + at, n); break
-        switch ((size_t)(width - at) / 8 * (8 / DC_LANES)) {
-            case 1: DC_GROUP(1);   case 2: DC_GROUP(2);   case 3: DC_GROUP(3);   case 4: DC_GROUP(4);
-            case 5: DC_GROUP(5);   case 6: DC_GROUP(6);   case 7: DC_GROUP(7);   case 8: DC_GROUP(8);
-            case 9: DC_GROUP(9);   case 10: DC_GROUP(10); case 11: DC_GROUP(11); case 12: DC_GROUP(12);
-            case 13: DC_GROUP(13); default: DC_GROUP(14);
-        }
+    else DC_EACH_GROUP(at, width)
 #undef DC_GROUP
+}
+
+DC_OP void DC(dc_add_scores_group)(DC_ROWS, float *scores, const int n_vectors) {
+    for (ptrdiff_t row = 0; row < n_rows; row++, scores += width) {
+        const ptrdiff_t first = indptr[row], size = indptr[row + 1] - first;
+        f32v sums[14];
+        for (int v = 0; v < n_vectors; v++) sums[v] = f32_load(scores + DC_LANES * v);
+        DC(dc_add_lines)(data + first, indices + first, size, table, width, sums, n_vectors, DC_LOOKAHEAD);
+        for (int v = 0; v < n_vectors; v++) f32_store(scores + DC_LANES * v, sums[v]);
     }
+}
+
+/* Adds what dc_score gives for each row of a CSR matrix to that row of `scores`. All rows read one group of lanes before
+   any reads the next, so a line that they share comes from memory once. `indices` has DC_LOOKAHEAD spare entries. */
+DC_LOOP void DC(dc_add_scores)(DC_ROWS, float *scores) {
+#define DC_GROUP(n) DC(dc_add_scores_group)(data, indices, indptr, n_rows, table + at, width, scores + at, n); break
+    DC_EACH_GROUP(at, width)
+#undef DC_GROUP
 }
 
 DC_OP void DC(dc_add_squares)(f64v *sums, f32v values) {
@@ -91,6 +132,17 @@ DC_LOOP float DC(dc_dot)(const float *first, const float *second, ptrdiff_t size
             sums[v] = f32_add_product(sums[v], f32_load_first(first + at, left), f32_load_first(second + at, left));
         }
     return f32_total(sums, 16);
+}
+
+/* totals += factor * values */
+DC_LOOP void DC(dc_add_scaled)(const float *__restrict values, float factor, ptrdiff_t size, float *__restrict totals) {
+    for (ptrdiff_t i = 0; i < size; i++) totals[i] += factor * values[i];
+}
+
+/* totals += factor * values, in double precision */
+DC_LOOP void DC(dc_add_to_doubles)(const float *__restrict values, double factor, ptrdiff_t size,
+                                   double *__restrict totals) {
+    for (ptrdiff_t i = 0; i < size; i++) totals[i] += factor * values[i];
 }
 
 /* ranks[i] = how many keys are below keys[i]. Both arrays have room for `size` rounded up to 32. */

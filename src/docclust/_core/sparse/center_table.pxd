@@ -6,7 +6,7 @@ from docclust._core.sparse.rows cimport Row, Rows, score_row
 
 cdef enum:
     # Rows that are worth scoring in one call.
-    BATCH = 32
+    BATCH = 128
 
 
 cdef struct Posting:
@@ -28,7 +28,7 @@ cdef class Table:
     cdef Slot* slots  # NULL when every term has a dense row
     cdef Posting* postings
 
-    cdef void _score_by_slots(self, Row row, float* scores_out) noexcept nogil
+    cdef void _score_by_slots(self, const Row* rows, Py_ssize_t n_rows, float* scores_out) noexcept nogil
     cdef void score_batch(self, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
                           float* scores_out) noexcept nogil
     cdef double add(self, Row row, Py_ssize_t cluster, int sign) noexcept nogil
@@ -39,4 +39,4 @@ cdef inline void score(Table table, Row row, float* scores_out) noexcept nogil:
     if table.slots == NULL:
         score_row(row, table.dense, table.width, scores_out)
     else:
-        table._score_by_slots(row, scores_out)
+        table._score_by_slots(&row, 1, scores_out)

@@ -2,9 +2,10 @@
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
+from libc.string cimport memcpy, memset
 
 from docclust._core.simd cimport cpu
-from docclust._core.sparse.rows cimport Row, Rows, row_of, score_row, unit_scale
+from docclust._core.sparse.rows cimport Row, Rows, prefetch_row, row_of, score_row, unit_scale
 
 import numpy as np
 
@@ -13,11 +14,35 @@ cdef extern from "dense_simd.h" nogil:
     void dc_score_dense(bint avx2, bint avx512, const float* values, const int64_t* docs, Py_ssize_t n_docs,
                         Py_ssize_t n_terms, const float* table, Py_ssize_t width, float* scores)
 
+cdef extern from "row_simd.h" nogil:
+    enum: LOOKAHEAD "DC_LOOKAHEAD"
+    void dc_add_scores(bint avx2, const float* data, const int32_t* indices, const int32_t* indptr,
+                       Py_ssize_t n_rows, const float* table, Py_ssize_t width, float* scores)
+
 MAX_CLUSTERS = 65535
 
 cdef enum:
-    # The nonzeros of a row that are sorted into dense and rare terms at a time.
-    GATHERED = 256
+    # The nonzeros with a dense row that are scored together.
+    QUEUED = 8192
+    # The nonzeros of a row that are queued at a time.
+    PIECE = 256
+    # Queueing pays for itself on a table that is wider than this, and has more cells than CACHED_CELLS.
+    NARROW = 32
+    CACHED_CELLS = 1 << 18
+
+
+cdef struct Queue:
+    float* scores  # of the first queued row
+    # The terms that have a dense row, as a CSR matrix whose columns are those rows. `n_rows` are finished.
+    Py_ssize_t n_rows, nnz
+    float data[QUEUED]
+    int32_t indices[QUEUED + LOOKAHEAD]
+    int32_t indptr[BATCH + 1]
+    # The terms that have postings.
+    Py_ssize_t n_rare
+    float rare_data[2 * PIECE]
+    Slot rare_slots[2 * PIECE]
+    int32_t rare_rows[2 * PIECE]
 
 
 @cython.final
@@ -67,7 +92,8 @@ cdef class Table:
                 scale = unit_scale(row) if unit else 1
                 if self.slots == NULL:
                     for entry in range(row.size):
-                        lane[row.indices[entry] * width] = <float>(row.data[entry] * scale)
+                        if row.data[entry] != 0:  # centres of texts are mostly zeros, even as an array
+                            lane[row.indices[entry] * width] = <float>(row.data[entry] * scale)
                     continue
                 for entry in range(row.size):
                     slot, value = self.slots + row.indices[entry], <float>(row.data[entry] * scale)
@@ -77,39 +103,44 @@ cdef class Table:
                         self.postings[slot.start + slot.size] = Posting(value, cluster, 1)
                         slot.size += 1
 
-    cdef void _score_by_slots(self, Row row, float* scores_out) noexcept nogil:
-        cdef float values[GATHERED]
-        cdef int32_t dense[GATHERED]
-        cdef int32_t rare[GATHERED]
-        cdef Py_ssize_t entry, at, n_dense, n_rare, first = 0
-        cdef Slot slot
-        cdef Posting* posting
-        cdef float value
-        while True:
-            n_dense = n_rare = 0
-            for entry in range(first, min(first + GATHERED, row.size)):
-                slot = self.slots[row.indices[entry]]
-                values[n_dense], dense[n_dense], rare[n_rare] = row.data[entry], slot.start, <int32_t>entry
-                n_dense += slot.size < 0
-                n_rare += slot.size > 0
-            if first == 0:
-                score_row(Row(&values[0], &dense[0], n_dense), self.dense, self.width, scores_out)
-            else:
-                for entry in range(n_dense):
-                    _add_scaled(self.dense + dense[entry] * self.width, values[entry], self.width, scores_out)
-            for entry in range(n_rare):
-                slot, value = self.slots[row.indices[rare[entry]]], row.data[rare[entry]]
-                posting = self.postings + slot.start
-                for at in range(slot.size):
-                    scores_out[posting[at].cluster] += value * posting[at].value
-            first += GATHERED
-            if first >= row.size:
-                return
+    cdef void _score_by_slots(self, const Row* rows, Py_ssize_t n_rows, float* scores_out) noexcept nogil:
+        """Score up to BATCH rows. Their terms are queued, so that memory can be read ahead of its use.
+
+        A row's rare terms are added before its dense ones. Only a row that overflows the queue by itself is
+        added in parts, so no score depends on the other rows.
+        """
+        cdef Queue queue
+        cdef Py_ssize_t at, piece, first, size
+        memset(scores_out, 0, n_rows * self.width * sizeof(float))
+        queue.scores, queue.indptr[0] = scores_out, 0
+        queue.n_rows = queue.nnz = queue.n_rare = 0
+        for at in range(n_rows):
+            prefetch_row(rows[min(at + 2, n_rows - 1)])
+            if queue.nnz + rows[at].size > QUEUED:
+                _flush(self, &queue)
+            for piece in range((rows[at].size + PIECE - 1) // PIECE):
+                first = piece * PIECE
+                size = min(rows[at].size - first, <Py_ssize_t>PIECE)
+                if queue.nnz + size > QUEUED:
+                    _flush(self, &queue)
+                _enqueue(self, Row(rows[at].data + first, rows[at].indices + first, size), &queue)
+                if queue.n_rare > PIECE:
+                    _flush_rare(self, &queue)
+            queue.n_rows += 1
+            queue.indptr[queue.n_rows] = <int32_t>queue.nnz
+        _flush(self, &queue)
 
     cdef void score_batch(self, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
                           float* scores_out) noexcept nogil:
-        """Write the scores of each of `docs`, one after another. They do not depend on the batch."""
-        if rows.dense and self.slots == NULL:
+        """Write the scores of up to BATCH `docs`, one after another. They do not depend on the batch."""
+        cdef Row batch[BATCH]
+        cdef Py_ssize_t at
+        cdef bint waits_on_memory = self.width > NARROW and self.n_terms * self.width > CACHED_CELLS
+        if self.slots != NULL or (waits_on_memory and not rows.dense):
+            for at in range(n_docs):
+                batch[at] = row_of(rows, docs[at])
+            self._score_by_slots(batch, n_docs, scores_out)
+        elif rows.dense:
             dc_score_dense(cpu.avx2, cpu.avx512, rows._data, docs, n_docs, rows.n_columns, self.dense,
                            self.width, scores_out)
         elif cpu.avx2:
@@ -153,7 +184,7 @@ cdef void _score_each(Table table, Rows rows, const int64_t* docs, Py_ssize_t n_
                       float* scores_out) noexcept nogil:
     cdef Py_ssize_t at
     for at in range(n_docs):
-        score(table, row_of(rows, docs[at]), scores_out + at * table.width)
+        score_row(row_of(rows, docs[at]), table.dense, table.width, scores_out + at * table.width)
 
 
 cdef cpu.void_avx2 _score_each_avx2(Table table, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
@@ -161,11 +192,57 @@ cdef cpu.void_avx2 _score_each_avx2(Table table, Rows rows, const int64_t* docs,
     _score_each(table, rows, docs, n_docs, scores_out)
 
 
-cdef inline void _add_scaled(const float* addend, float value, Py_ssize_t width,
-                             float* scores) noexcept nogil:
-    cdef Py_ssize_t lane
-    for lane in range(width):
-        scores[lane] += value * addend[lane]
+cdef inline void _enqueue(Table table, Row piece, Queue* queue) noexcept nogil:
+    """Each term is written to both lists, and kept in one: that is cheaper than a branch."""
+    cdef Py_ssize_t entry, nnz = queue.nnz, n_rare = queue.n_rare
+    cdef const Slot* slots = table.slots
+    cdef Slot slot
+    cdef float value
+    if slots == NULL:
+        memcpy(&queue.data[nnz], piece.data, piece.size * sizeof(float))
+        memcpy(&queue.indices[nnz], piece.indices, piece.size * sizeof(int32_t))
+        queue.nnz += piece.size
+        return
+    for entry in range(piece.size):
+        slot, value = slots[piece.indices[entry]], piece.data[entry]
+        queue.data[nnz], queue.indices[nnz] = value, slot.start
+        queue.rare_data[n_rare], queue.rare_slots[n_rare] = value, slot
+        nnz += slot.size < 0
+        n_rare += slot.size > 0
+    for entry in range(queue.n_rare, n_rare):
+        queue.rare_rows[entry] = <int32_t>queue.n_rows
+        cpu.prefetch(table.postings + queue.rare_slots[entry].start)
+    queue.nnz, queue.n_rare = nnz, n_rare
+
+
+cdef void _flush_rare(Table table, Queue* queue) noexcept nogil:
+    cdef Py_ssize_t at, entry
+    cdef const Posting* postings
+    cdef float* scores
+    cdef float value
+    for at in range(queue.n_rare):
+        postings = table.postings + queue.rare_slots[min(at + 4, queue.n_rare - 1)].start
+        cpu.prefetch(postings + 7)
+        cpu.prefetch(postings + 15)
+        postings, value = table.postings + queue.rare_slots[at].start, queue.rare_data[at]
+        scores = queue.scores + queue.rare_rows[at] * table.width
+        for entry in range(queue.rare_slots[at].size):
+            scores[postings[entry].cluster] += value * postings[entry].value
+    queue.n_rare = 0
+
+
+cdef void _flush(Table table, Queue* queue) noexcept nogil:
+    """Add all that is queued to the scores. An unfinished row becomes the queue's first."""
+    cdef Py_ssize_t n_rows = queue.n_rows
+    _flush_rare(table, queue)
+    if queue.nnz > queue.indptr[n_rows]:
+        n_rows += 1
+        queue.indptr[n_rows] = <int32_t>queue.nnz
+    memset(&queue.indices[queue.nnz], 0, LOOKAHEAD * sizeof(int32_t))
+    dc_add_scores(cpu.avx2, queue.data, queue.indices, queue.indptr, n_rows, table.dense, table.width,
+                  queue.scores)
+    queue.scores += queue.n_rows * table.width
+    queue.n_rows = queue.nnz = 0
 
 
 cdef inline double _add_to_postings(Posting* postings, Slot* slot, uint16_t cluster, float value,

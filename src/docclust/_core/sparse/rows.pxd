@@ -10,6 +10,7 @@ cdef extern from "row_simd.h" nogil:
                   const float* table, Py_ssize_t width, float* scores)
     double dc_squares(bint avx2, const float* data, Py_ssize_t size)
     float dc_dot(bint avx2, const float* first, const float* second, Py_ssize_t size)
+    void dc_add_scaled(bint avx2, const float* values, float factor, Py_ssize_t size, float* totals)
 
 
 cdef struct Row:
@@ -41,9 +42,19 @@ cdef inline void prefetch_row(Row row) noexcept nogil:
         cpu.prefetch(row.indices + 16 * line)
 
 
+cdef inline void prefetch_dense_row(Row row) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(0, row.size, 16):
+        cpu.prefetch(row.data + at)
+
+
 cdef inline Row member_row(Rows rows, const int64_t[::1] members, Py_ssize_t at) noexcept nogil:
     """Row members[at]. Members are scattered, so this starts loading one that comes a little later."""
-    prefetch_row(row_of(rows, members[min(at + 2, members.shape[0] - 1)]))
+    cdef Row later = row_of(rows, members[min(at + 2, members.shape[0] - 1)])
+    if rows.dense:
+        prefetch_dense_row(later)
+    else:
+        prefetch_row(later)
     return row_of(rows, members[at])
 
 

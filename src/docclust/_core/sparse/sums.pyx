@@ -2,9 +2,14 @@
 
 from libc.stdint cimport int32_t, int64_t
 
+from docclust._core.simd cimport cpu
 from docclust._core.sparse.rows cimport Row, Rows, member_row, row_of, unit_scale
 
 import numpy as np
+
+
+cdef extern from "row_simd.h" nogil:
+    void dc_add_to_doubles(bint avx2, const float* values, double factor, Py_ssize_t size, double* totals)
 
 
 def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
@@ -38,8 +43,7 @@ def sum_groups(Rows rows, const int64_t[::1] members, const int64_t[::1] bounds,
                 if unit:
                     scale = unit_scale(row)
                 if rows.dense and size > first and not presence:  # the first member listed every term
-                    for entry in range(row.size):
-                        totals[entry] += row.data[entry] * scale
+                    dc_add_to_doubles(cpu.avx2, row.data, scale, row.size, &totals[0])
                     continue
                 for entry in range(row.size):
                     term = row.indices[entry]

@@ -1,6 +1,7 @@
 """Initial centres. Each method returns groups of documents, whose sums or means are the seeds."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import scipy.sparse
@@ -29,6 +30,8 @@ from docclust.similarity.assignment import Scorer
 
 # Buckshot's time is the square of its sample, and that of k-means++ the sample times k.
 _MAX_SAMPLE = 3000
+# k-means++ draws the candidates for at most this many seeds at once.
+_POOLED_SEEDS = 16
 
 
 def _agglomerate(rows: Rows, n_groups: int, runner: Runner) -> Labels:
@@ -102,29 +105,49 @@ def random_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", r
 def plus_plus_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:
     """Greedy k-means++ (Arthur and Vassilvitskii, 2007) on a sample.
 
-    Of a few candidates drawn by squared distance, it keeps the one that lowers the inertia most.
+    Of a few candidates drawn by squared distance, it keeps the one that lowers the inertia most. Candidates
+    for several seeds are drawn and scored at once, which is faster. Distances only fall, so rejection
+    sampling turns that pool into draws by the current distances.
     """
     sample = draw(docs, min(max(_MAX_SAMPLE, 3 * k), MAX_CLUSTERS), rng)
-    sampled = take_rows(rows, sample, runner)
-    scorer, squares = Scorer.linear(sampled, np.zeros(len(sample)), "none", runner), squared_norms(sampled)
-    # For a few rows, one product of all pairs costs less than a call for each seed.
-    all_pairs = scorer.scores(sampled, runner) if len(sample) <= min(20 * k, 500) else None
-    distances, labels = np.full(len(sample), np.inf), unassigned(rows.n_rows)
-    weights = np.ones(len(sample))
-    for group in range(k):
-        running = np.cumsum(weights)
-        candidates = np.searchsorted(running, rng.random(2 + int(math.log(k))) * running[-1], side="right")
-        products = (
-            scorer.scores(take_rows(sampled, candidates, runner), runner)
-            if all_pairs is None
-            else all_pairs[candidates]
-        )
-        after = np.clip(squares[candidates, None] + squares - 2 * products, 0, distances)
-        best = after.sum(axis=1).argmin()
-        distances, labels[sample[candidates[best]]] = after[best], group
-        # Copies of a seed are drawn only when nothing else is left, and a seed never twice.
-        weights = np.where(labels[sample] < 0, distances + 1e-30, 0)
+    distances_from = _squared_distances(take_rows(rows, sample, runner), k, runner)
+    n_trials, seeds = 2 + int(math.log(k)), list[int]()
+    nearest, weights = np.full(len(sample), np.inf, np.float32), np.ones(len(sample), np.float32)
+    floors = np.full(len(sample), 1e-30, np.float32)
+    while len(seeds) < k:
+        # The pools grow, since the first seeds change the distances most.
+        n_steps = min(max(len(seeds), 1), k - len(seeds), _POOLED_SEEDS)
+        running = np.cumsum(weights, dtype=np.float64)
+        pool = np.searchsorted(running, rng.random(n_steps * n_trials) * running[-1], side="right")
+        thresholds, distances = rng.random(len(pool)) * weights[pool], distances_from(pool)
+        while len(trials := (thresholds < weights[pool]).nonzero()[0][:n_trials]) == n_trials:
+            after = np.minimum(distances[trials], nearest)
+            best = after.sum(axis=1).argmin()
+            nearest, thresholds[: trials[-1] + 1] = after[best], np.inf
+            seeds.append(pool[trials[best]])
+            # Copies of a seed are drawn only when nothing else is left, and a seed never twice.
+            nearest[seeds[-1]] = floors[seeds[-1]] = 0
+            weights = np.maximum(nearest, floors)
+    labels = unassigned(rows.n_rows)
+    labels[sample[seeds]] = np.arange(k)
     return labels
+
+
+def _squared_distances(rows: Rows, k: int, runner: Runner) -> Callable[[Array], Floats]:
+    """Return a function that gives the squared distances from some of the rows to all of them."""
+    squares = squared_norms(rows).astype(np.float32)
+    scorer = Scorer.linear(rows, -squares / 2, "none", runner)
+
+    def distances_from(some: Array) -> Floats:
+        distances = scorer.scores(take_rows(rows, some, runner), runner)
+        distances *= -2
+        distances += squares[some, None]
+        return np.maximum(distances, 0, out=distances)
+
+    # For a few rows, one product of all pairs costs less than several calls.
+    if rows.n_rows <= min(20 * k, 500):
+        return distances_from(np.arange(rows.n_rows)).__getitem__
+    return distances_from
 
 
 SEEDINGS = {
@@ -145,9 +168,21 @@ def buckshot(X: Matrix, k: int, *, random_state: Seed = 0, n_threads: int | None
     The sample has sqrt(k n) of the n non-empty rows, but at most a few thousand more than k, and is merged
     by Ward's linkage. Time is the square of the sample.
 
+    Parameters
+    ----------
+    X : matrix of shape (n, n_terms)
+        A row for each document, sparse or dense.
+    k : int
+        The number of centroids.
+    random_state : int, RandomState, Generator or None
+        The seed. The same seed gives the same result at any number of threads.
+    n_threads : int, optional
+        The most threads to use; by default, one for each available processor.
+
     Returns
     -------
-    float32 array of shape (k, n_terms), with rows of length 1
+    float32 array of shape (k, n_terms)
+        The centroids, of length 1.
 
     Examples
     --------
@@ -178,7 +213,9 @@ def fractionation(
     Parameters
     ----------
     X : matrix of shape (n, n_terms)
+        A row for each document, sparse or dense.
     k : int
+        The number of centroids.
     bucket_size : int, optional
         More than k; by default 2 k, and at least 200.
     reduction : float
@@ -186,10 +223,12 @@ def fractionation(
     key_rank : int
         Rows are sorted by their `key_rank`-th most common term, so that a bucket's rows share words.
     n_threads : int, optional
+        The most threads to use; by default, one for each available processor.
 
     Returns
     -------
-    float32 array of shape (k, n_terms), with rows of length 1
+    float32 array of shape (k, n_terms)
+        The centroids, of length 1.
 
     Examples
     --------

@@ -36,7 +36,7 @@ class FlatClusterer(Clusterer, PersistentEstimator):
         """Return the rows as the fit needs them, and the positions of those that take part."""
         raise NotImplementedError
 
-    def _centered(self, rows: Rows) -> Rows:
+    def _centered(self, rows: Rows, runner: Runner) -> Rows:
         """New rows, or given centres, in the coordinates of the fit."""
         return rows
 
@@ -53,13 +53,16 @@ class FlatClusterer(Clusterer, PersistentEstimator):
         Parameters
         ----------
         X : matrix of shape (n, n_terms)
-        y : ignored
+            A row for each document, sparse or dense.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
         sample_weight : array of shape (n,), optional
             A row of weight w counts as w copies of it. One of weight 0 takes no part, but gets a label.
 
         Returns
         -------
-        The estimator.
+        self
+            The fitted estimator.
         """
         with Runner(self.n_threads) as runner, reporting(self.progress) as report, self._refitting():
             rows = as_rows(X, runner)
@@ -67,24 +70,61 @@ class FlatClusterer(Clusterer, PersistentEstimator):
         return self
 
     def predict(self, X: Matrix) -> Labels:
-        """Return each row's nearest centre, the lowest on a tie; -1 for an empty document."""
+        """Return each row's nearest centre.
+
+        Parameters
+        ----------
+        X : matrix of shape (n, n_terms)
+            A row for each document, sparse or dense.
+
+        Returns
+        -------
+        int32 array of shape (n,)
+            The labels: the lowest on a tie, and -1 for an empty document.
+        """
         with Runner(self.n_threads) as runner:
             return self._assign(self._new_rows(X, runner), runner)[0]
 
     def fit_transform(self, X: Matrix, y: object = None, sample_weight: Any = None) -> Floats:
-        """Fit, then transform."""
+        """Fit, then compare each row with each centre.
+
+        Parameters
+        ----------
+        X : matrix of shape (n, n_terms)
+            A row for each document, sparse or dense.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        sample_weight : array of shape (n,), optional
+            A row of weight w counts as w copies of it. One of weight 0 takes no part, but gets a label.
+
+        Returns
+        -------
+        float32 array of shape (n, n_clusters)
+            What `transform` gives for X.
+        """
         return self.fit(X, sample_weight=sample_weight).transform(X)
 
     def transform(self, X: Matrix) -> Floats:
         raise NotImplementedError
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Names for the columns of `transform`."""
+        """Return names for the columns of `transform`.
+
+        Parameters
+        ----------
+        input_features : array of str, optional
+            The names of the input columns, which are only checked against those of the fit.
+
+        Returns
+        -------
+        array of str
+            The class name in lower case, followed by each cluster's number.
+        """
         self._check_fitted()
         return self._numbered_outputs(self._centers.n_rows, input_features)
 
     def _assign(self, rows: Rows, runner: Runner) -> tuple[Labels, Array]:
-        return self._scorer(runner).best(self._centered(rows), runner)
+        return self._scorer(runner).best(self._centered(rows, runner), runner)
 
     def _scorer(self, runner: Runner) -> Scorer:
         return self._cached("scorer", lambda: self._geometry().scorer(self._centers, runner))

@@ -28,14 +28,26 @@ class BisectingKMeans(CosineClusterer):
     Parameters
     ----------
     n_clusters : int
+        The number of clusters.
     random_state : int, RandomState, Generator or None
+        The seed. The same seed gives the same result at any number of threads.
     n_threads : int, optional
+        The most threads to use; by default, one for each available processor.
     progress : bool or callable
+        Whether to show a progress bar, or a function that is called with (stage, done, total).
 
     Attributes
     ----------
-    labels_, cluster_centers_, objective_
-        As in `SphericalKMeans`. Clusters are numbered by falling size.
+    labels_ : int32 array of shape (n,)
+        Each row's cluster, as `predict` gives it. Clusters are numbered by falling size.
+    cluster_centers_ : float32 array of shape (n_clusters, n_terms)
+        The centres, of length 1. They are kept sparse, and this array is made when first read.
+    objective_ : float
+        The total cosine of the rows with their centres.
+    n_features_in_ : int
+        The number of columns seen in the fit.
+    feature_names_in_ : array of str
+        Their names, if X was a data frame whose column names are all strings.
     tree_ : Tree
         Its cut at `n_clusters` gives `labels_`, and at fewer the earlier splits. A height is the mean cosine
         with the centres that has been lost by undoing the splits up to there.

@@ -1,10 +1,10 @@
 """The k-means fit: initial centres, passes, and refinement by split and merge."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from docclust._base.labels import compact_labels
+from docclust._base.labels import compact_labels, unassigned
 from docclust._base.matrix import take_rows, to_matrix
 from docclust._base.parameters import (
     as_generator,
@@ -25,7 +25,16 @@ from docclust._core.sparse.rows import Rows
 from docclust.kmeans.assignment import assign_docs, spread_unassigned
 from docclust.kmeans.base import FlatClusterer
 from docclust.kmeans.geometry import Geometry
-from docclust.kmeans.hartigan import SEARCH_TOL, hartigan, new_partition, relabel
+from docclust.kmeans.hartigan import (
+    SEARCH_TOL,
+    AnyPartition,
+    dense_partition,
+    hartigan,
+    macqueen,
+    new_partition,
+    relabel,
+    suits_dense_partition,
+)
 from docclust.kmeans.lloyd import keep_clusters, lloyd
 from docclust.kmeans.sampling import draw, sample_size
 from docclust.kmeans.seeding import SEEDINGS
@@ -38,11 +47,19 @@ _ROUNDS = 3
 _MIN_ROUND_GAIN = 0.005
 # On a matrix with at most this many nonzeros every round is run, since they cost next to nothing.
 _TINY_NNZ = 500
-# Refinement reads a sample with this many nonzeros for each cluster, and at least _MIN_NNZ.
+# The clusters are found on a sample with this many nonzeros for each cluster, and at least _MIN_NNZ.
 _NNZ_PER_CLUSTER = 20_000
 _MIN_NNZ = 400_000
 # The sample also has at least this many rows for each cluster.
 _ROWS_PER_CLUSTER = 50
+# The most passes over the sample, apart from those of refinement.
+_SAMPLE_PASSES = 10
+
+
+class _Limits(NamedTuple):
+    max_passes: int
+    tol: float
+    refining: bool
 
 
 class _Run(NamedTuple):
@@ -96,7 +113,7 @@ class IterativeClusterer(FlatClusterer):
             raise ValueError(
                 f"init must have shape {(k, n_terms)}, a row per cluster; got {to_matrix(seeds).shape}."
             )
-        return self._centered(seeds)
+        return self._centered(seeds, runner)
 
     def _run(
         self,
@@ -108,24 +125,39 @@ class IterativeClusterer(FlatClusterer):
         runner: Runner,
         report: Report,
     ) -> _Run:
-        geometry, k = self._geometry(), self.n_clusters
+        """Find the clusters on a sample, if the rows are many, and then run passes over all of them."""
+        k = self.n_clusters
         report("Clustering", 0, _ROUNDS + 2)
         refining = self.refine and k > 1
         nnz_budget = max(_NNZ_PER_CLUSTER * k, _MIN_NNZ)
         size = sample_size(len(docs), len(rows.data), nnz_budget, _ROWS_PER_CLUSTER * k)
-        if refining and 1.5 * size < len(docs):
-            if weights is None:
-                drawn, drawn_weights = draw(docs, size, rng), None
-            else:
-                positions, drawn_weights = priority_sample(weights[docs], size, rng)
-                drawn = docs[positions]
-            sample = take_rows(rows, drawn, runner)
-            run = self._iterate(
-                sample, np.arange(size), drawn_weights, seeds, True, SEARCH_TOL, rng, runner, report
-            )
-            seeds = Geometry(geometry.euclidean).centers(sample, run.labels, k, runner, drawn_weights)
-            refining = False
-        return self._iterate(rows, docs, weights, seeds, refining, self.tol, rng, runner, report)
+        # Without refinement, Lloyd's algorithm and a start from given centres follow the textbook.
+        may_sample = refining or (self.algorithm == "incremental" and seeds is None)
+        if not may_sample or 1.5 * size >= len(docs):
+            limits = _Limits(self.max_iter, self.tol, refining)
+            return self._from_seeds(rows, docs, weights, seeds, limits, rng, runner, report)
+        if weights is None:
+            drawn, drawn_weights = draw(docs, size, rng), None
+        else:
+            positions, drawn_weights = priority_sample(weights[docs], size, rng)
+            drawn = docs[positions]
+        sample, limits = (
+            take_rows(rows, drawn, runner),
+            _Limits(_SAMPLE_PASSES, max(self.tol, SEARCH_TOL), refining),
+        )
+        run = self._from_seeds(sample, np.arange(size), drawn_weights, seeds, limits, rng, runner, report)
+        euclidean, limits = self._geometry().euclidean, _Limits(self.max_iter, self.tol, refining=False)
+        if self._screens_moves(rows):
+            labels = unassigned(rows.n_rows)
+            labels[drawn] = run.labels
+            partition = dense_partition(rows, labels, k, runner, euclidean, weights)
+            macqueen(partition, docs[labels[docs] < 0], runner)
+            return self._iterate(partition, docs, limits, rng, runner, report)
+        seeds = Geometry(euclidean).centers(sample, run.labels, k, runner, drawn_weights)
+        return self._from_seeds(rows, docs, weights, seeds, limits, rng, runner, report)
+
+    def _screens_moves(self, rows: Rows) -> bool:
+        return self.algorithm == "incremental" and suits_dense_partition(rows, self.n_clusters)
 
     def _seeds(
         self, rows: Rows, docs: Array, weights: Weights, rng: "np.random.Generator", runner: Runner
@@ -137,14 +169,13 @@ class IterativeClusterer(FlatClusterer):
         groups = SEEDINGS[self.init](rows, docs, self.n_clusters, rng, runner)
         return Geometry(self._geometry().euclidean).centers(rows, groups, self.n_clusters, runner)
 
-    def _iterate(
+    def _from_seeds(
         self,
         rows: Rows,
         docs: Array,
         weights: Weights,
         seeds: Rows | None,
-        refining: bool,
-        tol: float,
+        limits: _Limits,
         rng: "np.random.Generator",
         runner: Runner,
         report: Report,
@@ -154,30 +185,45 @@ class IterativeClusterer(FlatClusterer):
             seeds = self._seeds(rows, docs, weights, rng, runner)
         labels, scores = assign_docs(rows, geometry.scorer(seeds, runner), docs, runner)
         keep_clusters(np.arange(k), rows, labels, scores, geometry, docs)
-        partition = new_partition(
-            rows, labels, split_capacity(k) if refining else k, runner, geometry.euclidean, weights
-        )
+        make = dense_partition if self._screens_moves(rows) else new_partition
+        capacity = split_capacity(k) if limits.refining else k
+        partition = make(rows, labels, capacity, runner, geometry.euclidean, weights)
+        return self._iterate(partition, docs, limits, rng, runner, report)
 
-        def improve(partition: Partition, max_passes: int, pass_tol: float = max(tol, SEARCH_TOL)) -> int:
+    def _iterate(
+        self,
+        partition: AnyPartition,
+        docs: Array,
+        limits: _Limits,
+        rng: "np.random.Generator",
+        runner: Runner,
+        report: Report,
+    ) -> _Run:
+        def improve(
+            partition: AnyPartition, max_passes: int, tol: float = max(limits.tol, SEARCH_TOL)
+        ) -> int:
             if self.algorithm == "lloyd":
-                n_passes = lloyd(partition, geometry, docs, runner, max_passes, pass_tol)
+                n_passes = lloyd(
+                    cast("Partition", partition), self._geometry(), docs, runner, max_passes, tol
+                )
             clusters = np.flatnonzero(partition.sizes)
             relabel(partition, spread_unassigned(partition.labels, docs, clusters), runner)
             if self.algorithm == "incremental":
-                n_passes = hartigan(partition, runner, max_passes, pass_tol)
+                n_passes = hartigan(partition, runner, max_passes, tol)
             return n_passes
 
-        # The assignment to the seeds was the first pass.
+        # The first assignment was the first pass.
         n_passes = 1
-        if refining:
-            n_passes += improve(partition, min(self.max_iter - 1, 3))
+        if limits.refining:
+            n_passes += improve(partition, min(limits.max_passes - 1, 3))
+            is_tiny = len(partition.rows.data) <= _TINY_NNZ
             for n_rounds in range(_ROUNDS):
                 report("Clustering", 1 + n_rounds, _ROUNDS + 2)
                 before = partition.objective()
-                refine(partition, k, 1, improve, rng, runner)
-                if partition.objective() < (1 + _MIN_ROUND_GAIN) * before and len(rows.data) > _TINY_NNZ:
+                refine(cast("Partition", partition), self.n_clusters, 1, improve, rng, runner)
+                if partition.objective() < (1 + _MIN_ROUND_GAIN) * before and not is_tiny:
                     break
-        n_passes += improve(partition, self.max_iter - n_passes, tol)
+        n_passes += improve(partition, limits.max_passes - n_passes, limits.tol)
         return _Run(partition.objective(), compact_labels(partition.labels)[0], n_passes)
 
     def _save_fit(self) -> State:

@@ -28,17 +28,44 @@ class CosineClusterer(FlatClusterer):
 
     @property
     def cluster_centers_(self) -> Floats:
+        """The centres, of length 1, in shape (n_clusters, n_terms)."""
         self._check_fitted()
         return self._cached("centers", lambda: to_dense(self._centers))
 
     def transform(self, X: Matrix) -> Floats:
-        """Return each row's cosine with each centre, as an array of shape (n, n_clusters)."""
+        """Return each row's cosine with each centre.
+
+        Parameters
+        ----------
+        X : matrix of shape (n, n_terms)
+            A row for each document, sparse or dense.
+
+        Returns
+        -------
+        float32 array of shape (n, n_clusters)
+            The cosines. An empty row has zeros.
+        """
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)
             return as_cosines(self._scorer(runner).scores(rows, runner))
 
     def score(self, X: Matrix, y: object = None, sample_weight: Any = None) -> float:
-        """Return the weighted total cosine of the rows with their nearest centres."""
+        """Return the weighted total cosine of the rows with their nearest centres.
+
+        Parameters
+        ----------
+        X : matrix of shape (n, n_terms)
+            A row for each document, sparse or dense.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        sample_weight : array of shape (n,), optional
+            A row of weight w counts as w copies of it.
+
+        Returns
+        -------
+        float
+            The total, of which more is better.
+        """
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)
             return weighted_sum(self._assign(rows, runner)[1], as_sample_weight(sample_weight, rows.n_rows))
@@ -64,17 +91,20 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
     Parameters
     ----------
     n_clusters : int
+        The number of clusters.
     init : {"buckshot", "fractionation", "k-means++", "random"} or matrix of shape (n_clusters, n_terms)
+        How to find the first centres, or the centres themselves.
     algorithm : {"incremental", "lloyd"}
         ``incremental`` is Hartigan's method: it moves one document whenever that raises the objective.
         ``lloyd`` assigns all and then updates; on sparse text it stops early, since each document
         pulls its own centre toward itself.
     refine : bool
-        Go on to split and join clusters while that raises the objective.
+        Go on to split and merge clusters while that improves the objective.
     n_init : int
-        Runs, side by side; the best is kept.
+        The number of runs, which are made side by side. The best is kept.
     max_iter : int
-        The most passes, apart from those inside `refine`.
+        The most passes over all rows, apart from those inside `refine`. A large matrix is first clustered
+        on a sample, unless `refine` is off and either the algorithm is ``lloyd`` or centres are given.
     tol : float
         Stop once a pass moves at most this share of the documents.
     trim : float
@@ -82,17 +112,26 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
     max_terms : int, optional
         For ``lloyd``: cut each centre to this many terms, its heaviest.
     random_state : int, RandomState, Generator or None
+        The seed. The same seed gives the same result at any number of threads.
     n_threads : int, optional
+        The most threads to use; by default, one for each available processor.
     progress : bool or callable
+        Whether to show a progress bar, or a function that is called with (stage, done, total).
 
     Attributes
     ----------
     labels_ : int32 array of shape (n,)
+        Each row's cluster, as `predict` gives it.
     cluster_centers_ : float32 array of shape (n_clusters, n_terms)
-        Of length 1. They are kept sparse, and this array is made when first read.
+        The centres, of length 1. They are kept sparse, and this array is made when first read.
     objective_ : float
         The total cosine of the rows with their centres.
     n_iter_ : int
+        The passes that the best run made, counted as for `max_iter`.
+    n_features_in_ : int
+        The number of columns seen in the fit.
+    feature_names_in_ : array of str
+        Their names, if X was a data frame whose column names are all strings.
 
     Examples
     --------
@@ -137,8 +176,19 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
         """Return each row's memberships, which sum to 1 and are largest for its label.
 
         They are a softmax of the cosines, as sharp as makes a typical document sure of its cluster. A row
-        with label -1 gets the clusters' shares of the documents. With `top`, the result is a `csr_array` of
-        each row's largest few.
+        with label -1 gets the clusters' shares of the documents.
+
+        Parameters
+        ----------
+        X : matrix of shape (n, n_terms)
+            A row for each document, sparse or dense.
+        top : int, optional
+            Keep only this many of each row's largest memberships, scaled to sum to 1 again.
+
+        Returns
+        -------
+        float32 array of shape (n, n_clusters)
+            The memberships. With `top`, they are a `csr_array`.
         """
         with Runner(self.n_threads) as runner:
             rows = self._new_rows(X, runner)
@@ -150,6 +200,20 @@ class SphericalKMeans(CosineClusterer, IterativeClusterer):
         The first batch gets a full fit, so make it large and varied. Each later row is added to its nearest
         cluster's sum, times its `sample_weight`. A batch may have gained columns, as
         `TermCounter.partial_fit` adds them.
+
+        Parameters
+        ----------
+        X : matrix of shape (n, n_terms)
+            A row for each document, sparse or dense.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        sample_weight : array of shape (n,), optional
+            A row of weight w counts as w copies of it.
+
+        Returns
+        -------
+        self
+            The updated estimator.
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, sample_weight=sample_weight)

@@ -54,6 +54,7 @@ def split(
     Parameters
     ----------
     X : matrix of shape (n, n_terms)
+        A row for each document, sparse or dense.
     labels : array of shape (n,)
         Whole numbers; -1 is no cluster. Empty rows keep their label.
     n_splits : int
@@ -62,7 +63,14 @@ def split(
         The mean cosine over pairs of members, or of the members with their centroid. The lower id is split
         first on a tie.
     random_state : int, RandomState, Generator or None
+        The seed. The same seed gives the same result at any number of threads.
     n_threads : int, optional
+        The most threads to use; by default, one for each available processor.
+
+    Returns
+    -------
+    int32 array of shape (n,)
+        The new labels.
 
     Examples
     --------
@@ -108,10 +116,20 @@ def join(
     Parameters
     ----------
     X : matrix of shape (n, n_terms)
+        A row for each document, sparse or dense.
     labels : array of shape (n,)
         Whole numbers; -1 is no cluster.
-    n_terms, threshold : int
+    n_terms : int
+        How many of a centroid's heaviest terms are compared.
+    threshold : int
+        Two clusters must share more terms than this.
     n_threads : int, optional
+        The most threads to use; by default, one for each available processor.
+
+    Returns
+    -------
+    int32 array of shape (n,)
+        The new labels.
 
     Examples
     --------

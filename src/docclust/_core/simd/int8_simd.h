@@ -5,9 +5,34 @@
 #define DC_LOOPS_512 DC_VNNI
 #include "each_path.h"
 
+#define dc_quantize(avx2, vnni, ...) DC_CHOOSE_512(avx2, vnni, dc_quantize, __VA_ARGS__)
 #define dc_multiply_int8(avx2, vnni, ...) DC_CHOOSE_512(avx2, vnni, dc_multiply_int8, __VA_ARGS__)
 
 #elif defined(DC_PATH)
+
+/* Rounds finite values to whole steps, from -limit to limit, and returns the step. `limit` is at most 127. */
+DC_LOOP float DC(dc_quantize)(const float *__restrict values, ptrdiff_t size, int limit, int8_t *__restrict codes,
+                              int32_t *code_sum) {
+    /* Without their signs, floats are ordered as their bits are. Compilers vectorise a maximum only on integers. */
+    int32_t largest_bits = 0, total = 0;
+    for (ptrdiff_t i = 0; i < size; i++) {
+        int32_t bits;
+        memcpy(&bits, values + i, 4);
+        bits &= INT32_MAX;
+        largest_bits = bits > largest_bits ? bits : largest_bits;
+    }
+    float largest;
+    memcpy(&largest, &largest_bits, 4);
+    const float factor = limit / (largest > 1e-30f ? largest : 1e-30f);
+    for (ptrdiff_t i = 0; i < size; i++) {
+        /* The cast truncates, so it rounds to the nearest only on positive numbers. */
+        const int32_t code = (int32_t)(values[i] * factor + 128.5f) - 128;
+        codes[i] = (int8_t)code;
+        total += code;
+    }
+    *code_sum = total;
+    return 1 / factor;
+}
 
 /* out[i][j] = sum over g and b of codes[ids[i]][g][b] * table[j / 32][g][j % 32][b], where a group g holds four
    dimensions b. `n_ids` is a multiple of 8, and `width` of 32. The table's bytes are below 128, so that 16-bit sums

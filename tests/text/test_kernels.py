@@ -11,7 +11,7 @@ from docclust._base.threads import Runner, _Cancelled
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.scanner import Scanner
 from docclust._core.text.strings import Strings, in_order, murmur3, pack
-from docclust.text import characters
+from docclust.text import characters, slabs
 from docclust.text.analyzer import Analyzer, Reader
 from docclust.text.documents import batches
 from docclust.text.tally import Tally
@@ -19,6 +19,9 @@ from docclust.text.vocabulary import concatenate
 from tests.reference import text as reference
 
 ANY_STRINGS = st.lists(st.text(st.characters(), max_size=20) | st.text("ab\0\ud800", max_size=30))
+RUNS = st.sampled_from(["a\x7f", "a \x80я\u07ff", "я\u0800\ud800😀"]).flatmap(
+    lambda some: st.text(some, min_size=40)
+)
 PIECES = [
     *"aocntsAZ09 .\n\0'’_+#éÉßİﬁＡ½ǅмя猫鱼のｶกั้कि한😀",
     "\u0301",
@@ -45,6 +48,30 @@ def test_strings_come_back_unchanged(strings):
     assert pickle.loads(pickle.dumps(packed)).tolist() == strings
     assert packed.take(range(len(strings))[::-2]).tolist() == strings[::-2]
     assert concatenate(packed, packed).tolist() == strings * 2
+
+
+@given(st.lists(st.lists(RUNS, max_size=4).map("".join)))
+def test_packed_bytes_are_utf8(strings):
+    packed = pack(strings)
+    assert packed.data[: packed.offsets[-1]].tobytes() == "".join(strings).encode("utf-8", "surrogatepass")
+    assert packed.tolist() == strings
+
+
+def test_slabs_keep_every_copy(monkeypatch):
+    monkeypatch.setattr(slabs, "_FEW_BYTES", 40)
+    monkeypatch.setattr(slabs, "_SLAB_BYTES", 256)
+    arrays = [np.arange(size, dtype=np.int32) + size for size in (3, 0, 9, 17, 1, 0, 90, 5, 64, 2)]
+    copies = list(map(slabs.Slabs().copy, arrays))
+    assert [copy.tolist() for copy in copies] == [array.tolist() for array in arrays]
+
+
+@given(AWKWARD, st.integers(0, 70), st.sampled_from(" aя"))
+def test_scanning_does_not_depend_on_where_a_chunk_ends(text, n_left, filler):
+    text = filler * 3 + text + " " + text
+    assert scanned([" " * (1024 - n_left) + text, "ab " * 700 + text]) == [
+        *scanned([text]),
+        ["ab"] * 700 + scanned([text])[0],
+    ]
 
 
 @given(ANY_STRINGS)

@@ -17,14 +17,12 @@ from docclust._core.text.scanner import Scanner
 from docclust._core.text.strings import Strings, pack
 from docclust.text import characters
 from docclust.text.orthography import fold_word, normal_term, normalize, with_dots
+from docclust.text.slabs import Slabs
 from docclust.text.stop_words import StopWords, packed_stop_words, with_normal_forms
 
 Tokenizer: TypeAlias = Callable[[str], Iterable[str]]
 Clean: TypeAlias = Callable[[Strings], Strings] | None
 Stemmer: TypeAlias = str | Callable[[str], str]
-
-# Counts are written into slabs of this many non-zeros: enough for huge pages, which fault in far faster.
-_SLAB = 1 << 21
 
 
 class Analyzer:
@@ -90,6 +88,25 @@ def _stem_function(stemmer: Stemmer | None) -> Callable[[str], str] | None:
         ) from None
 
 
+class BlockCounter:
+    """Counts blocks of terms on one thread at a time, and adds up their document frequencies."""
+
+    def __init__(self, n_terms: int = 0) -> None:
+        self._table = np.zeros((n_terms, 2), np.int32)
+        self._slabs = Slabs()
+
+    def frequencies(self, n_terms: int) -> Labels:
+        return self._table[:n_terms, 1]
+
+    def count(self, terms: Labels, offsets: Positions, n_terms: int) -> Rows:
+        """The counts, with terms in order of first use. Both arrays are overwritten."""
+        self._table = with_capacity(self._table, n_terms)
+        data = np.empty(offsets[-1], np.float32)
+        counting.count(terms, offsets, self._table, data, terms)
+        nnz = offsets[-1]
+        return Rows(self._slabs.copy(data[:nnz]), self._slabs.copy(terms[:nnz]), offsets, n_terms)
+
+
 class Reader:
     """Counts blocks of documents on one thread at a time, under term ids of its own.
 
@@ -108,14 +125,12 @@ class Reader:
         self.terms = self.words if analyzer.stemmer is None else Lexicon(expected, checkpoint)
         self._scanner = Scanner(self.words, characters.TABLE, characters.look_up)
         self.term_of_word: Labels = np.full(self._n_stop_words, -1, np.int32)
-        self._frequency_table = np.zeros((0, 2), np.int32)
-        self._slab_size = min(_SLAB, n_characters // 2)
-        self._free_data, self._free_indices = np.empty(0, np.float32), np.empty(0, np.int32)
+        self._counter = BlockCounter()
 
     @property
     def frequencies(self) -> Labels:
         """The document frequency of each of `terms`, in the documents counted so far."""
-        return self._frequency_table[: len(self.terms), 1]
+        return self._counter.frequencies(len(self.terms))
 
     def scan(self, texts: Strings, *, with_spans: bool = False) -> tuple[Labels, Positions, Positions]:
         """Return (word ids, offsets per text, byte spans); `term_of_word` covers every id afterwards."""
@@ -135,16 +150,8 @@ class Reader:
         counting.translate(self.term_of_word, tokens, offsets)
         if analyzer.max_n > 1:
             tokens, offsets = counting.ngrams(self.terms, tokens, offsets, analyzer.min_n, analyzer.max_n)
-        self._frequency_table = with_capacity(self._frequency_table, len(self.terms))
-        if offsets[-1] > len(self._free_data):
-            size = max(offsets[-1], self._slab_size)
-            self._free_data, self._free_indices = np.empty(size, np.float32), np.empty(size, np.int32)
         lengths = offsets[1:] - offsets[:-1]
-        counting.count(tokens, offsets, self._frequency_table, self._free_data, self._free_indices)
-        nnz = offsets[-1]
-        counts = Rows(self._free_data[:nnz], self._free_indices[:nnz], offsets, len(self.terms))
-        self._free_data, self._free_indices = self._free_data[nnz:], self._free_indices[nnz:]
-        return counts, lengths
+        return self._counter.count(tokens, offsets, len(self.terms)), lengths
 
     def _resolve(self, unnormalized: Labels) -> None:
         """Find the term of each new word; those in `unnormalized` are not in their normal form yet."""

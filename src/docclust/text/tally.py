@@ -21,8 +21,10 @@ from docclust.text.documents import AnyBatch, Batch, as_tokens, token_batch
 
 Result = TypeVar("Result")
 
-# A block's text and tokens stay in the processor's cache from one step to the next.
-_BLOCK_CHARACTERS = 1 << 19
+# The most text in a block. The steps between its kernels hold the GIL, and take the same time at any size.
+_BLOCK_CHARACTERS = 1 << 20
+# The least text that is worth a thread of its own, which needs a lexicon of its own too.
+_THREAD_CHARACTERS = 1 << 18
 # The fixed work for each document, in characters.
 _DOCUMENT_COST = 16
 # Adding up counts is so quick that a task takes this many.
@@ -137,8 +139,9 @@ def over_blocks(batch: AnyBatch, task: Callable[[int, int, int], Result], runner
     work = offsets_of(batch.lengths + _DOCUMENT_COST)
     total = int(work[-1])
     n_blocks = max(math.ceil(total / _BLOCK_CHARACTERS), 1)
-    if n_blocks > 1:
-        n_blocks += -n_blocks % min(runner.n_threads, 2 * n_blocks)  # an equal number for each thread
+    if total >= 2 * _THREAD_CHARACTERS:
+        # Each thread gets the same number of blocks.
+        n_blocks += -n_blocks % min(runner.n_threads, total // _THREAD_CHARACTERS)
     return runner.over(work, partial(task, total), math.ceil(total / n_blocks))
 
 

@@ -28,6 +28,7 @@ from docclust.text.analyzer import Clean, expected_words, normal_ids, with_capac
 from docclust.text.documents import AnyBatch
 from docclust.text.listed_words import ENGLISH, NO_WORD, listed_words
 from docclust.text.orthography import normalize
+from docclust.text.slabs import Slabs
 from docclust.text.tally import over_blocks
 
 
@@ -106,6 +107,7 @@ class WordReader:
         self._n_by_languages = Counter[int]()
         self._n_documents = self._n_tokens = 0
         self._tokenized = False
+        self._slabs = Slabs()
 
     def read_texts(self, texts: Strings) -> tuple[TokenBlock, Positions]:
         """Return the tokens and their byte spans."""
@@ -113,7 +115,7 @@ class WordReader:
         if len(unnormalized):
             tokens[unnormalized] = self._normalized(tokens[unnormalized])
         negations = self._filter.apply(texts, tokens, offsets, spans)
-        return self._survey(tokens.copy(), offsets, negations), spans
+        return self._survey(self._slabs.copy(tokens), offsets, negations), spans
 
     def read_tokens(self, documents: list[list[str]]) -> TokenBlock:
         self._tokenized = True

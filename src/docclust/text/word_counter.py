@@ -12,12 +12,11 @@ from docclust._base.progress import Report, silent
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels
 from docclust._core.sparse.rows import Rows
-from docclust._core.text import counting
 from docclust._core.text.conflation import COMPOUND, classify
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import Strings, pack
 from docclust.persistence import Field, State
-from docclust.text.analyzer import Clean
+from docclust.text.analyzer import BlockCounter, Clean
 from docclust.text.conflation import learn_terms
 from docclust.text.counter import TermCounter
 from docclust.text.documents import AnyBatch, Batch
@@ -136,21 +135,21 @@ def count_unknown(counts: Rows, lengths: Array) -> Array:
 
 class StreamCounts(NamedTuple):
     blocks: list[Rows]  # with terms in order of first use
-    frequency_tables: list[Array]  # each thread's, as `counting.count` leaves it
+    thread_frequencies: list[Array]  # the document frequencies in each thread's blocks
     lengths: Array  # by document: its number of content words
 
     def frequencies(self, n_terms: int) -> Array:
         """Each term's document frequency."""
-        return sum((table[:, 1] for table in self.frequency_tables), np.zeros(n_terms, np.int64))
+        return sum(self.thread_frequencies, np.zeros(n_terms, np.int64))
 
 
 def count_streams(
     streams: TokenStreams, table: WordTable, runner: Runner, *, consume: bool = False
 ) -> StreamCounts:
-    """Count each block. With `consume`, its tokens are then freed, and their memory serves later counts."""
+    """Count each block. With `consume`, its tokens are then freed."""
     n_terms = table.n_terms
     tables = [table, *map(table.for_reader, streams.word_ids)]
-    frequency_tables: dict[int, Array] = {}
+    counters: dict[int, BlockCounter] = {}
     pending = dict(enumerate(streams.blocks))
     if consume:
         streams.blocks.clear()
@@ -158,17 +157,14 @@ def count_streams(
     def count(at: int) -> tuple[Rows, Array]:
         reader, block = pending.pop(at)
         terms, offsets, lengths = tables[reader].terms_of(block)
-        del block
         thread = threading.get_ident()
-        if thread not in frequency_tables:
-            frequency_tables[thread] = np.zeros((n_terms, 2), np.int32)
-        data = np.empty(len(terms), np.float32)
-        counting.count(terms, offsets, frequency_tables[thread], data, terms)
-        return Rows(data[: offsets[-1]].copy(), terms[: offsets[-1]].copy(), offsets, n_terms), lengths
+        if thread not in counters:
+            counters[thread] = BlockCounter(n_terms)
+        return counters[thread].count(terms, offsets, n_terms), lengths
 
     counted = runner.map(count, list(pending))
     return StreamCounts(
         [block for block, _ in counted],
-        list(frequency_tables.values()),
+        [counter.frequencies(n_terms) for counter in counters.values()],
         np.concatenate([np.zeros(0, np.int32), *(lengths for _, lengths in counted)]),
     )

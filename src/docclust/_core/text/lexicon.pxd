@@ -7,6 +7,9 @@ from docclust._core.simd.cpu cimport prefetch
 cdef enum:
     # A string of up to this many bytes is its own key, so that finding it reads one cache line.
     INLINE_BYTES = 12
+    # A string of up to this many is hashed and compared in a fixed number of steps, which spares a branch
+    # that cannot be predicted. Most words of Russian or Greek are such.
+    MEDIUM_BYTES = 32
 
 cdef extern from *:
     # The `tail` of a string that is not its own key. No UTF-8 has these bytes.
@@ -54,12 +57,34 @@ cdef inline Slot short_key(const uint8_t* text, Py_ssize_t size, uint64_t set_bi
     return key
 
 
+cdef inline uint64_t _eight_bytes(const uint8_t* text, Py_ssize_t at, Py_ssize_t size) noexcept nogil:
+    """The eight bytes from `at`, or the last eight if fewer are left. `size` is at least 8."""
+    cdef uint64_t eight
+    memcpy(&eight, text + min(at, size - 8), 8)
+    return eight
+
+
+cdef inline bint _same_bytes(const uint8_t* one, const uint8_t* other, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t differences = 0
+    cdef Py_ssize_t at
+    if not 8 <= size <= MEDIUM_BYTES:
+        return memcmp(one, other, size) == 0
+    for at in range(MEDIUM_BYTES >> 3):
+        differences |= _eight_bytes(one, 8 * at, size) ^ _eight_bytes(other, 8 * at, size)
+    return differences == 0
+
+
 cdef inline Slot key_of(Lexicon lexicon, const uint8_t* text, Py_ssize_t size) noexcept nogil:
     """The key of any string that is followed by INLINE_BYTES readable bytes."""
     cdef uint64_t word, state = lexicon.seed + size
     cdef Py_ssize_t at = 0
     if 0 < size <= INLINE_BYTES and text[size - 1] != 0:
         return short_key(text, size, 0)
+    if 8 <= size <= MEDIUM_BYTES:
+        for at in range(MEDIUM_BYTES >> 3):
+            state = (state ^ _eight_bytes(text, 8 * at, size)) * lexicon.seed
+            state ^= state >> 32
+        return Slot(state, LONG_STRING, 0)
     while at < size:
         word = short_key(text + at, min(size - at, 8), 0).head
         state = (state ^ word) * lexicon.seed
@@ -91,7 +116,7 @@ cdef inline int32_t find(Lexicon lexicon, Slot key, const uint8_t* text, Py_ssiz
         if slot.head == key.head and slot.tail == key.tail:
             if key.tail != LONG_STRING or (
                 lexicon._offsets[slot.id + 1] - lexicon._offsets[slot.id] == size
-                and memcmp(lexicon._data + lexicon._offsets[slot.id], text, size) == 0
+                and _same_bytes(lexicon._data + lexicon._offsets[slot.id], text, size)
             ):
                 return slot.id
         if slot.id < 0:

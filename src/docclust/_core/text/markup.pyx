@@ -13,7 +13,9 @@ from libc.string cimport memcpy, memset
 from docclust._core.simd cimport cpu
 from docclust._core.simd.cpu cimport lowest_bit
 from docclust._core.text.lexicon cimport Lexicon, find, key_of
-from docclust._core.text.spelling cimport find_byte, first_bits, has_word, is_digit, is_letter, is_plain
+from docclust._core.text.spelling cimport (
+    encode_utf8, find_byte, first_bits, has_word, is_digit, is_letter, is_plain,
+)
 from docclust._core.text.strings cimport PADDING, Strings
 
 import numpy as np
@@ -151,7 +153,7 @@ cdef class _Stripper:
 
     cdef void replace(self, Py_ssize_t start, Py_ssize_t end, uint32_t code_point, int kind) noexcept nogil:
         self.copy_to(start)
-        self.size += _encode_utf8(code_point, self.out + self.size)
+        self.size += encode_utf8(code_point, self.out + self.size)
         self.copied = self.floor = end
         self.counts[kind] += 1
 
@@ -422,18 +424,3 @@ cdef inline uint32_t _hash_name(const uint8_t* text, Py_ssize_t start, Py_ssize_
     for at in range(start, end):
         state = (state + (text[at] | 32)) * 0x9E3779B1U
     return state >> (32 - NAME_BITS)
-
-
-cdef inline Py_ssize_t _encode_utf8(uint32_t code_point, uint8_t* out) noexcept nogil:
-    """Write the character as UTF-8, and return its size."""
-    cdef Py_ssize_t at, size
-    if code_point < 0x80:
-        out[0] = <uint8_t>code_point
-        return 1
-    size = 2 if code_point < 0x800 else 3 if code_point < 0x10000 else 4
-    for at in range(size - 1, 0, -1):
-        out[at] = 0x80 | (code_point & 63)
-        code_point >>= 6
-    # The lead byte starts with `size` set bits.
-    out[0] = <uint8_t>((0xF00 >> size) | code_point)
-    return size

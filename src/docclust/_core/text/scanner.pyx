@@ -12,7 +12,7 @@ from docclust._core.simd cimport cpu
 from docclust._core.simd.cpu cimport lowest_bit, prefetch
 from docclust._core.text.hashing cimport hash_bytes, hash_short
 from docclust._core.text.lexicon cimport (
-    INLINE_BYTES, LONG_STRING, Lexicon, Slot, first_slot, intern_key, key_of, short_key,
+    INLINE_BYTES, LONG_STRING, MEDIUM_BYTES, Lexicon, Slot, first_slot, intern_key, key_of, short_key,
 )
 from docclust._core.text.spelling cimport first_bits
 from docclust._core.text.strings cimport Strings
@@ -62,6 +62,11 @@ cdef struct PendingToken:
     uint64_t slot  # where the search for the key starts
 
 
+cdef struct PendingLongToken:
+    PendingToken token
+    uint8_t text[MEDIUM_BYTES]
+
+
 cdef struct Runs:  # of word bytes, in one chunk
     uint16_t edges[CHUNK_BYTES + 8]  # each run's start, and then its end
     uint64_t special[CHUNK_BYTES >> 6]  # a bit for each word byte that is no ASCII letter or digit
@@ -94,6 +99,8 @@ cdef class Scanner:
     cdef int64_t* unnormalized
     cdef Py_ssize_t n_unnormalized, n_tokens, n_pending
     cdef PendingToken pending[BATCH + (CHUNK_BYTES >> 1) + 1]  # short words whose slots are being fetched
+    cdef PendingLongToken pending_long[BATCH]
+    cdef Py_ssize_t n_pending_long
     cdef Runs runs
 
     def __init__(self, Lexicon words, const uint64_t[::1] table, look_up, bint symbols=False,
@@ -126,26 +133,27 @@ cdef class Scanner:
         self.text, self.tokens, self.unnormalized = texts._data, &token_view[0], &unnormalized_view[0]
         self.spans = &span_view[0, 0] if with_spans else NULL
         self.hashes = NULL if hashes_out is None else &hashes_out[0]
-        self.n_tokens = self.n_pending = self.n_unnormalized = 0
+        self.n_tokens = self.n_pending = self.n_pending_long = self.n_unnormalized = 0
         with nogil:
             for doc in range(texts.count):
                 self._scan_text(texts._offsets[doc], texts._offsets[doc + 1])
                 ends[doc + 1] = self.n_tokens
             self._flush()
+            self._flush_long()
         spans = spans[:self.n_tokens if with_spans else 0]
         return tokens[:self.n_tokens], offsets, unnormalized[:self.n_unnormalized], spans
 
     cdef inline int _scan_text(self, Py_ssize_t at, Py_ssize_t stop) except -1 nogil:
-        cdef Py_ssize_t n_edges, run, end
+        cdef Py_ssize_t n_edges, n_runs, run, end
         while at < stop:
             n_edges = _find_runs(self.text + at, stop - at, &self.runs)
-            run = 0
-            while True:
-                run = self._take_short_words(at, run, n_edges // 2)
-                if run == n_edges // 2:
-                    break
-                self._scan_run(at + self.runs.edges[2 * run], at + self.runs.edges[2 * run + 1])
-                run += 1
+            run, n_runs = 0, n_edges >> 1
+            while run < n_runs:
+                if self.text[at + self.runs.edges[2 * run]] < 0x80:
+                    run = self._take_short_words(at, run, n_runs)
+                if run < n_runs:
+                    self._scan_run(at + self.runs.edges[2 * run], at + self.runs.edges[2 * run + 1])
+                    run += 1
             if self.n_pending >= BATCH:
                 self._flush()
             if n_edges % 2 == 0:
@@ -197,6 +205,7 @@ cdef class Scanner:
         cdef Py_ssize_t i, n_pending = self.n_pending
         cdef Slot* slots = self.words.slots
         cdef Slot* slot
+        cdef Slot key
         self.n_pending = 0
         if self.hashes:
             for i in range(n_pending):
@@ -208,8 +217,23 @@ cdef class Scanner:
             if slot.head == pending[i].key.head and slot.tail == pending[i].key.tail:
                 tokens[pending[i].token] = slot.id
             else:
-                tokens[pending[i].token] = intern_key(self.words, pending[i].key, NULL, pending[i].key.id)
+                key = pending[i].key
+                tokens[pending[i].token] = intern_key(self.words, key, self.text, key.id)
                 slots = self.words.slots
+        return 0
+
+    cdef int _flush_long(self) except -1 nogil:
+        """Number the pending long tokens. Each is compared with a stored string, which is prefetched too."""
+        cdef PendingToken* pending
+        cdef Py_ssize_t i
+        for i in range(self.n_pending_long):
+            pending = &self.pending_long[i].token
+            prefetch(self.words._data + self.words._offsets[max(self.words.slots[pending.slot].id, 0)])
+        for i in range(self.n_pending_long):
+            pending = &self.pending_long[i].token
+            self.tokens[pending.token] = intern_key(
+                self.words, pending.key, self.pending_long[i].text, pending.key.id)
+        self.n_pending_long = 0
         return 0
 
     cdef inline int _emit(self, Word* word, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
@@ -225,8 +249,14 @@ cdef class Scanner:
             self.hashes[self.n_tokens] = hash_bytes(word, size)
             if unnormalized:
                 self.tokens[self.n_tokens] = intern_key(self.words, key, word, size)
-        elif key.tail == LONG_STRING:
+        elif size > MEDIUM_BYTES:
             self.tokens[self.n_tokens] = intern_key(self.words, key, word, size)
+        elif key.tail == LONG_STRING:
+            memcpy(self.pending_long[self.n_pending_long].text, word, MEDIUM_BYTES)
+            _enqueue(self.words, key, size, self.n_tokens, &self.pending_long[self.n_pending_long].token)
+            self.n_pending_long += 1
+            if self.n_pending_long == BATCH:
+                self._flush_long()
         else:
             _enqueue(self.words, key, size, self.n_tokens, &self.pending[self.n_pending])
             self.n_pending += 1
@@ -412,8 +442,6 @@ cdef inline Py_ssize_t _find_runs(const uint8_t* text, Py_ssize_t size, Runs* ou
 
 cdef inline Py_ssize_t _next_special(const Runs* runs, Py_ssize_t run, Py_ssize_t n_runs) noexcept nogil:
     """The position of the first special byte from this run on; CHUNK_BYTES if the whole runs have none."""
-    if run == n_runs:
-        return CHUNK_BYTES
     cdef Py_ssize_t window = runs.edges[2 * run] >> 6, last_window = runs.edges[2 * n_runs - 1] >> 6
     cdef uint64_t special = runs.special[window] & ~first_bits(runs.edges[2 * run] & 63)
     while not special and window < last_window:
@@ -427,7 +455,7 @@ cdef inline void _enqueue(Lexicon words, Slot key, Py_ssize_t size, Py_ssize_t t
     cdef uint64_t slot = first_slot(words, key)
     prefetch(words.slots + slot)
     key.id = <int32_t>size
-    out[0] = PendingToken(key, token, slot)
+    out.key, out.token, out.slot = key, token, slot
 
 
 cdef inline bint _is_regional(const uint8_t* text) noexcept nogil:

@@ -1,6 +1,6 @@
 """Approximate character classes of UTF-8 bytes. The scanner has the exact Unicode classes."""
 
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr
 
 
@@ -51,3 +51,18 @@ cdef inline Py_ssize_t find_byte(const uint8_t* text, Py_ssize_t at, Py_ssize_t 
 cdef inline uint64_t first_bits(Py_ssize_t count) noexcept nogil:
     """A mask of the lowest `count` bits."""
     return (<uint64_t>1 << count) - 1 if count < 64 else ~(<uint64_t>0)
+
+
+cdef inline Py_ssize_t encode_utf8(uint32_t code_point, uint8_t* out) noexcept nogil:
+    """Write the character as UTF-8, and return its size."""
+    cdef Py_ssize_t at, size
+    if code_point < 0x80:
+        out[0] = <uint8_t>code_point
+        return 1
+    size = 2 if code_point < 0x800 else 3 if code_point < 0x10000 else 4
+    for at in range(size - 1, 0, -1):
+        out[at] = 0x80 | (code_point & 63)
+        code_point >>= 6
+    # The lead byte starts with `size` set bits.
+    out[0] = <uint8_t>((0xF00 >> size) | code_point)
+    return size

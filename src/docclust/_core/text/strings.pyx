@@ -2,17 +2,24 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8, PyUnicode_GetLength
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from cpython.unicode cimport PyUnicode_DecodeUTF8, PyUnicode_GetLength
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
+
+from docclust._core.text.spelling cimport encode_utf8
 
 import numpy as np
 
 
 cdef extern from "Python.h":
     const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
+    void* PyUnicode_AsUCS4(object text, void* buffer, Py_ssize_t size, bint copy_null) except NULL
     object PyObject_CallFunctionObjArgs(object function, ...)
+
+cdef enum:
+    SHORT_COPY = 32  # bytes; at most PADDING
+    GROUP = 64  # characters that are encoded together
 
 
 @cython.final
@@ -52,46 +59,109 @@ cdef class Strings:
         cdef Py_ssize_t i
         for i in range(starts.shape[0]):
             ends[i + 1] = ends[i] + stops[i] - starts[i]
-        data = _new_data(ends[starts.shape[0]])
+        data = np.empty(ends[starts.shape[0]] + PADDING, np.uint8)
         cdef uint8_t[::1] out = data
         with nogil:
             for i in range(starts.shape[0]):
-                memcpy(&out[ends[i]], self._data + starts[i], ends[i + 1] - ends[i])
+                # A copy of fixed size has no branch on the length. Both buffers are padded.
+                if ends[i + 1] - ends[i] <= SHORT_COPY:
+                    memcpy(&out[ends[i]], self._data + starts[i], SHORT_COPY)
+                else:
+                    memcpy(&out[ends[i]], self._data + starts[i], ends[i + 1] - ends[i])
+            memset(&out[ends[starts.shape[0]]], 0, PADDING)
         return Strings(data, offsets)
 
 
-cdef _new_data(Py_ssize_t size):
-    data = np.empty(size + PADDING, np.uint8)
-    data[size:] = 0
-    return data
-
-
 def pack(list texts):
-    """Return the texts, which must all be str, as Strings."""
-    cdef Py_ssize_t i, size = 0, count = len(texts)
-    cdef const char* start = NULL
-    cdef list encoded = []
+    """Return the texts, which must all be str, as Strings.
+
+    ASCII is UTF-8 already. Of other text only the code points are copied under the GIL, since Python's own
+    encoder would hold it for several times as long.
+    """
+    cdef Py_ssize_t i, size = 0, n_code_points = 0, count = len(texts)
     offsets = np.zeros(count + 1, np.int64)
     cdef int64_t[::1] ends = offsets
-    cdef size_t[::1] starts = np.empty(count, np.uintp)
+    # By text: its length, and the address of its characters if they are ASCII, or else 0.
+    cdef size_t[:, ::1] sources = np.empty((count, 2), np.uintp)
+    cdef list held = []  # the caller's list may change once the GIL is released
     is_ascii = str.isascii
     for i in range(count):
         text = texts[i]
-        # ASCII is UTF-8 already. For other text, Python would keep the copy alive inside the user's string.
+        held.append(text)
         # This way of calling makes no tuple of arguments.
         if PyObject_CallFunctionObjArgs(is_ascii, <void*>text, NULL) is True:
-            start = PyUnicode_AsUTF8AndSize(text, &size)
+            sources[i, 1] = <size_t>PyUnicode_AsUTF8AndSize(text, &size)
         else:
-            text = PyUnicode_AsEncodedString(text, "utf-8", "surrogatepass")
-            start, size = <bytes>text, len(<bytes>text)
-        encoded.append(text)
-        starts[i], ends[i + 1] = <size_t>start, ends[i] + size
-    data = _new_data(ends[count])
+            sources[i, 1], size = 0, PyUnicode_GetLength(text)
+            n_code_points += size
+        sources[i, 0] = size
+    cdef uint32_t[::1] code_points = np.empty(n_code_points + 1, np.uint32)
+    cdef uint32_t* wide = &code_points[0]
+    for i in range(count):
+        if not sources[i, 1]:
+            PyUnicode_AsUCS4(held[i], wide, sources[i, 0], False)
+            wide += sources[i, 0]
+    with nogil:
+        wide = &code_points[0]
+        for i in range(count):
+            size = sources[i, 0]
+            if not sources[i, 1]:
+                size = _utf8_size(wide, size)
+                wide += sources[i, 0]
+            ends[i + 1] = ends[i] + size
+    data = np.empty(ends[count] + PADDING, np.uint8)
     cdef uint8_t[::1] out = data
     with nogil:
+        wide = &code_points[0]
         for i in range(count):
-            memcpy(&out[ends[i]], <const char*>starts[i], ends[i + 1] - ends[i])
+            if sources[i, 1]:
+                memcpy(&out[ends[i]], <const char*>sources[i, 1], sources[i, 0])
+            else:
+                _encode_text(wide, sources[i, 0], &out[ends[i]])
+                wide += sources[i, 0]
+        memset(&out[ends[count]], 0, PADDING)
     return Strings(data, offsets)
+
+
+cdef inline Py_ssize_t _utf8_size(const uint32_t* code_points, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i, size = count
+    cdef int32_t code_point
+    cdef uint32_t n_further
+    for i in range(count):
+        code_point = code_points[i]
+        n_further = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000)
+        size += n_further
+    return size
+
+
+cdef inline void _encode_text(const uint32_t* code_points, Py_ssize_t count, uint8_t* out) noexcept nogil:
+    """Write UTF-8, a group of characters at a time. One byte after it may be overwritten."""
+    cdef uint32_t all_bits
+    cdef uint16_t pairs[GROUP]
+    cdef uint16_t code_point, two_bytes
+    cdef Py_ssize_t i, size
+    while count:
+        size, all_bits = min(count, GROUP), 0
+        for i in range(size):
+            all_bits |= code_points[i]
+        if all_bits < 0x80:
+            for i in range(size):
+                out[i] = <uint8_t>code_points[i]
+            out += size
+        elif all_bits < 0x800:
+            # Two bytes are always written, since a branch on the spaces between words cannot be predicted.
+            for i in range(size):
+                code_point = <uint16_t>code_points[i]
+                two_bytes = 0x80C0 | code_point >> 6 | (code_point & 63) << 8
+                pairs[i] = code_point if code_point < 0x80 else two_bytes
+            for i in range(size):
+                memcpy(out, &pairs[i], 2)
+                out += 1 + (pairs[i] >> 15)
+        else:
+            for i in range(size):
+                out += encode_utf8(code_points[i], out)
+        code_points += size
+        count -= size
 
 
 def text_lengths(list items):
@@ -146,7 +216,8 @@ def in_order(Strings strings, const int64_t[::1] positions):
     cdef int64_t[:, ::1] memory = np.empty((count + 1, 3), np.int64)
     cdef SortItem* items = <SortItem*>&memory[0, 0]
     cdef uint64_t[::1] keys = np.zeros(count, np.uint64)
-    cdef int64_t position, start
+    cdef int64_t position, start, n_missing
+    cdef uint64_t key
     # NumPy sorts the first eight bytes as one big-endian integer, which is many times faster than comparing
     # strings. Only strings that tie there are compared in full.
     for i in range(count):
@@ -154,8 +225,11 @@ def in_order(Strings strings, const int64_t[::1] positions):
             PyErr_CheckSignals()
         position = positions[i]
         start = strings._offsets[position]
-        for byte in range(min(strings._offsets[position + 1] - start, 8)):
-            keys[i] |= <uint64_t>strings._data[start + byte] << 56 - 8 * byte
+        key = 0
+        for byte in range(8):
+            key = key << 8 | strings._data[start + byte]
+        n_missing = 8 - min(strings._offsets[position + 1] - start, 8)
+        keys[i] = key >> 8 * n_missing << 8 * n_missing if n_missing < 8 else 0
     order = _argsort(np.asarray(keys))
     cdef int64_t[::1] ranked = order
     with nogil:

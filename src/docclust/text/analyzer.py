@@ -185,7 +185,7 @@ def normal_ids(words: Lexicon, ids: Labels, normalize: Callable[[str], str]) -> 
 
 def expected_words(n_characters: int) -> int:
     """Heaps' law: the vocabulary grows about as the square root of the text's length."""
-    return min(int(30 * n_characters**0.5), n_characters // 8, 120_000)
+    return min(int(30 * n_characters**0.5), n_characters // 16, 120_000)
 
 
 def with_capacity(array: Array, size: int) -> Array:

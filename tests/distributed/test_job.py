@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import docclust
-from docclust.distributed import cluster, sampling
+from docclust.distributed import cluster
 from tests.data import D, planted_texts, same_partition
 
 TEXTS, THEMES = planted_texts(n_documents=900, n_themes=4, n_terms=400)
@@ -25,8 +25,9 @@ def bag_of(*partitions):
 def route(request, monkeypatch):
     """Run once as a small collection does, and once as one that is larger than its sample."""
     if request.param == "sampled":
-        monkeypatch.setattr(sampling, "_NNZ_BUDGET", 0)
+        monkeypatch.setattr("docclust.clustering.reservoir.SAMPLE_BYTES", 0)
         monkeypatch.setattr("docclust.kmeans.sampling._MIN_DOCUMENTS", 200)
+    return request.param
 
 
 @pytest.mark.parametrize("n_partitions", [1, 3, 20])
@@ -48,15 +49,21 @@ def test_labels_sizes_and_names_agree(route, n_partitions):
         assert found.name in repr(result)
 
 
-def test_the_vocabulary_and_weights_are_the_local_ones(route):
-    texts = ["zebra once", *TEXTS, "zebra"]
-    ours, local = (
-        cluster(dask.bag.from_sequence(texts, 100), 4)._whole,
-        docclust.cluster(texts, 4),
-    )
-    assert ours._featurizer.terms.tolist() == local._featurizer.terms.tolist()
-    assert "zebra" in ours._featurizer.terms.tolist()
-    assert np.array_equal(ours._model.weighting.weighter.idf_, local._model.weighting.weighter.idf_)
+@pytest.mark.parametrize("k", [None, 4, 40])
+def test_a_collection_that_fits_in_the_sample_gets_the_local_result(k):
+    texts = ["zebra once", *TEXTS, None, "n/a", "zebra"]
+    ours = cluster(dask.bag.from_sequence(texts, 100), k, random_state=3)
+    local = docclust.cluster(texts, k, random_state=3)
+    assert np.array_equal(ours.labels.compute(), local.labels)
+    assert repr(ours) == repr(local)
+
+
+def test_many_clusters_are_printed_under_themes_and_all_documents_count(route):
+    result = cluster(dask.bag.from_sequence([*TEXTS, *["", "n/a", "n/a"] * 30], 100), 35)
+    assert repr(result).startswith("990 documents in 35 clusters, under 12 themes")
+    assert "Label -1: 60 non-answers, 30 blank documents" in repr(result)
+    sizes = [one.size for one in result]
+    assert sizes == sorted(sizes, reverse=True) == np.bincount(result.labels.compute() + 1)[1:].tolist()
 
 
 def test_a_series_with_missing_texts(route):
@@ -71,7 +78,7 @@ def test_a_series_with_missing_texts(route):
 
 
 @pytest.mark.parametrize(("bounds", "reread"), [(range(0, 901, 100), []), ([0, 2, 4, 6, 8, 10, 900], [5])])
-def test_only_an_outsized_partition_is_read_again(route, bounds, reread):
+def test_only_an_outsized_partition_is_read_again_for_the_sample(route, bounds, reread):
     reads = Counter()
 
     def read(at):
@@ -80,11 +87,11 @@ def test_only_an_outsized_partition_is_read_again(route, bounds, reread):
 
     result = cluster(dask.bag.from_delayed([dask.delayed(read)(at) for at in range(len(bounds) - 1)]), 4)
     assert same_partition(result.labels.compute(), THEMES)
-    assert all(count <= 1 + (at in reread) for at, count in reads.items())
+    assert all(count == (1 if route == "whole" else 2 + (at in reread)) for at, count in reads.items())
     assert all(TEXTS[found.medoid].startswith(found.title[:30]) for found in result)
 
 
-def test_empty_partitions_even_where_the_probes_fall(route):
+def test_empty_partitions(route):
     result = cluster(bag_of([], D[:2], [None], [], [], D[2:], [], []), 2)
     assert result.labels.compute().tolist() in ([0, 0, -1, 1, 1], [1, 1, -1, 0, 0])
 

@@ -30,20 +30,20 @@ def client():
 
 
 def test_a_worker_killed_in_mid_fit_changes_nothing(client, monkeypatch):
-    monkeypatch.setattr("docclust.distributed.sampling._NNZ_BUDGET", 0)
-    monkeypatch.setattr("docclust.kmeans.sampling._MIN_DOCUMENTS", 200)
+    monkeypatch.setattr("docclust.clustering.reservoir.SAMPLE_BYTES", 0)
+    client.run(exec, "import docclust.clustering.reservoir as module; module.SAMPLE_BYTES = 0")
     with dask.config.set(scheduler="synchronous"):
         expected = cluster(TEXTS, 7)
         expected_labels = expected.labels.compute()
-    fit, pids = job._fit, client.run(os.getpid)
+    label, pids = job._label, client.run(os.getpid)
 
-    def fit_after_a_loss(counted, *arguments):
-        wait(counted.blocks)
-        holders = client.who_has(futures_of(counted.blocks[0]))
+    def label_after_a_loss(partitions, fitted):
+        wait(fitted)
+        holders = client.who_has(futures_of(fitted))
         os.kill(pids[next(iter(holders.values()))[0]], getattr(signal, "SIGKILL", signal.SIGTERM))
-        return fit(counted, *arguments)
+        return label(partitions, fitted)
 
-    monkeypatch.setattr(job, "_fit", fit_after_a_loss)
+    monkeypatch.setattr(job, "_label", label_after_a_loss)
     result = cluster(TEXTS, 7)
     assert np.array_equal(result.labels.compute(), expected_labels)
     assert result.clusters == expected.clusters

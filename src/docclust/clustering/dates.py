@@ -112,7 +112,7 @@ def _read_days(column: Any, name: str, dayfirst: bool | None) -> Array:
             times = items if set(map(type, items)) <= {date, datetime} else map(datetime.fromisoformat, items)
             return (np.fromiter(map(date.toordinal, times), np.int64, len(items)) - _EPOCH).view("M8[D]")
     codes, distinct = factorize(column, name)
-    texts = categorize(list(map(_date_text, distinct)), name)
+    texts = categorize(list(map(date_text, distinct)), name)
     texts = texts.take(codes)
     counts = dict(zip(texts.values[:-1], texts.sizes().tolist(), strict=False))
     return np.array([*_parse_days(counts, name, dayfirst), None], "M8[D]")[texts.codes]
@@ -123,7 +123,7 @@ def _has_few_repeats(column: Any) -> bool:
     return len(set(map(str, head))) > 0.8 * len(head)
 
 
-def _date_text(value: Any) -> str:
+def date_text(value: Any) -> str:
     """Return a value as text without its time of day, so that far fewer distinct texts are left to parse."""
     if is_blank(value):
         return ""

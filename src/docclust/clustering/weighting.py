@@ -78,16 +78,6 @@ class Weighting:
             word_share = word_weight**2 / (1 + word_weight**2)
         return replace(weighting, word_share=word_share), replace(features, word_share=word_share)
 
-    @classmethod
-    def of_frequencies(cls, frequencies: Array, n_documents: int, runner: Runner) -> "Weighting":
-        """Return the default weighting of a collection that is known only by its document frequencies."""
-        no_rows = Rows(
-            np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(1, np.int64), len(frequencies)
-        )
-        weighter = fit_weighter(TermWeighter(), no_rows, runner, frequencies)
-        weighter.n_documents_ = n_documents
-        return cls(None, weighter)
-
     @cached_property
     def idf(self) -> Array:
         return self.weighter.idf_

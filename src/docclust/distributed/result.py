@@ -10,16 +10,23 @@ from docclust._base.threads import Runner
 from docclust._base.types import Labels
 from docclust.clustering.result import Clustering
 from docclust.distributed.graph import constant, is_partitioned, label_array, partitions_of, task
+from docclust.distributed.tasks import Finished
 from docclust.labeling.cluster import Cluster
 from docclust.text.documents import Documents
-from docclust.views.cards import Card, Summary
 from docclust.views.overview import format_overview
 
 
 class DistributedClustering:
     """Named clusters whose labels stay on the workers.
 
-    `len`, iteration and ``result[id]`` are over the clusters.
+    `cluster` makes one. `len`, iteration and ``result[id]`` are over the clusters.
+
+    Parameters
+    ----------
+    finished : Finished
+        What the job's last task sends to the driver.
+    labels : Dask array
+        As the attribute.
 
     Attributes
     ----------
@@ -31,11 +38,19 @@ class DistributedClustering:
     model : Clustering
         The clusters without their documents, and without the words that only one document of the sample and
         its copies hold. It needs no Dask.
+
+    Examples
+    --------
+    >>> import dask.bag
+    >>> from docclust.distributed import cluster
+    >>> result = cluster(dask.bag.from_sequence(["cat purr", "cat meow", "bond yield", "bond price"], 2), 2)
+    >>> len(result), result[1].name, result.predict(["cat nap"]).tolist()
+    (2, 'bond', [0])
     """
 
-    def __init__(self, whole: Clustering, redacted: Clustering, labels: Any) -> None:
-        self._whole, self.model = whole, redacted
-        self.labels, self.clusters = labels, whole.clusters
+    def __init__(self, finished: Finished, labels: Any) -> None:
+        self._whole, self._summary = finished.whole, finished.summary
+        self.labels, self.clusters, self.model = labels, finished.whole.clusters, finished.redacted
 
     def __len__(self) -> int:
         return len(self.clusters)
@@ -47,12 +62,23 @@ class DistributedClustering:
         return self._whole[id]
 
     def __repr__(self) -> str:
-        cards, n_documents = list(map(Card.of, self.clusters)), len(self.labels)
-        n_unassigned = n_documents - sum(card.size for card in cards)
-        return format_overview(Summary(n_documents, cards, n_unassigned=n_unassigned))
+        return format_overview(self._summary)
 
     def predict(self, documents: Documents, *, min_similarity: float = 0) -> Any:
-        """As `Clustering.predict`. A Dask bag or series gives a lazy Dask array, a chunk per partition."""
+        """Return the cluster id of each new document, as `Clustering.predict` does.
+
+        Parameters
+        ----------
+        documents : Dask bag or series, or texts in memory
+            They are cleaned and counted as the first were.
+        min_similarity : float
+            A document whose cosine with its cluster's centre is below this gets -1.
+
+        Returns
+        -------
+        array of int32
+            For a bag or a series, a lazy Dask array with a chunk for each partition. Otherwise a NumPy array.
+        """
         check_number("min_similarity", min_similarity, 0, 1)
         if not is_partitioned(documents):
             return self._whole.predict(documents, min_similarity=min_similarity)
@@ -61,7 +87,13 @@ class DistributedClustering:
         return label_array(parts, [math.nan] * len(parts))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `model`, for `docclust.load`."""
+        """Write `model` to one file, atomically, for `docclust.load`.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. It holds no text, title or position of any document.
+        """
         self.model.save(path, documents=False)
 
 

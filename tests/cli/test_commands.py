@@ -258,7 +258,7 @@ def test_the_demo_needs_no_extra_and_reading_names_the_extra():
         "assert main(['demo']) == 0; assert main(['cluster', 'in.csv']) == 1"
     )
     done = subprocess.run([sys.executable, "-W", "error", "-c", script], capture_output=True, check=True)
-    assert b"Fourier" in done.stdout
+    assert b"2,000 documents" in done.stdout
     assert b"'cli' extra" in done.stderr
 
 

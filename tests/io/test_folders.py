@@ -220,3 +220,22 @@ def test_attachments_are_named_at_any_depth():
     inner = multipart(b"mixed", b"\nHello", b"Content-Disposition: attachment; filename=q.pdf\n\nx")
     source = load({"in/a.eml": multipart(b"signed", inner)})
     assert (source.column("text"), source.notes[-1]) == (["Hello"], 'skipped 1 attached: "a.eml: q.pdf"')
+
+
+@pytest.mark.parametrize("path", ["in", "in/cur"])
+def test_a_maildir_is_decoded_and_its_indexes_are_skipped(path):
+    files = {
+        "in/cur/1709629200.M1P1.host!2,S": bytes(message("schön", cte="base64")),
+        "in/new/1709629201.M2P1.host": b"Subject: plain\n\nno other field",
+        "in/tmp/1709629202.M3P1.host": b"Subject: half",
+        "in/dovecot-uidlist": b"3 V1 N2",
+    }
+    source = load(files, path)
+    assert source.column("text") == ["Größe\nschön", "plain\nno other field"][: 2 if path == "in" else 1]
+    assert source.title == "subject"
+    assert ("skipped 2 beside the mail" in source.notes[-1]) == (path == "in")
+
+
+def test_a_memo_is_not_mail():
+    memo = "From: Ann\nTo: Bo\nSubject: lunch\n\nAt noon"
+    assert load({"in/memo.txt": memo.encode(), "in/new/1.txt": b"note: plain"}).column("text")[0] == memo

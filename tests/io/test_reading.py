@@ -136,7 +136,7 @@ def test_a_minority_of_utf_8_rows_is_not_garbled(load):
 
 def test_columns_that_first_appear_in_a_later_batch(load):
     source = load("a\t\n" * 3000 + "b\t\tc\n", "in.tsv", header="none")
-    assert columns(source) == {"column1": ["a"] * 3000 + ["b"], "column3": [None] * 2048 + [""] * 952 + ["c"]}
+    assert columns(source) == {"column1": ["a"] * 3000 + ["b"], "column3": [""] * 3000 + ["c"]}
 
 
 @pytest.mark.parametrize("name", ["in.json", "in"])
@@ -380,3 +380,13 @@ def test_one_bad_byte_in_an_old_encoding_stops_the_reading(load, line, encoding)
 
 def test_a_byte_order_mark_is_dropped_under_a_given_encoding(load):
     assert load(SAVED["bom"], encoding="utf8").names == ROWS[0]
+
+
+def test_an_error_in_a_workbook_reads_as_it_shows(load):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        tab = book.add_worksheet()
+        tab.write_column(0, 0, ["text", "a b", "c d"])
+        tab.write_column(0, 1, ["share", 2])
+        tab.write_formula(2, 1, "=1/0", None, "#DIV/0!")
+    assert load(file.getvalue(), "in.xlsx").column("share") == [2, "#DIV/0!"]

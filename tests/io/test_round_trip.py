@@ -15,7 +15,7 @@ from python_calamine import CalamineWorkbook
 
 from docclust.io.options import OUTPUT_SUFFIXES, ReadOptions
 from docclust.io.reading import read
-from docclust.io.source import Source
+from docclust.io.source import NewColumns, Source
 from docclust.io.writing import write
 
 NUMERALS = st.sampled_from(["", "1", "-7", "2.5", "1.10", "007", "1.000", "-0", "0.00001", "1e3", "9" * 17])
@@ -99,14 +99,13 @@ def test_every_cell_comes_out_in_every_format(tmp_path_factory, suffix, data):
     table, folder = data.draw(tables(suffix)), tmp_path_factory.mktemp("round-trip")
     save(table, folder / f"in{suffix}")
     with pytest.MonkeyPatch.context() as patch:
-        for module in "source", "grid", "parquet":
-            patch.setattr(f"docclust.io.{module}.BATCH_ROWS", 2)
+        patch.setattr("docclust.io.source.BATCH_ROWS", 2)
+        patch.setattr("docclust.io.content.BLOCK_BYTES", 16)
         source = read(str(folder / f"in{suffix}"), ReadOptions(quoting="csv"))
     labels = list(range(len(table["text"])))
-    source = source.with_columns({"label": labels})
     expected = table | {"label": labels}
     for output in OUTPUT_SUFFIXES:
-        write(source, str(folder / f"out{output}"))
+        write(source, str(folder / f"out{output}"), NewColumns.of(source, {"label": pa.array(labels)}))
         found = load(folder / f"out{output}")
         assert list(found) == list(expected)
         for name in expected:
@@ -120,8 +119,8 @@ def test_parquet_keeps_the_index_and_types_of_pandas(tmp_path):
         index=pd.Index([7, 3], name="case"),
     )
     frame.to_parquet(tmp_path / "in.parquet")
-    source = read(str(tmp_path / "in.parquet"), ReadOptions()).with_columns({"label": [0, 1]})
-    write(source, str(tmp_path / "out.parquet"))
+    source = read(str(tmp_path / "in.parquet"), ReadOptions())
+    write(source, str(tmp_path / "out.parquet"), NewColumns.of(source, {"label": pa.array([0, 1])}))
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), frame.assign(label=[0, 1]))
 
 

@@ -1,18 +1,13 @@
-"""The commands and their options."""
+"""The commands and their options. Nothing here imports NumPy, unless an option's value needs the library."""
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from typing import NoReturn
 
 import docclust
-from docclust._base.parameters import check_number
 from docclust.cli import commands
 from docclust.cli.console import say
-from docclust.cli.dedupe import dedupe
-from docclust.clustering.dates import PERIOD_DAYS
-from docclust.clustering.options import RESOLUTION_RANGE
 from docclust.io.options import FORMATS
-from docclust.similarity.duplicates import DEFAULT_THRESHOLD
 
 _FILE = (
     "CSV, TSV, JSON, JSON Lines, Parquet, a workbook, an mbox or a text per line, compressed or not; "
@@ -57,6 +52,7 @@ def make_parser() -> ArgumentParser:
     predict.add_argument("model", metavar="MODEL", help="a file written by cluster --save")
     predict.add_argument("file", metavar="FILE", help=_FILE)
     predict.add_argument("-o", "--output", metavar="OUT", default="-", help=f"{_OUTPUT} (default: -)")
+    _add_threads(predict.add_argument)
     predict.set_defaults(title=None)
     _add_reading(predict)
 
@@ -70,10 +66,14 @@ def make_parser() -> ArgumentParser:
     _add_analysis(browse)
     _add_reading(browse)
 
-    _add_dedupe(command(dedupe, "drop the rows whose text is a copy or a near-copy of an earlier one"))
+    _add_dedupe(
+        command(commands.dedupe, "drop the rows whose text is a copy or a near-copy of an earlier one")
+    )
 
-    demo = command(commands.demo, "cluster real text that is already installed")
-    demo.add_argument("-k", type=_integer(1), default=16, metavar="N", help="clusters (default: %(default)s)")
+    demo = command(commands.demo, "cluster made-up support tickets")
+    demo.add_argument(
+        "-k", type=_integer(1), metavar="N", help="the number of clusters (default: chosen from the data)"
+    )
     return parser
 
 
@@ -85,6 +85,7 @@ def _add_update(parser: ArgumentParser) -> None:
     add("-o", "--output", metavar="OUT", help=_OUTPUT)
     add("--html", metavar="PAGE", help="write a report on the whole collection")
     add("--save", metavar="NEW", help="save the update here, and leave MODEL as it is")
+    parser.set_defaults(threads=None)
     _add_reading(parser)
 
 
@@ -93,8 +94,8 @@ def _add_dedupe(parser: ArgumentParser) -> None:
     add("file", metavar="FILE", help=_FILE)
     add("-o", "--output", metavar="OUT", default="-", help="a table, as for cluster (default: -)")
     add("--mark", action="store_true", help="write every row with its group, and drop none")
-    add("--threshold", type=float, default=DEFAULT_THRESHOLD, metavar="X", help="default: %(default)s")
-    add("--threads", type=_integer(1), metavar="N", help="default: every processor")
+    add("--threshold", type=float, metavar="X", help="the least similarity of near-copies (default: 0.8)")
+    _add_threads(add)
     parser.set_defaults(title=None)
     _add_reading(parser)
 
@@ -128,6 +129,10 @@ def _add_clustering(parser: ArgumentParser) -> None:
     add("--stop-words", action="append", default=[], metavar="A,B", help="more words to ignore")
     add("--no-clean", dest="clean", action="store_false", help="keep markup, links and repeated lines")
     add("--seed", type=_integer(0), default=0, metavar="N", help="the same seed gives the same result")
+    _add_threads(add)
+
+
+def _add_threads(add: Callable[..., object]) -> None:
     add("--threads", type=_integer(1), metavar="N", help="default: every processor")
 
 
@@ -143,9 +148,9 @@ def _add_analysis(parser: ArgumentParser) -> None:
     add("--time", metavar="COLUMN", help="the column of dates: show each cluster's trend, and what is rising")
     add(
         "--period",
-        choices=PERIOD_DAYS,
+        type=_period,
         metavar="NAME",
-        help=f"{', '.join(PERIOD_DAYS)} (default: by the span)",
+        help="day, week, month, quarter or year (default: by the span)",
     )
     add("--date-order", choices=("dmy", "mdy"), help="how to read 03/04/2024, if the column does not show it")
 
@@ -188,7 +193,18 @@ def _integer(low: int, high: int = 2**31 - 1) -> Callable[[str], int]:
     return parse
 
 
+def _period(text: str) -> str:
+    from docclust.clustering.dates import PERIOD_DAYS
+
+    if text not in PERIOD_DAYS:
+        raise ArgumentTypeError(f"{text!r} is not one of {', '.join(PERIOD_DAYS)}")
+    return text
+
+
 def _resolution(text: str) -> float:
+    from docclust._base.parameters import check_number
+    from docclust.clustering.options import RESOLUTION_RANGE
+
     try:
         return check_number("resolution", float(text), *RESOLUTION_RANGE)
     except ValueError:

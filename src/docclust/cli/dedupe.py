@@ -4,25 +4,19 @@ from argparse import Namespace
 
 import numpy as np
 
-from docclust._base.extras import import_extra
 from docclust.cli.console import say
-from docclust.cli.targets import check_targets
-from docclust.similarity import find_duplicates
+from docclust.cli.inputs import Input
+from docclust.cli.outputs import write_rows
+from docclust.io.arrays import from_numpy
+from docclust.io.source import NewColumns
+from docclust.similarity.duplicates import DEFAULT_THRESHOLD, find_duplicates
 from docclust.views.overview import counted
 
 
-def dedupe(args: Namespace) -> None:
-    check_targets([args.file], args.output)
-    if not 0 < args.threshold <= 1:
-        raise ValueError(f"--threshold must be above 0 and at most 1; got {args.threshold}.")
-    import_extra("pyarrow", "cli")
-    from docclust.cli.tables import Input, write_rows
-
-    table = Input.read(args)
-    originals = find_duplicates(table.texts, args.threshold, n_threads=args.threads)
+def dedupe_table(table: Input, args: Namespace) -> None:
+    originals = find_duplicates(table.texts(), args.threshold or DEFAULT_THRESHOLD, n_threads=args.threads)
     is_original = originals == np.arange(len(originals))
     say(f"Found {counted(int((~is_original).sum()), 'duplicate')}.")
-    if args.mark:
-        write_rows(table.source, {"group": originals.tolist()}, args.output)
-    else:
-        write_rows(table.source.filter(is_original), {}, args.output)
+    source = table.source if args.mark else table.source.filter(is_original)
+    columns = {"group": from_numpy(originals)} if args.mark else {}
+    write_rows(source, NewColumns.of(source, columns), args.output, args.threads)

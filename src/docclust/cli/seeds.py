@@ -5,9 +5,9 @@ from pathlib import Path
 
 from docclust.clustering.options import Options
 from docclust.clustering.seeding import Seeds, check_seeds
+from docclust.io.arrays import as_text
 from docclust.io.options import ReadOptions
 from docclust.io.reading import read
-from docclust.io.source import as_text
 
 
 def read_seeds(path: str) -> Seeds:

@@ -4,11 +4,14 @@ import re
 import unicodedata
 from typing import Any
 
+import pyarrow as pa
+
+from docclust.io.arrays import as_text, from_strings, is_filled, is_string, to_cells, without_nulls
 from docclust.io.options import ReadOptions
-from docclust.io.source import Source, as_text, is_filled, listed, to_cells
+from docclust.io.source import BATCH_ROWS, Source, batch_cells, batch_column, listed
 
 _USUAL_NAME = re.compile("(text|body|content|document|message|comment|description|review|abstract)s?")
-# Columns are compared on about this many rows, taken from every batch.
+# Columns are compared on about this many rows, taken from all through the table.
 _SAMPLE_ROWS = 4000
 # A column with this many times the prose of any other is plainly the text.
 _PROSE_RATIO = 3
@@ -65,8 +68,15 @@ def text_columns(source: Source, options: ReadOptions) -> list[str]:
 
 def texts_of(source: Source, names: list[str]) -> list[str]:
     """A document for each row: its cells in these columns, a line each."""
-    columns = [list(map(_document, source.column(name))) for name in names]
-    return ["\n".join(filter(None, cells)) for cells in zip(*columns, strict=True)]
+    return [text for batch in source.batches for text in batch_texts(batch, names).to_pylist()]
+
+
+def batch_texts(batch: pa.RecordBatch, names: list[str]) -> pa.Array:
+    """The documents of a batch, as a string array. A lone surrogate, which JSON can spell, becomes "?"."""
+    if len(names) == 1 and is_string((column := batch_column(batch, names[0])).type):
+        return without_nulls(column)
+    columns = [map(_document, batch_cells(batch, name)) for name in names]
+    return from_strings(["\n".join(filter(None, cells)) for cells in zip(*columns, strict=True)], "replace")
 
 
 def _document(cell: Any) -> str:
@@ -79,9 +89,12 @@ def _document(cell: Any) -> str:
 def _sample_filled_cells(source: Source) -> dict[str, list[Any]]:
     filled: dict[str, list[Any]] = {name: [] for name in source.names}
     share = _SAMPLE_ROWS / len(source)
+    run = max(BATCH_ROWS, len(source) // _SAMPLE_ROWS)
     for batch in source.batches:
-        for name, array in zip(batch.schema.names, batch.columns, strict=True):
-            filled[name] += filter(is_filled, to_cells(array[: 1 + int(share * len(batch))]))
+        for start in range(0, len(batch), run):
+            head = batch.slice(start, 1 + int(share * min(run, len(batch) - start)))
+            for name, array in zip(head.schema.names, head.columns, strict=True):
+                filled[name] += filter(is_filled, to_cells(array))
     return filled
 
 

@@ -1,55 +1,76 @@
-"""Reads CSV and TSV with the csv module. Arrow's parser takes no title rows, and lets bad quoting pass."""
+"""Reads CSV, TSV and a text per line: works out from the opening how the text is laid out."""
 
-import csv
-import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice
-from typing import Any, TextIO
+from dataclasses import replace
 
-from docclust.io.grid import LAYOUT_ROWS, are_names, is_header, read_grid
+from docclust.io.content import Content, Spool
+from docclust.io.csv_blocks import UNIT_SEPARATOR, Dialect, QuoteError, opening_rows
+from docclust.io.csv_table import read_rows
+from docclust.io.grid import LAYOUT_ROWS, are_names, is_header
 from docclust.io.options import ReadOptions
 from docclust.io.source import Source
 
-_SAMPLE_CHARACTERS = 1 << 16
+_SAMPLE_BYTES = 1 << 17
 # The first wins a tie, so the commonest in prose and numbers comes last.
 _DELIMITERS = {"\t": "tabs", "|": "bars", ";": "semicolons", ",": "commas"}
 # Excel takes its delimiter from such a first line.
-_SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]', re.IGNORECASE)
+_SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;]*(?=[\r\n])', re.IGNORECASE)
 
 
-def read_delimited(file: TextIO, options: ReadOptions, format: str | None) -> Source | None:
+def read_delimited(text: Content, options: ReadOptions, format: str | None, spool: Spool) -> Source | None:
     """The result is None if nothing says that the text is a table, and it does not look like one."""
-    csv.field_size_limit(2**31 - 1)
-    file.seek(0)
-    sample = file.read(_SAMPLE_CHARACTERS)
+    sample = text.read(0, _SAMPLE_BYTES).decode(errors="ignore")
     declared = _SEP_LINE.match(sample)
     delimiter = options.delimiter or (declared[1] if declared else _detect_delimiter(sample, format))
-    sample = sample[declared.end() :] if declared else sample
+    if declared:  # what is left of that line is a blank row
+        text, sample = text.part(len(declared[0].encode())), sample[declared.end() :]
     opening = _opening_rows(sample, delimiter)
     # A space after the delimiters is either padding, in an even table, or the punctuation of sentences.
     spaces = [[cell.startswith(" ") for cell in row[1:]] for row in opening if len(row) > 1]
     has_spaces, padded = (2 * sum(map(test, spaces)) > len(spaces) for test in (any, all))
     if not (format or declared or options.delimiter or _is_table(opening, options, has_spaces)):
         return None
-    is_prose = _is_prose(_opening_rows(sample, delimiter, skipinitialspace=padded), options, padded)
+    is_prose = _is_prose(_opening_rows(sample, delimiter, padded) if padded else opening, options, padded)
     # Padding is dropped only if the header has it too, or if it hides quotes.
     strips = padded and not is_prose and (all(map(any, spaces)) or f'{delimiter} "' in sample)
-
-    def read(quoting: str) -> Source:
-        rows = _read_rows(file, quoting, delimiter, skipinitialspace=strips)
-        rows = chain([[]], islice(rows, 1, None)) if declared else rows
-        return read_grid(([delimiter.join(row)] for row in rows) if is_prose else rows, options, delimiter)
-
-    try:
-        source = read(options.quoting)
-    except csv.Error:
-        source = read("none")
+    if not delimiter.isascii():
+        text = _with_unit_separators(text, delimiter, spool)
+    dialect = Dialect(delimiter, quoted=options.quoting != "none", padded=strips, one_column=is_prose)
+    source = _read_with_doubts(text, dialect, options)
     if len(source.names) > 1:
         source.notes.insert(0, f"separated by {_DELIMITERS.get(delimiter, repr(delimiter))}")
     return source
+
+
+def _read_with_doubts(text: Content, dialect: Dialect, options: ReadOptions) -> Source:
+    """Quotes that do not enclose cells properly may be plain text, as in the TSV that scripts write."""
+    may_be_unquoted = options.quoting == "auto" and dialect.delimiter == "\t"
+    try:
+        source, has_swallowed_rows = read_rows(text, dialect, options)
+    except QuoteError as error:
+        doubt = f"row {error.row:,} has a quote that does not close at the end of its cell"
+        if not may_be_unquoted:
+            raise ValueError(f'{doubt}; write it as "" in a quoted cell, or pass --quoting none.') from error
+    else:
+        if options.quoting != "auto" or not has_swallowed_rows:
+            return source
+        doubt = "quotes span lines that look like rows"
+    assumed, other = ("are plain text", "csv") if may_be_unquoted else ("enclose cells", "none")
+    warnings.warn(f"{doubt}. Assumed that quotes {assumed}; if not, pass --quoting {other}.", stacklevel=1)
+    return read_rows(text, replace(dialect, quoted=False), options)[0] if may_be_unquoted else source
+
+
+def _with_unit_separators(text: Content, delimiter: str, spool: Spool) -> Content:
+    """Arrow cuts only at an ASCII character, so one stands in for the delimiter. See `Dialect`."""
+
+    def substituted(chunk: bytes) -> bytes:
+        if UNIT_SEPARATOR.encode() in chunk:
+            raise ValueError(f"it holds the control character 0x1F, so it cannot be cut at {delimiter!r}.")
+        return chunk.replace(delimiter.encode(), UNIT_SEPARATOR.encode())
+
+    return spool.keep(map(substituted, text.line_chunks(_SAMPLE_BYTES)))
 
 
 def _is_table(opening: list[list[str]], options: ReadOptions, has_spaces: bool) -> bool:
@@ -72,49 +93,18 @@ def _is_prose(opening: list[list[str]], options: ReadOptions, padded: bool) -> b
     return is_ragged and has_lone_header and is_header(opening[0], options)
 
 
-def _opening_rows(sample: str, delimiter: str, **dialect: Any) -> list[list[str]]:
-    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, **dialect)
-    rows = [row for row in islice(reader, LAYOUT_ROWS) if any(map(str.strip, row))]
+def _opening_rows(sample: str, delimiter: str, padded: bool = False) -> list[list[str]]:
+    dialect = Dialect(delimiter, padded=padded)
+    data = sample.replace(delimiter, dialect.separator).encode()
+    rows = [row for row in opening_rows(data, dialect, LAYOUT_ROWS) if any(map(str.strip, row))]
     # The last row of a long sample may be cut off.
-    return rows[:-1] if 2 * len(sample) > _SAMPLE_CHARACTERS and len(rows) > 1 else rows
+    return rows[:-1] if 4 * len(sample) > _SAMPLE_BYTES and len(rows) > 1 else rows
 
 
 def _detect_delimiter(sample: str, format: str | None) -> str:
-    """The one that cuts most rows to one width. `csv.Sniffer` is misled by a title above the header."""
+    """The one that cuts most rows to one width."""
     agreement = {}
     for delimiter in _DELIMITERS:
         if widths := Counter(len(row) for row in _opening_rows(sample, delimiter) if len(row) > 1):
             agreement[delimiter] = max((count, width) for width, count in widths.items())
     return max(agreement, key=agreement.__getitem__, default="\t" if format == "tsv" else ",")
-
-
-def _read_rows(file: TextIO, quoting: str, delimiter: str, **dialect: Any) -> Iterator[list[str]]:
-    """Raise `csv.Error` if the quotes are plain text, as in tab-separated files that scripts write."""
-    file.seek(0)
-    # Unless strict, one stray quote would swallow the rows after it.
-    quote = None if quoting == "none" else '"'
-    reader = csv.reader(file, strict=True, delimiter=delimiter, quotechar=quote, **dialect)
-    may_be_unquoted = quoting == "auto" and delimiter == "\t"
-    # For each of the first lines that share a row, whether it is by itself as wide as the table.
-    like_rows: list[bool] = []
-    n_rows = n_lines = width = 0
-    try:
-        for row in reader:
-            width = max(width, len(row))
-            if reader.line_num > n_lines + 1 and width > 1 and len(like_rows) < 1000:
-                lines = re.findall("[^\r\n]+", delimiter.join(row))
-                like_rows += [line.count(delimiter) + 1 == width for line in lines]
-            n_rows, n_lines = n_rows + 1, reader.line_num
-            yield row
-    except csv.Error as error:
-        doubt = f"row {n_rows + 1:,} has a quote that does not close at the end of its cell"
-        if not may_be_unquoted:
-            raise ValueError(f'{doubt}; write it as "" in a quoted cell, or pass --quoting none.') from error
-    else:
-        if quoting != "auto" or sum(like_rows) <= 0.8 * len(like_rows):
-            return
-        doubt = "quotes span lines that look like rows"
-    assumed, other = ("are plain text", "csv") if may_be_unquoted else ("enclose cells", "none")
-    warnings.warn(f"{doubt}. Assumed that quotes {assumed}; if not, pass --quoting {other}.", stacklevel=1)
-    if may_be_unquoted:
-        raise csv.Error(doubt)

@@ -2,66 +2,80 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
-from itertools import chain, count, islice, zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
 from statistics import multimode
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from docclust.io import source
+from docclust.io.arrays import as_text, as_unicode, is_filled, to_array
 from docclust.io.columns import is_text_name
 from docclust.io.options import ReadOptions
-from docclust.io.source import BATCH_ROWS, Source, as_text, as_unicode, is_filled, number_repeats, to_array
+from docclust.io.source import Source, number_repeats
 from docclust.views.overview import counted
 
-NUMBER = re.compile(r"\s*[-+]?[$€£]?[.,]?\d[\d.,' \u00a0\u202f]*(?:[eE][-+]?\d+)?[%€]?\s*")
+# Arrow's regular expressions read this pattern too.
+NUMBER = re.compile("\\s*[-+]?[$€£]?[.,]?\\d[\\d.,' \u00a0\u202f]*(?:[eE][-+]?\\d+)?[%€]?\\s*")
 # The table's layout is judged from this many opening rows.
 LAYOUT_ROWS = 50
 _MAX_NAME_LENGTH = 40
 
 
-def read_grid(grid: Iterable[Sequence[Any]], options: ReadOptions, delimiter: str | None = None) -> Source:
-    """Leave out blank rows and those above the header. `delimiter` is what cut the cells, if anything did."""
-    source, numbers = Source([], []), count(1)
-    filled = ((number, row) for row, number in zip(grid, numbers, strict=False) if any(map(is_filled, row)))
-    opening = dict(islice(filled, options.header if isinstance(options.header, int) else LAYOUT_ROWS))
-    if opening and options.header == "auto":
-        source.assumed_header_row = _find_header(opening, options)
-    above: list[Sequence[Any]] = []
-    if isinstance(header_row := source.assumed_header_row or options.header, int):
-        if header_row not in opening:
-            raise ValueError(f"row {header_row} is blank, so it cannot be the --header-row.")
-        above = [opening.pop(number) for number in list(opening) if number <= header_row]
-    *titles, header = above or [()]
-    rows = (_fit(number, row, len(header), delimiter) for number, row in chain(opening.items(), filled))
-    # Only one batch of rows at a time is held as Python values.
-    blocks, used = [], set[int]()
-    while block := list(islice(rows, BATCH_ROWS)):
-        columns = dict(enumerate(zip_longest(header, *block, fillvalue="" if delimiter else None)))
-        used.update(index for index, cells in columns.items() if any(map(is_filled, cells)))
-        blocks.append([to_array(cells[1:]) for cells in columns.values()])
-    given, kept = dict(enumerate(header)), sorted(used)
-    names = [as_unicode(given.get(index)).strip() or f"column{index + 1}" for index in kept]
-    source.names, source.repeated = number_repeats(names)
-    source.untyped = tuple(source.names) if delimiter else ()
-    for arrays in blocks:
-        present = [arrays[index] for index in kept if index < len(arrays)]
-        source.batches.append(pa.record_batch(present, names=source.names[: len(present)]))
-    if n_blank := next(numbers) - 1 - len(above) - len(source):
-        source.notes.append(f"skipped {counted(n_blank, 'blank row')}")
-    if titles:
-        source.notes.append(f"skipped {counted(len(titles), 'row')} above the header in row {header_row}")
-    return source
+class Layout(NamedTuple):
+    """The header's cells, if any. The table starts after `header_row` rows of the grid."""
 
+    header: Sequence[Any]
+    header_row: int
+    n_titles: int
+    is_assumed: bool
 
-def _fit(number: int, row: Sequence[Any], width: int, delimiter: str | None) -> Sequence[Any]:
-    """With one column, programs see no need to quote a comma. With more, a surplus cell shifts the rest."""
-    if delimiter and len(row) > width > 1 and _extent(row) > width:
-        raise ValueError(
-            f"row {number:,} has {_extent(row)} cells, but the header has {width}; put quotes "
-            f"around any cell that holds {delimiter!r}, or give the right --delimiter or --header-row."
+    def table(self, columns: Sequence[int], n_rows: int, n_grid_rows: int) -> Source:
+        """Describe the table that has `n_rows` in these columns of the grid. It has no batches yet."""
+        given = dict(enumerate(self.header))
+        names, repeated = number_repeats(
+            [as_unicode(given.get(at)).strip() or f"column{at + 1}" for at in columns]
         )
-    return [delimiter.join(row)] if delimiter and width == 1 else row
+        notes = []
+        if n_blank := n_grid_rows - n_rows - self.n_titles - bool(self.header_row):
+            notes.append(f"skipped {counted(n_blank, 'blank row')}")
+        if self.n_titles:
+            notes.append(f"skipped {counted(self.n_titles, 'row')} above the header in row {self.header_row}")
+        return Source(names, [], n_rows, notes, repeated, self.header_row if self.is_assumed else None)
+
+
+def find_layout(rows: Iterable[tuple[int, Sequence[Any]]], options: ReadOptions) -> Layout:
+    """Read the first few of the numbered rows."""
+    opening = dict(islice(_filled(rows), options.header if isinstance(options.header, int) else LAYOUT_ROWS))
+    header_row = _find_header(opening, options) if opening and options.header == "auto" else options.header
+    if not isinstance(header_row, int):
+        return Layout((), 0, 0, is_assumed=False)
+    if header_row not in opening:
+        raise ValueError(f"row {header_row} is blank, so it cannot be the --header-row.")
+    n_titles = sum(number < header_row for number in opening)
+    return Layout(opening[header_row], header_row, n_titles, options.header == "auto")
+
+
+def read_grid(grid: Sequence[Sequence[Any]], options: ReadOptions) -> Source:
+    """Leave out blank rows, blank columns, and the rows above the header."""
+    layout = find_layout(enumerate(grid, 1), options)
+    rows = (row for _, row in _filled(enumerate(grid[layout.header_row :])))
+    blocks, used, n_rows = [], set[int](), 0
+    while block := list(islice(rows, source.BATCH_ROWS)):
+        columns = list(zip_longest(layout.header, *block))
+        used.update(index for index, cells in enumerate(columns) if any(map(is_filled, cells)))
+        blocks.append([to_array(cells[1:]) for cells in columns])
+        n_rows += len(block)
+    kept = sorted(used)
+    table = layout.table(kept, n_rows, len(grid))
+    present = [[arrays[index] for index in kept if index < len(arrays)] for arrays in blocks]
+    table.batches = [pa.record_batch(arrays, names=table.names[: len(arrays)]) for arrays in present]
+    return table
+
+
+def _filled(rows: Iterable[tuple[int, Sequence[Any]]]) -> Iterator[tuple[int, Sequence[Any]]]:
+    return ((number, row) for number, row in rows if any(map(is_filled, row)))
 
 
 def is_header(row: Sequence[Any], options: ReadOptions) -> bool:

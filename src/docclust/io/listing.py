@@ -3,16 +3,18 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from docclust.io.content import Content, Spool
 from docclust.io.source import listed
 
 
 @dataclass
 class Listing:
-    """For each file's relative name, a function that gives its bytes; and for each reason, what it skips."""
+    """For each file's relative name, a function that fetches it; and for each reason, what it skips."""
 
-    files: dict[str, Callable[[], bytes]] = field(default_factory=dict)
+    files: dict[str, Callable[[Spool], Content]] = field(default_factory=dict)
     skipped: dict[str, list[str]] = field(default_factory=dict)
 
     def skip(self, name: str, reason: str) -> None:
@@ -37,7 +39,7 @@ def list_folder(folder: Path) -> Listing:
             if is_hidden(path.name):
                 listing.skip(name, "hidden")
             elif os.path.isfile(path):
-                listing.files[name] = path.read_bytes
+                listing.files[name] = partial(Spool.keep_file, path=path)
             elif os.path.islink(path) and os.path.isdir(path):
                 listing.skip(f"{name}/", "linked")
             else:

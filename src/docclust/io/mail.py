@@ -1,11 +1,14 @@
-"""Reads e-mail: one message in an .eml file, or many in an mbox."""
+"""Reads e-mail: one message in a file, as in a Maildir, or many in an mbox."""
 
 import codecs
 import re
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from docclust.io.decoding import open_text
+from docclust.io.content import BLOCK_BYTES, Content
+from docclust.io.decoding import read_text
 from docclust.io.listing import Listing
 from docclust.io.options import ReadOptions, suffix_of
 
@@ -18,24 +21,45 @@ _SEPARATOR = re.compile(rb"^From .*\d:\d\d.*\n(?=[!-9;-~]+:)", re.MULTILINE)
 # A file of another name is an mbox only if that time has the standard form.
 _FIRST_SEPARATOR = re.compile(rb"From .* \w{3} \w{3} +\d+ +\d+:\d\d.*\n[!-9;-~]+:")
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
+# The header of a message (RFC 5322): fields, which may be folded, down to a blank line.
+_HEADER = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++(?=\n|\Z)")
+# Only mail programs write these fields. A memo may begin with "From:" and "Subject:" too.
+_MAILER_FIELD = re.compile(
+    rb"^(?:message-id|mime-version|received|return-path):", re.MULTILINE | re.IGNORECASE
+)
+# In a Maildir, which keeps its messages in the folders cur and new, these will do.
+_AUTHOR_FIELD = re.compile(rb"^(?:from|subject):", re.MULTILINE | re.IGNORECASE)
+# A Maildir's messages are named by their time of delivery, and may end in flags.
+_MAILDIR_MESSAGE = re.compile(r"(.*/|)(?:cur|new)/(?:\d{9,}\.[^/]+|[^/]+[:;!]2,[A-Za-z]*)")
+# A file is known as mail by this many of its first bytes.
+_OPENING_BYTES = 1 << 16
 
 
-def is_mail(name: str, data: bytes) -> bool:
-    return suffix_of(name) in (".eml", ".mbox") or _FIRST_SEPARATOR.match(data) is not None
+def is_mail(name: str, content: Content) -> bool:
+    opening = content.read(0, _OPENING_BYTES)
+    if suffix_of(name) == ".eml" or _is_mbox(name, opening):
+        return True
+    field = _AUTHOR_FIELD if PurePosixPath(name).parent.name in ("cur", "new") else _MAILER_FIELD
+    header = _HEADER.match(_with_line_feeds(opening))
+    return header is not None and field.search(header[0]) is not None
 
 
-def read_mail(name: str, data: bytes, listing: Listing, options: ReadOptions) -> list[dict[str, Any]]:
+def maildir_housekeeping(names: Collection[str]) -> set[str]:
+    """Return the files of Maildirs that are no messages: a server's indexes, and unfinished deliveries."""
+    roots = {PurePosixPath(found[1]) for name in names if (found := _MAILDIR_MESSAGE.fullmatch(name))}
+    folders = roots | {root / "tmp" for root in roots}
+    return {name for name in names if folders and PurePosixPath(name).parent in folders}
+
+
+def read_mail(
+    name: str, content: Content, listing: Listing, options: ReadOptions
+) -> Iterator[dict[str, Any]]:
     """A record for each message. Its text is the subject and the body, and attachments are skipped."""
     import email.policy
 
-    data = re.sub(rb"\r\n?", b"\n", data.removeprefix(codecs.BOM_UTF8))
-    contents = [data]
-    if suffix_of(name) != ".eml":
-        contents = [_ESCAPED_FROM.sub(rb"\1", part) for part in _SEPARATOR.split(data) if part.strip()]
     policy = email.policy.default.clone(header_factory=_parse_header)
-    records = []
-    for number, content in enumerate(contents, 1):
-        message = email.message_from_bytes(content, policy=policy)
+    for number, data in enumerate(_messages(name, content), 1):
+        message = email.message_from_bytes(data, policy=policy)
         subject, sender, date = (_header(message, field) for field in ("Subject", "From", "Date"))
         bodies = [body for kind in ("plain", "html") if (body := message.get_body((kind,))) is not None]
         if message.get_content_maintype() == "multipart" and not message.is_multipart():
@@ -46,11 +70,40 @@ def read_mail(name: str, data: bytes, listing: Listing, options: ReadOptions) ->
         except ValueError as error:
             raise ValueError(f"the body of message {number:,}: {error}") from error
         text = "\n".join(filter(None, [subject, text.replace("\r\n", "\n")]))
-        records.append({"file": name, "sender": sender, "date": date, "subject": subject, "text": text})
+        yield {"file": name, "sender": sender, "date": date, "subject": subject, "text": text}
         for part in message.walk():
             if not part.is_multipart() and part not in bodies:
                 listing.skip(f"{name}: {part.get_filename() or part.get_content_type()}", "attached")
-    return records
+
+
+def _messages(name: str, content: Content) -> Iterator[bytes]:
+    """Yield each message, with line feeds for its line ends. An mbox is read a chunk at a time."""
+    if content.starts_with(codecs.BOM_UTF8):
+        content = content.part(len(codecs.BOM_UTF8))
+    chunks = map(_with_line_feeds, content.line_chunks(BLOCK_BYTES))
+    if not _is_mbox(name, content.read(0, _OPENING_BYTES)):
+        yield b"".join(chunks)
+        return
+    for message in _split_mbox(chunks):
+        if message.strip():
+            yield _ESCAPED_FROM.sub(rb"\1", message)
+
+
+def _split_mbox(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    last = b""
+    for chunk in chunks:
+        *complete, last = _SEPARATOR.split(last + chunk)
+        yield from complete
+    yield last
+
+
+def _is_mbox(name: str, opening: bytes) -> bool:
+    suffix = suffix_of(name)
+    return suffix == ".mbox" or (suffix != ".eml" and _FIRST_SEPARATOR.match(opening) is not None)
+
+
+def _with_line_feeds(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _parse_header(field: str, value: str) -> Any:
@@ -78,5 +131,4 @@ def _decode_body(body: "MIMEPart", options: ReadOptions) -> str:
     with suppress(LookupError, UnicodeError):
         # Mail programs send Windows' quotes and dashes under the name of ISO 8859-1.
         return data.decode("cp1252" if charset == "iso-8859-1" else charset, options.encoding_errors)
-    with open_text(data, options) as file:
-        return file.read()
+    return read_text(Content.of_bytes(data), options)

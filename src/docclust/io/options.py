@@ -25,6 +25,7 @@ class ReadOptions:
     quoting: Literal["auto", "csv", "none"] = "auto"
     sheet: str | None = None
     header: int | Literal["auto", "none"] = "auto"
+    threads: int | None = None
 
 
 def suffix_of(name: str) -> str:

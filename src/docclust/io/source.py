@@ -1,27 +1,35 @@
-"""The rows of an input as record batches, and the conversion of arrays to cells, which are Python values."""
+"""The rows of an input, as record batches that are read again at each pass."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time
-from types import NoneType
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from docclust._base.types import Array
+from docclust.io import content
+from docclust.io.arrays import to_array, to_cells
+from docclust.io.content import Content, Spool
 
+# The most rows that are held as Python values at a time.
 BATCH_ROWS = 1024
-# Cells that no Arrow type holds exactly are kept as JSON: mixed types, nested values and huge integers.
-JSON = pa.opaque(pa.large_string(), "json", "docclust")
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Record batches that `read` makes afresh for each loop over them."""
+
+    read: Callable[[], Iterator[pa.RecordBatch]]
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        return self.read()
 
 
 @dataclass
 class Source:
-    """A table, and how it was read.
+    """A table, and how it was read. Its input has been checked from end to end.
 
     A batch may leave out a column that is null in all its rows, which keeps the cost of sparse records
     linear, and a column's type may differ between batches. `repeated` has the original name of each column
@@ -29,7 +37,8 @@ class Source:
     """
 
     names: list[str]
-    batches: list[pa.RecordBatch]
+    batches: Iterable[pa.RecordBatch]
+    n_rows: int
     notes: list[str] = field(default_factory=list)
     repeated: dict[str, str] = field(default_factory=dict)
     assumed_header_row: int | None = None
@@ -37,36 +46,118 @@ class Source:
     title: str | None = None
 
     @classmethod
-    def from_records(cls, records: Sequence[dict[str, Any]], **details: Any) -> Self:
-        names, batches = list(dict.fromkeys(key for record in records for key in record)), []
-        for start in range(0, len(records), BATCH_ROWS):
-            block = records[start : start + BATCH_ROWS]
+    def from_records(
+        cls, records: Iterable[dict[str, Any]], spool: Spool | None = None, **details: Any
+    ) -> Self:
+        """Read the records once, and keep their batches in a spool."""
+        spool, names, kept, n_rows = spool or Spool(), dict[str, None](), [], 0
+        for block in _record_blocks(records):
+            keys = dict.fromkeys(key for record in block for key in record)
+            names |= keys
             # A batch without any column would have no rows.
-            keys = dict.fromkeys(key for record in block for key in record) or names[:1]
-            batches.append(pa.record_batch({key: to_array([row.get(key) for row in block]) for key in keys}))
-        return cls(names, batches, **details)
+            columns = {key: to_array([row.get(key) for row in block]) for key in keys or list(names)[:1]}
+            batch = pa.record_batch(columns)
+            kept.append(spool.keep(map(memoryview, [batch.schema.serialize(), batch.serialize()])))
+            n_rows += len(batch)
+        return cls(list(names), Batches(lambda: map(_deserialize, kept)), n_rows, **details)
 
     def __len__(self) -> int:
-        return sum(map(len, self.batches))
+        return self.n_rows
 
     def column(self, name: str) -> list[Any]:
         return [cell for batch in self.batches for cell in batch_cells(batch, name)]
 
+    def loaded(self) -> Self:
+        """A copy that holds its rows in memory."""
+        return replace(self, batches=list(self.batches))
+
+    def map(self, function: Callable[[int, pa.RecordBatch], pa.RecordBatch]) -> Self:
+        """A copy with the batches `function(start, batch)`, where `start` is the first row's position."""
+        return replace(self, batches=Batches(lambda: (function(*pair) for pair in positioned(self.batches))))
+
     def filter(self, kept: Array) -> Self:
         """A copy with only the rows for which `kept` is true."""
-        masks = np.split(kept, np.cumsum([len(batch) for batch in self.batches])[:-1])
-        return replace(self, batches=list(map(_filter_batch, self.batches, masks)))
+        filtered = self.map(lambda start, batch: _filter_batch(batch, kept[start : start + len(batch)]))
+        return replace(filtered, n_rows=int(kept.sum()))
 
-    def with_columns(self, columns: dict[str, list[Any]]) -> Self:
-        """A copy in which these columns replace those of the same names, or else follow the last."""
-        batches, start = [], 0
-        for batch in self.batches:
-            new = {name: to_array(cells[start : start + len(batch)]) for name, cells in columns.items()}
-            arrays = dict(zip(batch.schema.names, batch.columns, strict=True)) | new
-            fields = [pa.field(name, new[name].type) if name in new else batch.field(name) for name in arrays]
-            batches.append(pa.record_batch(arrays, schema=pa.schema(fields, batch.schema.metadata)))
-            start += len(batch)
-        return replace(self, names=list(dict.fromkeys([*self.names, *columns])), batches=batches)
+
+class NewColumns(NamedTuple):
+    """Columns to write after a source's own.
+
+    `rows` yields each of the source's batches with its new arrays. It is read once, as the output is written.
+    """
+
+    fields: list[pa.Field]
+    rows: Iterable[tuple[pa.RecordBatch, list[pa.Array]]]
+
+    @classmethod
+    def of(cls, source: Source, columns: dict[str, pa.Array]) -> "NewColumns":
+        """Return the columns of arrays that are already whole."""
+        rows = (
+            (batch, [array.slice(start, len(batch)) for array in columns.values()])
+            for start, batch in positioned(source.batches)
+        )
+        return cls([pa.field(name, array.type) for name, array in columns.items()], rows)
+
+    def after(self, source: Source) -> Source:
+        """Return the source with these columns. Its batches can be read only once."""
+        batches = (with_arrays(batch, self.fields, arrays) for batch, arrays in self.rows)
+        return replace(source, names=source.names + [new.name for new in self.fields], batches=batches)
+
+
+def positioned(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:
+    start = 0
+    for batch in batches:
+        yield start, batch
+        start += len(batch)
+
+
+def grouped(batches: Iterable[pa.RecordBatch], n_bytes: int) -> Iterator[list[pa.RecordBatch]]:
+    """Yield runs of batches that have at least this size, except for the last."""
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        size += batch.get_total_buffer_size()
+        if size >= n_bytes:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def with_arrays(
+    batch: pa.RecordBatch, fields: Sequence[pa.Field], arrays: Sequence[pa.Array]
+) -> pa.RecordBatch:
+    """Return the batch with more columns."""
+    schema = pa.schema([*batch.schema, *fields], batch.schema.metadata)
+    return pa.RecordBatch.from_arrays([*batch.columns, *arrays], schema=schema)
+
+
+def batch_column(batch: pa.RecordBatch, name: str) -> pa.Array:
+    index = batch.schema.get_field_index(name)
+    return batch.column(index) if index >= 0 else pa.nulls(len(batch))
+
+
+def batch_cells(batch: pa.RecordBatch, name: str) -> list[Any]:
+    return to_cells(batch_column(batch, name))
+
+
+def _record_blocks(records: Iterable[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    """Cut the records into batches. The first one reaches to a record that has a key."""
+    block, n_characters, has_keys = [], 0, False
+    for record in records:
+        block.append(record)
+        n_characters += sum([len(cell) for cell in record.values() if type(cell) is str])
+        has_keys = has_keys or bool(record)
+        if has_keys and (len(block) >= BATCH_ROWS or n_characters >= content.BLOCK_BYTES):
+            yield block
+            block, n_characters = [], 0
+    if block:
+        yield block
+
+
+def _deserialize(kept: Content) -> pa.RecordBatch:
+    return pa.ipc.open_stream(kept.read()).read_next_batch()
 
 
 def _filter_batch(batch: pa.RecordBatch, kept: Array) -> pa.RecordBatch:
@@ -74,75 +165,6 @@ def _filter_batch(batch: pa.RecordBatch, kept: Array) -> pa.RecordBatch:
     runs = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2).tolist() or [[0, 0]]
     arrays = [pa.concat_arrays([array[start:stop] for start, stop in runs]) for array in batch.columns]
     return pa.record_batch(arrays, schema=batch.schema)
-
-
-def batch_cells(batch: pa.RecordBatch, name: str) -> list[Any]:
-    index = batch.schema.get_field_index(name)
-    return to_cells(batch.column(index)) if index >= 0 else [None] * len(batch)
-
-
-def to_array(cells: Sequence[Any]) -> pa.Array:
-    """The inverse of `to_cells`, except that a date among cells of other types becomes text."""
-    types = set(map(type, cells))
-    with suppress(OverflowError, UnicodeEncodeError):
-        # Plain columns avoid `pa.array`, whose import of pandas takes longer than reading most files.
-        if types == {str}:
-            encoded = list(map(str.encode, cells))
-            offsets = np.array(np.cumsum([0, *map(len, encoded)]).tolist(), np.int32)
-            return pa.StringArray.from_buffers(len(cells), *map(pa.py_buffer, [offsets, b"".join(encoded)]))
-        if types in ({int}, {float}):
-            data = np.array(cells, np.int64 if types == {int} else np.float64)
-            dtype = pa.from_numpy_dtype(data.dtype)
-            return pa.Array.from_buffers(dtype, len(data), [None, pa.py_buffer(data)])
-        types.discard(NoneType)
-        if types == {date, datetime}:
-            # A workbook gives a plain date for a time at midnight.
-            cells = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
-            return pa.array(cells)
-        if len(types) <= 1 and not types & {list, dict}:
-            return pa.array(cells)
-    return pa.array([json.dumps(cell, default=as_text) for cell in cells], JSON)
-
-
-def to_cells(array: pa.Array) -> list[Any]:
-    if array.type == JSON:
-        return list(map(json.loads, array.storage.to_pylist()))
-    # Python has no nanoseconds, and no years past 9999. Such times are given as text.
-    with suppress(ValueError, OverflowError):
-        python_type = _python_type(array.type, times_as_text=False)
-        return (array if array.type == python_type else array.cast(python_type)).to_pylist()
-    return array.cast(_python_type(array.type, times_as_text=True)).to_pylist()
-
-
-def _python_type(dtype: pa.DataType, times_as_text: bool) -> pa.DataType:
-    """The nearest type whose values every writer takes, whether or not pandas is installed."""
-    if pa.types.is_struct(dtype):
-        return pa.struct([child.with_type(_python_type(child.type, times_as_text)) for child in dtype])
-    if pa.types.is_nested(dtype):
-        return pa.large_list(_python_type(dtype.field(0).type, times_as_text))
-    if pa.types.is_temporal(dtype) and (times_as_text or getattr(dtype, "tz", None)):
-        return pa.string()
-    if getattr(dtype, "unit", None) == "ns":
-        return pa.type_for_alias(str(dtype).replace("[ns]", "[us]"))
-    return dtype
-
-
-def as_text(cell: Any) -> str:
-    """A cell as one would write it. A missing one, or NaN, is empty."""
-    if isinstance(cell, list | dict):
-        return json.dumps(cell, ensure_ascii=False, default=as_text)
-    if isinstance(cell, bytes):
-        return cell.decode(errors="backslashreplace")
-    return "" if cell is None or cell != cell else str(cell)
-
-
-def as_unicode(cell: Any) -> str:
-    """The cell's text with its lone surrogates escaped. JSON can spell them, and UTF-8 cannot."""
-    return as_text(cell).encode(errors="backslashreplace").decode()
-
-
-def is_filled(cell: Any) -> bool:
-    return (cell != "" and not cell.isspace()) if isinstance(cell, str) else cell is not None
 
 
 def number_repeats(names: Sequence[str]) -> tuple[list[str], dict[str, str]]:

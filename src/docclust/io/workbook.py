@@ -7,10 +7,11 @@ from decimal import Decimal
 from typing import Any, BinaryIO
 
 from docclust._base.extras import import_extra
+from docclust.io.arrays import as_text, as_unicode
 from docclust.io.columns import normalize_name
 from docclust.io.grid import read_grid
 from docclust.io.options import ReadOptions
-from docclust.io.source import Source, as_text, as_unicode, listed
+from docclust.io.source import Source, batch_cells, listed, positioned
 
 # Excel's limits. It measures a cell in UTF-16 code units, so an emoji counts twice.
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CELL_LENGTH, _MAX_EXACT = 1_048_575, 16_384, 32_767, 10**15 - 1
@@ -27,13 +28,13 @@ def read_workbook(data: bytes, options: ReadOptions) -> Source:
         if wanted := normalize_name(options.sheet or ""):
             names = [name for name in book.sheet_names if normalize_name(name) == wanted]
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
-        grids = {name: sheets[name].to_python(skip_empty_area=False, empty_as_none=True) for name in names}
+        grids = {name: _cells(sheets[name], calamine.CellError) for name in names}
     except calamine.CalamineError as error:
         raise ValueError(f"this is not a workbook that can be read ({error}); see --format.") from error
     if not grids:
         raise ValueError(f"choose a sheet with --sheet, out of {listed(book.sheet_names)}.")
     name = max(grids, key=lambda name: sum(len(as_text(cell)) for row in grids[name] for cell in row))
-    source = read_grid([list(map(_restore_int, row)) for row in grids[name]], options)
+    source = read_grid(grids[name], options)
     others = [other for other in book.sheet_names if other != name]
     source.notes.insert(0, f'--sheet "{name}", not {listed(others)}' if others else f'sheet "{name}"')
     return source
@@ -48,8 +49,9 @@ def write_workbook(source: Source, file: BinaryIO) -> None:
     sheet = book.add_worksheet()
     sheet.freeze_panes(1, 0)
     formats = {key: book.add_format({"num_format": code}) for key, code in _FORMATS.items()}
-    for column, name in enumerate(source.names):
-        for row, cell in enumerate([name, *source.column(name)]):
+
+    def write_column(column: int, name: str, first_row: int, cells: list[Any]) -> None:
+        for row, cell in enumerate(cells, first_row):
             if _is_native(cell):
                 sheet.write(row, column, cell, formats.get(type(cell)))
             elif text := as_unicode(cell):
@@ -58,8 +60,22 @@ def write_workbook(source: Source, file: BinaryIO) -> None:
                     raise ValueError(f"the cell of {listed([name])} in row {row:,} is longer than {limit}.")
                 # Unlike `write`, this never makes a formula or a link.
                 sheet.write_string(row, column, text)
+
+    for column, name in enumerate(source.names):
+        write_column(column, name, 0, [name])
+    for start, batch in positioned(source.batches):
+        for column, name in enumerate(source.names):
+            write_column(column, name, 1 + start, batch_cells(batch, name))
     book.close()
     file.write(buffer.getbuffer())
+
+
+def _cells(sheet: Any, error_type: type[Any]) -> list[list[Any]]:
+    """The sheet's rows. An error becomes the text that a spreadsheet shows for it, such as #DIV/0!."""
+    rows = sheet.to_python(skip_empty_area=False, empty_as_none=True, preserve_errors=True)
+    return [
+        [cell.value if isinstance(cell, error_type) else _restore_int(cell) for cell in row] for row in rows
+    ]
 
 
 def _restore_int(cell: Any) -> Any:

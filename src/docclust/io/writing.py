@@ -1,67 +1,93 @@
-"""Writes a source's rows in any of the output formats."""
+"""Writes a source's rows in any of the output formats, a batch at a time."""
 
-import codecs
-import csv
 import json
 import math
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from docclust._base.files import atomic_write
-from docclust.io.grid import NUMBER
-from docclust.io.parquet import write_parquet
-from docclust.io.source import Source, as_text, batch_cells, to_cells
+from docclust.io.arrays import (
+    as_text,
+    from_numpy,
+    string_buffers,
+    to_array,
+    to_cells,
+    to_numpy,
+    without_nulls,
+)
+from docclust.io.csv_writing import write_for_spreadsheets
+from docclust.io.parquet import common_schema, write_parquet
+from docclust.io.source import NewColumns, Source, batch_column
 from docclust.io.workbook import write_workbook
 
-_FORMULA = re.compile(r"\s*[-+=@＝＋－＠]")
-# A number that prints back as it was typed: no spare zero, no exponent, and no more digits than Excel keeps.
-_NUMERAL = re.compile(r"(?=.{1,15}\Z)(?!-0\Z|-?0\.0000)-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
+# A number prints back as it was typed if it has no spare zero and no exponent,
+_NUMERAL = r"^(-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?)?$"
+# is neither minus zero nor so small that it would get an exponent, and has no more digits than Excel keeps.
+_UNPRINTABLE_NUMERAL = r"^(-0$|-?0\.0000|.{16})"
 
 
-def write(source: Source, path: str) -> None:
-    """Write in the format that the path's suffix gives."""
-    suffix = Path(path).suffix.lower()
+def write(source: Source, path: str, new: NewColumns | None = None, n_threads: int | None = None) -> None:
+    """Write in the format that the path's suffix gives. The file appears only when it is complete."""
+    suffix, new = Path(path).suffix.lower(), new or NewColumns.of(source, {})
+    table = new.after(source)
     with atomic_write(path) as file:
         if suffix in (".csv", ".tsv"):
-            write_for_spreadsheets(source, file, "," if suffix == ".csv" else "\t")
-        elif suffix in (".json", ".jsonl"):
-            _write_json(_with_numbers(source), file, as_array=suffix == ".json")
+            write_for_spreadsheets(table, file, "," if suffix == ".csv" else "\t", n_threads)
+            return
+        types = _numeric_types(source)
+        if suffix == ".parquet":
+            own = common_schema(_with_numbers(source, types, _cast_numerals))
+            schema = pa.schema([*own, *new.fields], own.metadata)
+            write_parquet(_with_numbers(table, types, _cast_numerals), file, schema)
+        elif suffix == ".xlsx":
+            write_workbook(_with_numbers(table, types, _parse_numerals), file)
         else:
-            (write_workbook if suffix == ".xlsx" else write_parquet)(_with_numbers(source), file)
+            _write_json(_with_numbers(table, types, _parse_numerals), file, as_array=suffix == ".json")
 
 
-def write_for_spreadsheets(source: Source, file: BinaryIO, delimiter: str) -> None:
-    # Without a byte-order mark, Excel reads a file in the system's code page.
-    file.write(codecs.BOM_UTF8)
-    write_delimited(source, file, delimiter)
+def _numeric_types(source: Source) -> dict[str, pa.DataType]:
+    """The type of each untyped column in which every cell is a number that prints back the same."""
+    types = dict.fromkeys(source.untyped, pa.int64())
+    for batch in source.batches if types else ():
+        for name in list(types):
+            cells = without_nulls(batch_column(batch, name))
+            if not _matches(cells, _NUMERAL).all() or _matches(cells, _UNPRINTABLE_NUMERAL).any():
+                del types[name]
+            elif _matches(cells, r"\.").any():
+                types[name] = pa.float64()
+        if not types:
+            break
+    return types
 
 
-def write_delimited(source: Source, file: BinaryIO, delimiter: str) -> None:
-    encoder = codecs.getwriter("utf-8")(file, "backslashreplace")
-    csv.writer(encoder, delimiter=delimiter).writerows(escaped_rows(source))
+def _matches(strings: pa.Array, pattern: str) -> Any:
+    return to_numpy(pc.match_substring_regex(strings, pattern))
 
 
-def escaped_rows(source: Source) -> Iterator[Iterable[str]]:
-    """The header and the rows, as text that no spreadsheet takes for a formula."""
-    yield _escape_formulas(source.names)
-    for batch in source.batches:
-        yield from zip(*(_escape_formulas(batch_cells(batch, name)) for name in source.names), strict=True)
+def _with_numbers(
+    source: Source, types: dict[str, pa.DataType], convert: Callable[[pa.Array, pa.DataType], pa.Array]
+) -> Source:
+    def converted(_: int, batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = zip(batch.schema.names, batch.columns, strict=True)
+        arrays = [convert(without_nulls(one), types[name]) if name in types else one for name, one in columns]
+        return pa.record_batch(arrays, names=batch.schema.names)
+
+    return source.map(converted) if types else source
 
 
-def _escape_formulas(cells: list[Any]) -> list[str]:
-    texts = (cell if isinstance(cell, str) else as_text(cell) for cell in cells)
-    return [f"'{text}" if _FORMULA.match(text) and not NUMBER.fullmatch(text) else text for text in texts]
+def _cast_numerals(strings: pa.Array, dtype: pa.DataType) -> pa.Array:
+    is_filled = from_numpy(np.diff(string_buffers(strings)[1]) > 0)
+    return pc.if_else(is_filled, strings, pa.nulls(len(strings), pa.string())).cast(dtype)
 
 
-def _with_numbers(source: Source) -> Source:
-    """The source with each of its untyped columns as numbers, if every cell prints back the same."""
-    numbers = {}
-    for name in source.untyped:
-        if all(map(_NUMERAL.fullmatch, filter(None, cells := source.column(name)))):
-            numbers[name] = [json.loads(cell) if cell else None for cell in cells]
-    return source.with_columns(numbers)
+def _parse_numerals(strings: pa.Array, _: pa.DataType) -> pa.Array:
+    """Each cell keeps a type of its own, so that 2 does not become 2.0 beside 2.5."""
+    return to_array([json.loads(cell) if cell else None for cell in strings.to_pylist()])
 
 
 def _write_json(source: Source, file: BinaryIO, as_array: bool) -> None:

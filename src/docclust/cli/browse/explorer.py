@@ -18,7 +18,7 @@ from docclust.search import Ranker
 from docclust.views.cards import Card, Excerpt, Summary, clusters_of
 
 if TYPE_CHECKING:
-    from docclust.cli.tables import Input
+    from docclust.cli.inputs import Input
 
 PAGE = 25
 # A result may hold a copy of all the counts, so few are kept. Any other is made again from its steps.
@@ -115,12 +115,12 @@ class Explorer:
     def csv(self, place: Place, ids: tuple[int, ...]) -> bytes:
         """The rows in view, in the order of the collection, each with its cluster at this place."""
         import_extra("pyarrow", "cli")
-        from docclust.cli.tables import cluster_columns, csv_of, documents_as_rows
+        from docclust.cli.outputs import cluster_columns, csv_of, documents_as_rows
 
         result, docs = self.result(place.steps), np.sort(self._chosen(place, ids))
         positions = result.indices[docs]
         rows = self._table.rows_at(positions) if self._table else documents_as_rows(result, positions)
-        return csv_of(rows, cluster_columns(result, result.labels[docs], result.similarities[docs]))
+        return csv_of(rows, cluster_columns(rows, result, result.labels[docs], result.similarities[docs]))
 
     def _themes(self, place: Place) -> Sequence[Card]:
         if place != Place():

@@ -18,7 +18,7 @@ from docclust.clustering.analysis import NO_COLUMNS, Columns
 if TYPE_CHECKING:
     from werkzeug.serving import BaseWSGIServer
 
-    from docclust.cli.tables import Input
+    from docclust.cli.inputs import Input
 
 _LOOPBACK = "127.0.0.1"
 

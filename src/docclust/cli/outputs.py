@@ -82,7 +82,7 @@ def _with_unused_names(source: Source, new: NewColumns) -> NewColumns:
 
 def _print(source: Source, n_threads: int | None) -> None:
     stdout = standard_output()
-    if stdout.isatty():
+    if stdout.isatty() or not hasattr(stdout, "buffer"):  # a notebook's stream takes only text
         stdout.writelines(terminal_lines(source))
     else:
         write_delimited(source, stdout.buffer, ",", n_threads)

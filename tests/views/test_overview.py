@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+import docclust
 from docclust.views.cards import Card, Lift, Profile, Rise, Summary, Trend
 from docclust.views.overview import format_overview
 
@@ -86,3 +87,10 @@ def test_themes_trends_and_lifts():
         "--  --------  ------  -----  ----",
         " 1  Mar 2024    6.7%  70.0%  dog",
     ]
+
+
+def test_a_name_that_the_user_gave_is_not_marked_as_mixed():
+    result = docclust.cluster(["cat purr", "cat meow", "bond yield", "bond price"], 2).rename({0: "Pets"})
+    assert result[0].is_mixed
+    assert "~" not in str(result)
+    assert "mixed</abbr>" not in result.to_html()

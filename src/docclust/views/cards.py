@@ -103,10 +103,9 @@ class Card(NamedTuple):
 
     @classmethod
     def of(cls, cluster: Any) -> "Card":
-        """Return the card of a `Cluster`."""
-        return cls(
-            cluster.id, cluster.size, cluster.name, cluster.is_mixed, cluster.terms, title=cluster.title
-        )
+        """Return the card of a `Cluster`. A name that the user gave need not use the cluster's words."""
+        is_mixed = cluster.is_mixed and not cluster.is_name_given
+        return cls(cluster.id, cluster.size, cluster.name, is_mixed, cluster.terms, title=cluster.title)
 
     @property
     def clusters(self) -> Sequence["Card"]:

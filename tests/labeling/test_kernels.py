@@ -13,7 +13,7 @@ from docclust._core.labeling.phrases import PhraseIndex
 from docclust._core.labeling.ranking import Ranking, Selection, TermUses
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.strings import pack
-from docclust.labeling.candidates import track_members
+from docclust.labeling.candidates import Candidates, track_members
 from docclust.labeling.groups import Groups
 from docclust.labeling.passages import read_passages
 from docclust.labeling.terms import TermTable
@@ -134,6 +134,11 @@ def test_ranking_and_selection(seed):
             selection.take(number)
             taken.append(numbers.index(number))
         assert taken == oracle.marginal_relevance([option[:5] for option in options], groups.sizes[group])
+
+
+def test_a_ranking_refuses_more_entries_than_it_has_bits_for():
+    with pytest.raises(ValueError, match="at most 64 entries"):
+        Candidates(TermTable.of_topics(np.ones((1, 65))), pack(["cat"] * 65), np.zeros(65, np.uint64))
 
 
 def read_gap(gap):

@@ -81,6 +81,7 @@ def test_clusters_with_the_same_words_get_different_names():
         (["I don't have a card", "we don't have a card", "they don't have a card"], "don't have card"),
         (["it is out of stock", "out of stock again", "why out of stock?"], "out of stock"),
         (["we were looked after", "they looked after me", "looked after mum"], "looked after"),
+        (["a visa to go", "my visa to get there", "visa to go there"], "visa"),
         (["a fee for parking", "the fee for towing", "fee for storage"], "fee"),
         (["why hasn't my card come", "hasn't my card gone", "why hasn't the card shown"], "card"),
         (["a bed bug", "bedbug, bed bug", "bed bug or bedbug", "the bedbug"], "bed bug"),
@@ -239,6 +240,11 @@ def test_english_keeps_words_that_are_function_words_elsewhere():
 )
 def test_written_form(texts, form):
     assert about(texts).terms[0] == form
+
+
+def test_one_passage_gives_a_word_its_capital_but_not_its_ending():
+    texts = ["on Rome's Forums", *[f"{'and so on ' * 100} the Forum"] * 4]
+    assert "Forum" in about(texts, clean=False).terms
 
 
 def test_a_real_phrase_is_preferred():

@@ -133,7 +133,7 @@ def follower(read, starts, length):
     alike = [nexts[at] for at in _commonest(read, nexts)]
     if alike[0] is None:
         return "", 0, 0
-    n_final = sum(not continues(token + 1) or read.terms[token + 1] < 0 for token in alike)
+    n_final = sum(not continues(token + 1) for token in alike)
     text = _text(read, read.starts[alike[0]], read.stops[alike[0]])
     return text, len(alike) / len(nexts), n_final / len(nexts)
 

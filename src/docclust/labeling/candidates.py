@@ -15,17 +15,19 @@ from docclust.labeling.function_words import foreign_function_words, has_unliste
 from docclust.labeling.groups import Groups
 from docclust.labeling.passages import Passages, no_passages
 from docclust.labeling.terms import TermTable
-from docclust.labeling.words import LAST_RESORT, as_headline, read_term, word_factor
+from docclust.labeling.words import LAST_RESORT, Spelling, as_headline, read_term, with_ending_of, word_factor
 
 EVERY_MEMBER = np.uint64(2**N_TRACKED - 1)
 # A common word adds little information, but it completes a phrase: "virtual card". So in a phrase, a word
 # that all members hold gains this fraction of the best term's weight.
-_PHRASE_BONUS = 0.25
+_PHRASE_BONUS = 0.2
 # The factor on the weight of a term that is used only in asides.
 _ASIDE_FACTOR = 0.05
 # A term that is in no passage, though its share would put it in this many, stands only far down in its texts,
 # as in a signature or a stack trace. That is an aside too.
 _MIN_EXPECTED = 2.5
+# Fewer passages than this do not settle the inflection of a term that has this many times as many uses.
+_MIN_VOTERS = 3
 
 
 class Candidate(NamedTuple):
@@ -103,6 +105,10 @@ class Candidates:
         quoted = map(self.phrases.quote, uses.words.tolist())
         words = list(map(read_term, spelt, quoted, [passages.spelling] * len(spelt)))
         self.forms = [word.form for word in words]
+        if passages.spelling != Spelling.STEMMED:
+            is_thin = (uses.frequencies < _MIN_VOTERS) & (table.totals > _MIN_VOTERS * uses.frequencies)
+            for entry in (is_thin & (uses.words >= 0)).nonzero()[0].tolist():
+                self.forms[entry] = with_ending_of(spelt[entry], self.forms[entry])
         self.fitness = np.array([word.fitness for word in words], np.float64)
         n_expected = table.shares * passages.n_texts.repeat(table.indptr[1:] - table.indptr[:-1])
         aside_shares = np.where((uses.frequencies == 0) & (n_expected >= _MIN_EXPECTED), 1, uses.aside_shares)

@@ -38,7 +38,7 @@ _SAMPLE_SIZE = 24
 # Only this many characters of a text are read.
 _HEAD = 800
 # Fewer members are read where that would be more than about this many characters.
-_GROUP_CHARACTERS = 6_000
+_GROUP_CHARACTERS = 12_000
 _CHARACTERS_PER_TOKEN = 6
 # A text in capitals shows nothing about case if it is longer than an acronym can be.
 _LONGEST_ACRONYM = 10

@@ -17,7 +17,7 @@ _MIN_OVERLAP = 0.15
 # A word that stands beside a part in more than this share of its uses belongs to it.
 _MOSTLY = 0.55
 # A preposition belongs to a verb if it is stranded, as in "well looked after", in this share of the uses.
-_MIN_STRANDED_SHARE = 0.2
+_MIN_STRANDED_SHARE = 0.1
 
 
 class Succession(NamedTuple):

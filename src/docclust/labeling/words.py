@@ -3,7 +3,8 @@
 import functools
 import re
 from enum import IntEnum
-from itertools import chain
+from itertools import chain, takewhile
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,6 +75,16 @@ def read_term(term: str, quoted: tuple[str, bool], spelling: Spelling) -> Word:
     if _is_inverted(quoted[0]):
         return Word(form, 0)
     return Word(form, word_factor(form))
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def with_ending_of(term: str, written: str) -> str:
+    """Return a written word inflected as the vocabulary has it: "google" and "Googles" give "Google"."""
+    n_shared = len(list(takewhile(bool, map(eq, term, written.lower()))))
+    is_plain = term.isalpha() and written.isalpha() and fold(written) == written.lower()
+    if is_plain and n_shared >= _MIN_PREFIX and written[1:].islower():
+        return written[:n_shared] + term[n_shared:]
+    return written
 
 
 def _is_inverted(quoted: str) -> bool:

@@ -132,7 +132,7 @@ cdef class PhraseIndex:
     def follower(self, Py_ssize_t number):
         """Find the token without a term that most often follows a phrase in its clause.
 
-        Return (its text, the share of the uses that it follows, the share in which no term then follows it).
+        Return (its text, the share of the uses that it follows, the share in which it ends the clause).
         """
         if number < 0:
             return "", 0.0, 0.0
@@ -148,7 +148,7 @@ cdef class PhraseIndex:
             return "", 0.0, 0.0
         for i in range(n_voters):
             if followers[i] >= 0 and self.symbols[followers[i]] == self.symbols[token]:
-                n_final += not self._continues(followers[i] + 1) or self.terms[followers[i] + 1] < 0
+                n_final += not self._continues(followers[i] + 1)
         text = self._text(self.starts[token], self.stops[token])
         return text, <double>n_alike / n_voters, <double>n_final / n_voters
 

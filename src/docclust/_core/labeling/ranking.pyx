@@ -44,7 +44,7 @@ cdef struct Candidate:
 
 @cython.final
 cdef class TermUses:
-    """Where the passages use the terms of a table, whose groups have at most 64 entries each.
+    """Where the passages use the terms of a table.
 
     Attributes
     ----------
@@ -109,8 +109,9 @@ cdef inline double _aside_share(PhraseIndex index, Phrase* phrase) noexcept nogi
 cdef class Ranking:
     """Each group's best terms and best phrases, which are known by their numbers.
 
-    `members` has the bits of each entry of the `table`. `scores` ranks the entries as terms, and `weights`
-    is what they add to a phrase. Of equal scores a phrase's is ranked first, and then the earlier one.
+    `members` has the bits of each entry of the `table`, whose groups have at most 64 entries each. `scores`
+    ranks the entries as terms, and `weights` is what they add to a phrase. Of equal scores a phrase's is
+    ranked first, and then the earlier one.
     """
 
     cdef const int64_t[::1] indptr
@@ -124,6 +125,9 @@ cdef class Ranking:
         self.indptr, self.shares, self.precisions = table.indptr, table.shares, table.precisions
         self.members = members
         cdef Py_ssize_t group, at, entry, n_groups = self.indptr.shape[0] - 1
+        for group in range(n_groups):
+            if self.indptr[group + 1] - self.indptr[group] > N_BITS:
+                raise ValueError(f"A group can have at most {N_BITS} entries; shortlist the table first.")
         cdef uint8_t[::1] memory = np.zeros((2 * N_BEST * n_groups + 1) * sizeof(Candidate), np.uint8)
         self.memory, self.candidates = memory, <Candidate*>&memory[0]
         cdef const int32_t[::1] words = uses.words, frequencies = uses.frequencies

@@ -50,12 +50,15 @@ BUILDERS = {
     "LDA": lambda: docclust.LDA(3).fit(COUNTS, terms=TERMS),
     "CTM": lambda: docclust.CTM(3, max_iter=3).fit(COUNTS),
     "NaiveBayes": lambda: docclust.NaiveBayes().fit(COUNTS[:24], np.array(["a", "é", "c"])[THEMES]),
+    "NaiveBayes-weighted": lambda: docclust.NaiveBayes().fit(COUNTS[:24], THEMES, np.linspace(0.5, 2, 24)),
     "Ranker": lambda: Ranker().fit(TEXTS),
     "DocumentClusterer": lambda: docclust.DocumentClusterer(3).fit(COUNTS, terms=TERMS),
     "Clustering": lambda: docclust.cluster(TEXTS, titles=[f"Title {doc}" for doc in range(len(TEXTS))]),
     "Clustering-edited": lambda: (
         docclust.cluster(TEXTS, 3).gather([0, 2]).split(0).add(TEXTS[:4]).rename({2: "Mine"})
     ),
+    "Clustering-reduced": lambda: docclust.cluster(TEXTS, 3).reduce(2),
+    "Clustering-steered": lambda: docclust.cluster(TEXTS, 3, seeds={"Known": BODIES[:1]}).move([1], 0),
     "Clustering-vectors": lambda: docclust.cluster(TEXTS, 3, vectors=VECTORS),
     "Clustering-vectors-alone": lambda: docclust.cluster(TEXTS, 3, vectors=VECTORS, word_weight=0),
     "Clustering-matrix": lambda: docclust.cluster(COUNTS, 3, terms=TERMS),

@@ -8,6 +8,7 @@ import pytest
 
 import docclust
 from docclust.loading import CLASSES
+from docclust.persistence.archive import VERSION
 from tests.saving.models import BUILDERS, COUNTS, FIXTURES, TEXTS, THEMES, answers, build
 
 every_model = pytest.mark.parametrize("name", BUILDERS)
@@ -46,7 +47,7 @@ def test_every_attribute_is_restored(name, reloaded):
 def test_every_class_with_save_can_be_loaded_and_has_a_model_here_and_a_fixture():
     public = {name for name in docclust.__all__ if hasattr(getattr(docclust, name), "save")}
     loadable = {cls.__name__ for cls in CLASSES}
-    assert public <= loadable <= BUILDERS.keys() <= {file.stem for file in FIXTURES.glob("*/*")}
+    assert public <= loadable <= BUILDERS.keys() <= {file.stem for file in FIXTURES.glob(f"v{VERSION}/*")}
 
 
 @pytest.mark.parametrize("file", sorted(FIXTURES.glob("v1/*.docclust")), ids=lambda file: file.stem)

@@ -79,7 +79,7 @@ _LAYERS = (
 
 def __getattr__(name: str) -> Any:
     """Import layers on first use, the lowest first, so that a program loads none above those it calls."""
-    if name in ("distributed", "metrics"):
+    if name in ("datasets", "distributed", "metrics"):
         return import_module(f"docclust.{name}")
     for layer in _LAYERS if name in __all__ else ():
         if name in (module := import_module(f"docclust.{layer}")).__all__:

@@ -5,6 +5,7 @@ import pytest
 
 import docclust
 from docclust import Clustering, cluster
+from docclust.datasets import tickets
 from tests.data import D, planted_counts, planted_texts, same_partition
 
 TEXTS, THEMES = planted_texts(n_documents=360, n_themes=6, n_terms=180, length=12, noise=0.2)
@@ -38,6 +39,15 @@ def test_a_seed_brings_out_a_theme_that_the_fit_would_merge():
     result = cluster(FIRST, 3, seeds={"Fourth": SEEDS["Fourth"]})
     assert len(result) == 3
     assert (THEMES[result[0].indices] == 4).mean() > 0.8
+
+
+def test_a_seed_takes_the_whole_of_a_theme_that_is_larger_than_most():
+    texts = tickets()["text"]
+    plain = cluster(texts)
+    examples = [texts[doc] for doc in plain[1].central[:2]]
+    seeded = cluster(texts, seeds={"Known": examples})
+    assert len(seeded) == len(plain)
+    assert np.isin(plain[1].indices, seeded[0].indices).mean() > 0.95
 
 
 def test_seeds_may_be_all_the_clusters():

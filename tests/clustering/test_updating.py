@@ -82,6 +82,12 @@ def test_unassigned_documents_wait_for_their_theme(five):
     assert set(result.labels[-11:]) == {5}
 
 
+def test_a_dozen_alike_outliers_are_a_theme_in_a_batch_of_any_size(five):
+    batch = TEXTS[LATER].tolist()
+    strangers = [f"penalty referee goal {text.split()[0]}" for text in batch[:12]]
+    assert set(five.add(batch + strangers).labels[-12:]) == {5}
+
+
 def test_a_new_theme_is_found_by_its_embeddings():
     rng = np.random.default_rng(0)
     vectors = np.eye(16)[THEMES] + 0.1 * rng.standard_normal((len(THEMES), 16))

@@ -102,7 +102,8 @@ def with_spare_cluster(documents, **options):
 def test_without_documents_no_word_of_one_document_and_its_copies_is_kept(copies, vectorizer, path):
     texts = VARIED + copies
     full = with_spare_cluster(texts, vectorizer=vectorizer(texts))
-    full.rename({0: "Quistgaard, others"}).save(path, documents=False)
+    with pytest.warns(UserWarning, match="is saved as 'others'"):
+        full.rename({0: "Quistgaard, others"}).save(path, documents=False)
     assert not secrets_in(path)
     loaded = docclust.load(path)
     assert loaded.predict(["Quistgaard eczema", VARIED[5]]).tolist() == [-1, full.labels[5]]
@@ -127,7 +128,8 @@ def test_without_documents_no_private_word_is_kept_from_any_input(form, path):
 def test_without_documents_names_lose_only_their_private_parts(reloaded):
     names = {0: "Quistgaard, Other matters", 1: "Other matters", 2: "eczema"}
     full = docclust.cluster([*VARIED, TICKET], 3).rename(names)
-    kept = [cluster.name for cluster in reloaded(full, documents=False)]
+    with pytest.warns(UserWarning, match="a word that only one document holds"):
+        kept = [cluster.name for cluster in reloaded(full, documents=False)]
     assert kept == ["Other matters (2)", "Other matters", full[2].terms[0]]
 
 

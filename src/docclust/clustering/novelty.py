@@ -128,11 +128,13 @@ class _Scan:
         """Chance is now that of the rest of the region's clusters, so one that merely grows opens nothing."""
         if len(region.members) < 2:
             return False
+        # A region may run on past its theme, so any prefix of it may be the one that no cluster explains.
+        n_unplaced = np.cumsum(self._labels[region.docs] < 0)
+        enough = np.clip(np.median(cluster_sizes(self._labels, 1)) / 2, 2, _MIN_UNASSIGNED)
+        if ((n_unplaced >= enough) & (2 * n_unplaced > np.arange(1, len(n_unplaced) + 1))).any():
+            return True
         hosts = self._labels[region.members]
-        if 2 * (n_unassigned := np.count_nonzero(hosts < 0)) > len(region.docs):
-            enough = np.clip(np.median(cluster_sizes(self._labels, 1)) / 2, 2, _MIN_UNASSIGNED)
-            if n_unassigned >= enough:
-                return True
+        n_unassigned = np.count_nonzero(hosts < 0)
         rest = np.where(is_taken, -1, self._labels)
         rest[region.docs] = -1
         k = int(self._labels.max()) + 1

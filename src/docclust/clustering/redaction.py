@@ -23,6 +23,7 @@ from docclust._base.matrix import (
     transposed,
     with_data,
 )
+from docclust._base.parameters import warn
 from docclust._base.sums import row_sums
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Labels, Positions
@@ -111,6 +112,11 @@ class Redaction:
             if public(parts) != parts:
                 name = _unused(_SEPARATOR.join(public(parts) or terms[:1]) or "unnamed", taken)
                 taken.add(name)
+                if cluster.is_name_given:
+                    warn(
+                        f"The name {cluster.name!r} is saved as {name!r}, since it has a word that only one "
+                        "document holds. To keep it, rename the loaded result and save that."
+                    )
             frequent, topical = public(cluster.frequent_terms), public(cluster.topical_terms)
             cluster = replace(cluster, name=name, terms=terms, frequent_terms=frequent, topical_terms=topical)
             redacted.append(without_documents(cluster))

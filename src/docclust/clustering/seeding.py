@@ -34,6 +34,8 @@ Seeds = dict[str, list[str]]
 _MIN_LIKENESS = 0.3
 # The best ones are this many.
 _N_BEST = 5
+# Without k, a theme takes a whole cluster whose members have, on average, this share of that likeness.
+_WHOLE_LIKENESS = 0.25
 
 
 def check_seeds(seeds: Any, n_clusters: int | None, options: Options) -> Seeds:
@@ -135,6 +137,8 @@ def _seeded_labels(
     examples = read_seeds(result, texts, runner)
     likenesses = Centers.fit(*examples, n_seeds, runner).scores(features, runner)
     start = _starting_labels(likenesses, result._labels, k)
+    if n_clusters is None:
+        start = _with_whole_clusters(start, likenesses, result._labels, k)
 
     # EM runs on a sample that holds some of every theme, however rare.
     rng = as_generator(result._seed)
@@ -167,6 +171,16 @@ def _starting_labels(likenesses: Array, labels: Labels, k: int) -> Labels:
         scores = np.where((best == seed) & (own > 0), own + np.append(means, 0)[labels], 0)
         docs = np.argsort(-scores, kind="stable")[:size]
         start[docs[scores[docs] > _MIN_LIKENESS * scores[docs[:_N_BEST]].mean()]] = k + seed
+    return start
+
+
+def _with_whole_clusters(start: Labels, likenesses: Array, labels: Labels, k: int) -> Labels:
+    """Give each seed the clusters that are like it throughout. Themes that were found may be of any size."""
+    sizes, best = cluster_sizes(labels, k), likenesses.argmax(axis=1)
+    for seed, own in enumerate(likenesses.T):
+        is_alike = cluster_sizes(labels, k, own) > _WHOLE_LIKENESS * np.sort(own)[-_N_BEST:].mean() * sizes
+        is_nearest = 2 * cluster_sizes(labels, k, best == seed) > sizes
+        start = np.where(np.isin(labels, np.flatnonzero(is_alike & is_nearest)), np.int32(k + seed), start)
     return start
 
 

@@ -86,8 +86,7 @@ def taught(result: "Clustering", features: Features, runner: Runner) -> "Cluster
     for examples in lessons:
         assert isinstance(model.classifier, MixtureClassifier)
         classifier = with_examples(model.classifier, examples, model.sizes, runner)
-        # The outlier rule caches what it has read from the classifier, and a copy does not.
-        model = replace(model, classifier=classifier, outliers=replace(model.outliers))
+        model = replace(model, classifier=classifier)
     by_id = {result.clusters[label].id: examples for label, examples in seeds.items()}
     return replace(result, _model=model, _steering=Steering(by_id, corpus.indices[moved]))
 

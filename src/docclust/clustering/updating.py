@@ -202,7 +202,10 @@ def _with_new_themes(
 def _sample(features: Features, labels: Labels, is_recent: Array, rng: "np.random.Generator") -> Positions:
     """Recent documents, and earlier members of clusters. An earlier outlier speaks against no theme."""
     has_content = features.self_similarities() > 0
-    recent = draw(np.flatnonzero(is_recent & has_content), _MAX_RECENT, rng)
+    # Those that fit no cluster come first, as they are the likeliest to be of a new theme.
+    unplaced = draw(np.flatnonzero(is_recent & has_content & (labels < 0)), _MAX_RECENT, rng)
+    placed = draw(np.flatnonzero(is_recent & has_content & (labels >= 0)), _MAX_RECENT - len(unplaced), rng)
+    recent = np.append(unplaced, placed)
     earlier = np.flatnonzero(~is_recent & has_content & (labels >= 0))
     limits = np.full(int(labels.max()) + 1, _MIN_PER_CLUSTER)
     size = sample_size(1, features.cost(), _EARLIER_NNZ, 4 * len(recent))

@@ -92,10 +92,9 @@ def _as_strings(column: pa.Array) -> pa.Array:
     """`as_unicode`, for each cell."""
     if is_string(column.type) or pa.types.is_integer(column.type):
         return without_nulls(column)
-    if column.type == pa.float64():
+    if column.type == pa.float64() and pc.all(pc.is_finite(column)).as_py():
         # Arrow writes 1.0 as 1. Python, which does not, is slower, so it gets each value once.
         encoded = column.dictionary_encode()
-        return without_nulls(
-            from_strings(list(map(as_text, encoded.dictionary.to_pylist()))).take(encoded.indices)
-        )
+        texts = from_strings(list(map(repr, encoded.dictionary.to_pylist())))
+        return without_nulls(texts.take(encoded.indices))
     return from_strings(list(map(as_text, to_cells(column))), "backslashreplace")

@@ -13,7 +13,25 @@ from docclust.text.shingles import Shingler
 from tests.reference import duplicates as reference
 
 WORDS = ["a", "B", "7", "not", "NOT", "é", "Été", "я", "мир", "中", "文", "の", "😀", "😡", "$", "x" * 20]
-SEPARATORS = [" ", "  ", ", ", "\n", " — ", "!", "。"]
+SEPARATORS = [
+    " ",
+    "  ",
+    ", ",
+    "\n",
+    " — ",
+    "!",
+    "。",
+    "-",
+    " -",
+    "- ",
+    ".",
+    " .",
+    "/",
+    " > ",
+    "\n> ",
+    "!=",
+    "%",
+]
 TEXTS = st.lists(st.tuples(st.sampled_from(WORDS), st.sampled_from(SEPARATORS)).map("".join)).map("".join)
 
 
@@ -95,6 +113,23 @@ def test_links_lead_to_the_last_equal_key(keys):
         ("it costs $50", "it costs €50"),
         (":-)", ":-("),
         ("dog bites man", "man bites dog"),
+        ("dog bites", "bites dog"),
+        ("balance is -5 dollars", "balance is 5 dollars"),
+        ("balance is -$50", "balance is $50"),
+        ("balance is \u201350", "balance is 50"),
+        ("温度-5", "温度5"),
+        ("x > 3", "x < 3"),
+        (">50", "50"),
+        ("x != y", "x = y"),
+        ("x ≤ y", "x ≥ y"),
+        ("grade A+ blood", "grade A- blood"),
+        ("grade AB- blood", "grade AB blood"),
+        ("up by 10%", "up by 10"),
+        ("take .5 mg", "take 5 mg"),
+        ("take 1.2 tablets", "take 1/2 tablets"),
+        ("take 10-20 drops", "take 10.20 drops"),
+        ("it came today :)", "it came today :("),
+        (":-)", ";-)"),
         ("我喜欢", "我不喜欢"),
         ("ไม่ดี", "ไม่ดู"),
     ],
@@ -113,6 +148,11 @@ def test_every_word_counts(first, second):
         ("I ❤\ufe0f it", "I ❤ it"),
         ("你好，世界", "你好世界！"),
         ("???", " ???\n"),
+        ("a well-known COVID-19 test", "a well known COVID 19 test"),
+        ("late - and dented -- again", "late, and dented (again)"),
+        ("Sales | Example News", "Sales - Example News"),
+        ("Ann wrote:\n> see you\n> > at noon", "Ann wrote: see you at noon"),
+        ("it is \u22125 ＜ 0", "it is -5 < 0"),
     ],
 )
 def test_case_punctuation_and_unicode_form_do_not(first, second):

@@ -45,8 +45,8 @@ def find_duplicates(
 
     Two documents are near-copies if their sets of shingles, which are runs of three words, have a Jaccard
     similarity of at least `threshold`. Case and punctuation are ignored. Every word counts, with stop words,
-    lone letters, digits and emoji. In a script without spaces each character is a word, and a text of one or
-    two words has those words as its shingles.
+    lone letters, digits and emoji, and so do signs, as in ``-5``, ``x > 3`` and ``A+``. In a script without
+    spaces each character is a word, and a text of one or two words is one shingle.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""The hashed three-word shingles of documents, in which every word counts."""
+"""The hashed three-word shingles of documents, in which every word and sign counts."""
 
 import unicodedata
 from itertools import chain
@@ -10,7 +10,7 @@ from docclust._base.matrix import offsets_of
 from docclust._base.types import Array, Positions
 from docclust._core.text.lexicon import Lexicon
 from docclust._core.text.scanner import Scanner
-from docclust._core.text.shingles import hash_shingles, hash_strings, hash_words
+from docclust._core.text.shingles import hash_shingles, hash_strings, hash_words, table_entry
 from docclust._core.text.strings import Strings, pack
 from docclust.text import characters
 from docclust.text.orthography import fold_word
@@ -18,10 +18,10 @@ from docclust.text.orthography import fold_word
 # The scanner's table, in which the characters of scripts without spaces are separators. The scanner then
 # skips them, as it does lone letters, lone digits and emoji, and each counts as a word of its own.
 _SCANNER_TABLE = np.zeros(0x110000, np.uint64)
-# The hash of each character as a word of its own; 0 until it is first met.
+# The hash of each character as a word of its own, or else its kind; 0 until it is first met.
 _CHARACTER_HASHES = np.zeros(0x110000, np.uint64)
-# The entries of _CHARACTER_HASHES for the characters that are no words.
-_SPACE, _PUNCTUATION = 1, 2
+# The hyphens, the figure and en dashes, and the minus sign, which people type for one another.
+_AS_HYPHEN = str.maketrans(dict.fromkeys("\u2010\u2012\u2013\u2212", "-"))
 # A lexicon with more words than this is started afresh, so that it stays in the processor's cache.
 _MAX_WORDS = 1 << 15
 
@@ -91,7 +91,8 @@ def _look_up_hash(code_point: int) -> None:
     # "So" holds the emoji, and "Sc" the currency signs. Thai and its like write vowels as marks.
     if category[0] in "LN" or category in ("So", "Sc") or (category[0] == "M" and _is_unspaced(character)):
         _CHARACTER_HASHES[code_point] = _hash_folded([character])[0]
-    elif category[0] == "Z" or category in ("Cc", "Cf"):
-        _CHARACTER_HASHES[code_point] = _SPACE
-    else:
-        _CHARACTER_HASHES[code_point] = _PUNCTUATION
+        return
+    normal = unicodedata.normalize("NFKC", character)[0].translate(_AS_HYPHEN)
+    is_space = category[0] == "Z" or category in ("Cc", "Cf")
+    is_sign = (category == "Sm" and normal != "|") or normal in "%‰"
+    _CHARACTER_HASHES[code_point] = table_entry(ord(normal), is_space, is_sign)

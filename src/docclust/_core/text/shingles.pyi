@@ -9,6 +9,7 @@ _Hashes = NDArray[np.uint64]
 _Ids = NDArray[np.int32]
 _Offsets = NDArray[np.int64]
 
+def table_entry(code_point: int, is_space: bool, is_sign: bool) -> int: ...
 def hash_strings(strings: Strings) -> _Hashes: ...
 def hash_words(
     texts: Strings,

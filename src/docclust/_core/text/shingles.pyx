@@ -9,11 +9,29 @@ from docclust._core.text.strings cimport Strings
 
 import numpy as np
 
-# The entries of a table of character hashes that are no hash, as in text/shingles.py.
+# A table of characters has the hash of each that is a word. For the others it has a number below MIN_HASH:
+# their code point in normal form, times N_KINDS, plus their kind. 0 marks one that has not been looked up.
 cdef enum:
     UNKNOWN = 0
     SPACE = 1
     PUNCTUATION = 2
+    SIGN = 3
+    N_KINDS = 4
+    MIN_HASH = 0x110000 * N_KINDS
+
+
+def table_entry(uint32_t code_point, bint is_space, bint is_sign):
+    """The entry of a character that is no word. Punctuation is neither a space nor always a sign."""
+    return code_point * N_KINDS + (SPACE if is_space else SIGN if is_sign else PUNCTUATION)
+
+
+cdef struct Reader:
+    # The document is text[start:stop].
+    const uint8_t* text
+    Py_ssize_t start, stop
+    const uint64_t* table
+    # The signs that have been hashed in this document.
+    Py_ssize_t n_signs
 
 
 def hash_strings(Strings strings):
@@ -33,57 +51,105 @@ def hash_words(Strings texts, const uint64_t[::1] token_hashes, const int64_t[::
                uint64_t[::1] hashes_out):
     """Write the hashes of each text's tokens and of the characters that the scanner skipped. Return indptr.
 
-    A skipped character is a word unless `character_hashes` has SPACE or PUNCTUATION for it;
-    `look_up(code_point)` must fill in an entry that is UNKNOWN. A text without words, such as ":-)", is one
-    word, unless it is blank. `hashes_out` has more entries than the texts have bytes.
+    The skipped characters that count are words and signs. `look_up(code_point)` must fill in an entry of
+    `character_hashes` that is UNKNOWN. A text without words, such as ":-)", is one word, unless it is blank.
+    `hashes_out` has more entries than the texts have bytes.
     """
     indptr = np.zeros(texts.count + 1, np.int64)
     cdef uint64_t* out = &hashes_out[0]
     cdef int64_t[::1] ends = indptr
-    cdef Py_ssize_t doc, token, start, stop, at, count = 0
+    cdef Py_ssize_t doc, token, at, count = 0
     cdef const uint8_t* text = texts._data
-    cdef const uint64_t* table = &character_hashes[0]
+    cdef Reader reader = Reader(text, 0, 0, &character_hashes[0], 0)
     with nogil:
         for doc in range(texts.count):
-            at = start = texts._offsets[doc]
-            stop = texts._offsets[doc + 1]
+            at = reader.start = texts._offsets[doc]
+            reader.stop, reader.n_signs = texts._offsets[doc + 1], 0
             for token in range(offsets[doc], offsets[doc + 1]):
-                if not _is_punctuation(text + at, spans[token, 0] - at):
-                    count += _hash_characters(text, at, spans[token, 0], table, look_up, &out[count])
+                if not _is_plain_gap(text + at, spans[token, 0] - at):
+                    count += _hash_characters(&reader, at, spans[token, 0], look_up, &out[count])
                 out[count] = token_hashes[token]
                 count += 1
                 at = spans[token, 1]
-            count += _hash_characters(text, at, stop, table, look_up, &out[count])
-            if count == ends[doc]:
-                count += _hash_stripped(text + start, stop - start, table, &out[count])
+            count += _hash_characters(&reader, at, reader.stop, look_up, &out[count])
+            if count - reader.n_signs == ends[doc]:
+                count = ends[doc]
+                count += _hash_stripped(&reader, &out[count])
             ends[doc + 1] = count
     return indptr
 
 
-cdef inline bint _is_punctuation(const uint8_t* text, Py_ssize_t size) noexcept nogil:
-    """A shortcut without branches for most gaps between tokens: up to 7 bytes below "0", and no "$"."""
+cdef inline bint _is_plain_gap(const uint8_t* text, Py_ssize_t size) noexcept nogil:
+    """A shortcut without branches for most gaps between tokens, in which nothing counts.
+
+    They have up to 7 bytes, all below "0" and none of $ % ) + - /, and no digit follows them.
+    """
     cdef uint64_t eight, ones = 0x0101010101010101ULL
     memcpy(&eight, text, 8)
-    # Each test sets bit 7 of a byte that may be a word. A carry comes only from such a byte.
+    # Each test sets bit 7 of a byte that may count. A carry comes only from such a byte.
     cdef uint64_t from_zero = eight | (eight + (128 - c"0") * ones)
-    cdef uint64_t dollars = ~((eight ^ (c"$" * ones)) + 127 * ones)
-    cdef uint64_t flags = (from_zero | dollars) & (128 * ones)
-    return lowest_bit(flags | <uint64_t>1 << 63) >= 8 * size
+    cdef uint64_t dollar_or_percent = ~(((eight | ones) ^ (c"%" * ones)) + 127 * ones)
+    cdef uint64_t operators = ~(((eight | 6 * ones) ^ (c"/" * ones)) + 127 * ones)
+    cdef uint64_t flags = (from_zero | dollar_or_percent | operators) & (128 * ones)
+    return (lowest_bit(flags | <uint64_t>1 << 63) >= 8 * size) & (not _is_digit(text[size]))
 
 
-cdef inline Py_ssize_t _hash_characters(const uint8_t* text, Py_ssize_t at, Py_ssize_t stop,
-                                        const uint64_t* table, look_up, uint64_t* hashes_out) except -1 nogil:
-    """Write the hashes of the characters in text[at:stop] that are words, and return their number."""
-    cdef Py_ssize_t count = 0
+cdef inline Py_ssize_t _hash_characters(Reader* reader, Py_ssize_t at, Py_ssize_t stop, look_up,
+                                        uint64_t* hashes_out) except -1 nogil:
+    """Write the hashes of the words and signs among the characters [at, stop), and return their number."""
+    cdef Py_ssize_t first, count = 0
     cdef uint32_t code
+    cdef uint64_t entry
+    cdef uint8_t before, after
+    cdef bint in_margin = False
     while at < stop:
-        at += _decode(text + at, &code)
-        if table[code] == UNKNOWN:
+        first = at
+        at += _decode(reader.text + at, &code)
+        if reader.table[code] == UNKNOWN:
             with gil:
                 look_up(code)
-        hashes_out[count] = table[code]
-        count += table[code] > PUNCTUATION
+        entry = reader.table[code]
+        in_margin = code == c"\n" or (in_margin and (code == c" " or code == c">"))
+        if entry >= MIN_HASH:
+            hashes_out[count] = entry
+            count += 1
+        elif entry % N_KINDS != SPACE:
+            before = reader.text[first - 1] if first > reader.start else c" "
+            after = reader.text[at] if at < reader.stop else c" "
+            if _is_sign(entry, before, after, in_margin):
+                hashes_out[count] = entry // N_KINDS * 0xBF58476D1CE4E5B9ULL
+                count += 1
+                reader.n_signs += 1
     return count
+
+
+cdef inline bint _is_sign(uint64_t entry, uint8_t before, uint8_t after, bint in_margin) noexcept nogil:
+    """Whether a character that is no word can change the meaning, between these two bytes."""
+    cdef uint64_t code = entry // N_KINDS
+    if in_margin:  # the ">" that quotes a line of an email
+        return _is_digit(after)
+    if entry % N_KINDS == SIGN or (_is_digit(before) and _is_digit(after)):
+        return True
+    if code == c"-":  # -5 and A-, but no dash, and no hyphen within a word
+        if before == c"-" or after == c"-":
+            return False
+        if not _is_word_byte(before):
+            return after > c" "
+        return not _is_word_byte(after) or (_is_digit(after) and before >= 0x80)
+    if code == c".":  # .5
+        return _is_digit(after) and before != c"." and not _is_word_byte(before)
+    if code == c"(" or code == c")":  # the mouth of an emoticon
+        return before == c":" or before == c";" or before == c"-"
+    return code == c"!" and after == c"="
+
+
+cdef inline bint _is_digit(uint8_t byte) noexcept nogil:
+    return <uint8_t>(byte - c"0") < 10
+
+
+cdef inline bint _is_word_byte(uint8_t byte) noexcept nogil:
+    """An ASCII letter or digit, or part of a wider character."""
+    return _is_digit(byte) or c"a" <= byte | 32 <= c"z" or byte >= 0x80
 
 
 cdef inline Py_ssize_t _decode(const uint8_t* text, uint32_t* code_out) noexcept nogil:
@@ -99,35 +165,31 @@ cdef inline Py_ssize_t _decode(const uint8_t* text, uint32_t* code_out) noexcept
     return size
 
 
-cdef bint _hash_stripped(const uint8_t* text, Py_ssize_t size, const uint64_t* table,
-                         uint64_t* hash_out) noexcept nogil:
-    """Hash the text without the spaces around it, and return whether anything was left.
-
-    Its characters must have been looked up in `table`.
-    """
-    cdef Py_ssize_t following, at = 0, start = size, stop = 0
+cdef bint _hash_stripped(Reader* reader, uint64_t* hash_out) noexcept nogil:
+    """Hash a document without words, less the spaces around it, and return whether anything was left."""
+    cdef Py_ssize_t following, at = reader.start, start = reader.stop, stop = 0
     cdef uint32_t code
-    while at < size:
-        following = at + _decode(text + at, &code)
-        if table[code] != SPACE:
+    while at < reader.stop:
+        following = at + _decode(reader.text + at, &code)
+        if reader.table[code] % N_KINDS != SPACE:
             start, stop = min(start, at), following
         at = following
     if stop == 0:
         return False
-    hash_out[0] = hash_bytes(text + start, stop - start)
+    hash_out[0] = hash_bytes(reader.text + start, stop - start)
     return True
 
 
 def hash_shingles(const uint64_t[::1] words, const int64_t[::1] offsets):
     """Return (low, high, indptr): the two halves of a 64-bit hash of each shingle of each document.
 
-    A document of one or two words has those words as its shingles.
+    A document of one or two words is one shingle.
     """
     cdef Py_ssize_t doc, at, first, size, n_docs = offsets.shape[0] - 1
     cdef uint64_t state
     sizes = np.diff(offsets)
     indptr = np.zeros(n_docs + 1, np.int64)
-    np.cumsum(np.where(sizes < 3, sizes, sizes - 2), out=indptr[1:])
+    np.cumsum(np.where(sizes < 3, sizes > 0, sizes - 2), out=indptr[1:])
     cdef const int64_t[::1] starts = indptr
     low, high = np.empty(starts[n_docs], np.int32), np.empty(starts[n_docs], np.int32)
     cdef int32_t[::1] low_out = low, high_out = high
@@ -136,9 +198,10 @@ def hash_shingles(const uint64_t[::1] words, const int64_t[::1] offsets):
             first, size = offsets[doc], offsets[doc + 1] - offsets[doc]
             for at in range(starts[doc + 1] - starts[doc]):
                 state = words[first + at]
-                if size >= 3:
-                    # The words' hashes are mixed already, so a polynomial in them is enough.
+                # The words' hashes are mixed already, so a polynomial in them is enough.
+                if size >= 2:
                     state = state * 0x9E3779B97F4A7C15ULL + words[first + at + 1]
+                if size >= 3:
                     state = state * 0xD6E8FEB86659FD93ULL + words[first + at + 2]
                 low_out[starts[doc] + at] = <int32_t>state
                 high_out[starts[doc] + at] = <int32_t>(state >> 32)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docclust._base import memory
-from docclust.similarity import nearest_neighbors, neighbors, products
+from docclust.similarity import nearest_neighbors, products
 from tests.data import awkward_matrices, planted_counts, tied_rows
 from tests.reference.similarity import check_neighbors
 
@@ -52,8 +52,7 @@ def test_blocks_of_queries_on_any_number_of_threads(form):
 def test_each_pair_once_keeps_the_earliest_ties_across_blocks_and_panels(
     form, vector_path, monkeypatch, block, n_neighbors, floor
 ):
-    for module in (neighbors, products):
-        monkeypatch.setattr(module, "BLOCK_QUERIES", block)
+    monkeypatch.setattr(products, "BLOCK_QUERIES", block)
     monkeypatch.setattr(products, "DENSE_WIDTH", 700)
     X = tied_rows(2300, signed=floor < 0)
     exact = X @ X.T / 4

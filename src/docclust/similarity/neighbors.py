@@ -1,6 +1,5 @@
 """Each row's most similar rows, without holding all pairs."""
 
-import threading
 from collections.abc import Callable
 from functools import partial
 
@@ -11,17 +10,20 @@ from docclust._base.memory import require_memory
 from docclust._base.parameters import check_flag, check_int, check_number
 from docclust._base.threads import Runner
 from docclust._base.types import Matrix
-from docclust._core.similarity.neighbors import NeighborHeaps, commonest_terms
+from docclust._core.similarity.neighbors import BlockSearch, NeighborHeaps, commonest_terms
+from docclust._core.similarity.panels import PanelMultiplier
 from docclust._core.similarity.products import InvertedIndex
 from docclust._core.sparse.rows import Rows
 from docclust.similarity.approximate import approximate_neighbors, in_search_format, is_worthwhile
 from docclust.similarity.cosine import unit_products
-from docclust.similarity.products import BLOCK_QUERIES, Products, query_blocks
+from docclust.similarity.products import Products, query_blocks
 
 # Heaps larger than this may stay mostly empty, so a first pass counts the matches.
 LARGE_HEAP = 1024
 # The threshold that means "above 0". It is well above the subnormal numbers, on which processors are slow.
 SMALLEST_POSITIVE = 1e-30
+# Blocks of queries differ in cost, so with fewer than this some threads would finish long before the others.
+MIN_BLOCKS_PER_THREAD = 8
 
 
 def nearest_neighbors(
@@ -121,7 +123,7 @@ def _choose_search(products: Products, min_similarity: float) -> Callable[[Neigh
     positive = sparse and all(rows.data.min(initial=1) > 0 for rows in {queries, targets})
     if positive and min_similarity > 0 and (index := products.postings_index()):
         return partial(_search_postings, products, index)
-    return partial(_search_symmetric if queries is targets else _search_tiles, products)
+    return partial(_search_blocks, products)
 
 
 def _search_postings(products: Products, index: InvertedIndex, heaps: NeighborHeaps) -> None:
@@ -132,30 +134,24 @@ def _search_postings(products: Products, index: InvertedIndex, heaps: NeighborHe
     )
 
 
-def _search_tiles(products: Products, heaps: NeighborHeaps) -> None:
-    def search_block(block: slice) -> None:
-        for first, tile in products.tiles(np.arange(block.start, block.stop)):
-            heaps.push_rows(tile, block.start, first, products.targets.n_rows)
-
-    products.each_block(products.queries.n_rows, search_block)
-
-
-def _search_symmetric(products: Products, heaps: NeighborHeaps) -> None:
-    """Compute each pair once, and push it for both its rows. The heaps do not depend on the order."""
-    blocks = query_blocks(products.queries.n_rows)
-    locks = [threading.Lock() for _ in blocks]
+def _search_blocks(products: Products, heaps: NeighborHeaps) -> None:
+    """If the queries are the targets, each pair is computed once, and pushed for both its rows."""
+    symmetric = products.queries is products.targets
 
     def search_block(block: slice) -> None:
-        for first, tile in products.tiles(np.arange(block.start, block.stop), block.stop):
-            with locks[block.start // BLOCK_QUERIES]:
-                heaps.push_rows(tile, block.start, first, block.stop)
-            # The columns left of the diagonal block are the queries of earlier blocks.
-            start, end = first, min(first + tile.shape[1], block.start)
-            while start < end:
-                earlier = start // BLOCK_QUERIES
-                stop = min(blocks[earlier].stop, end)
-                with locks[earlier]:
-                    heaps.push_columns(tile, block.start, first, start, stop)
-                start = stop
+        ids = np.arange(block.start, block.stop)
+        n_targets = block.stop if symmetric else products.targets.n_rows
+        search = BlockSearch(heaps, block.start, block.stop, symmetric)
+        if products.dense:
+            for first, tile in products.tiles(ids, n_targets):
+                search.push_tile(tile, first)
+        else:
+            multiplier = PanelMultiplier(products.index, products.queries, ids, 0)
+            for _ in range(0, n_targets, products.index.panel_width):
+                search.push_panel(multiplier)
+        search.finish()
 
-    products.each_block(products.queries.n_rows, search_block)
+    # A search of panels holds no tile, so its blocks can be larger, and share more of their terms.
+    n_queries = products.queries.n_rows
+    is_plenty = len(query_blocks(n_queries, 2)) >= MIN_BLOCKS_PER_THREAD * products.runner.n_threads
+    products.each_block(n_queries, search_block, 2 if is_plenty and not products.dense else 1)

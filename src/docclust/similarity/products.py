@@ -9,11 +9,12 @@ import numpy as np
 from docclust._base.matrix import document_frequencies, to_matrix
 from docclust._base.threads import Runner
 from docclust._base.types import Floats, Positions
-from docclust._core.similarity.products import InvertedIndex, PanelMultiplier, write_symmetric, write_tile
+from docclust._core.similarity.panels import PanelIndex, PanelMultiplier
+from docclust._core.similarity.products import InvertedIndex, write_symmetric, write_tile
 from docclust._core.sparse.rows import Rows
 
 # A term in more than this share of the rows is faster to multiply as a dense row than as a posting list.
-FREQUENT_SHARE = 1 / 14
+FREQUENT_SHARE = 1 / 12
 # If two rows share fewer terms than this on average, it pays to visit only the pairs that share one.
 FEW_SHARED_TERMS = 0.25
 # The queries that pass over a panel of targets while it is in cache.
@@ -39,12 +40,16 @@ class Products:
         return document_frequencies(self.targets, self.runner)
 
     @cached_property
-    def index(self) -> InvertedIndex:
+    def index(self) -> PanelIndex:
         frequent = np.flatnonzero(self.doc_frequencies > max(1, FREQUENT_SHARE * self.targets.n_rows))
-        return InvertedIndex(self.targets, self.doc_frequencies, frequent)
+        index = PanelIndex(self.targets, frequent)
+        first_docs = np.minimum(np.arange(index.n_panels + 1) * index.panel_width, index.n_docs)
+        self.runner.over(self.targets.indptr[first_docs], index.fill)
+        index.link()
+        return index
 
     def postings_index(self) -> InvertedIndex | None:
-        """Return an index of posting lists alone, if most pairs of rows share no term."""
+        """Return an index of posting lists alone, if the queries share few terms with the targets."""
         queries, targets = self.queries, self.targets
         if queries.dense or targets.dense:
             return None
@@ -52,18 +57,20 @@ class Products:
             self.doc_frequencies if queries is targets else document_frequencies(queries, self.runner)
         )
         n_shared = (in_queries * self.doc_frequencies.astype(float)).sum()
-        if n_shared < FEW_SHARED_TERMS * queries.n_rows * targets.n_rows:
-            return InvertedIndex(targets, self.doc_frequencies, np.empty(0, np.int64))
+        # Panels cost more to build, which a few queries do not repay.
+        is_brief = queries is not targets and n_shared < 2 * len(targets.data)
+        if is_brief or n_shared < FEW_SHARED_TERMS * queries.n_rows * targets.n_rows:
+            return InvertedIndex(targets, self.doc_frequencies)
         return None
 
-    def each_block(self, n_queries: int, task: Callable[[slice], object]) -> None:
+    def each_block(self, n_queries: int, task: Callable[[slice], object], scale: int = 1) -> None:
         """Run `task` on each of the `query_blocks`: in parallel, unless BLAS brings its own threads."""
         if self.dense:
-            for block in query_blocks(n_queries):
+            for block in query_blocks(n_queries, scale):
                 task(block)
         else:
             _ = self.index  # built once, before the threads ask for it
-            self.runner.map(task, query_blocks(n_queries))
+            self.runner.map(task, query_blocks(n_queries, scale))
 
     def fill(self, first_columns: Positions, row_starts: Positions, out: Floats) -> None:
         """Write query i's product with each target j >= `first_columns[i]` to `out[row_starts[i] + j]`."""
@@ -120,8 +127,10 @@ class Products:
                 yield range(low, min(low + width, n_targets)), multiplier.next_panel
 
 
-def query_blocks(n_queries: int) -> list[slice]:
-    return [slice(at, min(at + BLOCK_QUERIES, n_queries)) for at in range(0, n_queries, BLOCK_QUERIES)]
+def query_blocks(n_queries: int, scale: int = 1) -> list[slice]:
+    """Cut the queries into blocks of `scale` times BLOCK_QUERIES."""
+    size = scale * BLOCK_QUERIES
+    return [slice(at, min(at + size, n_queries)) for at in range(0, n_queries, size)]
 
 
 def _without_unused_terms(queries: Rows, targets: Rows) -> tuple[Rows, Rows]:

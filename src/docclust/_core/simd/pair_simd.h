@@ -5,25 +5,43 @@
 #include "each_path.h"
 
 #define dc_find_above(avx2, ...) DC_CHOOSE(avx2, dc_find_above, __VA_ARGS__)
+#define dc_find_above_own(avx2, ...) DC_CHOOSE(avx2, dc_find_above_own, __VA_ARGS__)
 #define dc_maximum(avx2, ...) DC_CHOOSE(avx2, dc_maximum, __VA_ARGS__)
 #define dc_compact(avx2, ...) DC_CHOOSE(avx2, dc_compact, __VA_ARGS__)
 #define dc_transpose(avx2, ...) DC_CHOOSE(avx2, dc_transpose, __VA_ARGS__)
 
 #elif defined(DC_PATH)
 
+/* A bit for each lane of four vectors that is above its threshold. Mostly there is none, which one test shows. */
+DC_OP uint64_t DC(dc_four_above)(const f32v *four, f32v thresholds) {
+    uint64_t found = 0;
+    if (f32_greater(f32_max(f32_max(four[0], four[1]), f32_max(four[2], four[3])), thresholds))
+        for (int v = 0; v < 4; v++) found |= (uint64_t)f32_greater(four[v], thresholds) << DC_LANES * v;
+    return found;
+}
+
 /* The first position in [at, stop) whose value is above `threshold`, or `stop`. */
 DC_LOOP ptrdiff_t DC(dc_find_above)(const float *values, ptrdiff_t at, ptrdiff_t stop, float threshold) {
-    const f32v thresholds = f32_fill(threshold);
     for (; at + 4 * DC_LANES <= stop; at += 4 * DC_LANES) {
         f32v four[4];
         for (int v = 0; v < 4; v++) four[v] = f32_load(values + at + DC_LANES * v);
-        if (f32_greater(f32_max(f32_max(four[0], four[1]), f32_max(four[2], four[3])), thresholds)) {
-            uint64_t found = 0;
-            for (int v = 0; v < 4; v++) found |= (uint64_t)f32_greater(four[v], thresholds) << DC_LANES * v;
-            return at + dc_lowest_bit(found);
-        }
+        const uint64_t found = DC(dc_four_above)(four, f32_fill(threshold));
+        if (found) return at + dc_lowest_bit(found);
     }
     while (at < stop && !(values[at] > threshold)) at++;
+    return at;
+}
+
+/* The same, where each value has a threshold of its own. All are finite, so a difference has the sign that it should. */
+DC_LOOP ptrdiff_t DC(dc_find_above_own)(const float *values, ptrdiff_t at, ptrdiff_t stop, const float *thresholds) {
+    for (; at + 4 * DC_LANES <= stop; at += 4 * DC_LANES) {
+        f32v four[4];
+        for (int v = 0; v < 4; v++)
+            four[v] = f32_sub(f32_load(values + at + DC_LANES * v), f32_load(thresholds + at + DC_LANES * v));
+        const uint64_t found = DC(dc_four_above)(four, f32_fill(0));
+        if (found) return at + dc_lowest_bit(found);
+    }
+    while (at < stop && !(values[at] > thresholds[at])) at++;
     return at;
 }
 

@@ -4,6 +4,8 @@ from libc.stdint cimport int32_t
 cdef extern from "pair_simd.h" nogil:
     Py_ssize_t dc_find_above(bint avx2, const float* values, Py_ssize_t at, Py_ssize_t stop,
                              float threshold)
+    Py_ssize_t dc_find_above_own(bint avx2, const float* values, Py_ssize_t at, Py_ssize_t stop,
+                                 const float* thresholds)
     void dc_maximum(bint avx2, const float* values, Py_ssize_t size, float* maxima)
     void dc_compact(bint avx2, const float* values, Py_ssize_t at, Py_ssize_t stop,
                     const int32_t* ranks, const int32_t* kept, float* out)

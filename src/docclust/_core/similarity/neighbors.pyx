@@ -1,21 +1,22 @@
-"""Keeps each query's most similar documents, from tiles of products or straight from posting lists."""
+"""Keeps each query's most similar documents, from blocks of products or straight from posting lists."""
 
 cimport cython
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport INFINITY, nextafterf
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from docclust._core.simd cimport cpu
-from docclust._core.simd.pair_simd cimport clip_cosine, dc_find_above, dc_maximum
+from docclust._core.simd.pair_simd cimport clip_cosine, dc_find_above, dc_find_above_own
 from docclust._core.simd.top cimport id_of, key_of, offer, value_of
+from docclust._core.similarity.graph cimport BUFFERED_EDGES, Edge, EdgeBuffer
+from docclust._core.similarity.panels cimport PanelMultiplier
 from docclust._core.similarity.products cimport InvertedIndex, Posting
 from docclust._core.sparse.rows cimport Row, Rows, row_of
 
 import numpy as np
 
 cdef enum:
-    # A tile's columns are read in bands of this many rows. A band is skipped if its maximum is too small.
-    BAND_HEIGHT = 16
     # The furthest that a term moves in the insertion sort of a query, which keeps the sort linear.
     MAX_INSERTION = 16
 
@@ -41,10 +42,14 @@ cdef inline void _push(Heap* heap, float similarity, int32_t doc) noexcept nogil
 
 
 cdef inline float _strict_threshold(Heap* heap, Py_ssize_t first_doc) noexcept nogil:
-    """What a document from `first_doc` on must exceed. It can win a tie only against a later one."""
+    """What the unclipped product of a document from `first_doc` on must exceed.
+
+    The document can win a tie only against a later one. No product of unit rows is near 2 or -2.
+    """
+    cdef float threshold = heap.threshold
     if heap.capacity and heap.keys[0] and id_of(heap.keys[0]) < first_doc:
-        return heap.threshold
-    return nextafterf(heap.threshold, -INFINITY)
+        return 2 if threshold >= 1 else min(threshold, CLIP_MARGIN)
+    return -2 if threshold <= -1 else min(nextafterf(threshold, -INFINITY), CLIP_MARGIN)
 
 
 cdef struct QueryTerm:
@@ -198,6 +203,8 @@ cdef class NeighborHeaps:
     cdef int64_t[::1] n_pushed
     cdef float min_similarity
     cdef bint exclude_self
+    # Held by a `BlockSearch` while it reads or changes the heaps.
+    cdef cython.pythread_type_lock lock
 
     def __init__(self, const int64_t[::1] indptr, float min_similarity, bint exclude_self):
         self.indptr, self.min_similarity, self.exclude_self = indptr, min_similarity, exclude_self
@@ -216,54 +223,11 @@ cdef class NeighborHeaps:
         cdef float threshold = value_of(keys[0]) if capacity and keys[0] else self.min_similarity
         return Heap(keys, capacity, self.n_pushed[query], threshold, query if self.exclude_self else -1)
 
-    def push_rows(self, const float[:, ::1] tile, Py_ssize_t first_query, Py_ssize_t first_doc,
-                  Py_ssize_t stop):
-        """Push a tile that has a row for each query, as far as document `stop`."""
-        cdef Py_ssize_t i, j, width = min(tile.shape[1], stop - first_doc)
-        cdef Heap heap
-        cdef float threshold
-        with nogil:
-            for i in range(tile.shape[0]):
-                heap, j = self._heap(first_query + i), -1
-                while True:
-                    threshold = _strict_threshold(&heap, first_doc + j + 1)
-                    j = dc_find_above(cpu.avx2, &tile[i, 0], j + 1, width, threshold)
-                    if j == width:
-                        break
-                    _push(&heap, tile[i, j], first_doc + j)
-                self.n_pushed[first_query + i] = heap.n_pushed
-
-    def push_columns(self, const float[:, ::1] tile, Py_ssize_t first_doc, Py_ssize_t first_query,
-                     Py_ssize_t start, Py_ssize_t stop):
-        """Push a tile that has a column for each query, for queries [start, stop)."""
-        cdef Py_ssize_t i, j, top = 0, bottom, width = stop - start, left = start - first_query
-        cdef float[:, ::1] scratch = np.empty((2, width), np.float32)
-        cdef float* thresholds = &scratch[0, 0]
-        cdef float* maxima = &scratch[1, 0]
-        cdef Heap heap
-        with nogil:
-            for j in range(width):
-                heap = self._heap(start + j)
-                thresholds[j] = _strict_threshold(&heap, first_doc)
-            while top < tile.shape[0]:
-                bottom = min(top + BAND_HEIGHT, tile.shape[0])
-                memcpy(maxima, thresholds, width * sizeof(float))
-                for i in range(top, bottom):
-                    dc_maximum(cpu.avx2, &tile[i, left], width, maxima)
-                for j in range(width):
-                    if maxima[j] > thresholds[j]:
-                        heap = self._heap(start + j)
-                        for i in range(top, bottom):
-                            _push(&heap, tile[i, left + j], first_doc + i)
-                        self.n_pushed[start + j] = heap.n_pushed
-                        thresholds[j] = _strict_threshold(&heap, first_doc + bottom)
-                top = bottom
-
     def push_postings(self, InvertedIndex index, Rows queries, const int64_t[::1] ids):
         """Push the documents that share a term with the queries `ids`, and touch no others.
 
-        All weights and `min_similarity` must be above 0, and the index has no frequent terms. It is fastest
-        if queries with the same commonest term follow each other.
+        All weights and `min_similarity` must be above 0. It is fastest if queries with the same commonest
+        term follow each other.
         """
         cdef Py_ssize_t at, max_terms = 1
         for at in range(ids.shape[0]):
@@ -287,3 +251,106 @@ cdef class NeighborHeaps:
                     if self.keys[at]:
                         data_out[entry], indices_out[entry] = value_of(self.keys[at]), id_of(self.keys[at])
                         entry += 1
+
+
+@cython.final
+cdef class BlockSearch:
+    """Pushes the products of queries [start, stop) onto their `heaps`, while those are in the first cache.
+
+    If `symmetric`, the documents are the queries, and the search goes only as far as document `stop`: a
+    product with a query before `start` is pushed for that query too. So other threads may push for this
+    block, which therefore has heaps of its own until `finish`. The result does not depend on the order.
+    """
+
+    cdef NeighborHeaps heaps, own
+    cdef Py_ssize_t start, stop, n_docs, n_mirrored
+    # The `_strict_threshold` of each earlier query among the current documents, which start at `first_doc`.
+    cdef float[::1] thresholds
+    cdef Py_ssize_t first_doc
+    cdef EdgeBuffer mirrored
+
+    def __init__(self, NeighborHeaps heaps, Py_ssize_t start, Py_ssize_t stop, bint symmetric):
+        indptr = np.asarray(heaps.indptr[start:stop + 1]) - heaps.indptr[start]
+        self.heaps, self.own = heaps, NeighborHeaps(indptr, heaps.min_similarity, False)
+        self.start, self.stop = start, stop
+        self.n_docs = stop if symmetric else PY_SSIZE_T_MAX
+        self.n_mirrored = start if symmetric else 0
+
+    def push_tile(self, const float[:, ::1] tile, Py_ssize_t first_doc):
+        """Push a tile that has a row for each query."""
+        cdef Py_ssize_t row
+        self.thresholds = np.empty(tile.shape[1], np.float32)
+        with nogil:
+            self._begin(first_doc, first_doc + tile.shape[1])
+            for row in range(tile.shape[0]):
+                self._push_row(row, &tile[row, 0], tile.shape[1])
+            self._flush()
+
+    def push_panel(self, PanelMultiplier multiplier):
+        """Push the next panel of a multiplier of these queries."""
+        cdef Py_ssize_t row
+        self.thresholds = np.empty(multiplier.index.panel_width, np.float32)
+        with nogil:
+            multiplier.advance()
+            self._begin(multiplier.start, multiplier.stop)
+            for row in range(multiplier.n_queries):
+                self._push_row(row, multiplier.score(row), multiplier.stop - multiplier.start)
+            self._flush()
+
+    def finish(self):
+        """Merge the block's own heaps into the shared ones."""
+        cdef Py_ssize_t row, at
+        cdef Heap own, heap
+        with nogil, self.heaps.lock:
+            for row in range(self.stop - self.start):
+                own, heap = self.own._heap(row), self.heaps._heap(self.start + row)
+                if heap.n_pushed == 0:
+                    memcpy(heap.keys, own.keys, own.capacity * sizeof(uint64_t))
+                else:
+                    for at in range(own.capacity):
+                        offer(heap.keys, heap.capacity, own.keys[at], &heap.threshold)
+                self.heaps.n_pushed[self.start + row] += own.n_pushed
+
+    cdef void _begin(self, Py_ssize_t first_doc, Py_ssize_t stop_doc) noexcept nogil:
+        cdef Py_ssize_t query
+        cdef Heap heap
+        self.first_doc = first_doc
+        with self.heaps.lock:
+            for query in range(first_doc, min(stop_doc, self.n_mirrored)):
+                heap = self.heaps._heap(query)
+                self.thresholds[query - first_doc] = _strict_threshold(&heap, self.start)
+
+    cdef void _push_row(self, Py_ssize_t row, const float* products, Py_ssize_t size) noexcept nogil:
+        cdef Py_ssize_t at = -1, query = self.start + row, first_doc = self.first_doc
+        cdef Heap heap = self.own._heap(row)
+        heap.excluded = <int32_t>query if self.heaps.exclude_self else -1
+        size = min(size, self.n_docs - first_doc)
+        while True:
+            at = dc_find_above(cpu.avx2, products, at + 1, size, _strict_threshold(&heap, first_doc + at + 1))
+            if at == size:
+                break
+            _push(&heap, clip_cosine(products[at]), <int32_t>(first_doc + at))
+        self.own.n_pushed[row] = heap.n_pushed
+        at, size = -1, min(size, self.n_mirrored - first_doc)
+        while True:
+            at = dc_find_above_own(cpu.avx2, products, at + 1, size, &self.thresholds[0])
+            if at >= size:
+                return
+            self.mirrored.edges[self.mirrored.size] = Edge(<int32_t>(first_doc + at), <int32_t>query,
+                                                           clip_cosine(products[at]))
+            self.mirrored.size += 1
+            if self.mirrored.size == BUFFERED_EDGES:
+                self._flush()
+
+    cdef void _flush(self) noexcept nogil:
+        cdef Py_ssize_t at
+        cdef Edge edge
+        cdef Heap heap
+        with self.heaps.lock:
+            for at in range(self.mirrored.size):
+                edge = self.mirrored.edges[at]
+                heap = self.heaps._heap(edge.row)
+                _push(&heap, edge.similarity, edge.neighbor)
+                self.heaps.n_pushed[edge.row] = heap.n_pushed
+                self.thresholds[edge.row - self.first_doc] = _strict_threshold(&heap, edge.neighbor + 1)
+        self.mirrored.size = 0

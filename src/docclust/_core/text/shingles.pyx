@@ -13,16 +13,27 @@ import numpy as np
 # their code point in normal form, times N_KINDS, plus their kind. 0 marks one that has not been looked up.
 cdef enum:
     UNKNOWN = 0
-    SPACE = 1
-    PUNCTUATION = 2
+    SPACE = 0
+    # This may be a sign before a digit.
+    PUNCTUATION = 1
+    # This may be a sign elsewhere too.
+    AMBIGUOUS = 2
     SIGN = 3
     N_KINDS = 4
     MIN_HASH = 0x110000 * N_KINDS
 
+cdef enum:
+    # The start of a line is sought no further back than this, so that the time stays linear.
+    MAX_QUOTE_BYTES = 32
+
 
 def table_entry(uint32_t code_point, bint is_space, bint is_sign):
     """The entry of a character that is no word. Punctuation is neither a space nor always a sign."""
-    return code_point * N_KINDS + (SPACE if is_space else SIGN if is_sign else PUNCTUATION)
+    if is_space:
+        return ord(" ") * N_KINDS + SPACE
+    if is_sign:
+        return code_point * N_KINDS + SIGN
+    return code_point * N_KINDS + (AMBIGUOUS if chr(code_point) in "-()!" else PUNCTUATION)
 
 
 cdef struct Reader:
@@ -82,52 +93,60 @@ def hash_words(Strings texts, const uint64_t[::1] token_hashes, const int64_t[::
 cdef inline bint _is_plain_gap(const uint8_t* text, Py_ssize_t size) noexcept nogil:
     """A shortcut without branches for most gaps between tokens, in which nothing counts.
 
-    They have up to 7 bytes, all below "0" and none of $ % ) + - /, and no digit follows them.
+    They have up to 7 bytes, all below "0" and none of $ % + -, and no digit follows them.
     """
     cdef uint64_t eight, ones = 0x0101010101010101ULL
     memcpy(&eight, text, 8)
     # Each test sets bit 7 of a byte that may count. A carry comes only from such a byte.
     cdef uint64_t from_zero = eight | (eight + (128 - c"0") * ones)
     cdef uint64_t dollar_or_percent = ~(((eight | ones) ^ (c"%" * ones)) + 127 * ones)
-    cdef uint64_t operators = ~(((eight | 6 * ones) ^ (c"/" * ones)) + 127 * ones)
-    cdef uint64_t flags = (from_zero | dollar_or_percent | operators) & (128 * ones)
+    cdef uint64_t plus = ~((eight ^ (c"+" * ones)) + 127 * ones)
+    cdef uint64_t minus = ~((eight ^ (c"-" * ones)) + 127 * ones)
+    cdef uint64_t flags = (from_zero | dollar_or_percent | plus | minus) & (128 * ones)
     return (lowest_bit(flags | <uint64_t>1 << 63) >= 8 * size) & (not _is_digit(text[size]))
 
 
 cdef inline Py_ssize_t _hash_characters(Reader* reader, Py_ssize_t at, Py_ssize_t stop, look_up,
                                         uint64_t* hashes_out) except -1 nogil:
     """Write the hashes of the words and signs among the characters [at, stop), and return their number."""
+    cdef const uint8_t* text = reader.text
+    cdef const uint64_t* table = reader.table
     cdef Py_ssize_t first, count = 0
     cdef uint32_t code
     cdef uint64_t entry
     cdef uint8_t before, after
-    cdef bint in_margin = False
     while at < stop:
         first = at
-        at += _decode(reader.text + at, &code)
-        if reader.table[code] == UNKNOWN:
+        at += _decode(text + at, &code)
+        if table[code] == UNKNOWN:
             with gil:
                 look_up(code)
-        entry = reader.table[code]
-        in_margin = code == c"\n" or (in_margin and (code == c" " or code == c">"))
-        if entry >= MIN_HASH:
-            hashes_out[count] = entry
-            count += 1
-        elif entry % N_KINDS != SPACE:
-            before = reader.text[first - 1] if first > reader.start else c" "
-            after = reader.text[at] if at < reader.stop else c" "
-            if _is_sign(entry, before, after, in_margin):
+        entry = hashes_out[count] = table[code]
+        count += entry >= MIN_HASH
+        # One test, without branches, sets aside words, spaces, and punctuation that needs a digit after it.
+        if (entry < MIN_HASH) & (entry % N_KINDS + _is_digit(text[at]) >= AMBIGUOUS):
+            before = text[first - 1] if first > reader.start else c" "
+            after = text[at] if at < reader.stop else c" "
+            if _is_sign(entry, before, after) and not _is_quote_mark(reader, first, after):
                 hashes_out[count] = entry // N_KINDS * 0xBF58476D1CE4E5B9ULL
                 count += 1
                 reader.n_signs += 1
     return count
 
 
-cdef inline bint _is_sign(uint64_t entry, uint8_t before, uint8_t after, bint in_margin) noexcept nogil:
+cdef inline bint _is_quote_mark(Reader* reader, Py_ssize_t at, uint8_t after) noexcept nogil:
+    """Whether this is one of the first few ">" of a line, which quote it in an email."""
+    cdef Py_ssize_t limit = max(reader.start, at - MAX_QUOTE_BYTES)
+    if reader.text[at] != c">" or _is_digit(after):
+        return False
+    while at > limit and (reader.text[at] == c">" or reader.text[at] == c" "):
+        at -= 1
+    return reader.text[at] == c"\n"
+
+
+cdef inline bint _is_sign(uint64_t entry, uint8_t before, uint8_t after) noexcept nogil:
     """Whether a character that is no word can change the meaning, between these two bytes."""
     cdef uint64_t code = entry // N_KINDS
-    if in_margin:  # the ">" that quotes a line of an email
-        return _is_digit(after)
     if entry % N_KINDS == SIGN or (_is_digit(before) and _is_digit(after)):
         return True
     if code == c"-":  # -5 and A-, but no dash, and no hyphen within a word

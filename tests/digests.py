@@ -63,10 +63,17 @@ def partitions(estimator, rows):
     return [(model.labels_, model.cluster_centers_) for model in models]
 
 
+def topic_models(estimator):
+    return [estimator(WIDTHS[seed], max_iter=5, random_state=seed).fit(counts()) for seed in SEEDS]
+
+
 def topics(estimator):
-    return [
-        estimator(WIDTHS[seed], max_iter=5, random_state=seed).fit(counts()).components_ for seed in SEEDS
-    ]
+    models = topic_models(estimator)
+    return [(model.components_, model.transform(counts())) for model in models]
+
+
+def main_topics(estimator):
+    return [model.transform(counts()).argmax(axis=1) for model in topic_models(estimator)]
 
 
 JOBS = {
@@ -109,5 +116,8 @@ def digest(job):
 
 
 if __name__ == "__main__":
+    # These call NumPy's and the C library's logarithms and exponentials, so only their labels are compared.
+    for estimator in (docclust.LDA, docclust.CTM, docclust.UnigramMixture):
+        JOBS[estimator.__name__] = partial(main_topics, estimator)
     for name in JOBS:
         print(digest(name), name, flush=True)

@@ -1,9 +1,7 @@
 """Hashes the words of texts, and their shingles: the runs of three words (Broder, 1997)."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy
 
-from docclust._core.simd.cpu cimport lowest_bit
 from docclust._core.text.hashing cimport hash_bytes
 from docclust._core.text.strings cimport Strings
 
@@ -25,6 +23,9 @@ cdef enum:
 cdef enum:
     # The start of a line is sought no further back than this, so that the time stays linear.
     MAX_QUOTE_BYTES = 32
+
+# The bytes that never count among themselves, unless a digit follows.
+cdef uint8_t[256] IS_PLAIN = [byte in b" \t\r\n!\"#&'()*,./?" for byte in range(256)]
 
 
 def table_entry(uint32_t code_point, bint is_space, bint is_sign):
@@ -91,19 +92,10 @@ def hash_words(Strings texts, const uint64_t[::1] token_hashes, const int64_t[::
 
 
 cdef inline bint _is_plain_gap(const uint8_t* text, Py_ssize_t size) noexcept nogil:
-    """A shortcut without branches for most gaps between tokens, in which nothing counts.
-
-    They have up to 7 bytes, all below "0" and none of $ % + -, and no digit follows them.
-    """
-    cdef uint64_t eight, ones = 0x0101010101010101ULL
-    memcpy(&eight, text, 8)
-    # Each test sets bit 7 of a byte that may count. A carry comes only from such a byte.
-    cdef uint64_t from_zero = eight | (eight + (128 - c"0") * ones)
-    cdef uint64_t dollar_or_percent = ~(((eight | ones) ^ (c"%" * ones)) + 127 * ones)
-    cdef uint64_t plus = ~((eight ^ (c"+" * ones)) + 127 * ones)
-    cdef uint64_t minus = ~((eight ^ (c"-" * ones)) + 127 * ones)
-    cdef uint64_t flags = (from_zero | dollar_or_percent | plus | minus) & (128 * ones)
-    return (lowest_bit(flags | <uint64_t>1 << 63) >= 8 * size) & (not _is_digit(text[size]))
+    """A shortcut without branches for most gaps between tokens: one to three plain bytes, before no digit."""
+    cdef size_t last = size - 1
+    cdef bint is_plain = IS_PLAIN[text[0]] & IS_PLAIN[text[size >> 1]] & IS_PLAIN[text[last & 3]]
+    return (last < 3) & is_plain & (not _is_digit(text[size]))
 
 
 cdef inline Py_ssize_t _hash_characters(Reader* reader, Py_ssize_t at, Py_ssize_t stop, look_up,
@@ -204,8 +196,11 @@ def hash_shingles(const uint64_t[::1] words, const int64_t[::1] offsets):
 
     A document of one or two words is one shingle.
     """
-    cdef Py_ssize_t doc, at, first, size, n_docs = offsets.shape[0] - 1
+    cdef Py_ssize_t doc, at, size, n_docs = offsets.shape[0] - 1
     cdef uint64_t state
+    cdef const uint64_t* first
+    cdef int32_t* low_at
+    cdef int32_t* high_at
     sizes = np.diff(offsets)
     indptr = np.zeros(n_docs + 1, np.int64)
     np.cumsum(np.where(sizes < 3, sizes > 0, sizes - 2), out=indptr[1:])
@@ -214,14 +209,17 @@ def hash_shingles(const uint64_t[::1] words, const int64_t[::1] offsets):
     cdef int32_t[::1] low_out = low, high_out = high
     with nogil:
         for doc in range(n_docs):
-            first, size = offsets[doc], offsets[doc + 1] - offsets[doc]
+            size = offsets[doc + 1] - offsets[doc]
+            if size == 0:
+                continue
+            first, low_at, high_at = &words[offsets[doc]], &low_out[starts[doc]], &high_out[starts[doc]]
             for at in range(starts[doc + 1] - starts[doc]):
-                state = words[first + at]
+                state = first[at]
                 # The words' hashes are mixed already, so a polynomial in them is enough.
                 if size >= 2:
-                    state = state * 0x9E3779B97F4A7C15ULL + words[first + at + 1]
+                    state = state * 0x9E3779B97F4A7C15ULL + first[at + 1]
                 if size >= 3:
-                    state = state * 0xD6E8FEB86659FD93ULL + words[first + at + 2]
-                low_out[starts[doc] + at] = <int32_t>state
-                high_out[starts[doc] + at] = <int32_t>(state >> 32)
+                    state = state * 0xD6E8FEB86659FD93ULL + first[at + 2]
+                low_at[at] = <int32_t>state
+                high_at[at] = <int32_t>(state >> 32)
     return low, high, indptr

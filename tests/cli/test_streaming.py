@@ -127,6 +127,19 @@ def test_a_file_that_fits_in_the_sample_gets_the_result_of_the_library(monkeypat
     assert capsys.readouterr().out == f"{expected!r}\n"
 
 
+def test_an_encoder_is_learned_on_the_sample_and_labels_every_row(monkeypatch):
+    encoded, theme_of = [], dict(zip(TEXTS, THEMES, strict=False))
+
+    def encode(texts):
+        encoded.extend(texts)
+        return np.eye(3)[[theme_of[text] for text in texts]]
+
+    monkeypatch.setattr("docclust.clustering.job.as_encoder", lambda _: encode)
+    assert run("cluster in.csv -k 3 -o out.csv --encoder") == 0
+    assert same_partition(labels_in("out.csv")[:1500], THEMES)
+    assert set(encoded) == set(TEXTS[:1500])
+
+
 def test_seeds_and_no_outliers_keep_their_meaning():
     Path("seeds.csv").write_text(f"name,example\nLast,{TEXTS[1499]}\n")
     with open("in.csv", "a") as file:

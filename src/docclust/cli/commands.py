@@ -10,7 +10,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from docclust._base.extras import import_extra
-from docclust.cli.console import say, shows_progress, standard_output, title_of
+from docclust.cli.console import say, standard_output, title_of
 from docclust.cli.targets import check_targets
 
 if TYPE_CHECKING:
@@ -31,13 +31,10 @@ def cluster(args: Namespace) -> None:
 def predict(args: Namespace) -> None:
     check_targets([args.file, args.model], args.output)
     result, table = _load(args.model), _read_input(args)
-    from docclust._base.progress import reporting
     from docclust.cli.outputs import write_rows
     from docclust.cli.streaming import as_columns, label_rows
 
-    with reporting(shows_progress()) as report:
-        new = as_columns(label_rows(table, result, args.threads, report), result)
-        write_rows(table.source, new, args.output, args.threads)
+    write_rows(table.source, as_columns(label_rows(table, result, args), result), args.output, args.threads)
 
 
 def add(args: Namespace) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from docclust._base.files import atomic_write
-from docclust._base.progress import reporting
 from docclust.cli.console import say, shows_progress, standard_output, title_of
 from docclust.cli.inputs import Input
 from docclust.cli.outputs import cluster_columns, write_rows
@@ -48,8 +47,7 @@ def say_removed(result: Clustering) -> None:
 
 def _fit_on_sample(table: Input, args: Namespace) -> Clustering:
     options = _fit_options(args)
-    with reporting(shows_progress()) as report:
-        sample, extent = draw_sample(table, args.k, args.seed, report)
+    sample, extent = draw_sample(table, args.k, args.seed)
     _check_k(args.k, extent.n_texts)
     if not extent.fits() and len(sample.texts) < extent.n_texts:
         say(f"Finding the clusters in a sample of {len(sample.texts):,}, and then labelling every document.")
@@ -71,16 +69,15 @@ def _finish_whole(table: Input, result: Clustering, columns: Columns, args: Name
 def _finish_sampled(table: Input, fitted: Clustering, columns: Columns, args: Namespace) -> _Summarize:
     """The rows are written as they are labelled. The other outputs need their totals, and so come after."""
     has_columns, closed_pipe = bool(columns.by or columns.timeline), None
-    with reporting(shows_progress()) as report:
-        census = Census(label_rows(table, fitted, args.threads, report), fitted, has_columns)
-        try:
-            if args.output:
-                write_rows(table.source, as_columns(census.runs, fitted), args.output, args.threads)
-        except BrokenPipeError as error:
-            if not (args.save or args.html):
-                raise
-            closed_pipe = error
-        totals, labels = census.finish()
+    census = Census(label_rows(table, fitted, args), fitted, has_columns)
+    try:
+        if args.output:
+            write_rows(table.source, as_columns(census.runs, fitted), args.output, args.threads)
+    except BrokenPipeError as error:
+        if not (args.save or args.html):
+            raise
+        closed_pipe = error
+    totals, labels = census.finish()
     result = with_totals(fitted, totals)
 
     def summarize(summary_of: Callable[..., Summary]) -> Summary:

@@ -1,5 +1,6 @@
 """Samples and labels an input a batch at a time, by the steps that the Dask job takes. Needs pyarrow."""
 
+from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -7,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docclust._base.progress import Report
+from docclust._base.progress import reporting
 from docclust._base.threads import default_threads
 from docclust._base.types import Floats, Labels, Positions
+from docclust.cli.console import shows_progress, standard_output
 from docclust.cli.inputs import Input
 from docclust.cli.outputs import CLUSTER_FIELDS, cluster_arrays
 from docclust.clustering import Clustering
@@ -22,17 +24,18 @@ from docclust.io.pipeline import MAX_STAGE_THREADS, map_ahead
 from docclust.io.source import NewColumns, grouped, positioned
 
 
-def draw_sample(table: Input, n_clusters: int | None, seed: int, report: Report) -> tuple[Sample, Extent]:
+def draw_sample(table: Input, n_clusters: int | None, seed: int) -> tuple[Sample, Extent]:
     reservoir = Reservoir(n_clusters, [seed, 0])
 
     def fetch(batch: pa.RecordBatch, texts: pa.Array, docs: Positions) -> tuple[list[str], list[str]]:
         titles = _take(batch_texts(batch, [table.title_column]), docs) if table.title_column else []
         return _take(texts, docs), titles
 
-    for batch in table.source.batches:
-        texts = batch_texts(batch, table.text_columns)
-        reservoir.add(np.diff(string_buffers(texts)[1]), partial(fetch, batch, texts))
-        report("Sampling", reservoir.extent.n_documents, len(table.source))
+    with reporting(shows_progress()) as report:
+        for batch in table.source.batches:
+            texts = batch_texts(batch, table.text_columns)
+            reservoir.add(np.diff(string_buffers(texts)[1]), partial(fetch, batch, texts))
+            report("Sampling", reservoir.extent.n_documents, len(table.source))
     return reservoir.draw(reservoir.extent), reservoir.extent
 
 
@@ -45,9 +48,9 @@ class Labelled(NamedTuple):
     similarities: Floats
 
 
-def label_rows(table: Input, model: Clustering, n_threads: int | None, report: Report) -> Iterator[Labelled]:
+def label_rows(table: Input, model: Clustering, args: Namespace) -> Iterator[Labelled]:
     """Label several runs of batches at once, since whole runs keep threads busier than the steps of one."""
-    n_threads = n_threads or default_threads()
+    n_threads = args.threads or default_threads()
     # An encoder has threads of its own, and is slow enough to need Ctrl-C, which only the main thread hears.
     n_runs = 1 if has_encoder(model) else min(n_threads, MAX_STAGE_THREADS)
 
@@ -56,12 +59,14 @@ def label_rows(table: Input, model: Clustering, n_threads: int | None, report: R
         texts = pa.concat_arrays(parts) if len(parts) > 1 else parts[0]
         return Labelled(batches, texts, *assign_batch(model, texts, n_threads // n_runs))
 
-    n_done = 0
     # The blocks of a delimited file have about the full size, and so make a run each.
-    for labelled in map_ahead(label, grouped(table.source.batches, content.BLOCK_BYTES // 2), n_runs):
-        n_done += len(labelled.labels)
-        report("Labelling", n_done, len(table.source))
-        yield labelled
+    runs, n_done = grouped(table.source.batches, content.BLOCK_BYTES // 2), 0
+    prints_rows = args.output == "-" and standard_output().isatty()
+    with reporting(shows_progress() and not prints_rows) as report:
+        for labelled in map_ahead(label, runs, n_runs):
+            n_done += len(labelled.labels)
+            report("Labelling", n_done, len(table.source))
+            yield labelled
 
 
 def as_columns(runs: Iterator[Labelled], model: Clustering) -> NewColumns:

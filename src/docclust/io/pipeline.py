@@ -43,7 +43,11 @@ def _submitted(
 ) -> Iterator[Future[Result]]:
     try:
         for item in items:
-            yield pool.submit(task, item)
+            try:
+                future = pool.submit(task, item)
+            except RuntimeError as error:
+                raise MemoryError("there is no room for another thread.") from error
+            yield future
     except Exception as error:
         failed: Future[Result] = Future()
         failed.set_exception(error)

@@ -25,7 +25,7 @@ def test_awkward_rows_in_any_mix_of_forms(left, right, X):
 
 
 def test_several_panels_of_frequent_and_rare_terms(vector_path):
-    X = planted_counts(2200, n_terms=600, length=25)[0]
+    X = planted_counts(2800, n_terms=600, length=25)[0]
     result = cosine_similarity(X, n_threads=3)
     assert result.dtype == np.float32
     assert np.abs(result - cosines(X)).max() < 1e-6
@@ -33,8 +33,14 @@ def test_several_panels_of_frequent_and_rare_terms(vector_path):
     assert (result == cosine_similarity(X, n_threads=1)).all()
 
 
+def test_long_posting_lists_and_more_chunks_than_are_listed_at_once(vector_path, monkeypatch):
+    monkeypatch.setattr(products, "FREQUENT_SHARE", 1)
+    X = np.random.default_rng(0).integers(3, size=(400, 100))
+    assert np.abs(cosine_similarity(scipy.sparse.csr_array(X)) - cosines(X)).max() < 1e-6
+
+
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize(("n", "block"), [(1025, 512), (2016, 512), (2100, 512), (2100, 301)])
+@pytest.mark.parametrize(("n", "block"), [(1025, 512), (2688, 512), (2750, 512), (2750, 301)])
 def test_the_mirrored_half_is_exact_across_blocks_and_panels(form, vector_path, monkeypatch, n, block):
     monkeypatch.setattr(products, "BLOCK_QUERIES", block)
     monkeypatch.setattr(products, "DENSE_WIDTH", 700)

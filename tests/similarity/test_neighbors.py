@@ -54,7 +54,7 @@ def test_each_pair_once_keeps_the_earliest_ties_across_blocks_and_panels(
 ):
     monkeypatch.setattr(products, "BLOCK_QUERIES", block)
     monkeypatch.setattr(products, "DENSE_WIDTH", 700)
-    X = tied_rows(2300, signed=floor < 0)
+    X = tied_rows(2900, signed=floor < 0)
     exact = X @ X.T / 4
     np.fill_diagonal(exact, -2)
     if n_neighbors:

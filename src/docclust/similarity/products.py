@@ -17,6 +17,8 @@ from docclust._core.sparse.rows import Rows
 FREQUENT_SHARE = 1 / 12
 # If two rows share fewer terms than this on average, it pays to visit only the pairs that share one.
 FEW_SHARED_TERMS = 0.25
+# Building panels costs as much per non-zero as scoring this many pairs, which few queries do not repay.
+PANEL_BUILDING_COST = 8
 # The queries that pass over a panel of targets while it is in cache.
 BLOCK_QUERIES = 512
 # The targets in a tile that BLAS computes.
@@ -57,9 +59,10 @@ class Products:
             self.doc_frequencies if queries is targets else document_frequencies(queries, self.runner)
         )
         n_shared = (in_queries * self.doc_frequencies.astype(float)).sum()
-        # Panels cost more to build, which a few queries do not repay.
-        is_brief = queries is not targets and n_shared < 2 * len(targets.data)
-        if is_brief or n_shared < FEW_SHARED_TERMS * queries.n_rows * targets.n_rows:
+        n_pairs = queries.n_rows * targets.n_rows
+        if queries is not targets:
+            n_pairs += PANEL_BUILDING_COST * len(targets.data)
+        if n_shared < FEW_SHARED_TERMS * n_pairs:
             return InvertedIndex(targets, self.doc_frequencies)
         return None
 

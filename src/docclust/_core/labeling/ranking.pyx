@@ -5,6 +5,7 @@ from libc.math cimport pow, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from docclust._core.labeling.phrases cimport Phrase, PhraseIndex
+from docclust._core.simd.bits cimport popcount
 
 import numpy as np
 
@@ -267,7 +268,7 @@ cdef class Selection:
 
     cdef Py_ssize_t _best_later(self) noexcept:
         cdef Candidate* options = self.ranking.candidates + self.first
-        cdef double recall = <double>_popcount(self.name.members) / min(self.size, N_BITS)
+        cdef double recall = <double>popcount(self.name.members) / min(self.size, N_BITS)
         cdef double completeness = self.name.precision * recall
         cdef double min_gain = MIN_GAIN_AT_START + (MIN_GAIN_WHEN_COMPLETE - MIN_GAIN_AT_START) * completeness
         cdef double overlap, gain, best_gain = min_gain * self.name.score
@@ -279,16 +280,9 @@ cdef class Selection:
                 continue
             if self._is_shared(self.name) and not self._is_shared(options[at]):
                 continue
-            overlap = _popcount(options[at].members & self.name.members)
-            overlap /= max(_popcount(options[at].members), 1)
+            overlap = popcount(options[at].members & self.name.members)
+            overlap /= max(popcount(options[at].members), 1)
             gain = options[at].score * (1 - overlap * (1 - recall))
             if gain > best_gain:
                 best, best_gain = at, gain
         return best
-
-
-cdef inline int _popcount(uint64_t bits) noexcept nogil:
-    """The population count, by sums of ever wider fields."""
-    bits -= bits >> 1 & 0x5555555555555555ULL
-    bits = (bits & 0x3333333333333333ULL) + (bits >> 2 & 0x3333333333333333ULL)
-    return <int>(((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL >> 56)

@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
 from docclust._core.simd cimport cpu
+from docclust._core.simd.bits cimport popcount
 from docclust._core.simd.cpu cimport prefetch, void_avx2
 
 import numpy as np
@@ -110,12 +111,6 @@ def link_equal_keys(const int32_t[::1] keys):
     return links
 
 
-cdef inline uint64_t _popcount(uint64_t bits) noexcept nogil:
-    bits -= bits >> 1 & 0x5555555555555555ULL
-    bits = (bits & 0x3333333333333333ULL) + (bits >> 2 & 0x3333333333333333ULL)
-    return (bits + (bits >> 4) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL >> 56
-
-
 cdef inline double _upper_bound(const uint64_t* first, const uint64_t* second,
                                 Py_ssize_t n_items) noexcept nogil:
     """The most Jaccard similarity that two sets with these bitmaps, and `n_items` together, can have.
@@ -124,7 +119,7 @@ cdef inline double _upper_bound(const uint64_t* first, const uint64_t* second,
     """
     cdef Py_ssize_t i, n_unshared = 0
     for i in range(BITMAP_SIZE):
-        n_unshared += _popcount(first[i] ^ second[i])
+        n_unshared += popcount(first[i] ^ second[i])
     return <double>(n_items - n_unshared) / (n_items + n_unshared) if n_unshared else 1
 
 

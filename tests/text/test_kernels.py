@@ -58,7 +58,6 @@ def test_packed_bytes_are_utf8(strings):
 
 
 def test_slabs_keep_every_copy(monkeypatch):
-    monkeypatch.setattr(slabs, "_FEW_BYTES", 40)
     monkeypatch.setattr(slabs, "_SLAB_BYTES", 256)
     arrays = [np.arange(size, dtype=np.int32) + size for size in (3, 0, 9, 17, 1, 0, 90, 5, 64, 2)]
     copies = list(map(slabs.Slabs().copy, arrays))

@@ -10,7 +10,7 @@ from docclust._base.matrix import to_matrix
 from docclust._base.threads import Runner
 from docclust.persistence import Field, migrations, named_state
 from docclust.persistence.fields import to_plain
-from docclust.text import TermCounter
+from docclust.text import TermCounter, conflation, slabs, tally
 from docclust.text.corpus import read_corpus
 from docclust.text.tokens import tokenize
 from tests.data import planted_texts, word
@@ -274,3 +274,18 @@ def test_yes_and_no_answer_a_closed_question(clean, spelt):
 def test_common_korean_nouns_keep_an_ending_that_looks_like_a_particle():
     counter = TermCounter().fit(["고양이 고양이가 고양이를 고속도로 고속도로에서 배송문의"])
     assert list(counter.get_feature_names_out()) == ["고속도로", "고양이", "배송문의"]
+
+
+def test_counts_do_not_depend_on_blocks_threads_or_where_they_are_kept(monkeypatch):
+    texts = [f"the cat{doc % 7} and the dog{doc % 5} " * (1 + doc // 60) for doc in range(300)]
+    expected = to_matrix(read_corpus(texts, Runner(1), clean=False).counts).toarray()
+    monkeypatch.setattr(tally, "_BLOCK_CHARACTERS", 1000)
+    monkeypatch.setattr(slabs, "_SLAB_BYTES", 2000)
+    with Runner(3) as runner:
+        assert (to_matrix(read_corpus(texts, runner, clean=False).counts).toarray() == expected).all()
+
+
+def test_in_a_large_vocabulary_the_rarest_forms_join_their_terms_by_rule(monkeypatch):
+    monkeypatch.setattr(conflation, "_FEW_WORDS", 1)
+    corpus = read_corpus(["walk jumps", "walk jumps", "walks", "zebra"], Runner(1), clean=False)
+    assert to_matrix(corpus.counts).toarray().tolist() == [[1, 1], [1, 1], [0, 1], [0, 0]]

@@ -98,13 +98,20 @@ class BlockCounter:
     def frequencies(self, n_terms: int) -> Labels:
         return self._table[:n_terms, 1]
 
-    def count(self, terms: Labels, offsets: Positions, n_terms: int) -> Rows:
-        """The counts, with terms in order of first use. Both arrays are overwritten."""
+    def count(self, terms: Labels, offsets: Positions, n_terms: int, spare: Labels | None = None) -> Rows:
+        """Return the counts, with terms in order of first use. All the arrays are overwritten.
+
+        The counts are kept in `spare` if they fit, which saves faulting in new memory.
+        """
         self._table = with_capacity(self._table, n_terms)
         data = np.empty(offsets[-1], np.float32)
         counting.count(terms, offsets, self._table, data, terms)
         nnz = offsets[-1]
-        return Rows(self._slabs.copy(data[:nnz]), self._slabs.copy(terms[:nnz]), offsets, n_terms)
+        if spare is None or len(spare) < 2 * nnz:
+            return Rows(self._slabs.copy(data[:nnz]), self._slabs.copy(terms[:nnz]), offsets, n_terms)
+        kept_data, kept_indices = spare[:nnz].view(np.float32), spare[nnz : 2 * nnz]
+        kept_data[:], kept_indices[:] = data[:nnz], terms[:nnz]
+        return Rows(kept_data, kept_indices, offsets, n_terms)
 
 
 class Reader:

@@ -6,8 +6,6 @@ from docclust._base.types import Array
 
 # The allocator maps a request of this many bytes by itself, in huge pages, and returns it when it is freed.
 _SLAB_BYTES = 1 << 25
-# Slabs are used once this many bytes have been stored.
-_FEW_BYTES = 1 << 22
 _ALIGNMENT = 64
 
 
@@ -15,6 +13,7 @@ class Slabs:
     """An arena for one thread. A slab is freed with the last array in it.
 
     Separate arrays would fragment the heap, and the process would keep their memory after they were freed.
+    The first arrays are separate all the same, since the heap's pages need not be faulted in again.
     """
 
     def __init__(self) -> None:
@@ -24,7 +23,7 @@ class Slabs:
     def copy(self, array: Array) -> Array:
         """A copy of a one-dimensional array."""
         self._n_bytes += array.nbytes
-        if self._n_bytes <= _FEW_BYTES:
+        if self._n_bytes <= _SLAB_BYTES:
             return array.copy()
         if array.nbytes > len(self._free):
             self._free = np.empty(max(array.nbytes, _SLAB_BYTES), np.uint8)

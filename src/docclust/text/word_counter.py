@@ -146,7 +146,7 @@ class StreamCounts(NamedTuple):
 def count_streams(
     streams: TokenStreams, table: WordTable, runner: Runner, *, consume: bool = False
 ) -> StreamCounts:
-    """Count each block. With `consume`, its tokens are then freed."""
+    """Count each block. With `consume`, its tokens are then freed or overwritten."""
     n_terms = table.n_terms
     tables = [table, *map(table.for_reader, streams.word_ids)]
     counters: dict[int, BlockCounter] = {}
@@ -160,7 +160,7 @@ def count_streams(
         thread = threading.get_ident()
         if thread not in counters:
             counters[thread] = BlockCounter(n_terms)
-        return counters[thread].count(terms, offsets, n_terms), lengths
+        return counters[thread].count(terms, offsets, n_terms, block.tokens if consume else None), lengths
 
     counted = runner.map(count, list(pending))
     return StreamCounts(

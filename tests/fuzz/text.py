@@ -91,7 +91,7 @@ def conflated(texts):
         spans = tokens.spans[tokens.offsets[doc] : tokens.offsets[doc + 1]]
         assert ((spans >= tokens.texts.offsets[doc]) & (spans <= tokens.texts.offsets[doc + 1])).all()
     terms = corpus.featurizer.terms.tolist()
-    assert len(set(terms)) == len(terms) == len(tokens.written_forms(corpus.featurizer.terms))
+    assert len(set(terms)) == len(terms)
     return terms, counts.tolist()
 
 

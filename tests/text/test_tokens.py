@@ -1,7 +1,4 @@
-import numpy as np
-
 from docclust._base.threads import Runner
-from docclust.text import TermCounter
 from docclust.text.corpus import read_corpus
 from docclust.text.tokens import tokenize
 
@@ -32,11 +29,3 @@ def test_ready_tokens_are_joined_into_texts():
     tokens, terms = read([["New York", "bus"], [], ["New York"]])
     assert tokens.texts.tolist() == ["New York bus ", "", "New York "]
     assert described(tokens, terms) == [("New York", "New York"), ("bus", None), ("New York", "New York")]
-
-
-def test_the_written_form_is_the_commonest_and_never_a_stem():
-    texts = ["NASA studies", "Nasa studies", "NASA studied"]
-    tokens, terms = read(texts, vectorizer=TermCounter(stemmer="english"))
-    assert (terms.tolist(), tokens.written_forms(terms)) == (["nasa", "studi"], ["NASA", "studies"])
-    unseen = tokens._replace(terms=np.full_like(tokens.terms, -1))
-    assert unseen.written_forms(terms) == terms.tolist()

@@ -5,7 +5,7 @@ Tokens are kept as word ids, since a word's term is known only once the whole co
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -61,28 +61,25 @@ class WordStatistics:
         listed = listed_words().kinds
         return np.concatenate([listed, classify(self.words.strings(len(listed)))])[: len(self.frequencies)]
 
-    def __sizeof__(self) -> int:
-        return 64 * len(self.frequencies)
 
-
-def merge_statistics(parts: Sequence[WordStatistics], words: Lexicon) -> tuple[WordStatistics, list[Labels]]:
-    """Add the parts' words to `words`. Return the statistics of all, and each part's ids in them."""
-    ids = [
-        np.arange(len(part.frequencies), dtype=np.int32)
-        if part.words is words
-        else words.ids(part.words.strings(), add=True)[: len(part.frequencies)]
-        for part in parts
-    ]
-    frequencies = np.zeros(len(words), np.int64)
-    certain, possible = np.zeros((2, len(words)), np.uint32)
-    for own, part in zip(ids, parts, strict=True):
-        rows = slice(len(own)) if part.words is words else own.astype(np.intp)
-        frequencies[rows] += part.frequencies
-        certain[rows] |= part.certain
-        possible[rows] |= part.possible
-    n_by_languages = sum((part.n_by_languages for part in parts), Counter[int]())
-    n_tokens = sum(part.n_tokens for part in parts)
-    tokenized = any(part.tokenized for part in parts)
+def _merged(first: WordStatistics, *others: WordStatistics) -> tuple[WordStatistics, list[Labels]]:
+    """Add the others' words to the first's lexicon. Return the statistics of all, and the others' ids."""
+    if not others:
+        return first, []
+    words = first.words
+    ids = [words.ids(other.words.strings(), add=True) for other in others]
+    n_new = len(words) - len(first.frequencies)
+    frequencies, certain, possible = (
+        np.pad(column, (0, n_new)) for column in (first.frequencies, first.certain, first.possible)
+    )
+    for own, other in zip(ids, others, strict=True):
+        rows = own.astype(np.intp)
+        frequencies[rows] += other.frequencies
+        certain[rows] |= other.certain
+        possible[rows] |= other.possible
+    n_by_languages = sum((other.n_by_languages for other in others), first.n_by_languages)
+    n_tokens = first.n_tokens + sum(other.n_tokens for other in others)
+    tokenized = any(part.tokenized for part in (first, *others))
     return WordStatistics(words, frequencies, certain, possible, n_by_languages, n_tokens, tokenized), ids
 
 
@@ -200,7 +197,7 @@ def read_streams(
         blocks += over_blocks(batch, partial(read, batch), runner)
         n_documents += len(batch.lengths)
         report("Reading", n_documents, None)
-    parts = [reader.statistics() for reader in readers.values() or [WordReader(0)]]
-    statistics, word_ids = merge_statistics(parts, parts[0].words) if len(parts) > 1 else (parts[0], [])
+    # A reader's statistics are copied out of its table, so the threads share that work.
+    statistics, word_ids = _merged(*runner.map(WordReader.statistics, [*readers.values()] or [WordReader(0)]))
     numbers = {thread: number for number, thread in enumerate(readers)}
-    return TokenStreams(statistics, [(numbers[thread], block) for thread, block in blocks], word_ids[1:])
+    return TokenStreams(statistics, [(numbers[thread], block) for thread, block in blocks], word_ids)

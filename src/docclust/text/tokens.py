@@ -36,23 +36,6 @@ class Tokens(NamedTuple):
     words: Labels  # each token's position in `spellings`, which tells apart the tokens that have no term
     spellings: Strings  # case-folded
 
-    def written_forms(self, terms: Strings) -> list[str]:
-        """For each of the vocabulary's `terms`, the way in which these tokens most often write it.
-
-        The first one written wins a tie. A term that no token has is given as the vocabulary spells it.
-        """
-        counted = self.terms >= 0
-        forms = Lexicon()
-        form_ids = forms.ids(self.texts.slices(*self.spans[counted].T), add=True)
-        keys = self.terms[counted].astype(np.int64) * len(forms) + form_ids
-        keys, counts = np.unique(keys, return_counts=True)
-        columns, form_ids = np.divmod(keys[np.argsort(-counts, kind="stable")], max(len(forms), 1))
-        columns, commonest = np.unique(columns, return_index=True)
-        written = terms.tolist()
-        for column, form in zip(columns, forms.strings().take(form_ids[commonest]).tolist(), strict=True):
-            written[column] = form
-        return written
-
 
 def tokenize(documents: list[Any], featurizer: Featurizer) -> Tokens:
     """The tokens that the featurizer counts. `documents` are all texts, or all lists of ready tokens."""

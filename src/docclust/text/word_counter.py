@@ -97,7 +97,7 @@ class WordCounter(TermCounter):
         streams = read_streams(batches, runner, clean, report)
         terms = learn_terms(streams.statistics, self.packed_stop_words(), int(self.min_df))
         table = terms.forms.table(streams.statistics, self.packed_stop_words(), runner)
-        counted = count_streams(streams, table, runner, consume=True)
+        counted = count_streams(streams, table, runner)
         forms, spellings, columns = terms.keep(counted.frequencies(table.n_terms) >= self.min_df)
         counts = stack_blocks(counted.blocks, columns, runner)
         self.set_terms(forms, spellings, counts.n_rows)
@@ -108,7 +108,7 @@ class WordCounter(TermCounter):
     ) -> Counted:
         streams = read_streams(batches, runner, clean, report)
         table = self.word_forms_.table(streams.statistics, self.packed_stop_words(), runner)
-        counted = count_streams(streams, table, runner, consume=True)
+        counted = count_streams(streams, table, runner)
         columns = np.arange(len(self._vocabulary), dtype=np.int32)
         return Counted(stack_blocks(counted.blocks, columns, runner), counted.lengths)
 
@@ -128,11 +128,6 @@ def stack_blocks(blocks: list[Rows], columns: Labels, runner: Runner) -> Rows:
     return join_blocks(pairs, int(columns.max(initial=-1)) + 1, runner)
 
 
-def count_unknown(counts: Rows, lengths: Array) -> Array:
-    """Return how many of each document's content words, of which it has `lengths`, are not in `counts`."""
-    return Counted(counts, lengths).n_unknown(Runner(1))
-
-
 class StreamCounts(NamedTuple):
     blocks: list[Rows]  # with terms in order of first use
     thread_frequencies: list[Array]  # the document frequencies in each thread's blocks
@@ -143,16 +138,13 @@ class StreamCounts(NamedTuple):
         return sum(self.thread_frequencies, np.zeros(n_terms, np.int64))
 
 
-def count_streams(
-    streams: TokenStreams, table: WordTable, runner: Runner, *, consume: bool = False
-) -> StreamCounts:
-    """Count each block. With `consume`, its tokens are then freed or overwritten."""
+def count_streams(streams: TokenStreams, table: WordTable, runner: Runner) -> StreamCounts:
+    """Count each block. The streams are emptied, and their tokens freed or overwritten."""
     n_terms = table.n_terms
     tables = [table, *map(table.for_reader, streams.word_ids)]
     counters: dict[int, BlockCounter] = {}
     pending = dict(enumerate(streams.blocks))
-    if consume:
-        streams.blocks.clear()
+    streams.blocks.clear()
 
     def count(at: int) -> tuple[Rows, Array]:
         reader, block = pending.pop(at)
@@ -160,7 +152,7 @@ def count_streams(
         thread = threading.get_ident()
         if thread not in counters:
             counters[thread] = BlockCounter(n_terms)
-        return counters[thread].count(terms, offsets, n_terms, block.tokens if consume else None), lengths
+        return counters[thread].count(terms, offsets, n_terms, block.tokens), lengths
 
     counted = runner.map(count, list(pending))
     return StreamCounts(

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from docclust.text import Encoder, TermCounter, TermWeighter, Vectorizer
     from docclust.topics import CTM, LDA, LSA, PLSI, NaiveBayes, Unigram, UnigramMixture
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CTM",
     "LDA",

@@ -1,7 +1,7 @@
 """The measured figures, their JSON file, and their tables as rows of text."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Figures:
         return cls(**json.loads(path.read_text())) if path.exists() else cls()
 
     def write(self, path):
-        path.write_text(json.dumps(asdict(self), indent=1) + "\n")
+        path.write_text(json.dumps(vars(self), indent=1) + "\n")
 
     def add_race(self, section, job, race):
         self.races.setdefault(section, {})[job] = race

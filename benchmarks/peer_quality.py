@@ -33,8 +33,8 @@ def mean_scores(names, corpus):
     }
 
 
-def is_stored(peer, name, run):
-    return run < len(read().get(peer, {}).get(name, []))
+def count_runs(peer, name):
+    return len(read().get(peer, {}).get(name, []))
 
 
 def store(peer, name, score):
@@ -51,7 +51,7 @@ def store(peer, name, score):
 def score_quality_suite(corpora, n_seeds):
     for name in reversed(QUALITY_SUITE):
         runs = [(peer, seed) for seed in range(n_seeds) for peer in peers.AT_TRUE_K]
-        if missing := [(peer, seed) for peer, seed in runs if not is_stored(peer, name, seed)]:
+        if missing := [(peer, seed) for peer, seed in runs if seed >= count_runs(peer, name)]:
             documents, truth = corpora.load(name)
             counts = peers.counts(documents, name)
             for peer, seed in missing:
@@ -63,7 +63,7 @@ def score_quality_suite(corpora, n_seeds):
 def score_field_suite(corpora):
     for name in FIELD_SUITE:
         for peer, fit in peers.WITH_K_CHOSEN.items():
-            if not is_stored(peer, name, 0):
+            if count_runs(peer, name) == 0:
                 (texts, truth), vectors = corpora.load(name), corpora.vectors(name)
                 store(peer, name, field_scores(truth, peers.place_outliers(fit(texts, vectors), vectors)))
 

@@ -17,11 +17,15 @@ N_FILES = 40
 
 @pytest.mark.quality
 def test_quality(corpora, record):
-    texts, truth = corpora.load("20ng")
+    """Dask fits a sample only if the texts exceed it, so they are spliced. The original ones are scored."""
+    texts, truth = list(corpora.stream("20ng", 60_000)), corpora.load("20ng")[1]
     bag = dask.bag.from_sequence(texts, npartitions=8)
-    spread = [docclust.distributed.cluster(bag, 20, random_state=seed).labels.compute() for seed in SEEDS]
+    with dask.config.set(scheduler="threads"):
+        spread = [docclust.distributed.cluster(bag, 20, random_state=seed).labels.compute() for seed in SEEDS]
     local = [docclust.cluster(texts, 20, random_state=seed).labels for seed in SEEDS]
-    row = {"Corpus": "20ng", "NMI on 8 partitions": mean_nmi(truth, spread), "Local": mean_nmi(truth, local)}
+    row = {"Corpus": f"{len(texts):,} spliced from 20ng"}
+    for column, labellings in {"NMI on 8 partitions": spread, "Local": local}.items():
+        row[column] = mean_nmi(truth, [labels[: len(truth)] for labels in labellings])
     record("Quality on Dask", row)
 
 

@@ -29,7 +29,8 @@ def our_nmi(documents, truth, **options):
 def test_quality_suite(corpora, record, name):
     ours, theirs = our_nmi(*corpora.load(name)), peer_quality.mean_scores(peers.AT_TRUE_K, name)
     row = {"Set": name, "docclust": ours, **theirs, "Lead over the best": ours - max(theirs.values())}
-    record("Quality suite", row)
+    n_runs = min(peer_quality.count_runs(peer, name) for peer in peers.AT_TRUE_K)
+    record("Quality suite", row | {"Peers' seeds": n_runs})
 
 
 @pytest.mark.parametrize("name", FIELD_SUITE)

@@ -25,6 +25,13 @@ def test_a_word_in_every_text_names_nothing():
     assert (cats.name, bonds.name) == ("cat", "bond")
 
 
+def test_a_word_in_every_text_completes_no_phrase_and_yields_to_rare_words():
+    texts = [f"report {text}" for text in ("cat purr", "cat meow", "bond yield", "bond price")] * 10
+    assert not any("report" in one.name for one in describe(texts, [0, 0, 1, 1] * 10, clean=False))
+    texts = ["apple pie", "apple tart", "apple phone", "apple laptop"]
+    assert [one.name for one in describe(texts, [0, 0, 1, 1])] == ["pie, tart", "phone, laptop"]
+
+
 def test_a_number_names_only_what_has_no_word():
     assert about(["2024, engine, 3rd, ٢٠٢٤, 50m"] * 2).name == "engine"
     assert about(["the 404"] * 2).name == "404"

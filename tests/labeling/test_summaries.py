@@ -15,6 +15,7 @@ from docclust._base.matrix import dense_rows, unit_rows
 from docclust._base.threads import Runner
 from docclust.labeling import describe, names, terms
 from docclust.labeling.centrality import central_members
+from docclust.labeling.cluster import with_fields
 from docclust.labeling.names import name_clusters
 from docclust.labeling.summaries import summarize
 from docclust.text.corpus import read_corpus
@@ -83,6 +84,11 @@ def test_embeddings_decide_centrality_and_words_the_name():
     assert first.cohesion == pytest.approx((1 + 2**0.5) / 3)
 
 
+def test_texts_that_differ_in_one_word_of_many_are_not_all_central():
+    texts = [f"cat purrs softly beside warm fire, copy {n}" for n in range(300)] + ["cat naps", "cat eats"]
+    assert {300, 301} < set(describe(texts, [0] * 302, clean=False)[0].central)
+
+
 def test_only_keeps_the_others_as_contrast():
     texts, themes = planted_texts(n_themes=5, noise=0.6)
     every = summaries(texts, themes)
@@ -124,7 +130,9 @@ def test_details_are_found_once_on_first_use(monkeypatch):
     clusters = summaries(texts, themes)
     assert [(one.name, one.size) for one in clusters] == [(one["name"], one["size"]) for one in expected]
     assert not hasattr(clusters[0], "colour")
+    renamed = with_fields(clusters[0], coverage=-1)
     assert spy.call_count == 0
+    assert (renamed.terms, renamed.coverage) == (expected[0]["terms"], -1)
     np.testing.assert_equal([asdict(one) for one in clusters], expected)
     assert spy.call_count == 1
 

@@ -165,8 +165,10 @@ def phrase_score(read, phrase, weights, frequencies):
 
 def marginal_relevance(options, size):
     """The positions of the options that make a name. Each is (score, share, precision, members, entries)."""
-    left = [at for at, option in enumerate(options) if option[1] * size > 1.5] or list(range(len(options)))
-    chosen, left = left[:1], [at for at in left[1:] if options[at][1] >= 0.08]
+    shared = [at for at, option in enumerate(options) if option[1] * size > 1.5]
+    chosen = [at for at in shared if options[at][0] >= 0.01 * options[0][0]][:1] or [0][: len(options)]
+    left = shared if set(chosen) <= set(shared) else range(len(options))
+    left = [at for at in left if options[at][1] >= 0.08]
     while chosen:
         covered, entries = (reduce(or_, (options[at][field] for at in chosen)) for field in (3, 4))
         recall = covered.bit_count() / min(size, 64)

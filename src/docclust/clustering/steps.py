@@ -18,6 +18,7 @@ from docclust.clustering.steering import taught
 from docclust.clustering.themes import lone_clusters, merge_clusters, name_unions
 from docclust.clustering.weighting import Weighting
 from docclust.kmeans.assignment import warn_if_fewer
+from docclust.labeling.cluster import with_fields
 from docclust.labeling.coverage import measure_coverages
 from docclust.labeling.summaries import summarize
 from docclust.text.corpus import Corpus
@@ -107,7 +108,7 @@ def rename(result: "Clustering", names: dict[int, str], runner: Runner) -> "Clus
     """Set a user's `names`, which are by label."""
     clusters = list(result.clusters)
     for label in names:
-        clusters[label] = replace(clusters[label], is_name_given=True)
+        clusters[label] = with_fields(clusters[label], is_name_given=True)
     return _with_names(replace(result, clusters=clusters), names, runner)
 
 
@@ -128,14 +129,15 @@ def name_all(
 
 def _with_names(result: "Clustering", names: dict[int, str], runner: Runner) -> "Clustering":
     """Without the documents, a name's coverage cannot be measured, and stays."""
-    coverages = [result.clusters[label].coverage for label in names]
-    if result._corpus is not None and names:
+    if result._corpus is None or not names:
+        coverages = [result.clusters[label].coverage for label in names]
+    else:
         members, bounds = group_members(result._labels, len(result))
         groups = [members[bounds[label] : bounds[label + 1]] for label in names]
         coverages = measure_coverages(result._corpus, list(names.values()), groups, runner)
     clusters = list(result.clusters)
     for (label, name), coverage in zip(names.items(), coverages, strict=True):
-        clusters[label] = replace(clusters[label], name=name, coverage=coverage)
+        clusters[label] = with_fields(clusters[label], name=name, coverage=coverage)
     return replace(result, clusters=clusters)
 
 

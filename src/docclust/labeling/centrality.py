@@ -14,6 +14,8 @@ from docclust.text.documents import as_documents
 _N_CENTRAL = 5
 # So many of a group's best members are compared. The next number is tried only if too many were copies.
 _N_COMPARED = (7, 64, 512)
+# Texts with this Jaccard similarity are too alike for both to be shown.
+_COPY_SIMILARITY = 0.6
 # Texts are compared by this many characters or tokens from their start.
 _HEAD = 2_000
 
@@ -53,4 +55,6 @@ def _copy_keys(corpus: Corpus, docs: Positions, runner: Runner) -> Array:
     """A number for each document, equal for near-copies; without texts, for equal rows."""
     if corpus.texts is None:
         return row_hashes(take_rows(corpus.counts, docs, runner), runner)
-    return find_originals(as_documents([corpus.texts[doc][:_HEAD] for doc in docs.tolist()]), runner)
+    return find_originals(
+        as_documents([corpus.texts[doc][:_HEAD] for doc in docs.tolist()]), runner, _COPY_SIMILARITY
+    )

@@ -81,7 +81,7 @@ class Cluster:
             # Threads that come here together get equal details, so there is no need for a lock.
             known = vars(self)
             if name in self.__dataclass_fields__ and (details := known.get("_details")):
-                known.update(details())
+                known.update({key: value for key, value in details().items() if key not in known})
                 known.pop("_details", None)
             return object.__getattribute__(self, name)
 
@@ -173,6 +173,13 @@ def deferred_cluster(id: Any, name: str, indices: Positions, details: Callable[[
     cluster = Cluster.__new__(Cluster)
     vars(cluster).update(id=id, size=len(indices), name=name, indices=indices, _details=details)
     return cluster
+
+
+def with_fields(cluster: Cluster, **changes: Any) -> Cluster:
+    """As `dataclasses.replace`, except that details which have not been read yet stay deferred."""
+    changed = Cluster.__new__(Cluster)
+    vars(changed).update(vars(cluster) | changes)
+    return changed
 
 
 def restore_labels(saved: Field, clusters: list[Cluster], n_documents: int) -> Labels:

@@ -28,6 +28,8 @@ cdef double LENGTH_PENALTY = 0.9
 cdef double MIN_GAIN_AT_START = 0.12
 # and this fraction once it holds for all the members and for no other document.
 cdef double MIN_GAIN_WHEN_COMPLETE = 0.35
+# A score under this fraction of the best is that of a last resort, such as a word that every document holds.
+cdef double NEGLIGIBLE = 0.01
 # A later part must be held by this share of the members.
 cdef double MIN_SHARE = 0.08
 MIN_PART_SHARE = MIN_SHARE
@@ -255,12 +257,12 @@ cdef class Selection:
         return candidate.share * self.size > 1.5
 
     cdef Py_ssize_t _best_first(self) noexcept:
-        """What one member says is no part of a name, unless no two members say the same."""
+        """What one member says is no part of a name, unless what two members say tells next to nothing."""
         cdef Candidate* options = self.ranking.candidates + self.first
         cdef Py_ssize_t at, fallback = -1
         for at in range(2 * N_BEST):
             if options[at].score > 0 and not self.is_offered[at]:
-                if self._is_shared(options[at]):
+                if self._is_shared(options[at]) and options[at].score >= NEGLIGIBLE * options[0].score:
                     return at
                 if fallback < 0:
                     fallback = at

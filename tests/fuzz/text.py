@@ -65,7 +65,7 @@ def collection(rng):
 
 def counted(texts, ngram_range=(1, 1)):
     reader = Reader(Analyzer(None, ngram_range), sum(map(len, texts)))
-    rows = reader.count(texts, False)
+    rows, _ = reader.count(pack(texts))
     names = reader.terms.strings().take(rows.indices.astype("int64")).tolist()
     entries = list(zip(names, rows.data.tolist(), strict=True))
     return [Counter(dict(entries[rows.indptr[doc] : rows.indptr[doc + 1]])) for doc in range(len(texts))]

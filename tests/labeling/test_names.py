@@ -25,9 +25,12 @@ def test_a_word_in_every_text_names_nothing():
     assert (cats.name, bonds.name) == ("cat", "bond")
 
 
-def test_a_word_in_every_text_completes_no_phrase_and_yields_to_rare_words():
-    texts = [f"report {text}" for text in ("cat purr", "cat meow", "bond yield", "bond price")] * 10
-    assert not any("report" in one.name for one in describe(texts, [0, 0, 1, 1] * 10, clean=False))
+def test_a_word_in_every_text_completes_a_phrase():
+    texts = ["forgot my password", "I forgot the password", "reset my password", "reset a password"]
+    assert [one.name for one in describe(texts, [0, 0, 1, 1])] == ["forgot password", "reset password"]
+
+
+def test_a_word_in_every_text_yields_to_rare_words():
     texts = ["apple pie", "apple tart", "apple phone", "apple laptop"]
     assert [one.name for one in describe(texts, [0, 0, 1, 1])] == ["pie, tart", "phone, laptop"]
 

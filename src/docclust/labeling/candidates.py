@@ -81,17 +81,13 @@ class Candidates:
             if has_unlisted_language(passages, spellings):
                 self.fitness[short_words(table, self.forms)] *= LAST_RESORT
         self.weights *= self.fitness
-        # A word that members hold no more than others adds nothing to a phrase, unless it is a query's word
-        # or the group is the whole collection.
-        is_telling = (table.shares > table.base_rates) | (table.precisions == 1)
         if factors is not None:
             self.weights *= factors[table.terms]
-            is_telling |= factors[table.terms] < 1
 
         # The whole word of a piece is a candidate as a phrase.
         scores = np.where(uses.is_piece, LAST_RESORT * self.weights, self.weights)
         bonuses = np.where(self.fitness == 1, _PHRASE_BONUS * table.maxima(self.weights) * table.shares, 0)
-        phrase_weights = np.where(is_telling & (self.fitness > LAST_RESORT), self.weights + bonuses, 0)
+        phrase_weights = np.where(self.fitness > LAST_RESORT, self.weights + bonuses, 0)
         self.ranking = Ranking(uses, table, members, scores, phrase_weights)
 
     def __getitem__(self, number: int) -> Candidate:

@@ -36,9 +36,11 @@ def measure_coverages(
     """For each name, the share of its group of documents that contain one of its words."""
     corpus = with_words(corpus, runner)
     # A user's own term may be several words, or one that the scanner would cut, so whole parts count too.
-    vocabulary = Vocabulary(spellings_of(corpus), folding=True)
+    # Only such terms need folding, which is slow: a counter's own are folded already.
+    counter = corpus.featurizer.counter
+    vocabulary = Vocabulary(spellings_of(corpus), folding=counter is None or counter.vocabulary is not None)
     terms = [set(vocabulary.columns_of(pack(_words_and_parts(name))).tolist()) for name in names]
-    if corpus.featurizer.counter is not None:
+    if counter is not None:
         tokens = tokenize(names, corpus.featurizer)
         for own, found in zip(terms, np.split(tokens.terms, tokens.offsets[1:-1]), strict=True):
             own.update(found.tolist())

@@ -13,7 +13,7 @@ from docclust._base.validation import as_rows
 from docclust._core.kmeans.bisection import bisect
 from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.center_table import Table
-from docclust._core.sparse.rows import magnitude
+from docclust._core.sparse.rows import exceeds
 from docclust._core.sparse.sums import add_to_lanes
 from docclust.hierarchy.greedy import greedy_merges
 from docclust.kmeans.hartigan import hartigan, new_partition, relabel
@@ -94,9 +94,11 @@ def test_a_sparse_row_scores_the_same_whatever_is_queued_with_it(make_table, k):
 
 
 @pytest.mark.parametrize("size", [0, 1, 37])
-def test_magnitude(size):
+def test_exceeds(size):
     values = np.random.default_rng(size).normal(-1, 1, size).astype(np.float32)
-    assert magnitude(values) == np.abs(values).max(initial=0)
+    largest = np.abs(values).max(initial=0)
+    assert not exceeds(values, largest)
+    assert exceeds(values, 0.999 * largest) == (size > 0)
 
 
 @pytest.mark.parametrize("k", [1, 9, 17, 32, 56, 64, 100, 130])

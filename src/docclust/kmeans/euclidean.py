@@ -11,7 +11,7 @@ from docclust._base.sums import to_dense
 from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels, Matrix, Seed
 from docclust._base.weights import Weights, as_sample_weight, weighted_sum
-from docclust._core.sparse.rows import Rows, magnitude
+from docclust._core.sparse.rows import Rows, exceeds
 from docclust.kmeans.assignment import assign_docs
 from docclust.kmeans.geometry import Geometry
 from docclust.kmeans.iterative import IterativeClusterer
@@ -158,7 +158,8 @@ class KMeans(IterativeClusterer):
 
     def _prepare(self, rows: Rows, runner: Runner) -> tuple[Rows, Array]:
         # The first values nearly always decide it, which saves a pass.
-        if magnitude(rows.data[:1024]) < _SMALLEST and 0 < magnitude(rows.data) < _SMALLEST:
+        is_tiny = not exceeds(rows.data[:1024], _SMALLEST) and not exceeds(rows.data, _SMALLEST)
+        if is_tiny and exceeds(rows.data, 0):
             raise ValueError(f"X holds no value beyond {_SMALLEST:g}, so its squares vanish; scale it up.")
         # Distances come from products, which lose their digits far from the origin.
         self._origin: Floats = np.zeros(1, np.float32)
@@ -171,7 +172,7 @@ class KMeans(IterativeClusterer):
         return self._centered(rows, runner), _points(rows)
 
     def _centered(self, rows: Rows, runner: Runner) -> Rows:
-        if max(_over_rows(rows, lambda part: magnitude(part.data), runner)) > _LARGEST:
+        if any(_over_rows(rows, lambda part: exceeds(part.data, _LARGEST), runner)):
             raise ValueError(
                 f"X holds a value beyond {_LARGEST:g}, whose square is too large; scale it down."
             )

@@ -25,6 +25,8 @@ _STAGE_WORK = 1 << 25
 _ACTIVE_FRACTION = 0.2
 # The most passes over the active set before the next full one.
 _ACTIVE_PASSES = 3
+# The same for quantised rows, where the active set is mostly close calls, which cost several times more.
+_QUANTIZED_ACTIVE_PASSES = 1
 # The margins that are sampled to find the active set's threshold.
 _SAMPLED_MARGINS = 512
 # Dense rows are quantised if they have this many columns, and a pass takes this many multiply-adds.
@@ -33,7 +35,7 @@ _MIN_QUANTIZED_WORK = 1 << 20
 # The values that a thread quantises at a time.
 _QUANTIZED_BLOCK = 1 << 19
 # The multiply-adds in one block of 8-bit products.
-_SCREENED_BLOCK = 1 << 25
+_SCREENED_BLOCK = 1 << 24
 # The origin of the quantised means is the mean of about this many rows.
 _ORIGIN_SAMPLE = 256
 
@@ -92,6 +94,7 @@ def hartigan(partition: AnyPartition, runner: Runner, max_passes: int, tol: floa
     """
     n_documents, work = partition.rows.n_rows, _pass_work(partition)
     stages = blocks(work, _STAGE_WORK)
+    n_active_passes = _QUANTIZED_ACTIVE_PASSES if isinstance(partition, DensePartition) else _ACTIVE_PASSES
 
     def run_stage(start: int, stop: int, max_margin: float) -> int:
         if isinstance(partition, DensePartition):
@@ -118,7 +121,7 @@ def hartigan(partition: AnyPartition, runner: Runner, max_passes: int, tol: floa
             margins = partition.margins[:: n_documents // _SAMPLED_MARGINS]
             rank = int(_ACTIVE_FRACTION * len(margins))
             threshold = np.partition(margins, rank)[rank]
-            for _ in range(_ACTIVE_PASSES):
+            for _ in range(n_active_passes):
                 if sweep(threshold) <= tol * n_documents / 4:
                     break
     return max_passes

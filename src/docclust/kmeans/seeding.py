@@ -25,11 +25,13 @@ from docclust._core.sparse.center_table import MAX_CLUSTERS
 from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.agglomerate import merge_rows
 from docclust.hierarchy.tree import Tree
-from docclust.kmeans.sampling import draw
+from docclust.kmeans.sampling import draw, sample_size
 from docclust.similarity.assignment import Scorer
 
 # Buckshot's time is the square of its sample, and that of k-means++ the sample times k.
 _MAX_SAMPLE = 3000
+# Long rows make the sample of k-means++ smaller, to hold about this many nonzeros.
+_SAMPLE_NNZ = 400_000
 # k-means++ draws the candidates for at most this many seeds at once.
 _POOLED_SEEDS = 16
 
@@ -109,7 +111,8 @@ def plus_plus_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator"
     for several seeds are drawn and scored at once, which is faster. Distances only fall, so rejection
     sampling turns that pool into draws by the current distances.
     """
-    sample = draw(docs, min(max(_MAX_SAMPLE, 3 * k), MAX_CLUSTERS), rng)
+    size = min(sample_size(len(docs), len(rows.data), _SAMPLE_NNZ, max(10 * k, _MAX_SAMPLE // 3)), _MAX_SAMPLE)
+    sample = draw(docs, min(max(size, 3 * k), MAX_CLUSTERS), rng)
     distances_from = _squared_distances(take_rows(rows, sample, runner), k, runner)
     n_trials, seeds = 2 + int(math.log(k)), list[int]()
     nearest, weights = np.full(len(sample), np.inf, np.float32), np.ones(len(sample), np.float32)

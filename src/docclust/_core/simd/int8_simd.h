@@ -1,6 +1,8 @@
 /* Products of rows that are quantised to 8 bits. */
 #ifndef DOCCLUST_INT8_SIMD_H
 #define DOCCLUST_INT8_SIMD_H
+#define DC_INT8 const int8_t *codes, const int64_t *ids, ptrdiff_t n_ids, ptrdiff_t n_groups, const uint8_t *table, \
+                ptrdiff_t width, int32_t *out
 #define DC_LOOPS "int8_simd.h"
 #define DC_LOOPS_512 DC_VNNI
 #include "each_path.h"
@@ -34,32 +36,38 @@ DC_LOOP float DC(dc_quantize)(const float *__restrict values, ptrdiff_t size, in
     return 1 / factor;
 }
 
-/* out[i][j] = sum over g and b of codes[ids[i]][g][b] * table[j / 32][g][j % 32][b], where a group g holds four
-   dimensions b. `n_ids` is a multiple of 8, and `width` of 32. The table's bytes are below 128, so that 16-bit sums
-   of two products cannot overflow. The sums of `height` rows by two vectors stay in registers. */
-DC_LOOP void DC(dc_multiply_int8)(const int8_t *codes, const int64_t *ids, ptrdiff_t n_ids, ptrdiff_t n_groups,
-                                  const uint8_t *table, ptrdiff_t width, int32_t *out) {
+/* The sums of `height` rows by `n_vectors` vectors of columns, from column j on, stay in registers. */
+DC_OP void DC(dc_multiply_int8_group)(DC_INT8, ptrdiff_t j, const int n_vectors) {
     enum { height = DC_REGISTERS / 4 };
-    for (ptrdiff_t j = 0; j < width; j += 2 * DC_LANES)
-        for (ptrdiff_t top = 0; top < n_ids; top += height) {
-            const uint8_t *columns = table + (j / 32 * n_groups * 32 + j % 32) * 4;
-            const int8_t *rows[height];
-            i32v sums[height][2];
-            for (int r = 0; r < height; r++) {
-                rows[r] = codes + ids[top + r] * n_groups * 4;
-                sums[r][0] = sums[r][1] = i32_fill(0);
-            }
-            for (ptrdiff_t group = 0; group < n_groups; group++, columns += 128) {
-                const i32v left = i32_load(columns), right = i32_load(columns + DC_BYTES);
-                for (int r = 0; r < height; r++) {
-                    int32_t four;
-                    memcpy(&four, rows[r] + 4 * group, 4);
-                    sums[r][0] = i32_add_byte_products(sums[r][0], left, i32_fill(four));
-                    sums[r][1] = i32_add_byte_products(sums[r][1], right, i32_fill(four));
-                }
-            }
-            for (int r = 0; r < height; r++)
-                for (int v = 0; v < 2; v++) i32_store(out + (top + r) * width + j + DC_LANES * v, sums[r][v]);
+    for (ptrdiff_t top = 0; top < n_ids; top += height) {
+        const uint8_t *columns = table + (j / 32 * n_groups * 32 + j % 32) * 4;
+        const int8_t *rows[height];
+        i32v sums[height][2], loaded[2];
+        for (int r = 0; r < height; r++) {
+            rows[r] = codes + ids[top + r] * n_groups * 4;
+            for (int v = 0; v < n_vectors; v++) sums[r][v] = i32_fill(0);
         }
+        for (ptrdiff_t group = 0; group < n_groups; group++, columns += 128) {
+            for (int v = 0; v < n_vectors; v++) loaded[v] = i32_load(columns + DC_BYTES * v);
+            for (int r = 0; r < height; r++) {
+                int32_t four;
+                memcpy(&four, rows[r] + 4 * group, 4);
+                for (int v = 0; v < n_vectors; v++)
+                    sums[r][v] = i32_add_byte_products(sums[r][v], loaded[v], i32_fill(four));
+            }
+        }
+        for (int r = 0; r < height; r++)
+            for (int v = 0; v < n_vectors; v++) i32_store(out + (top + r) * width + j + DC_LANES * v, sums[r][v]);
+    }
+}
+
+/* out[i][j] = sum over g and b of codes[ids[i]][g][b] * table[j / 32][g][j % 32][b], where a group g holds four
+   dimensions b. `n_ids` is a multiple of 8, and `width` of 16. The table's bytes are below 128, so that 16-bit sums
+   of two products cannot overflow. */
+DC_LOOP void DC(dc_multiply_int8)(DC_INT8) {
+    ptrdiff_t j = 0;
+    for (; j + 2 * DC_LANES <= width; j += 2 * DC_LANES)
+        DC(dc_multiply_int8_group)(codes, ids, n_ids, n_groups, table, width, out, j, 2);
+    if (DC_LANES == 16 && j < width) DC(dc_multiply_int8_group)(codes, ids, n_ids, n_groups, table, width, out, j, 1);
 }
 #endif

@@ -1,6 +1,7 @@
 /* Upper bounds on a row's score for joining each cluster, from 8-bit products. dense_partition.pyx defines the scores. */
 #ifndef DOCCLUST_SCREENING_SIMD_H
 #define DOCCLUST_SCREENING_SIMD_H
+#include <math.h>
 #include "cpu.h"
 
 /* A row x is about `step` times its codes. `offset` is what the table's offset adds to each of its integer products. */
@@ -32,21 +33,22 @@ DC_INLINE float dc_product_bound(int32_t product, dc_row_scale row, float step, 
 #elif defined(DC_PATH)
 
 /* Euclidean: -m / (m + w) |x - mean|^2, where m / (m + w) >= 1 - w / m. Spherical: the tangent of the square root.
-   A cluster whose intercept is minus infinity gets that. */
+   The row's `own` cluster gets minus infinity, as does one with that intercept. */
 DC_LOOP void DC(dc_join_bounds)(int euclidean, const int32_t *__restrict products, dc_row_scale row, float weight,
-                                dc_cluster_scales clusters, ptrdiff_t width, float *__restrict bounds) {
+                                int own, dc_cluster_scales clusters, ptrdiff_t width, float *__restrict bounds) {
     const float *steps = clusters.steps, *radii = clusters.radii, *slopes = clusters.slopes;
     const float *intercepts = clusters.intercepts, *inverse_masses = clusters.inverse_masses;
     if (euclidean)
         for (ptrdiff_t j = 0; j < width; j++) {
             const float product = dc_product_bound(products[j], row, steps[j], radii[j], 1);
-            const float share = 1 - weight * inverse_masses[j];
-            bounds[j] = (2 * product + intercepts[j] - row.norm * row.norm) * (share > 0 ? share : 0);
+            const float share = 1 - weight * inverse_masses[j], barred = (int)j == own ? -INFINITY : 0;
+            bounds[j] = (2 * product + intercepts[j] - row.norm * row.norm) * (share > 0 ? share : 0) + barred;
         }
     else
         for (ptrdiff_t j = 0; j < width; j++) {
             const float product = dc_product_bound(products[j], row, steps[j], radii[j], 1);
-            bounds[j] = (product + 0.5f * weight * inverse_masses[j]) * slopes[j] + intercepts[j];
+            const float barred = (int)j == own ? -INFINITY : 0;
+            bounds[j] = (product + 0.5f * weight * inverse_masses[j]) * slopes[j] + intercepts[j] + barred;
         }
 }
 #endif

@@ -38,7 +38,7 @@ cdef extern from "screening_simd.h" nogil:
         float* inverse_masses
     float dc_product_bound(int32_t product, RowScale row, float step, float radius, float sign)
     void dc_join_bounds(bint avx2, bint avx512, bint euclidean, const int32_t* products, RowScale row,
-                        float weight, ClusterScales clusters, Py_ssize_t width, float* bounds)
+                        float weight, int own, ClusterScales clusters, Py_ssize_t width, float* bounds)
 
 
 cdef enum:
@@ -47,6 +47,8 @@ cdef enum:
     # The table is laid out in panels of this many clusters, and in groups of this many dimensions.
     PANEL = 32
     GROUP = 4
+    # Clusters are scored in multiples of this.
+    HALF_PANEL = 16
     # A row's codes have 8 bits. A cluster's have 7, and are stored with TABLE_OFFSET added.
     ROW_LIMIT = 127
     TABLE_LIMIT = 63
@@ -82,6 +84,7 @@ cdef class DensePartition:
     # The quantised means. Every method that changes a cluster marks it stale, and ends by refreshing those.
     cdef uint8_t* _table
     cdef Py_ssize_t _width
+    cdef Py_ssize_t _used_width  # the clusters from here on are empty, and are not scored
     cdef ClusterScales _scales
     cdef uint8_t[::1] _is_stale
     cdef float[::1] _scratch
@@ -103,6 +106,7 @@ cdef class DensePartition:
         self._sums = np.zeros((n_clusters, rows.n_columns), np.float32)
         self._codes = np.zeros((n_rows, n_codes), np.int8)
         self._width = (n_clusters + PANEL - 1) // PANEL * PANEL
+        self._used_width = HALF_PANEL
         self._is_stale = np.zeros(n_clusters, np.uint8)
         self._scratch, self._scratch_codes = np.empty(rows.n_columns, np.float32), np.zeros(n_codes, np.int8)
         cdef int32_t[:, ::1] row_scales = np.empty((n_rows, sizeof(RowScale) // 4), np.int32)
@@ -205,7 +209,7 @@ cdef class DensePartition:
 
     cdef void _propose(self, const int64_t[::1] docs, int32_t* products, float* bounds) noexcept nogil:
         """A batch is rescored only after the next one's product, by when its rows have come from memory."""
-        cdef Py_ssize_t at, count, first = 0, n_close = 0, width = self._width
+        cdef Py_ssize_t at, count, first = 0, n_close = 0, width = self._used_width
         cdef int64_t close_calls[BATCH]
         while first < docs.shape[0] or n_close:
             count = min(docs.shape[0] - first, <Py_ssize_t>BATCH)
@@ -233,7 +237,7 @@ cdef class DensePartition:
             for line in range(0, n_codes, 64):
                 cpu.prefetch(&self._codes[later, line])
         dc_multiply_int8(cpu.avx2, cpu.vnni, &self._codes[0, 0], batch, BATCH, n_codes // GROUP, self._table,
-                         self._width, products_out)
+                         self._used_width, products_out)
 
     cdef inline void _screen(self, Py_ssize_t doc, const int32_t* products, float* bounds_out) noexcept nogil:
         """Write upper bounds on the scores of the other clusters, and a lower bound on the margin."""
@@ -244,19 +248,19 @@ cdef class DensePartition:
         if own >= 0 and self._sizes[own] == 1:
             self._margins[doc] = 0
             return
-        dc_join_bounds(cpu.avx2, cpu.avx512, self.euclidean, products, scale, self._weights[doc],
-                       self._scales, self._width, bounds_out)
+        dc_join_bounds(cpu.avx2, cpu.avx512, self.euclidean, products, scale, self._weights[doc], <int>own,
+                       self._scales, self._used_width, bounds_out)
         if own >= 0:
             low = dc_product_bound(products[own], scale, self._scales.steps[own], self._scales.radii[own], -1)
-            own_score, bounds_out[own] = self._own_score(doc, low * self._masses[own]), -INFINITY
-        self._margins[doc] = <float>min(own_score - dc_top(cpu.avx2, bounds_out, self._width), 3e38)
+            own_score = self._own_score(doc, low * self._masses[own])
+        self._margins[doc] = <float>min(own_score - dc_top(cpu.avx2, bounds_out, self._used_width), 3e38)
 
     cdef inline void _rescore(self, Py_ssize_t doc, float* bounds) noexcept nogil:
         """Score exactly the cluster with the highest bound, and then each that could still be the best."""
         cdef double score, own_score = -INFINITY
         if self._labels[doc] >= 0:
             own_score = self._own_score(doc, self._product(doc, self._labels[doc]))
-        cdef Py_ssize_t cluster = -1, width = self._width
+        cdef Py_ssize_t cluster = -1, width = self._used_width
         cdef Py_ssize_t target = dc_lane_of(cpu.avx2, bounds, width, dc_top(cpu.avx2, bounds, width))
         cdef double best = self._join_score(doc, target, self._product(doc, target))
         bounds[target] = -INFINITY
@@ -321,6 +325,8 @@ cdef class DensePartition:
                 self._squares[cluster] = squared_norm(Row(&self._sums[cluster, 0], NULL, self.rows.n_columns))
                 self._quantize_mean(cluster)
                 self._is_stale[cluster] = False
+            if self._sizes[cluster]:
+                self._used_width = (cluster // HALF_PANEL + 1) * HALF_PANEL
 
     cdef void _quantize_mean(self, Py_ssize_t cluster) noexcept nogil:
         cdef Py_ssize_t at, n_columns = self.rows.n_columns, n_codes = self._codes.shape[1]

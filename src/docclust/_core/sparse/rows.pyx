@@ -3,7 +3,7 @@
 cimport cython
 from libc.float cimport FLT_MAX
 from libc.math cimport fabsf
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from docclust._core.simd.top cimport key_of, replace_worst
@@ -83,17 +83,14 @@ def measure(Rows rows, double[::1] squares_out):
             squares_out[doc] = squared_norm(row_of(rows, doc))
 
 
-def magnitude(const float[::1] values):
-    """Return the largest absolute value, or 0. Without their signs, floats are ordered as their bits are."""
+def exceeds(const float[::1] values, float limit):
+    """Return whether any absolute value is above the limit."""
     cdef Py_ssize_t at
-    cdef int32_t bits, largest_bits = 0
-    cdef float largest
+    cdef int found = 0
     with nogil:
         for at in range(values.shape[0]):
-            memcpy(&bits, &values[at], 4)
-            largest_bits = max(largest_bits, bits & INT32_MAX)
-    memcpy(&largest, &largest_bits, 4)
-    return largest
+            found |= fabsf(values[at]) > limit
+    return bool(found)
 
 
 def normalize(Rows rows, Py_ssize_t start, Py_ssize_t stop, float[::1] data_out):

@@ -77,8 +77,8 @@ def test_scores_and_best(make_table, k, norm):
         np.testing.assert_allclose(scores, [*expected[:-1].max(axis=1), 0], atol=1e-5)
 
 
-@pytest.mark.parametrize("k", [40, 130])
-def test_a_sparse_row_scores_the_same_whatever_is_queued_with_it(make_table, k):
+@pytest.mark.parametrize("k", [20, 40, 130])
+def test_a_sparse_row_scores_the_same_whatever_is_scored_with_it(make_table, k):
     # Some rows overflow the queue together, and some by themselves.
     densities = [0.001, 0.2, 0.3, 0, 0.95, 0.01, 0.4, 0.4, 0.4, 1, 0.001]
     X = np.vstack([random_rows(1, 20_000, seed, density) for seed, density in enumerate(densities)])
@@ -90,7 +90,7 @@ def test_a_sparse_row_scores_the_same_whatever_is_queued_with_it(make_table, k):
     scores = scorer.score_block(rows, 0, len(X))[0]
     np.testing.assert_allclose(scores, X @ centers.T, atol=1e-6)
     for doc in range(len(X)):
-        np.testing.assert_array_equal(scorer.score_block(rows, doc, doc + 1)[0][0], scores[doc])
+        np.testing.assert_array_equal(scorer.scores(sparse_rows(X[[doc]]), RUNNER)[0], scores[doc])
 
 
 @pytest.mark.parametrize("size", [0, 1, 37])

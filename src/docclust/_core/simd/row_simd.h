@@ -19,6 +19,7 @@
 #include "each_path.h"
 
 #define dc_score(avx2, ...) DC_CHOOSE(avx2, dc_score, __VA_ARGS__)
+#define dc_score_ahead(avx2, ...) DC_CHOOSE(avx2, dc_score_ahead, __VA_ARGS__)
 #define dc_add_scores(avx2, ...) DC_CHOOSE(avx2, dc_add_scores, __VA_ARGS__)
 #define dc_squares(avx2, ...) DC_CHOOSE(avx2, dc_squares, __VA_ARGS__)
 #define dc_dot(avx2, ...) DC_CHOOSE(avx2, dc_dot, __VA_ARGS__)
@@ -33,34 +34,40 @@ DC_OP void DC(dc_add_line)(f32v *sums, float value, const float *line, const int
         sums[v] = f32_add_product(sums[v], f32_fill(value), f32_load(line + DC_LANES * v));
 }
 
+/* A line starts on either half of a cache line. */
+DC_OP void DC(dc_prefetch_line)(const float *line, const int n_vectors) {
+    for (int at = 0; at < DC_LANES * n_vectors - 8; at += 16) dc_prefetch(line + at);
+    dc_prefetch(line + DC_LANES * n_vectors - 1);
+}
+
 /* Adds the row's product with `n_vectors` vectors of each line to `sums`. That number is a compile-time constant, so the
    sums stay in registers. With a `lookahead`, it starts loading the line that many nonzeros later. */
 DC_OP void DC(dc_add_lines)(DC_ROW, f32v *sums, const int n_vectors, const int lookahead) {
     for (ptrdiff_t i = 0; i < size; i++) {
         const float *line = table + indices[i] * width;
         DC_OPAQUE(line);
-        if (lookahead) { /* a line starts on either half of a cache line */
-            const float *later = table + indices[i + lookahead] * width;
-            for (int at = 0; at < DC_LANES * n_vectors - 8; at += 16) dc_prefetch(later + at);
-            dc_prefetch(later + DC_LANES * n_vectors - 1);
-        }
+        if (lookahead) DC(dc_prefetch_line)(table + indices[i + lookahead] * width, n_vectors);
         DC(dc_add_line)(sums, data[i], line, n_vectors);
     }
 }
 
-DC_OP void DC(dc_score_group)(DC_ROW, float *scores, const int n_vectors) {
+DC_OP void DC(dc_score_group)(DC_ROW, float *scores, const int n_vectors, const int lookahead) {
     f32v sums[14];
     for (int v = 0; v < n_vectors; v++) sums[v] = f32_fill(0);
-    DC(dc_add_lines)(data, indices, size, table, width, sums, n_vectors, 0);
+    DC(dc_add_lines)(data, indices, size, table, width, sums, n_vectors, lookahead);
     for (int v = 0; v < n_vectors; v++) f32_store(scores + DC_LANES * v, sums[v]);
 }
 
 /* A narrow table has too few sums to hide the latency of an addition, so even and odd non-zeros are summed apart. */
-DC_OP void DC(dc_score_narrow)(DC_ROW, float *scores) {
+DC_OP void DC(dc_score_narrow)(DC_ROW, float *scores, const int lookahead) {
     const int n_vectors = (int)width / DC_LANES;
     f32v even[24 / DC_LANES], odd[24 / DC_LANES];
     for (int v = 0; v < n_vectors; v++) even[v] = odd[v] = f32_fill(0);
     for (ptrdiff_t i = 0; i + 1 < size; i += 2) {
+        if (lookahead) {
+            DC(dc_prefetch_line)(table + indices[i + lookahead] * width, n_vectors);
+            DC(dc_prefetch_line)(table + indices[i + 1 + lookahead] * width, n_vectors);
+        }
         DC(dc_add_line)(even, data[i], table + indices[i] * width, n_vectors);
         DC(dc_add_line)(odd, data[i + 1], table + indices[i + 1] * width, n_vectors);
     }
@@ -69,14 +76,21 @@ DC_OP void DC(dc_score_narrow)(DC_ROW, float *scores) {
     for (int v = 0; v < n_vectors; v++) f32_store(scores + DC_LANES * v, f32_add(even[v], odd[v]));
 }
 
-/* scores[lane] = sum of data[i] * table[indices[i]][lane]; `width` is a multiple of 8. */
-DC_LOOP void DC(dc_score)(DC_ROW, float *scores) {
-#define DC_GROUP(n) DC(dc_score_group)(data, indices, size, table + at, width, scores + at, n); break
-    if (width == 8) DC(dc_score_narrow)(data, indices, size, table, 8, scores);
-    else if (width == 16) DC(dc_score_narrow)(data, indices, size, table, 16, scores);
-    else if (width == 24) DC(dc_score_narrow)(data, indices, size, table, 24, scores);
+DC_OP void DC(dc_score_groups)(DC_ROW, float *scores, const int lookahead) {
+#define DC_GROUP(n) DC(dc_score_group)(data, indices, size, table + at, width, scores + at, n, lookahead); break
+    if (width == 8) DC(dc_score_narrow)(data, indices, size, table, 8, scores, lookahead);
+    else if (width == 16) DC(dc_score_narrow)(data, indices, size, table, 16, scores, lookahead);
+    else if (width == 24) DC(dc_score_narrow)(data, indices, size, table, 24, scores, lookahead);
     else DC_EACH_GROUP(at, width)
 #undef DC_GROUP
+}
+
+/* scores[lane] = sum of data[i] * table[indices[i]][lane]; `width` is a multiple of 8. */
+DC_LOOP void DC(dc_score)(DC_ROW, float *scores) { DC(dc_score_groups)(data, indices, size, table, width, scores, 0); }
+
+/* The same bits, with prefetching. DC_LOOKAHEAD more indices follow the row's: best those that are scored next. */
+DC_LOOP void DC(dc_score_ahead)(DC_ROW, float *scores) {
+    DC(dc_score_groups)(data, indices, size, table, width, scores, DC_LOOKAHEAD);
 }
 
 DC_OP void DC(dc_add_scores_group)(DC_ROWS, float *scores, const int n_vectors) {

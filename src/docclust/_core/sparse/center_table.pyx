@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from docclust._core.simd cimport cpu
 from docclust._core.sparse.rows cimport Row, Rows, prefetch_row, row_of, score_row, unit_scale
@@ -16,6 +16,8 @@ cdef extern from "dense_simd.h" nogil:
 
 cdef extern from "row_simd.h" nogil:
     enum: LOOKAHEAD "DC_LOOKAHEAD"
+    void dc_score_ahead(bint avx2, const float* data, const int32_t* indices, Py_ssize_t size,
+                        const float* table, Py_ssize_t width, float* scores)
     void dc_add_scores(bint avx2, const float* data, const int32_t* indices, const int32_t* indptr,
                        Py_ssize_t n_rows, const float* table, Py_ssize_t width, float* scores)
 
@@ -26,8 +28,8 @@ cdef enum:
     QUEUED = 8192
     # The nonzeros of a row that are queued at a time.
     PIECE = 256
-    # Queueing pays for itself on a table that is wider than this, and has more cells than CACHED_CELLS.
-    NARROW = 32
+    # A table without postings is prefetched if it is this wide, and has more cells than CACHED_CELLS.
+    MIN_PREFETCHED_WIDTH = 24
     CACHED_CELLS = 1 << 18
 
 
@@ -135,8 +137,7 @@ cdef class Table:
         """Write the scores of up to BATCH `docs`, one after another. They do not depend on the batch."""
         cdef Row batch[BATCH]
         cdef Py_ssize_t at
-        cdef bint waits_on_memory = self.width > NARROW and self.n_terms * self.width > CACHED_CELLS
-        if self.slots != NULL or (waits_on_memory and not rows.dense):
+        if self.slots != NULL:
             for at in range(n_docs):
                 batch[at] = row_of(rows, docs[at])
             self._score_by_slots(batch, n_docs, scores_out)
@@ -182,9 +183,18 @@ cdef inline double _add_to_cell(float* cell, float value) noexcept nogil:
 
 cdef void _score_each(Table table, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
                       float* scores_out) noexcept nogil:
-    cdef Py_ssize_t at
+    """Prefetching reads on into the matrix's next row, so it is done only if most of those are scored."""
+    cdef Py_ssize_t at, width = table.width, nnz = rows._indptr[rows.n_rows]
+    cdef bint is_run = n_docs > 0 and docs[n_docs - 1] - docs[0] < 2 * n_docs
+    cdef bint prefetches = is_run and width >= MIN_PREFETCHED_WIDTH and table.n_terms * width > CACHED_CELLS
+    cdef Row row
     for at in range(n_docs):
-        score_row(row_of(rows, docs[at]), table.dense, table.width, scores_out + at * table.width)
+        row = row_of(rows, docs[at])
+        if prefetches and rows._indptr[docs[at] + 1] + LOOKAHEAD <= nnz:
+            dc_score_ahead(cpu.avx2, row.data, row.indices, row.size, table.dense, width,
+                           scores_out + at * width)
+        else:
+            score_row(row, table.dense, width, scores_out + at * width)
 
 
 cdef cpu.void_avx2 _score_each_avx2(Table table, Rows rows, const int64_t* docs, Py_ssize_t n_docs,
@@ -198,11 +208,6 @@ cdef inline void _enqueue(Table table, Row piece, Queue* queue) noexcept nogil:
     cdef const Slot* slots = table.slots
     cdef Slot slot
     cdef float value
-    if slots == NULL:
-        memcpy(&queue.data[nnz], piece.data, piece.size * sizeof(float))
-        memcpy(&queue.indices[nnz], piece.indices, piece.size * sizeof(int32_t))
-        queue.nnz += piece.size
-        return
     for entry in range(piece.size):
         slot, value = slots[piece.indices[entry]], piece.data[entry]
         queue.data[nnz], queue.indices[nnz] = value, slot.start

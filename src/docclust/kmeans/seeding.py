@@ -111,7 +111,9 @@ def plus_plus_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator"
     for several seeds are drawn and scored at once, which is faster. Distances only fall, so rejection
     sampling turns that pool into draws by the current distances.
     """
-    size = min(sample_size(len(docs), len(rows.data), _SAMPLE_NNZ, max(10 * k, _MAX_SAMPLE // 3)), _MAX_SAMPLE)
+    size = min(
+        sample_size(len(docs), len(rows.data), _SAMPLE_NNZ, max(10 * k, _MAX_SAMPLE // 3)), _MAX_SAMPLE
+    )
     sample = draw(docs, min(max(size, 3 * k), MAX_CLUSTERS), rng)
     distances_from = _squared_distances(take_rows(rows, sample, runner), k, runner)
     n_trials, seeds = 2 + int(math.log(k)), list[int]()

@@ -8,7 +8,12 @@ import scipy.special
 from docclust._base.labels import group_members
 from docclust._base.threads import Runner
 from docclust._base.validation import as_rows
-from docclust._core.kmeans.mixture import score_vectors, score_words, select_candidates, softmax_rows
+from docclust._core.kmeans.mixture import (
+    score_vectors,
+    score_words,
+    select_candidates,
+    update_responsibilities,
+)
 from docclust._core.kmeans.term_use import used_shares
 from docclust.clustering.features import Features
 from docclust.clustering.merging import MergeTree
@@ -76,21 +81,28 @@ def test_candidates_are_the_best_within_the_gap_and_the_lowest_on_a_tie(k):
     labels = rng.integers(-1, k, 50).astype(np.int32)
     log_priors = np.full(-(-k // 8) * 8, -np.inf, np.float32)
     log_priors[:k] = rng.integers(3, size=k)
-    candidates, logits = np.empty((50, 4), np.int32), np.empty((50, 4), np.float32)
-    select_candidates(scores, log_priors, labels, own, 2.5, candidates, logits)
+    candidates, shares = np.empty((50, 4), np.int32), np.empty((50, 4), np.float32)
+    select_candidates(scores, log_priors, labels, own, 2.5, candidates, shares)
     for doc, row in enumerate(scores + log_priors[:k]):
         if labels[doc] >= 0:
             row[labels[doc]] = own[doc]
         best = [cluster for cluster in np.argsort(-row, kind="stable")[:4] if row[cluster] > row.max() - 2.5]
         assert candidates[doc].tolist() == best + [-1] * (4 - len(best))
-        assert logits[doc].tolist() == row[best].tolist() + [-np.inf] * (4 - len(best))
+        expected = np.append(scipy.special.softmax(row[best] * np.log(2)), np.zeros(4 - len(best)))
+        np.testing.assert_allclose(shares[doc], expected, atol=1e-6)
 
 
-def test_softmax_of_rows():
-    logits = np.random.default_rng(3).normal(0, 20, (50, 4)).astype(np.float32)
-    logits[::2, 2:] = -np.inf
-    expected = scipy.special.softmax(logits * np.log(2), axis=1)
-    np.testing.assert_allclose(softmax_rows(logits), expected, atol=1e-6)
+def test_responsibilities_follow_the_scores_and_the_sizes_without_the_document():
+    rng = np.random.default_rng(3)
+    indptr = np.append(0, np.cumsum(rng.integers(1, 5, 50)))
+    positions, clusters = rng.permutation(indptr[-1]), rng.integers(6, size=indptr[-1], dtype=np.int32)
+    scores, before = rng.normal(0, 5, indptr[-1]).astype(np.float32), rng.random(indptr[-1], np.float32)
+    sizes, after, labels = 1 + 9 * rng.random(6, np.float32), before.copy(), np.empty(50, np.int32)
+    update_responsibilities(indptr, positions, clusters, scores, sizes, after, labels)
+    for doc, pairs in enumerate(np.split(np.arange(indptr[-1]), indptr[1:-1])):
+        weights = 2.0 ** scores[positions[pairs]] * (sizes[clusters[pairs]] - before[positions[pairs]])
+        np.testing.assert_allclose(after[positions[pairs]], weights / weights.sum(), atol=1e-6)
+        assert labels[doc] == clusters[pairs[weights.argmax()]]
 
 
 @pytest.mark.parametrize("leave_one_out", [False, True])

@@ -47,10 +47,15 @@ def to_dense(centers: Rows) -> Floats:
 
 
 def row_sums(rows: Rows, data: Array) -> Array:
-    """For each row, the sum of the `values` that lie beside its entries."""
-    totals = np.zeros(rows.n_rows)
-    filled = np.flatnonzero(row_nnz(rows))
-    totals[filled] = np.add.reduceat(data, rows.indptr[filled], dtype=np.float64)
+    """For each row, the sum of the `data` that lie beside its nonzeros."""
+    return segment_sums(data, rows.indptr)
+
+
+def segment_sums(values: Array, bounds: Positions) -> Array:
+    """The sum of each `values[bounds[i]:bounds[i + 1]]`, in double precision. The last bound is their end."""
+    totals = np.zeros(len(bounds) - 1)
+    filled = np.flatnonzero(bounds[1:] > bounds[:-1])
+    totals[filled] = np.add.reduceat(values, bounds[filled], dtype=np.float64)
     return totals
 
 

@@ -7,11 +7,17 @@ and are *settled*. The later passes score only the others, and those only agains
 import numpy as np
 
 from docclust._base.labels import cluster_sizes, group_members
+from docclust._base.matrix import offsets_of
 from docclust._base.padded import padded_width
-from docclust._base.sums import group_work
+from docclust._base.sums import group_work, segment_sums
 from docclust._base.threads import BLOCK_ENTRIES, Runner
 from docclust._base.types import Array, Floats, Labels, Positions
-from docclust._core.kmeans.mixture import score_vectors, score_words, select_candidates, softmax_rows
+from docclust._core.kmeans.mixture import (
+    score_vectors,
+    score_words,
+    select_candidates,
+    update_responsibilities,
+)
 from docclust.clustering.classifiers import SMOOTHING, Background, MixtureClassifier
 from docclust.clustering.features import Features
 from docclust.clustering.tuning import TUNING
@@ -33,22 +39,22 @@ def fit_mixture(features: Features, labels: Labels, runner: Runner) -> Labels:
     own_scores = _own_scores(features, labels, k, classifier.background, runner)
     scales = _inverse_temperatures(classifier, features, labels, own_scores, runner)
     tempered = classifier.scaled(*scales)
-    candidates, logits = _first_pass(tempered, features, labels, _weighted_sum(own_scores, scales), runner)
+    candidates, shares = _first_pass(tempered, features, labels, _weighted_sum(own_scores, scales), runner)
 
-    labels, settled_labels = candidates[:, 0].copy(), candidates[:, 0].copy()
+    labels = candidates[:, 0].copy()
     unsettled = np.flatnonzero(candidates[:, 1] >= 0)
-    settled_labels[unsettled] = -1
-    settled_sizes = cluster_sizes(settled_labels, k)
-    candidates, logits = candidates[unsettled], logits[unsettled]
-    slots = np.flatnonzero(candidates.ravel() >= 0)
-    docs, clusters = unsettled[slots // _N_CANDIDATES], candidates.ravel()[slots]
-    e_step = _EStep(features, docs, clusters, settled_labels, k, classifier.background, runner)
+    chosen, labels[unsettled] = labels[unsettled], -1
+    candidates, shares = (table.take(unsettled, axis=0).ravel() for table in (candidates, shares))
+    slots = np.flatnonzero(candidates >= 0)
+    owners, clusters = slots // _N_CANDIDATES, candidates[slots]
+    indptr = offsets_of(np.bincount(owners))
+    pairs = _Pairs(features, unsettled[owners], clusters, labels, k, classifier.background, runner)
+    responsibilities = pairs.responsibilities
+    responsibilities[pairs.positions] = shares[slots]
     for _ in range(TUNING.n_passes - 1):
-        responsibilities = softmax_rows(logits).ravel()[slots]
-        sizes = settled_sizes + np.bincount(clusters, responsibilities, k)
-        log_priors = _log_priors(sizes[clusters] - responsibilities)
-        logits.ravel()[slots] = log_priors + _weighted_sum(e_step.scores(responsibilities), scales)
-    labels[unsettled] = candidates[np.arange(len(unsettled)), logits.argmax(axis=1)]
+        scores, sizes = _weighted_sum(pairs.scores(), scales), pairs.sizes() + np.float32(_PRIOR_COUNT)
+        update_responsibilities(indptr, pairs.positions, clusters, scores, sizes, responsibilities, chosen)
+    labels[unsettled] = chosen
     return labels
 
 
@@ -62,11 +68,11 @@ def _log_priors(sizes: Array) -> Floats:
 
 
 def _own_scores(features: Features, labels: Labels, k: int, background: Background, runner: Runner) -> Floats:
-    """Return `_EStep.scores` of each document for the cluster that its label names; 0 for -1."""
+    """Return `_Pairs.scores` of each document for the cluster that its label names; 0 for -1."""
     docs = np.flatnonzero(labels >= 0)
-    e_step = _EStep(features, docs, labels[docs], labels[:0], k, background, runner)
+    pairs = _Pairs(features, docs, labels[docs], labels[:0], k, background, runner)
     scores = np.zeros((2, features.n_rows), np.float32)
-    scores[:, docs] = e_step.scores(np.ones(len(docs), np.float32))
+    scores[:, docs] = pairs.scores().take(pairs.positions, axis=1)
     return scores
 
 
@@ -100,25 +106,25 @@ def _mean_margin(scores: Floats) -> float:
 def _first_pass(
     classifier: MixtureClassifier, features: Features, labels: Labels, own_scores: Floats, runner: Runner
 ) -> tuple[Labels, Floats]:
-    """Return each document's candidates, best first and padded with -1, and their logits."""
+    """Return each document's candidates, best first and padded with -1, and their responsibilities."""
     sizes = cluster_sizes(labels)
     log_priors = np.full(padded_width(len(sizes)), -np.inf, np.float32)
     log_priors[np.flatnonzero(sizes)] = _log_priors(sizes[sizes > 0])
     own_logits = own_scores + _log_priors(sizes - 1)[labels]
     candidates = np.empty((features.n_rows, _N_CANDIDATES), np.int32)
-    logits = np.empty(candidates.shape, np.float32)
+    shares = np.empty(candidates.shape, np.float32)
 
     def select(docs: slice, scores: Floats) -> None:
         select_candidates(
-            scores, log_priors, labels[docs], own_logits[docs], TUNING.max_gap, candidates[docs], logits[docs]
+            scores, log_priors, labels[docs], own_logits[docs], TUNING.max_gap, candidates[docs], shares[docs]
         )
 
     classifier.for_each_block(features, select, runner)
-    return candidates, logits
+    return candidates, shares
 
 
-class _EStep:
-    """Scores the pairs (`docs[i]`, `clusters[i]`).
+class _Pairs:
+    """The pairs (`docs[i]`, `clusters[i]`), sorted by cluster for the kernels. Pair i is at `positions[i]`.
 
     The documents that `settled_labels` puts in a cluster count toward it in full, and are not scored.
     """
@@ -137,20 +143,23 @@ class _EStep:
         settled = np.flatnonzero(settled_labels >= 0)
         order, self._bounds = group_members(np.append(2 * clusters, 2 * settled_labels[settled] + 1), 2 * k)
         self._docs = np.append(docs, settled)[order]
-        self._positions = np.empty_like(order)
-        self._positions[order] = np.arange(len(order))
-        self._positions = self._positions[: len(docs)]
+        positions = np.empty_like(order)
+        positions[order] = np.arange(len(order))
+        self.positions = positions[: len(docs)]
+        self.responsibilities = np.ones(len(order), np.float32)
         self._work = np.sum(
             [group_work(rows, self._docs, self._bounds[::2]) for rows, _ in features.views], 0
         )
 
-    def scores(self, responsibilities: Floats) -> Floats:
+    def sizes(self) -> Floats:
+        """Return the total responsibility of each cluster."""
+        return segment_sums(self.responsibilities, self._bounds[::2]).astype(np.float32)
+
+    def scores(self) -> Floats:
         """Return the words' scores and the embeddings' scores, one above the other."""
         features, background = self._features, self._background
-        weights = np.ones(len(self._docs), np.float32)
-        weights[self._positions] = responsibilities
-        scores = np.zeros((2, len(weights)), np.float32)
-        pairs = self._docs, self._bounds, weights
+        scores = np.zeros((2, len(self._docs)), np.float32)
+        pairs = self._docs, self._bounds, self.responsibilities
         words = features.counts, background.inverse_probabilities, SMOOTHING, background.mu
 
         def score_clusters(start: int, stop: int) -> None:
@@ -160,4 +169,4 @@ class _EStep:
                 score_vectors(features.vectors, *pairs, start, stop, scores[1])
 
         self._runner.over(self._work, score_clusters, max(BLOCK_ENTRIES // 2, features.counts.n_columns))
-        return scores.take(self._positions, axis=1)
+        return scores

@@ -13,9 +13,17 @@ def select_candidates(
     own_logits: _Floats,
     max_gap: float,
     candidates_out: NDArray[np.int32],
-    logits_out: _Floats,
+    responsibilities_out: _Floats,
 ) -> None: ...
-def softmax_rows(logits: _Floats) -> _Floats: ...
+def update_responsibilities(
+    indptr: _Positions,
+    positions: _Positions,
+    clusters: NDArray[np.int32],
+    scores: _Floats,
+    sizes: _Floats,
+    responsibilities: _Floats,
+    labels_out: NDArray[np.int32],
+) -> None: ...
 def score_words(
     counts: Rows,
     inverse_probabilities: _Floats,

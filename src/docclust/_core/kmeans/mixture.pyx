@@ -39,18 +39,18 @@ cdef struct WordModel:
 
 def select_candidates(const float[:, :] scores, const float[::1] log_priors, const int32_t[::1] labels,
                       const float[::1] own_logits, float max_gap, int32_t[:, ::1] candidates_out,
-                      float[:, ::1] logits_out):
-    """Write each document's likeliest clusters and their logits, best first, the lowest on a tie.
+                      float[:, ::1] responsibilities_out):
+    """Write each document's likeliest clusters, best first and the lowest on a tie, and their softmax.
 
-    A logit is a score plus the cluster's log prior, but for the cluster that `labels` names it is in
-    `own_logits`. Only clusters within `max_gap` of the best are kept; the other slots get -1 and minus
-    infinity. `log_priors` is padded with minus infinity to a multiple of 8.
+    A logit is a score plus the cluster's log prior, in base 2, but for the cluster that `labels` names it is
+    in `own_logits`. Only clusters within `max_gap` of the best are kept; the other slots get -1 and 0.
+    `log_priors` is padded with minus infinity to a multiple of 8.
     """
     cdef Py_ssize_t doc, cluster, slot, n_clusters = scores.shape[1], width = log_priors.shape[0]
     cdef float[::1] buffer = np.full(width, -INFINITY, np.float32)
     cdef float* logits = &buffer[0]
     cdef const float* row
-    cdef float top, floor
+    cdef float top, best, total
     if n_clusters > 1 and scores.strides[1] != sizeof(float):
         raise ValueError("The rows of the scores must be contiguous.")
     with nogil:
@@ -61,37 +61,47 @@ def select_candidates(const float[:, :] scores, const float[::1] log_priors, con
             if labels[doc] >= 0:
                 logits[labels[doc]] = own_logits[doc]
             for slot in range(candidates_out.shape[1]):
-                candidates_out[doc, slot], logits_out[doc, slot] = -1, -INFINITY
-            top = dc_top(cpu.avx2, logits, width)
-            floor = top - max_gap
+                candidates_out[doc, slot], responsibilities_out[doc, slot] = -1, 0
+            best = top = dc_top(cpu.avx2, logits, width)
+            total = 0
             for slot in range(candidates_out.shape[1]):
                 cluster = dc_lane_of(cpu.avx2, logits, width, top)
-                candidates_out[doc, slot], logits_out[doc, slot] = <int32_t>cluster, top
+                candidates_out[doc, slot] = <int32_t>cluster
+                responsibilities_out[doc, slot] = exp2f(top - best) if slot else 1
+                total += responsibilities_out[doc, slot]
                 logits[cluster] = -INFINITY
                 top = dc_top(cpu.avx2, logits, width)
-                if not top > floor:
+                if not top > best - max_gap:
                     break
+            for slot in range(candidates_out.shape[1]):
+                responsibilities_out[doc, slot] /= total
 
 
-def softmax_rows(const float[:, ::1] logits):
-    """Return the softmax of each row of base-2 logits, of which one at least is finite."""
-    cdef Py_ssize_t doc, slot, n_slots = logits.shape[1]
-    result = np.empty((logits.shape[0], n_slots), np.float32)
-    cdef float[:, ::1] weights = result
-    cdef float top, total, gap
+def update_responsibilities(const int64_t[::1] indptr, const int64_t[::1] positions,
+                            const int32_t[::1] clusters, const float[::1] scores, const float[::1] sizes,
+                            float[::1] responsibilities, int32_t[::1] labels_out):
+    """Make each document's responsibilities proportional to 2 ** score times its cluster's size without it.
+
+    Document i has the pairs [indptr[i], indptr[i + 1]). Pair p is with cluster `clusters[p]`, and lies at
+    `positions[p]` of `scores` and `responsibilities`. The label is the first of the likeliest clusters.
+    """
+    cdef Py_ssize_t doc, pair, at, best
+    cdef float top, total, weight
     with nogil:
-        for doc in range(logits.shape[0]):
-            top, total = logits[doc, 0], 0
-            for slot in range(1, n_slots):
-                top = max(top, logits[doc, slot])
-            for slot in range(n_slots):
-                gap = logits[doc, slot] - top
-                # A smaller weight would add nothing, and its products could be subnormal, which is slow.
-                weights[doc, slot] = exp2f(gap) if gap > -24 else 0
-                total += weights[doc, slot]
-            for slot in range(n_slots):
-                weights[doc, slot] /= total
-    return result
+        for doc in range(labels_out.shape[0]):
+            top, total, best = -INFINITY, 0, indptr[doc]
+            for pair in range(indptr[doc], indptr[doc + 1]):
+                top = max(top, scores[positions[pair]])
+            for pair in range(indptr[doc], indptr[doc + 1]):
+                at = positions[pair]
+                # A smaller power would add nothing, and its products could be subnormal, which is slow.
+                weight = exp2f(max(scores[at] - top, <float>-40))
+                responsibilities[at] = weight * (sizes[clusters[pair]] - responsibilities[at])
+                total += responsibilities[at]
+                best = pair if responsibilities[at] > responsibilities[positions[best]] else best
+            for pair in range(indptr[doc], indptr[doc + 1]):
+                responsibilities[positions[pair]] /= total
+            labels_out[doc] = clusters[best]
 
 
 def score_words(Rows counts, const float[::1] inverse_probabilities, float smoothing, float mu,

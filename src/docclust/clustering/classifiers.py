@@ -37,11 +37,16 @@ from docclust.similarity.centers import paired_products
 if TYPE_CHECKING:
     from docclust.clustering.weighting import Weighting
 
-# Jelinek-Mercer smoothing: the collection's word distribution weighs this many times a cluster's own. Saved
-# models depend on this number and the next.
-SMOOTHING = 1.5
-# Additive smoothing of the collection's distribution: every term counts as if in this many more documents.
-_PSEUDO_DOCUMENTS = 2.0
+
+class Smoothing(NamedTuple):
+    """How a cluster's word distribution is drawn toward the collection's.
+
+    The collection's weighs `background_weight` times the cluster's own (Jelinek-Mercer smoothing). In the
+    collection's, every term counts as if it were in `pseudo_documents` more (additive smoothing).
+    """
+
+    background_weight: float
+    pseudo_documents: float
 
 
 class Background(NamedTuple):
@@ -51,10 +56,10 @@ class Background(NamedTuple):
     mu: float
 
     @classmethod
-    def of(cls, totals: Array, nnz: int) -> "Background":
+    def of(cls, totals: Array, nnz: int, pseudo_documents: float) -> "Background":
         """`totals` is the sum of the rows, which have `nnz` nonzeros."""
         mean_value = float(totals.sum(dtype=np.float64)) / nnz if nnz else 1.0
-        smoothed = totals + _PSEUDO_DOCUMENTS * mean_value
+        smoothed = totals + pseudo_documents * mean_value
         mu = mean_value * max(int(np.count_nonzero(totals)), 1)
         return cls((smoothed.sum() / smoothed).astype(np.float32), mu)
 
@@ -195,9 +200,14 @@ class MixtureClassifier(Classifier):
         vector_scale = (1 - features.word_share) * classifier.scaled(0, 1).inverse_temperature(few, runner)
         return classifier.scaled(word_scale, vector_scale)
 
+    @property
+    def smoothing(self) -> Smoothing:
+        """Saved models depend on these numbers."""
+        return Smoothing(1.5, 2.0)
+
     @cached_property
     def background(self) -> Background:
-        return Background.of(column_sums(self.word_sums), self.nnz)
+        return Background.of(column_sums(self.word_sums), self.nnz, self.smoothing.pseudo_documents)
 
     def scaled(self, word_scale: float, vector_scale: float) -> Self:
         """Return the classifier with other scales. It shares this one's tables."""
@@ -256,7 +266,7 @@ class MixtureClassifier(Classifier):
         """The scores of `score_words` in _core/kmeans/mixture.pyx, with nothing left out."""
         sums, background = self.word_sums, self.background
         masses = row_sums(sums, sums.data)
-        scales = 1 / (SMOOTHING * masses + self.prior_weight * background.mu)
+        scales = 1 / (self.smoothing.background_weight * masses + self.prior_weight * background.mu)
         log_ratios = scaled_rows(sums, scales).data
         log_ratios *= background.inverse_probabilities.take(sums.indices)
         np.log2(np.add(log_ratios, 1, out=log_ratios), out=log_ratios)

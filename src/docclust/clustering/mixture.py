@@ -18,7 +18,7 @@ from docclust._core.kmeans.mixture import (
     select_candidates,
     update_responsibilities,
 )
-from docclust.clustering.classifiers import SMOOTHING, Background, MixtureClassifier
+from docclust.clustering.classifiers import MixtureClassifier, Smoothing
 from docclust.clustering.features import Features
 from docclust.clustering.tuning import TUNING
 from docclust.similarity.assignment import margin_sample
@@ -29,16 +29,24 @@ _N_CANDIDATES = 4
 _PRIOR_COUNT = 0.5
 
 
+class _Mixture(MixtureClassifier):
+    """While clusters form, a rare word that a few members share by chance must count for less."""
+
+    @property
+    def smoothing(self) -> Smoothing:
+        return Smoothing(TUNING.background_weight, TUNING.pseudo_documents)
+
+
 def fit_mixture(features: Features, labels: Labels, runner: Runner) -> Labels:
     """Run EM from these clusters. Every document takes part, also one with label -1, and gets a label.
 
     A cluster may be left empty.
     """
     k = int(labels.max()) + 1
-    classifier = MixtureClassifier.of_sums(features, labels, k, runner)
-    own_scores = _own_scores(features, labels, k, classifier.background, runner)
-    scales = _inverse_temperatures(classifier, features, labels, own_scores, runner)
-    tempered = classifier.scaled(*scales)
+    mixture = _Mixture.of_sums(features, labels, k, runner)
+    own_scores = _own_scores(features, labels, mixture, runner)
+    scales = _inverse_temperatures(mixture, features, labels, own_scores, runner)
+    tempered = mixture.scaled(*scales)
     candidates, shares = _first_pass(tempered, features, labels, _weighted_sum(own_scores, scales), runner)
 
     labels = candidates[:, 0].copy()
@@ -48,7 +56,7 @@ def fit_mixture(features: Features, labels: Labels, runner: Runner) -> Labels:
     slots = np.flatnonzero(candidates >= 0)
     owners, clusters = slots // _N_CANDIDATES, candidates[slots]
     indptr = offsets_of(np.bincount(owners))
-    pairs = _Pairs(features, unsettled[owners], clusters, labels, k, classifier.background, runner)
+    pairs = _Pairs(features, unsettled[owners], clusters, labels, mixture, runner)
     responsibilities = pairs.responsibilities
     responsibilities[pairs.positions] = shares[slots]
     for _ in range(TUNING.n_passes - 1):
@@ -67,17 +75,17 @@ def _log_priors(sizes: Array) -> Floats:
     return np.log2(np.maximum(sizes, 0) + _PRIOR_COUNT).astype(np.float32)
 
 
-def _own_scores(features: Features, labels: Labels, k: int, background: Background, runner: Runner) -> Floats:
+def _own_scores(features: Features, labels: Labels, mixture: _Mixture, runner: Runner) -> Floats:
     """Return `_Pairs.scores` of each document for the cluster that its label names; 0 for -1."""
     docs = np.flatnonzero(labels >= 0)
-    pairs = _Pairs(features, docs, labels[docs], labels[:0], k, background, runner)
+    pairs = _Pairs(features, docs, labels[docs], labels[:0], mixture, runner)
     scores = np.zeros((2, features.n_rows), np.float32)
     scores[:, docs] = pairs.scores().take(pairs.positions, axis=1)
     return scores
 
 
 def _inverse_temperatures(
-    classifier: MixtureClassifier, features: Features, labels: Labels, own_scores: Floats, runner: Runner
+    mixture: _Mixture, features: Features, labels: Labels, own_scores: Floats, runner: Runner
 ) -> Floats:
     """Return the factors on the words' and the embeddings' scores that give each its share of the margin.
 
@@ -89,7 +97,7 @@ def _inverse_temperatures(
     is_used = cluster_sizes(labels) > 0
     for view, share in enumerate((features.word_share, 1 - features.word_share)):
         if share > 0:
-            scores = classifier.scaled(*np.eye(2)[view]).scores(few, runner)
+            scores = mixture.scaled(*np.eye(2)[view]).scores(few, runner)
             scores[members, labels[docs[members]]] = own_scores[view, docs[members]]
             scales[view] = TUNING.margin * share / _mean_margin(scores[:, is_used])
     return scales
@@ -104,7 +112,7 @@ def _mean_margin(scores: Floats) -> float:
 
 
 def _first_pass(
-    classifier: MixtureClassifier, features: Features, labels: Labels, own_scores: Floats, runner: Runner
+    mixture: _Mixture, features: Features, labels: Labels, own_scores: Floats, runner: Runner
 ) -> tuple[Labels, Floats]:
     """Return each document's candidates, best first and padded with -1, and their responsibilities."""
     sizes = cluster_sizes(labels)
@@ -119,7 +127,7 @@ def _first_pass(
             scores, log_priors, labels[docs], own_logits[docs], TUNING.max_gap, candidates[docs], shares[docs]
         )
 
-    classifier.for_each_block(features, select, runner)
+    mixture.for_each_block(features, select, runner)
     return candidates, shares
 
 
@@ -135,11 +143,16 @@ class _Pairs:
         docs: Positions,
         clusters: Labels,
         settled_labels: Labels,
-        k: int,
-        background: Background,
+        mixture: _Mixture,
         runner: Runner,
     ) -> None:
-        self._features, self._background, self._runner = features, background, runner
+        self._features, self._runner = features, runner
+        background, k = mixture.background, mixture.n_clusters
+        self._word_model = (
+            background.inverse_probabilities,
+            mixture.smoothing.background_weight,
+            background.mu,
+        )
         settled = np.flatnonzero(settled_labels >= 0)
         order, self._bounds = group_members(np.append(2 * clusters, 2 * settled_labels[settled] + 1), 2 * k)
         self._docs = np.append(docs, settled)[order]
@@ -157,14 +170,13 @@ class _Pairs:
 
     def scores(self) -> Floats:
         """Return the words' scores and the embeddings' scores, one above the other."""
-        features, background = self._features, self._background
+        features = self._features
         scores = np.zeros((2, len(self._docs)), np.float32)
         pairs = self._docs, self._bounds, self.responsibilities
-        words = features.counts, background.inverse_probabilities, SMOOTHING, background.mu
 
         def score_clusters(start: int, stop: int) -> None:
             if features.word_share > 0:
-                score_words(*words, *pairs, start, stop, scores[0])
+                score_words(features.counts, *self._word_model, *pairs, start, stop, scores[0])
             if features.vectors is not None and features.word_share < 1:
                 score_vectors(features.vectors, *pairs, start, stop, scores[1])
 

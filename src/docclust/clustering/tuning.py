@@ -14,7 +14,7 @@ class Tuning:
     # There are never fewer leaves than this, so that a theme of a few per cent can have one.
     min_leaves: int = 32
     # With k given, k-means reads this many nonzeros for each leaf.
-    nnz_per_leaf: int = 2_500
+    nnz_per_leaf: int = 4_000
     # Without k, there are this many times the square root of the number of documents.
     leaves_per_root: float = 3.0
     # The leaves are then doubled for as long as that multiplies their cohesion by this.
@@ -23,12 +23,16 @@ class Tuning:
     n_passes: int = 4
     # EM is tempered so that a typical document's log2 odds between its two best clusters are this.
     margin: float = 14.0
+    # In EM, the collection's word distribution weighs this many times a cluster's own,
+    background_weight: float = 0.6
+    # and in it every term counts as if it were in this many more documents.
+    pseudo_documents: float = 10.0
     # A cluster whose log2 odds against a document's best are worse than this is no candidate for it.
     max_gap: float = 16.0
     # The power of the clusters' sizes in the cost of a merge: 0 ignores them, and 1 is Ward's method.
     size_power: float = 0.4
     # A dominant theme has this share of the documents,
-    dominant_share: float = 0.7
+    dominant_share: float = 0.75
     # this fraction of the median cohesion of the other clusters,
     dominant_cohesion: float = 0.85
     # and at most this median relative similarity to them.

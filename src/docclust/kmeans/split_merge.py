@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from docclust._base.labels import compact_labels, group_members
+from docclust._base.labels import compact_labels, group_members, unassigned
+from docclust._base.matrix import take_rows
 from docclust._base.memory import require_memory
 from docclust._base.padded import aligned_zeros
-from docclust._base.sums import group_work
+from docclust._base.sums import cluster_sums, group_work
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Labels, Positions
 from docclust._core.kmeans.bisection import N_HALVES, bisect
@@ -16,8 +17,9 @@ from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.center_table import MAX_CLUSTERS
 from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.greedy import greedy_merges, merged_labels
+from docclust.kmeans.assignment import spread_unassigned
 from docclust.kmeans.hartigan import hartigan, new_partition, relabel
-from docclust.similarity.assignment import BLOCK_WORK
+from docclust.similarity.assignment import BLOCK_WORK, nearest_centers
 
 # Runs at most this many passes over a partition.
 Improve = Callable[[Partition, int], object]
@@ -26,6 +28,11 @@ Improve = Callable[[Partition, int], object]
 MAX_REFINED = 2 * MAX_CLUSTERS // 3
 # One step of `grow` multiplies the number of clusters by at most this.
 _GROWTH = 1.8
+# The first stage of `bisecting_kmeans` makes from this many clusters to twice as many.
+_FIRST_CLUSTERS = 16
+# A stage reads at least this many rows, and this many for each cluster.
+_MIN_ROWS = 2_000
+_ROWS_PER_CLUSTER = 20
 # A two-way split stops after this many passes, or once one moves at most _SPLIT_TOLERANCE of the rows.
 _SPLIT_PASSES = 5
 _SPLIT_TOLERANCE = 0.02
@@ -174,11 +181,26 @@ def bisecting_kmeans(
     """Split non-empty unit rows, or the clusters `start`, into k clusters, with Hartigan passes in between.
 
     A pass costs in proportion to the clusters that the table has room for, so that room doubles as they do.
+    Few clusters need few rows, so a search from one cluster also doubles its sample, up to all the rows.
     """
     labels, count = compact_labels(np.zeros(rows.n_rows, np.int32) if start is None else np.maximum(start, 0))
-    for n_halvings in range(max(int(math.log2(k / 16)), 0), -1, -1):
-        if (target := k >> n_halvings) > count:
-            partition = new_partition(rows, labels, target, runner)
-            grow(partition, target, lambda own, n_passes: hartigan(own, runner, n_passes), rng, runner)
-            labels, count = partition.labels, target
+    order = rng.permutation(rows.n_rows)
+    for n_halvings in range(max(int(math.log2(k / _FIRST_CLUSTERS)), 0), -1, -1):
+        if (target := k >> n_halvings) <= count:
+            continue
+        size = max(rows.n_rows >> n_halvings, _MIN_ROWS, _ROWS_PER_CLUSTER * target)
+        docs = np.sort(order[:size] if start is None else order)
+        sample = rows if len(docs) == rows.n_rows else take_rows(rows, docs, runner)
+        partition = new_partition(sample, _completed(sample, labels[docs], count, runner), target, runner)
+        grow(partition, target, lambda own, n_passes: hartigan(own, runner, n_passes), rng, runner)
+        labels, count = unassigned(rows.n_rows), target
+        labels[docs] = partition.labels
     return labels
+
+
+def _completed(rows: Rows, labels: Labels, k: int, runner: Runner) -> Labels:
+    """Give each row that has no label that of its nearest centre."""
+    if labels.min() >= 0:
+        return labels
+    nearest, _ = nearest_centers(rows, cluster_sums(rows, labels, k, runner), runner)
+    return spread_unassigned(np.where(labels < 0, nearest, labels), np.arange(rows.n_rows), np.arange(k))

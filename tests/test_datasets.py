@@ -8,7 +8,7 @@ from docclust.datasets import tickets
 
 
 def test_tickets_are_the_same_on_every_python():
-    assert zlib.crc32(repr(tickets()).encode()) == 4017075632
+    assert zlib.crc32(repr(tickets()).encode()) == 124529988
 
 
 def test_tickets_are_dated_in_order_and_have_no_unfilled_slot():

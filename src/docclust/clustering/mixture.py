@@ -52,7 +52,7 @@ def fit_mixture(features: Features, labels: Labels, runner: Runner) -> Labels:
     labels = candidates[:, 0].copy()
     unsettled = np.flatnonzero(candidates[:, 1] >= 0)
     chosen, labels[unsettled] = labels[unsettled], -1
-    candidates, shares = (table.take(unsettled, axis=0).ravel() for table in (candidates, shares))
+    candidates, shares = candidates.take(unsettled, axis=0).ravel(), shares.take(unsettled, axis=0).ravel()
     slots = np.flatnonzero(candidates >= 0)
     owners, clusters = slots // _N_CANDIDATES, candidates[slots]
     indptr = offsets_of(np.bincount(owners))

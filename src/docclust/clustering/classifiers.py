@@ -25,10 +25,10 @@ from docclust._core.sparse.rows import Rows, any_entries
 from docclust.clustering.features import Features, views_of
 from docclust.persistence import Field, State
 from docclust.similarity.assignment import (
-    BLOCK_WORK,
     BlockScorer,
     Scorer,
     as_cosines,
+    block_work,
     margin_sample,
     scoring_work,
 )
@@ -102,7 +102,8 @@ class Classifier(BlockScorer[Features]):
 
     def _over_blocks(self, rows: Features, task: Callable[[int, int], object], runner: Runner) -> None:
         width = self._scorers(runner)[0].table.width
-        runner.over(np.sum([scoring_work(view, width) for view, _ in rows.views], axis=0), task, BLOCK_WORK)
+        work = np.sum([scoring_work(view, width) for view, _ in rows.views], axis=0)
+        runner.over(work, task, block_work(width))
 
 
 @dataclass(frozen=True, eq=False)

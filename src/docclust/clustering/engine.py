@@ -14,7 +14,7 @@ import math
 
 import numpy as np
 
-from docclust._base.labels import compact_labels, map_labels, unassigned
+from docclust._base.labels import cluster_sizes, compact_labels, map_labels, unassigned
 from docclust._base.matrix import document_frequencies, non_empty, take_rows, unit_rows
 from docclust._base.sums import scaled_columns
 from docclust._base.threads import Runner
@@ -57,7 +57,7 @@ def find_k_clusters(
     size = sample_size(rows.n_rows, len(rows.data), TUNING.nnz_per_leaf * n_leaves, min_documents(n_leaves))
     docs = draw(non_empty(rows), size, rng)
     leaves[docs] = _kmeans(take_rows(rows, docs, runner), n_leaves, rng, runner)
-    leaves = fit_mixture(features, leaves, runner)
+    leaves = _em_keeping(k, features, leaves, runner)
     # EM would let the small themes grow into parts of the dominant one, so such a cut is final.
     uneven = None if subdivide else cut_around_dominant_theme(features, leaves, k, runner)
     return refine_clusters(features, leaves, k, rng, runner) if uneven is None else uneven
@@ -72,8 +72,14 @@ def refine_clusters(
         labels = map_labels(labels, MergeTree(features, labels, runner).cut(k))
     elif count < k:
         labels = _kmeans(_kmeans_rows(features, runner), k, rng, runner, labels)
+    return _em_keeping(k, features, labels, runner)
+
+
+def _em_keeping(k: int, features: Features, labels: Labels, runner: Runner) -> Labels:
+    """Run EM. If it leaves fewer than k clusters, those that it has emptied keep the members that they had."""
     refined = fit_mixture(features, labels, runner)
-    # A cluster that EM has emptied keeps the members that it had.
+    if np.count_nonzero(cluster_sizes(refined)) >= k:
+        return refined
     while len(emptied := np.setdiff1d(labels[labels >= 0], refined)):
         members = np.isin(labels, emptied)
         refined[members] = labels[members]

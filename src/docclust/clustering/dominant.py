@@ -32,7 +32,7 @@ def cut_around_dominant_theme(features: Features, leaves: Labels, k: int, runner
     plain = replace(features, weights=unit_rows(features.counts, runner), vectors=None, word_share=1.0)
     gram, leaf_sizes = pair_similarities(plain, leaves, runner), cluster_sizes(leaves)
     merges, _ = greedy_merges(gram.copy(), leaf_sizes, "affinity", k)
-    clusters, _ = compact_labels(merged_labels(merges, n_leaves)[:-1])
+    clusters, _ = compact_labels(merged_labels(merges, n_leaves))
 
     sizes = cluster_sizes(clusters, k, leaf_sizes)
     is_small = np.arange(k) != sizes.argmax()

@@ -76,7 +76,7 @@ def refine_clusters(
 
 
 def _em_keeping(k: int, features: Features, labels: Labels, runner: Runner) -> Labels:
-    """Run EM. If it leaves fewer than k clusters, those that it has emptied keep the members that they had."""
+    """Run EM. If it leaves fewer than k clusters, those that it has emptied keep their old members."""
     refined = fit_mixture(features, labels, runner)
     if np.count_nonzero(cluster_sizes(refined)) >= k:
         return refined

@@ -59,7 +59,7 @@ class MergeTree:
     def cut(self, n_clusters: int) -> Labels:
         """Return the cluster of each leaf after the merges that leave `n_clusters`."""
         merges = self._merges[: max(self.n_leaves - n_clusters, 0)]
-        return compact_labels(merged_labels(merges, self.n_leaves)[:-1])[0]
+        return compact_labels(merged_labels(merges, self.n_leaves))[0]
 
     def prune(self, resolution: float) -> tuple[Labels, Array]:
         """Return each leaf's cluster in the best pruning, and the quality of the cuts at 1, 2, ... clusters.

@@ -47,7 +47,7 @@ def merge_clusters(result: "Clustering", n_unions: int, runner: Runner) -> Label
     """Return each cluster's union. Unions are numbered as `Tree.cut` numbers them."""
     k = len(result)
     pairs, _ = cluster_merges(result._model, runner)
-    unions, _ = compact_labels(merged_labels(pairs[: k - n_unions], k)[:k])
+    unions, _ = compact_labels(merged_labels(pairs[: k - n_unions], k))
     if result._corpus is None:
         order = np.argsort(-cluster_sizes(unions, n_unions, result._model.sizes), kind="stable")
     else:

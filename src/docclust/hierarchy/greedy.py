@@ -24,8 +24,8 @@ def greedy_merges(
 
 
 def merged_labels(pairs: Array, n_groups: int) -> Labels:
-    """Return the cluster that each one has ended up in. One more entry maps -1 to itself."""
-    roots = [*range(n_groups), -1]
+    """Return the cluster that each one has ended up in."""
+    roots = list(range(n_groups))
     for kept, absorbed in pairs[::-1].tolist():
         roots[absorbed] = roots[kept]
     return np.array(roots, np.int32)

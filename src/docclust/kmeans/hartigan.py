@@ -10,8 +10,8 @@ from docclust._base.table import check_capacity, new_table
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array
 from docclust._base.weights import Weights, relative_weights
+from docclust._core.kmeans.dense_partition import MAX_COLUMNS, DensePartition
 from docclust._core.kmeans.hartigan import Partition
-from docclust._core.sparse.dense_partition import MAX_COLUMNS, DensePartition
 from docclust._core.sparse.rows import Rows
 from docclust.similarity.assignment import BLOCK_WORK, block_work, scoring_work
 

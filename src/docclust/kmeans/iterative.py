@@ -220,7 +220,7 @@ class IterativeClusterer(FlatClusterer):
             for n_rounds in range(_ROUNDS):
                 report("Clustering", 1 + n_rounds, _ROUNDS + 2)
                 before = partition.objective()
-                refine(cast("Partition", partition), self.n_clusters, 1, improve, rng, runner)
+                refine(partition, self.n_clusters, 1, improve, rng, runner)
                 if partition.objective() < (1 + _MIN_ROUND_GAIN) * before and not is_tiny:
                     break
         n_passes += improve(partition, limits.max_passes - n_passes, limits.tol)

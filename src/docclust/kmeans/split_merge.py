@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from docclust._base.labels import compact_labels, group_members, unassigned
+from docclust._base.labels import compact_labels, group_members, map_labels, unassigned
 from docclust._base.matrix import take_rows
 from docclust._base.memory import require_memory
 from docclust._base.padded import aligned_zeros
@@ -13,16 +13,15 @@ from docclust._base.sums import cluster_sums, group_work
 from docclust._base.threads import Runner, blocks
 from docclust._base.types import Array, Floats, Labels, Positions
 from docclust._core.kmeans.bisection import N_HALVES, bisect
-from docclust._core.kmeans.hartigan import Partition
 from docclust._core.sparse.center_table import MAX_CLUSTERS
 from docclust._core.sparse.rows import Rows
 from docclust.hierarchy.greedy import greedy_merges, merged_labels
 from docclust.kmeans.assignment import spread_unassigned
-from docclust.kmeans.hartigan import hartigan, new_partition, relabel
+from docclust.kmeans.hartigan import AnyPartition, hartigan, new_partition, relabel
 from docclust.similarity.assignment import BLOCK_WORK, nearest_centers
 
 # Runs at most this many passes over a partition.
-Improve = Callable[[Partition, int], object]
+Improve = Callable[[AnyPartition, int], object]
 
 # The most clusters whose `split_capacity` fits in a table.
 MAX_REFINED = 2 * MAX_CLUSTERS // 3
@@ -87,7 +86,7 @@ def split_groups(
     return sides.view(bool), objectives[:, 0], objectives[:, 1] - objectives[:, 0]
 
 
-def split_best(partition: Partition, n_splits: int, rng: "np.random.Generator", runner: Runner) -> None:
+def split_best(partition: AnyPartition, n_splits: int, rng: "np.random.Generator", runner: Runner) -> None:
     """Make the `n_splits` most gainful two-way splits, into empty clusters."""
     sizes = partition.sizes
     members, bounds = group_members(partition.labels, len(sizes))
@@ -110,7 +109,7 @@ def split_best(partition: Partition, n_splits: int, rng: "np.random.Generator", 
     relabel(partition, labels, runner)
 
 
-def center_products(partition: Partition, runner: Runner) -> Array:
+def center_products(partition: AnyPartition, runner: Runner) -> Array:
     """The products between the clusters' sums."""
     k = len(partition.sizes)
     require_memory(8 * k * k, f"Comparing {k:,} clusters", "Ask for fewer, or pass refine=False.")
@@ -132,7 +131,7 @@ def center_products(partition: Partition, runner: Runner) -> Array:
     return products
 
 
-def merge_down(partition: Partition, n_clusters: int, runner: Runner) -> int:
+def merge_down(partition: AnyPartition, n_clusters: int, runner: Runner) -> int:
     """Merge the clusters that lose the least until `n_clusters` are left; return how many are."""
     criterion = "euclidean" if partition.euclidean else "spherical"
     pairs, _ = greedy_merges(center_products(partition, runner), partition.masses, criterion, n_clusters)
@@ -141,12 +140,12 @@ def merge_down(partition: Partition, n_clusters: int, runner: Runner) -> int:
     by_size = np.argsort(partition.sizes, kind="stable")
     largest_parts = unions.copy()
     largest_parts[unions[by_size]] = by_size
-    relabel(partition, largest_parts[unions][partition.labels], runner)
+    relabel(partition, map_labels(partition.labels, largest_parts[unions]), runner)
     return int(np.count_nonzero(partition.sizes))
 
 
 def refine(
-    partition: Partition,
+    partition: AnyPartition,
     n_clusters: int,
     n_rounds: int,
     improve: Improve,
@@ -165,7 +164,7 @@ def refine(
 
 
 def grow(
-    partition: Partition, n_clusters: int, improve: Improve, rng: "np.random.Generator", runner: Runner
+    partition: AnyPartition, n_clusters: int, improve: Improve, rng: "np.random.Generator", runner: Runner
 ) -> None:
     """Split the more gainful clusters, in equal steps, until there are `n_clusters`."""
     while (count := int(np.count_nonzero(partition.sizes))) < n_clusters:

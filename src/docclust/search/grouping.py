@@ -87,4 +87,4 @@ def _average_linkage(similarities: Array, threshold: float) -> Labels:
     n_rows = len(similarities)
     pairs, merge_similarities = greedy_merges(similarities, np.ones(n_rows), "affinity", 1)
     n_merges = np.count_nonzero(merge_similarities > threshold)
-    return merged_labels(pairs[:n_merges], n_rows)[:n_rows]
+    return merged_labels(pairs[:n_merges], n_rows)

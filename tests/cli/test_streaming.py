@@ -127,6 +127,15 @@ def test_a_file_that_fits_in_the_sample_gets_the_result_of_the_library(monkeypat
     assert capsys.readouterr().out == f"{expected!r}\n"
 
 
+def test_long_texts_are_labelled_whole_even_if_the_sample_has_an_excerpt_of_each(monkeypatch, capsys):
+    monkeypatch.setattr("docclust.clustering.reservoir._EXCERPT_BYTES", 1000)
+    wrapped = " ".join([*TEXTS[:3], *TEXTS[1300:1400], *TEXTS[3:6]])
+    Path("long.csv").write_text("\n".join(["text", *TEXTS[:1500:10], wrapped]))
+    assert run("cluster long.csv -k 3 -o out.csv") == 0
+    assert same_partition(labels_in("out.csv"), [*THEMES[::10], THEMES[1300]])
+    assert "the starts and ends of long documents" in capsys.readouterr().err
+
+
 def test_an_encoder_is_learned_on_the_sample_and_labels_every_row(monkeypatch):
     encoded, theme_of = [], dict(zip(TEXTS, THEMES, strict=False))
 

@@ -12,8 +12,8 @@ from docclust.cli.seeds import read_seeds
 from docclust.cli.streaming import Census, as_columns, draw_sample, label_rows
 from docclust.clustering import Clustering, cluster, presenting
 from docclust.clustering.analysis import Columns
-from docclust.clustering.reservoir import fit_sample
-from docclust.clustering.totals import is_sampled, whole_summary, with_profiles, with_totals
+from docclust.clustering.reservoir import Extent, fit_sample
+from docclust.clustering.totals import whole_summary, with_profiles, with_totals
 from docclust.views.cards import Summary
 from docclust.views.overview import counted, format_overview
 from docclust.views.pages import report_page
@@ -25,9 +25,12 @@ _Summarize = Callable[[Callable[..., Summary]], Summary]
 def cluster_table(table: Input, args: Namespace) -> None:
     """Cluster the input, and write and print all that the options ask for."""
     columns = table.columns(args)
-    saves_documents = args.save and not args.no_documents
-    result = fit_whole(table, args) if saves_documents else _fit_on_sample(table, args)
-    finish = _finish_sampled if is_sampled(result) else _finish_whole
+    if args.save and not args.no_documents:
+        result, is_whole = fit_whole(table, args), True
+    else:
+        result, extent = _fit_on_sample(table, args)
+        is_whole = extent.fits()
+    finish = _finish_whole if is_whole else _finish_sampled
     summarize = finish(table, result, columns, args)
     if args.output != "-":
         print(format_overview(summarize(presenting.summary_of), None), file=standard_output())
@@ -45,13 +48,15 @@ def say_removed(result: Clustering) -> None:
         say(summary)
 
 
-def _fit_on_sample(table: Input, args: Namespace) -> Clustering:
+def _fit_on_sample(table: Input, args: Namespace) -> tuple[Clustering, Extent]:
     options = _fit_options(args)
     sample, extent = draw_sample(table, args.k, args.seed)
     _check_k(args.k, extent.n_texts)
-    if not extent.fits() and len(sample.texts) < extent.n_texts:
+    if len(sample.texts) < extent.n_texts:
         say(f"Finding the clusters in a sample of {len(sample.texts):,}, and then labelling every document.")
-    return fit_sample(sample, extent, args.k, **options)
+    elif not extent.fits() and extent.n_excerpt_bytes < extent.n_bytes:
+        say("Finding the clusters in the starts and ends of long documents, and then labelling them whole.")
+    return fit_sample(sample, extent, args.k, **options), extent
 
 
 def _finish_whole(table: Input, result: Clustering, columns: Columns, args: Namespace) -> _Summarize:

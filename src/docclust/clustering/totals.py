@@ -49,12 +49,6 @@ class Totals(NamedTuple):
         return cls(*sums)
 
 
-def is_sampled(fitted: Clustering) -> bool:
-    """Whether the result holds only a sample, so that the collection has yet to be labelled."""
-    corpus = fitted._documents
-    return len(corpus.indices) < corpus.n_seen
-
-
 def labeller(result: Clustering) -> Clustering:
     """Return what labels new documents as the result does, without its documents. It is not redacted."""
     clusters = [replace(one, indices=np.zeros(0, np.int64)) for one in result]

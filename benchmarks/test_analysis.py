@@ -46,6 +46,11 @@ def pandas_table(labels, values):
     return pd.DataFrame({"count": counts, "share": shares, "lift": lifts})
 
 
+def nonzero_counts(table):
+    """Return a table's counts in a form that does not depend on its order or on its empty cells."""
+    return sorted(count for count in table["count"].tolist() if count)
+
+
 @pytest.mark.parametrize("kind", ["a series of text", "a list of text", "integers"])
 def test_crosstab(race, corpora, kind):
     result, columns = collection(corpora)
@@ -54,7 +59,7 @@ def test_crosstab(race, corpora, kind):
         "pandas": lambda: pandas_table(result.labels, columns[kind]),
     }
     ours, theirs = race(f"crosstab of a million, {kind}", sides, target=1).values()
-    assert ours.result["count"].sum() == theirs.result["count"].sum()
+    assert nonzero_counts(ours.result) == nonzero_counts(theirs.result)
 
 
 @pytest.mark.parametrize(
@@ -76,4 +81,4 @@ def test_trends(race, corpora, kind):
 
     sides = {"docclust": lambda: result.trends(columns[kind]), "pandas": with_pandas}
     ours, theirs = race(f"trends of a million, {kind}", sides, target=1).values()
-    assert ours.result["count"].sum() == theirs.result["count"].sum()
+    assert nonzero_counts(ours.result) == nonzero_counts(theirs.result)

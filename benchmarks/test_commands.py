@@ -22,14 +22,14 @@ PREDICTING_SCRIPT = """
 import sys, pickle, pandas
 table = pandas.read_csv(sys.argv[2])
 table["label"] = pickle.load(open(sys.argv[1], "rb")).predict(table["text"].fillna(""))
-table.to_csv(sys.argv[3])
+table.to_csv(sys.argv[3], index=False)
 """
 DEDUPLICATING_SCRIPT = f"""
 import sys, pandas
 sys.path.append({str(Path(__file__).parents[1])!r})
 from benchmarks.duplicate_peers import rensa_flags
 table = pandas.read_csv(sys.argv[1])
-table[~rensa_flags(table["text"].fillna(""))].to_csv(sys.argv[2])
+table[~rensa_flags(table["text"].fillna(""))].to_csv(sys.argv[2], index=False)
 """
 
 

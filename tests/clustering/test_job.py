@@ -228,3 +228,19 @@ def test_much_repeated_documents_take_no_cluster_unless_they_fill_one():
         assert nmi(themes, labels[:600]) > 0.9
     labels = cluster(texts + ["out of office until monday"] * 600, 5).labels
     assert nmi([*themes, *[4] * 600], labels) > 0.9
+
+
+def test_a_result_does_not_change_with_the_matrix_that_it_came_from():
+    counter = TermCounter()
+    X = counter.fit_transform(["cat purr", "cat purr meow", "cat meow", "bond yield", "bond price"])
+    result = cluster(X, 2, terms=counter.get_feature_names_out())
+    X.data[:] = 0
+    assert (result[0].terms[0], result[0].coverage) == ("cat", 1)
+
+
+def test_answers_to_a_closed_question_are_named_by_the_answer():
+    assert [one.name for one in cluster(["yes"] * 40 + ["no"] * 30 + ["later"] * 10)] == [
+        "yes",
+        "no",
+        "later",
+    ]

@@ -1,9 +1,6 @@
 """The kernels that `cluster` reads words with, against their oracles."""
 
-import itertools
-
 import numpy as np
-import Stemmer
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,7 +11,6 @@ from docclust._core.text import counting
 from docclust._core.text.conflation import SpellingIndex, classify, components, learn_rules
 from docclust._core.text.languages import count_words
 from docclust._core.text.lexicon import Lexicon
-from docclust._core.text.stemming import stem_english
 from docclust._core.text.strings import pack
 from docclust.text.compounds import split_compounds
 from docclust.text.listed_words import listed_words
@@ -191,20 +187,3 @@ def test_compounds_match_the_oracle(compounds, known):
         ["ab", "cd"] if compound[0] == "#" else reference.split_broken(compound, known, {"the", "me"})
         for compound in compounds
     ]
-
-
-ROOTS = """
-    a b y é ay by ébé hop hopp add sw box sky ski news gentl past inter gener univers succ exc even inn out
-    organ feel cry rat troubl siz fall decis adopt geol
-"""
-SUFFIXES = """
-    s es ss us ies ied ed eed ing ly y e l er al ic ion tional ation ator ize izer ence ance enci anci able
-    ible ant ement ent ism ate iti biliti ous ive ative icate ful less ness ogi ogist li
-"""
-
-
-def test_english_stems_are_those_of_snowball():
-    endings = ["", *SUFFIXES.split()]
-    words = list(map("".join, itertools.product(ROOTS.split(), endings, endings)))
-    expected = Stemmer.Stemmer("english", 0).stemWords(words)
-    assert stem_english(pack(words), ord(".")).tolist() == [f"{stem}." for stem in expected]

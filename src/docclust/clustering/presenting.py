@@ -190,7 +190,7 @@ def _text_of(corpus: Corpus, doc: int) -> str:
 
 def _subtopics(result: "Clustering", id: int, runner: Runner) -> list[Subtopic]:
     label = result._label_of(id)
-    n_parts = min(_MOST_SUBTOPICS, result.clusters[label].size // _DOCUMENTS_PER_SUBTOPIC)
+    n_parts = min(_MOST_SUBTOPICS, len(result.clusters[label].indices) // _DOCUMENTS_PER_SUBTOPIC)
     if n_parts < 2:
         return []
     members, parts = subclusters(result, label, n_parts, runner)

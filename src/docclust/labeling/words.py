@@ -131,6 +131,8 @@ def word_factor(written: str) -> float:
         return word_factor(words[-1])
     if words[-1] in word_class("particles") and len(words) > 1:
         return word_factor(words[0])
+    if folded in ("yes", "no"):  # the answers to a closed question have no other words
+        return LAST_RESORT
     if words[0] in english_function_words() or words[-1] in english_function_words():
         return 0
     if folded in word_class("vague") or folded in word_class("profane"):

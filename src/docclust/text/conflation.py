@@ -23,7 +23,6 @@ from docclust._core.text.conflation import (
     learn_rules,
 )
 from docclust._core.text.lexicon import Lexicon
-from docclust._core.text.stemming import stem_english
 from docclust._core.text.strings import Strings, in_order, pack
 from docclust.text.compounds import split_compounds
 from docclust.text.function_terms import light_words_of, linked_words, stop_languages_without, truecase
@@ -209,11 +208,9 @@ def _stemmed_languages() -> frozenset[str]:
 
 
 def _tagged_stems(words: Strings, language: str) -> Strings:
-    tag = _tag(language)
-    if language == "english":
-        return stem_english(words, ord(tag))
     import Stemmer
 
+    tag = _tag(language)
     stems = Stemmer.Stemmer(language, 0).stemWords(words.tolist())
     data = np.frombuffer((tag.join(stems) + tag).encode(), np.uint8)
     return Strings(data, np.append(0, np.flatnonzero(data == ord(tag)) + 1))

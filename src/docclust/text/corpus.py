@@ -189,7 +189,9 @@ def read_corpus(
     if is_matrix(documents):
         if vectorizer is not None or extra_stop_words:
             raise ValueError("vectorizer and stop_words apply to texts, but documents is already a matrix.")
-        corpus = _from_matrix(as_counts(documents, runner, "documents"), terms)
+        counts = as_counts(documents, runner, "documents")
+        # A result reads its counts again later, when the caller may have changed the matrix.
+        corpus = _from_matrix(take_rows(counts, np.arange(counts.n_rows), runner), terms)
     else:
         if terms is not None:
             raise ValueError("terms names the columns of a count matrix, but documents holds texts.")

@@ -1,3 +1,0 @@
-from docclust._core.text.strings import Strings
-
-def stem_english(words: Strings, tag: int) -> Strings: ...

@@ -67,6 +67,7 @@ def test_a_title_is_no_greeting(greeting):
         ("\n ---\n  Cats   at home\nThey sleep.", "Cats at home"),
         ("Mr. Lee and the U.S. team keep cats. They sleep.", "Mr. Lee and the U.S. team keep cats."),
         ('"Cats" opens', '"Cats" opens'),
+        ("[ Cats ] at home", "[ Cats ] at home"),
         ("kitten " * 50, "kitten " * 10 + "kitten…"),
         ("猫" * 200, "猫" * 79 + "…"),
         (None, ""),

@@ -13,7 +13,8 @@ _MIN_SENTENCE = 20
 _HEAD = 2_000
 # Only this many sentences are searched.
 _MAX_SENTENCES = 6
-_LINE = re.compile(r"""["'(\[“‘«„¿¡$#.《【]?\w[^\n\r]*""")
+# A line starts at its first word, with any opening mark. A space may follow a bracket or a guillemet.
+_LINE = re.compile(r"""(?:[(\[«] |["'(\[“‘«„¿¡$#.《【])?\w[^\n\r]*""")
 # Not the full stop of an initial or of a short abbreviation: "J. Smith", "U.S. troops", "Mr. Lee".
 _SENTENCE = re.compile(rf"(?=\S)(?:.{{{_MIN_SENTENCE},}}?(?:(?<=\w{{4}})\.(?= )|[!?](?= )|[。！？])|.+)")
 

@@ -44,8 +44,8 @@ def cluster(
     """Group documents by subject, and name the groups.
 
     Time and memory are linear in the text: the search runs on a sample, and then every document is assigned.
-    No document is dropped. One that fits no cluster gets label -1. Near-copies count once and share a
-    label, so with too few distinct documents there are fewer clusters, and a warning.
+    No document is dropped. One that fits no cluster gets label -1. Near-copies count little and share
+    a label, so with too few distinct documents there are fewer clusters, and a warning.
 
     Parameters
     ----------
@@ -62,7 +62,7 @@ def cluster(
         Cluster on sentence embeddings too: from the default model, a model on the Hugging Face Hub or in a
         folder, or any function from a list of texts to vectors. New documents then need no `vectors`. Of
         over 20,000 distinct texts only a sample is encoded, and the others' vectors are estimated from
-        their words. By default it is the encoder of `init`, if that has one; False is none.
+        their words. By default it is the encoder of `init`, if that has one. False turns that off.
     seeds : dict from name to texts, optional
         Themes that you know, each with a few examples or keywords. Their clusters come first, keep these
         names, and count toward `n_clusters`. The rest are still discovered.
@@ -76,7 +76,7 @@ def cluster(
     stop_words : iterable of str
         Words to leave out, beside the function words of each document's language.
     clean : bool
-        Ignore markup, links, addresses and lines that many documents repeat.
+        Whether to ignore markup, links, addresses, boilerplate and non-answers such as "n/a".
     vectorizer : TermCounter or Vectorizer, optional
         Settings for finding terms; it is not changed. A Vectorizer's weights are used wherever
         documents are compared by cosine.
@@ -84,10 +84,11 @@ def cluster(
         An earlier result to start from. Its ids, seeds, moves and given names carry over, and a document
         that it had changes cluster only if new documents, or another `n_clusters`, give a reason.
     min_size, max_size : int, optional
-        Limits on the size of every cluster, also in a later scatter. To meet them, the documents that
-        care least are moved, so those may differ from `predict` and from their copies.
+        Limits on the size of every cluster, also in a later scatter. To meet them, documents that fit
+        another cluster almost as well are moved, so their labels may differ from `predict` and from those of
+        their copies.
     word_weight : float, optional
-        With `vectors`, the length of the words' part of a row against 1 for the embedding; 0 ignores words.
+        With embeddings, the words' share of the similarity is w² / (1 + w²): none for 0, and half for 1.
         By default the two count alike, and embeddings that disagree with the words count less.
     random_state : int, RandomState, Generator or None
         The same seed gives the same result at any thread count.

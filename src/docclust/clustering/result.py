@@ -704,7 +704,7 @@ class Clustering:
         Parameters
         ----------
         indices : int or sequence of int
-            Positions in the original collection.
+            Positions in the original collection, from 0. They are not the index of a data frame.
         id : int
             The cluster, or -1 for none.
 
@@ -774,7 +774,7 @@ class Clustering:
         Raises
         ------
         TypeError
-            If the result has a callable tokenizer or stemmer. Use pickle for such a result.
+            If the result has a callable tokenizer, stemmer or encoder. Use pickle for such a result.
         """
         if check_flag("documents", documents):
             save_model(self, path)

@@ -24,7 +24,7 @@ def counted(count: int, noun: str) -> str:
 
 def format_share(share: float) -> str:
     """Return a whole percentage. A small share is never shown as 0%."""
-    return f"{share:.0%}" if share >= 0.005 else "<1%"
+    return f"{share:.0%}" if share > 0.005 else "<1%"
 
 
 def totals_of(summary: Summary, noun: str = "document") -> str:

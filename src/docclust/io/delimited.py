@@ -53,13 +53,24 @@ def _read_with_doubts(text: Content, dialect: Dialect, options: ReadOptions) -> 
         doubt = f"row {error.row:,} has a quote that does not close at the end of its cell"
         if not may_be_unquoted:
             raise ValueError(f'{doubt}; write it as "" in a quoted cell, or pass --quoting none.') from error
-    else:
-        if options.quoting != "auto" or not has_swallowed_rows:
-            return source
-        doubt = "quotes span lines that look like rows"
-    assumed, other = ("are plain text", "csv") if may_be_unquoted else ("enclose cells", "none")
+        _warn_of_quotes(doubt, "are plain text", "csv")
+        return read_rows(text, replace(dialect, quoted=False), options)[0]
+    if options.quoting != "auto" or not has_swallowed_rows:
+        return source
+    doubt = "quotes span lines that look like rows"
+    if not may_be_unquoted:
+        _warn_of_quotes(doubt, "enclose cells", "none")
+        return source
+    try:
+        source, _ = read_rows(text, replace(dialect, quoted=False), options)
+    except ValueError:  # the rows fit the header only with their quotes, which ends the doubt
+        return source
+    _warn_of_quotes(doubt, "are plain text", "csv")
+    return source
+
+
+def _warn_of_quotes(doubt: str, assumed: str, other: str) -> None:
     warnings.warn(f"{doubt}. Assumed that quotes {assumed}; if not, pass --quoting {other}.", stacklevel=1)
-    return read_rows(text, replace(dialect, quoted=False), options)[0] if may_be_unquoted else source
 
 
 def _with_unit_separators(text: Content, delimiter: str, spool: Spool) -> Content:

@@ -40,10 +40,10 @@ cdef struct Span:  # of tokens
 
 cdef inline Case _case(const uint8_t* text, Token token) noexcept nogil:
     """The capitals known are those of ASCII, Latin-1, Greek and Cyrillic."""
-    cdef const uint8_t* word = text + token.start
     cdef uint32_t code_point
-    if token.hash == BOUNDARY:
+    if token.hash == BOUNDARY:  # it has no start
         return NO_WORD
+    cdef const uint8_t* word = text + token.start
     if token.hash == NUMBER:
         return NUMERIC
     if word[0] < 0x80 or word[0] >= 0xE0:

@@ -104,6 +104,11 @@ def test_a_late_stray_quote_makes_all_of_a_tsv_plain_text(load):
     assert source.column("text") == ['"a"'] * 60 + ['"Hi" he said']
 
 
+def test_quotes_in_a_tsv_enclose_cells_if_only_then_the_rows_fit_the_header(load):
+    source = load('id\ttext\n1\t"a\tb"\n2\t"c\nd\te"\n', "in.tsv")
+    assert source.column("text") == ["a\tb", "c\nd\te"]
+
+
 def test_late_short_rows_and_trailing_delimiters(load):
     source = load(GOOD + "2\n3,a,, ,\n")
     assert (source.names, source.column("text")[-2:]) == (["id", "text"], ["", "a"])

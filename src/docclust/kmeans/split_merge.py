@@ -188,8 +188,10 @@ def bisecting_kmeans(
         if (target := k >> n_halvings) <= count:
             continue
         size = max(rows.n_rows >> n_halvings, _MIN_ROWS, _ROWS_PER_CLUSTER * target)
-        docs = np.sort(order[:size] if start is None else order)
-        sample = rows if len(docs) == rows.n_rows else take_rows(rows, docs, runner)
+        # A sample of over half of the rows saves less than it costs to place the rest.
+        is_sampled = start is None and 2 * size <= rows.n_rows
+        docs = np.sort(order[:size]) if is_sampled else np.arange(rows.n_rows)
+        sample = take_rows(rows, docs, runner) if is_sampled else rows
         partition = new_partition(sample, _completed(sample, labels[docs], count, runner), target, runner)
         grow(partition, target, lambda own, n_passes: hartigan(own, runner, n_passes), rng, runner)
         labels, count = unassigned(rows.n_rows), target

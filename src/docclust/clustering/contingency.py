@@ -17,6 +17,8 @@ MIN_LIFT = 1.5
 _MIN_BASELINE = 1 / 3
 # A rise must still hold in this last share of the documents, or it was a burst that has ended.
 _LATEST = 0.1
+# A cluster that came from nothing has fallen back once it is under this fraction of its new share.
+_FALLEN_SHARE = 0.25
 
 
 class Cells(NamedTuple):
@@ -130,13 +132,26 @@ def find_rises(counts: Positions, volumes: Positions) -> dict[int, ChangePoint]:
     # The latest share must be nearer to the new level than to the old one, on a logarithmic scale.
     has_lasted = (latest_shares > 0) & (latest_shares**2 >= before * after)
     scores[(after < MIN_LIFT * before) | ~has_lasted] = 0
-    return {
-        row: ChangePoint(
+    rises = {}
+    for row, column in enumerate(scores.argmax(axis=1).tolist()):
+        rise = ChangePoint(
             column + 1, float(before[row, column]), float(after[row, column]), float(scores[row, column])
         )
-        for row, column in enumerate(scores.argmax(axis=1).tolist())
-        if scores[row, column] > threshold
-    }
+        if scores[row, column] > threshold and not _has_ended(
+            before[row, column], after[row, column], later[row, column:], later_volumes[column:]
+        ):
+            rises[row] = rise
+    return rises
+
+
+def _has_ended(before: float, after: float, tail_counts: Positions, tail_volumes: Positions) -> bool:
+    """Whether the cluster has clearly fallen back in the last few periods, however few documents they hold.
+
+    The tails run from each period to the end. Their counts are taken as Poisson, by Anscombe's transform.
+    """
+    expected = max((before * after) ** 0.5, _FALLEN_SHARE * after) * tail_volumes
+    shortfalls = 2 * (np.sqrt(expected + 3 / 8) - np.sqrt(tail_counts + 3 / 8))
+    return bool(shortfalls.max() > NormalDist().inv_cdf(1 - _SIGNIFICANCE))
 
 
 def _cell_keys(labels: Labels, categories: Categories) -> Positions:

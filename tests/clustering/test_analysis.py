@@ -10,7 +10,7 @@ import scipy.stats
 from docclust import cluster
 from docclust.clustering.analysis import Columns, profiles_of
 from docclust.clustering.categories import categorize
-from docclust.clustering.contingency import g_scores
+from docclust.clustering.contingency import find_rises, g_scores
 from docclust.clustering.dates import read_timeline
 from tests.data import D, planted_texts
 from tests.views.reading import AWKWARD, Page, kinds_of_result, pyplot  # noqa: F401
@@ -110,6 +110,12 @@ def test_with_shuffled_columns_nothing_is_found_in_19_of_20_runs():
         by = {"shop": categorize(rng.geometric(0.3, 8000), "shop")}
         n_lifted += any(profile.lifts for profile in profiles_of(labels, 100, Columns(by)))
     assert max(n_rising, n_lifted) <= 5
+
+
+@pytest.mark.parametrize(("last_counts", "is_rising"), [([0, 0, 0], False), ([9, 12, 8], True)])
+def test_a_rise_must_last_through_periods_with_few_documents(last_counts, is_rising):
+    counts, volumes = np.array([[10, 10, 100, 100, *last_counts]]), np.array([1000] * 4 + [100] * 3)
+    assert bool(find_rises(counts, volumes)) == is_rising
 
 
 def test_a_rise_is_found_with_its_start_and_a_burst_that_ended_is_not():
@@ -253,3 +259,8 @@ def test_every_kind_of_result_can_be_analysed(kind, n_days, pyplot):  # noqa: F8
 )
 def test_a_named_time_zone_is_ignored(text):
     assert periods_of([text]) == ["2024-03-05"]
+
+
+def test_a_time_with_absurd_minutes_is_refused_as_a_date():
+    with pytest.raises(ValueError, match="dates"):
+        RESULT.trends(["5 May 2024 1:" + "9" * 40] * len(RESULT.labels))

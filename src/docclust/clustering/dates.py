@@ -148,7 +148,7 @@ def _parse_days(texts: dict[str, int], name: str, dayfirst: bool | None) -> list
             one, other = (parser.parse(text, default=datetime(year, 1, 1), **order) for year in (2000, 2004))
             # Six digits may be a day in any of three orders, or a year and a month.
             is_date = one.year == other.year and one.year >= 1000 and not (text.isdigit() and len(text) == 6)
-        except (ValueError, OverflowError):
+        except (ValueError, ArithmeticError):
             is_date = False
         if not is_date:
             raise ValueError(

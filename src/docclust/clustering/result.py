@@ -913,6 +913,10 @@ class Clustering:
     def _label_of(self, id: int) -> int:
         found = np.flatnonzero(isinstance(id, Integral) and self._ids == id)
         if not len(found):
+            if isinstance(id, Integral) and id == -1:
+                raise KeyError(
+                    "There is no cluster with id -1, which is the label of documents that fit none."
+                )
             ids = [*map(str, self._ids[:30]), "..."] if len(self) > 30 else map(str, self._ids)
             raise KeyError(f"There is no cluster with id {id!r}; the ids are {', '.join(ids) or 'none'}.")
         return int(found[0])

@@ -67,6 +67,12 @@ def test_documents_without_structure_are_not_taken_for_a_dominant_theme():
     assert cluster(themed_counts([1000], length=30, noise=1)[0], 3)[0].size < 700
 
 
+@pytest.mark.parametrize("scale", [1e-42, 3e37])
+def test_counts_may_be_of_any_size(scale):
+    counts, themes = themed_counts([60] * 3, noise=0.1)
+    assert nmi(themes, cluster(counts * scale, 3, outliers=False).labels) > 0.95
+
+
 def test_resolution_orders_the_number_of_clusters_and_holds_through_a_scatter():
     fine, themes = themed_counts([30] * 24, noise=0)
     broad, _ = themed_counts([180] * 4, noise=0, seed=1)

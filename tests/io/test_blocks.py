@@ -109,6 +109,13 @@ def test_quotes_in_a_tsv_enclose_cells_if_only_then_the_rows_fit_the_header(load
     assert source.column("text") == ["a\tb", "c\nd\te"]
 
 
+@pytest.mark.parametrize(("header", "cell"), [('"id"\t"text"', "a"), ("id\ttext", 'a ""b""')])
+def test_a_quoted_header_or_a_doubled_quote_shows_that_a_tsv_has_quoted_cells(load, header, cell):
+    with pytest.warns(UserWarning, match="Assumed that quotes enclose cells"):
+        source = load(f'{header}\n1\t"{cell}\n2\tc"\n', "in.tsv")
+    assert source.column("text") == [cell.replace('""', '"') + "\n2\tc"]
+
+
 def test_late_short_rows_and_trailing_delimiters(load):
     source = load(GOOD + "2\n3,a,, ,\n")
     assert (source.names, source.column("text")[-2:]) == (["id", "text"], ["", "a"])

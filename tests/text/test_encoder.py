@@ -267,7 +267,8 @@ def test_onnxruntime_keeps_no_usage_reports(folder, tmp_path):
     """With its telemetry on, it writes a device id and a queue of events under the home folder."""
     home = tmp_path / "home"
     home.mkdir()
-    environment = {name: os.environ[name] for name in ("PYTHONPATH", "SYSTEMROOT") if name in os.environ}
+    kept = ("PYTHONPATH", "SYSTEMROOT", "LD_PRELOAD", "ASAN_OPTIONS")
+    environment = {name: os.environ[name] for name in kept if name in os.environ}
     script = "import sys, docclust; docclust.Encoder(sys.argv[1])(['cat'])"
     subprocess.run([sys.executable, "-c", script, folder], env=environment | {"HOME": str(home)}, check=True)
     assert list(home.iterdir()) == []

@@ -4,10 +4,12 @@ The first pass scores every document against every cluster. Most documents then 
 and are *settled*. The later passes score only the others, and those only against their candidates.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from docclust._base.labels import cluster_sizes, group_members
-from docclust._base.matrix import offsets_of
+from docclust._base.matrix import offsets_of, unit_rows
 from docclust._base.padded import padded_width
 from docclust._base.sums import group_work, segment_sums
 from docclust._base.threads import BLOCK_ENTRIES, Runner
@@ -27,6 +29,8 @@ from docclust.similarity.assignment import margin_sample
 _N_CANDIDATES = 4
 # The pseudo-count that is added to a cluster's size in its prior.
 _PRIOR_COUNT = 0.5
+# Counts beyond this, or below its inverse, could overflow in single precision. A row's scale does not matter.
+_MAX_COUNT = 1e18
 
 
 class _Mixture(MixtureClassifier):
@@ -42,6 +46,9 @@ def fit_mixture(features: Features, labels: Labels, runner: Runner) -> Labels:
 
     A cluster may be left empty.
     """
+    data = features.counts.data
+    if not 1 / _MAX_COUNT < data.min(initial=1) <= data.max(initial=1) < _MAX_COUNT:
+        features = replace(features, counts=unit_rows(features.counts, runner))
     k = int(labels.max()) + 1
     mixture = _Mixture.of_sums(features, labels, k, runner)
     own_scores = _own_scores(features, labels, mixture, runner)

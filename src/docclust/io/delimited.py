@@ -58,7 +58,9 @@ def _read_with_doubts(text: Content, dialect: Dialect, options: ReadOptions) -> 
     if options.quoting != "auto" or not has_swallowed_rows:
         return source
     doubt = "quotes span lines that look like rows"
-    if not may_be_unquoted:
+    # Only a program that quotes cells would quote the header, or double a quote.
+    opening = text.read(0, _SAMPLE_BYTES)
+    if not may_be_unquoted or opening.startswith(b'"') or b'""' in opening:
         _warn_of_quotes(doubt, "enclose cells", "none")
         return source
     try:

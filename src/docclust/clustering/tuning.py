@@ -12,7 +12,7 @@ class Tuning:
     # With k given, there are k leaves and this many times the square root of k more.
     extra_leaves: float = 7.0
     # There are never fewer leaves than this, so that a theme of a few per cent can have one.
-    min_leaves: int = 32
+    min_leaves: int = 28
     # With k given, k-means reads this many nonzeros for each leaf.
     nnz_per_leaf: int = 4_000
     # Without k, there are this many times the square root of the number of documents.

@@ -38,13 +38,13 @@ class Tuning:
     # and at most this median relative similarity to them.
     dominant_likeness: float = 0.65
     # The weight of cohesion against modularity, in choosing which merges to keep.
-    cohesion_weight: float = 1.8
+    cohesion_weight: float = 2.0
     # Embeddings get no say below the first agreement with the words, and their whole share from the second.
     agreement: tuple[float, float] = (0.4, 0.6)
     # Between these mean numbers of terms in a document, the words' least share grows from 0.5 to 0.8.
     long_text: tuple[float, float] = (50, 100)
     # An outlier fits its cluster worse than this quantile of the members do, each left out in turn,
-    outlier_quantile: float = 0.019
+    outlier_quantile: float = 0.0205
     # and also worse than this fraction of their median fit.
     outlier_fraction: float = 0.5
 

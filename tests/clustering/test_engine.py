@@ -120,7 +120,7 @@ class TestOutliers:
     counts, themes = themed_counts([150] * 4, noise=0.1)
     # Each has one word of a theme, and six that no other document holds.
     strays = scipy.sparse.hstack(
-        [scipy.sparse.eye(8, counts.shape[1], 310), scipy.sparse.kron(np.eye(8), np.ones(6))]
+        [scipy.sparse.eye(8, counts.shape[1], 310), scipy.sparse.csr_array(np.kron(np.eye(8), np.ones(6)))]
     )
     both = scipy.sparse.vstack(
         [scipy.sparse.hstack([counts, scipy.sparse.csr_array((600, 48))]), strays]

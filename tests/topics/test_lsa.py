@@ -87,7 +87,8 @@ def test_the_gram_operator_in_shards_and_panels(vector_path, monkeypatch, n_colu
 
 
 def test_a_long_matrix_is_not_copied():
-    X = scipy.sparse.random_array((2000, 500), density=0.5, dtype=np.float32, random_state=0, format="csr")
+    values = np.random.default_rng(0).random((2000, 500), np.float32)
+    X = scipy.sparse.csr_array(values * (values < 0.5))
     tracemalloc.start()
     try:
         LSA(3).fit(X)

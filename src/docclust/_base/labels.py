@@ -21,7 +21,7 @@ def cluster_sizes(labels: Array, n_clusters: int = 0, weights: Array | None = No
 
 def map_labels(labels: Array, mapping: Array) -> Labels:
     """Return `mapping[label]` for each label. A label of -1 stays -1."""
-    return np.append(mapping, -1).astype(np.int32)[labels]
+    return np.append(mapping, [-1]).astype(np.int32)[labels]
 
 
 def select_clusters(labels: Array, kept: Array | list[int], n_clusters: int) -> Labels:

@@ -27,11 +27,15 @@ def from_numpy(values: Array) -> pa.Array:
 
 def to_numpy(array: pa.Array) -> Array:
     """The values of an array of numbers or flags that has no nulls."""
-    return (
-        np.from_dlpack(array.cast(pa.uint8())).view(bool)
-        if array.type == pa.bool_()
-        else np.from_dlpack(array)
+    if array.type == pa.bool_():
+        return to_numpy(array.cast(pa.uint8())).view(bool)
+    kind = (
+        "f" if pa.types.is_floating(array.type) else "u" if pa.types.is_unsigned_integer(array.type) else "i"
     )
+    dtype = np.dtype(f"{kind}{array.type.byte_width}")
+    if not len(array):
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
 
 
 def from_strings(texts: Sequence[str], errors: str = "strict") -> pa.Array:

@@ -94,7 +94,7 @@ def _sort_keys(rows: Rows, key_rank: int, runner: Runner) -> Array:
         (rows.data.copy(), ranks[rows.indices], rows.indptr), (rows.n_rows, rows.n_columns)
     )
     ranked.sort_indices()
-    return np.append(ranked.indices, 0)[np.minimum(rows.indptr[:-1] + key_rank, rows.indptr[1:]) - 1]
+    return np.append(ranked.indices, [0])[np.minimum(rows.indptr[:-1] + key_rank, rows.indptr[1:]) - 1]
 
 
 def random_groups(rows: Rows, docs: Array, k: int, rng: "np.random.Generator", runner: Runner) -> Labels:

@@ -86,7 +86,7 @@ class TermTable(NamedTuple):
 
     def maxima(self, scores: Array) -> Array:
         """For each entry, the highest of the non-negative `scores` in its group."""
-        highest = np.append(scores, 0)[self.top(scores, 1)[:, 0]]
+        highest = np.append(scores, [0])[self.top(scores, 1)[:, 0]]
         return highest.repeat(self.indptr[1:] - self.indptr[:-1])
 
     def shortlisted(self, spellings: Strings) -> "TermTable":

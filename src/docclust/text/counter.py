@@ -294,7 +294,7 @@ class TermCounter(PersistentEstimator):
         if resume:
             columns = self._vocabulary.columns_of(terms)
             pending = Vocabulary(self._pending_terms).columns_of(terms)
-            earlier = np.append(self._pending_frequencies, 0)[pending]
+            earlier = np.append(self._pending_frequencies, [0])[pending]
             frequencies = frequencies + earlier
         fewest, most, most_terms = self._limits(self.n_documents_)
         admitted = in_order(

@@ -1,11 +1,14 @@
 """A cluster as the sum of its rows."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from docclust._base.labels import group_members
 from docclust._base.matrix import offsets_of, row_nnz, sort_indices, to_matrix, with_data
 from docclust._base.memory import require_columns, require_memory
-from docclust._base.threads import BLOCK_ENTRIES, Runner
+from docclust._base.threads import BLOCK_ENTRIES, Result, Runner
 from docclust._base.types import Array, Floats, Positions
 from docclust._core.sparse.rows import Rows
 from docclust._core.sparse.sums import add_up, sum_groups
@@ -14,6 +17,25 @@ from docclust._core.sparse.sums import add_up, sum_groups
 def group_work(rows: Rows, members: Positions, bounds: Positions) -> Positions:
     """The running total of the work of reading each group. A row costs as much as eight nonzeros."""
     return offsets_of(rows.indptr[members + 1] - rows.indptr[members] + 8)[bounds]
+
+
+def over_clusters(
+    rows: Rows,
+    labels: Array,
+    n_clusters: int,
+    kernel: Callable[[Positions, Positions, int, int], Result],
+    runner: Runner,
+) -> list[Result]:
+    """Return `kernel(members, bounds, start, stop)` for each block of clusters, in order.
+
+    A kernel keeps a dense row as scratch, so a block holds at least as many nonzeros as there are columns.
+    """
+    members, bounds = group_members(labels, n_clusters)
+    return runner.over(
+        group_work(rows, members, bounds),
+        lambda start, stop: kernel(members, bounds, start, stop),
+        max(BLOCK_ENTRIES, rows.n_columns),
+    )
 
 
 def cluster_sums(
@@ -25,12 +47,8 @@ def cluster_sums(
     is scaled to length 1 first.
     """
     require_columns(rows.n_columns, 9)
-    members, bounds = group_members(labels, n_clusters)
-    parts = runner.over(
-        group_work(rows, members, bounds),
-        lambda start, stop: sum_groups(rows, members, bounds, start, stop, presence, unit),
-        max(BLOCK_ENTRIES, rows.n_columns),
-    ) or [sum_groups(rows, members, bounds, 0, 0, presence, unit)]
+    add = partial(sum_groups, rows, presence=presence, unit=unit)
+    parts = over_clusters(rows, labels, n_clusters, add, runner) or [add(*group_members(labels, 0), 0, 0)]
     data, indices, sizes = (np.concatenate(column) for column in zip(*parts, strict=True))
     sums = Rows(data, indices, offsets_of(sizes), rows.n_columns)
     sort_indices(sums, runner)

@@ -134,13 +134,9 @@ def find_rises(counts: Positions, volumes: Positions) -> dict[int, ChangePoint]:
     scores[(after < MIN_LIFT * before) | ~has_lasted] = 0
     rises = {}
     for row, column in enumerate(scores.argmax(axis=1).tolist()):
-        rise = ChangePoint(
-            column + 1, float(before[row, column]), float(after[row, column]), float(scores[row, column])
-        )
-        if scores[row, column] > threshold and not _has_ended(
-            before[row, column], after[row, column], later[row, column:], later_volumes[column:]
-        ):
-            rises[row] = rise
+        score, old, new = (float(table[row, column]) for table in (scores, before, after))
+        if score > threshold and not _has_ended(old, new, later[row, column:], later_volumes[column:]):
+            rises[row] = ChangePoint(column + 1, old, new, score)
     return rises
 
 

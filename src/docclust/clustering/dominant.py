@@ -15,19 +15,19 @@ from docclust._base.matrix import unit_rows
 from docclust._base.threads import Runner
 from docclust._base.types import Labels
 from docclust.clustering.features import Features
-from docclust.clustering.merging import pair_similarities
+from docclust.clustering.merging import mean_similarities, pair_similarities
 from docclust.clustering.tuning import TUNING
 from docclust.hierarchy.greedy import greedy_merges, merged_labels
 
 # The cohesion of fewer documents than this is mostly chance.
-_MIN_THEME_SIZE = 10
+_MIN_MEDIAN_SIZE = 10
 
 
 def cut_around_dominant_theme(features: Features, leaves: Labels, k: int, runner: Runner) -> Labels | None:
     """Merge the leaves into one large theme and k - 1 small ones. Return None if they have no such shape."""
     leaves, n_leaves = compact_labels(leaves)
     room = (1 - TUNING.dominant_share) * features.n_rows
-    if n_leaves <= k or features.word_share < 0.5 or room < _MIN_THEME_SIZE * (k // 2):
+    if n_leaves <= k or features.word_share < 0.5 or room < _MIN_MEDIAN_SIZE * (k // 2):
         return None
     plain = replace(features, weights=unit_rows(features.counts, runner), vectors=None, word_share=1.0)
     gram, leaf_sizes = pair_similarities(plain, leaves, runner), cluster_sizes(leaves)
@@ -35,13 +35,13 @@ def cut_around_dominant_theme(features: Features, leaves: Labels, k: int, runner
     clusters, _ = compact_labels(merged_labels(merges, n_leaves))
 
     sizes = cluster_sizes(clusters, k, leaf_sizes)
-    is_small = np.arange(k) != sizes.argmax()
-    if sizes[is_small].sum() > room or np.median(sizes[is_small]) < _MIN_THEME_SIZE:
+    large = sizes.argmax()
+    is_small = np.arange(k) != large
+    if sizes[is_small].sum() > room or np.median(sizes[is_small]) < _MIN_MEDIAN_SIZE:
         return None
     totals = np.zeros((k, k))
     np.add.at(totals, (clusters[:, None], clusters), gram)
-    means = totals / np.maximum(np.outer(sizes, sizes) - np.diag(sizes), 1)
-    large = sizes.argmax()
+    means = mean_similarities(totals, sizes)
     own, others = means[large, large], means.diagonal()[is_small]
     if own <= TUNING.dominant_cohesion * np.median(others):
         return None

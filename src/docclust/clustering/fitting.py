@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docclust._base.labels import cluster_sizes, leading_members, select_clusters, unassigned
+from docclust._base.labels import by_falling_size, cluster_sizes, leading_members, select_clusters, unassigned
 from docclust._base.progress import Report, silent
 from docclust._base.table import check_capacity
 from docclust._base.threads import Runner
@@ -91,8 +91,8 @@ def reject_outliers(
     weighting: Weighting,
     options: Options,
     runner: Runner,
-    counted: Positions | slice = slice(None),
-    originals: Positions | slice = slice(None),
+    counted: Positions,
+    originals: Positions,
 ) -> tuple[OutlierRule, Labels]:
     """Return the outlier rule of the `counted` documents' clusters, and the labels that it leaves."""
     rule = OutlierRule.fit(classifier)
@@ -106,17 +106,12 @@ def reject_outliers(
     return rule, rule.reject(fits, labels)
 
 
-def finish_fit(
-    model: Model, n_clusters: int | None, tie_breaks: Array, runner: Runner
-) -> tuple[Model, Positions]:
-    """Warn if there are fewer than `n_clusters`, and number the clusters by falling size.
-
-    Return the renumbered model, and the old label of each of its clusters.
-    """
+def finish_fit(model: Model, labels: Labels, n_clusters: int | None, runner: Runner) -> tuple[Model, Labels]:
+    """Warn if there are fewer than `n_clusters`, and number the clusters by falling size."""
     k = len(model.sizes)
     warn_if_fewer(k, n_clusters or 0, "are alike or empty" if k else "share no term with any other")
-    order = np.lexsort((tie_breaks, -model.sizes))
-    return model.take(order, runner), order
+    order = by_falling_size(labels, k)
+    return model.take(order, runner), select_clusters(labels, order, k)
 
 
 def _without_copies(docs: Positions, originals: Positions, n_clusters: int | None) -> Positions:

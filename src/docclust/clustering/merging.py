@@ -104,7 +104,7 @@ class MergeTree:
         sizes, n_documents = self.sizes.astype(np.float64), self.sizes.sum()
         n_pairs = np.outer(sizes, sizes) - np.diag(sizes)
         baseline = max(self._gram.sum() / max(n_pairs.sum(), 1), 0)
-        edges = n_pairs * np.maximum(self._gram / np.maximum(n_pairs, 1) - baseline, 0) ** self._edge_power
+        edges = n_pairs * np.maximum(mean_similarities(self._gram, sizes) - baseline, 0) ** self._edge_power
         edges *= (sizes / n_documents / np.maximum(edges.sum(axis=1), 1e-300))[:, None]
         sent, received = self._node_totals(edges.sum(axis=1)), self._node_totals(edges.sum(axis=0))
         modularities = self._node_insides(edges) - resolution * sent * received
@@ -137,3 +137,8 @@ def pair_similarities(features: Features, labels: Labels, runner: Runner) -> Arr
     gram = Centers.fit(features, labels, k, runner).gram(runner)
     gram[np.diag_indices(k)] -= cluster_sizes(labels, k, weights=features.self_similarities())
     return gram
+
+
+def mean_similarities(totals: Array, sizes: Array) -> Array:
+    """Turn the totals of `pair_similarities` into means over the pairs. `sizes` are the clusters'."""
+    return totals / np.maximum(np.outer(sizes, sizes) - np.diag(sizes), 1)

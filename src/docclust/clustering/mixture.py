@@ -23,7 +23,7 @@ from docclust._core.kmeans.mixture import (
 from docclust.clustering.classifiers import MixtureClassifier, Smoothing
 from docclust.clustering.features import Features
 from docclust.clustering.tuning import TUNING
-from docclust.similarity.assignment import margin_sample
+from docclust.similarity.assignment import margin_sample, mean_margin
 
 # The most clusters that EM weighs for one document. More change nothing but the time.
 _N_CANDIDATES = 4
@@ -106,16 +106,9 @@ def _inverse_temperatures(
         if share > 0:
             scores = mixture.scaled(*np.eye(2)[view]).scores(few, runner)
             scores[members, labels[docs[members]]] = own_scores[view, docs[members]]
-            scales[view] = TUNING.margin * share / _mean_margin(scores[:, is_used])
+            margin = max(mean_margin(scores[:, is_used]), 1e-3) if np.count_nonzero(is_used) > 1 else 1.0
+            scales[view] = TUNING.margin * share / margin
     return scales
-
-
-def _mean_margin(scores: Floats) -> float:
-    """The mean lead of a row's best score over its second."""
-    if scores.shape[1] < 2:
-        return 1.0
-    second, first = np.partition(scores, -2, axis=1)[:, -2:].T
-    return max(float((first - second).mean()), 1e-3)
 
 
 def _first_pass(

@@ -21,7 +21,7 @@ from docclust._base.types import Array, Labels, Positions
 from docclust.clustering import engine
 from docclust.clustering.classifiers import Centers
 from docclust.clustering.features import Features
-from docclust.clustering.merging import pair_similarities
+from docclust.clustering.merging import mean_similarities, pair_similarities
 
 # The log-likelihood ratio, in nats, from which a region is too recent for chance.
 _MIN_EVIDENCE = 13.0
@@ -276,7 +276,7 @@ def _relative_similarities(totals: Array, sizes: Array, baseline: float) -> Arra
 
     Only what exceeds the `baseline` counts, since any two long texts share some words.
     """
-    means = np.maximum(totals / np.maximum(np.outer(sizes, sizes) - np.diag(sizes), 1) - baseline, 0)
+    means = np.maximum(mean_similarities(totals, sizes) - baseline, 0)
     within = np.where(means.diagonal() > 1e-6, means.diagonal(), 1)
     similarities = means / np.sqrt(np.outer(within, within))
     np.fill_diagonal(similarities, 0)

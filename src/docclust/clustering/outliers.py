@@ -1,13 +1,14 @@
 """How well a document fits its cluster, and the rule that leaves out those that fit none."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from docclust._base.labels import cluster_sizes, group_members
 from docclust._base.matrix import dense_rows, non_empty, to_matrix, unit_rows
-from docclust._base.sums import group_work
-from docclust._base.threads import BLOCK_ENTRIES, Runner
+from docclust._base.sums import over_clusters
+from docclust._base.threads import Runner
 from docclust._base.types import Array, Floats, Labels
 from docclust._core.kmeans.term_use import used_shares
 from docclust.clustering.classifiers import Classifier, MixtureClassifier
@@ -113,12 +114,8 @@ class OutlierRule:
         counts, fits = features.counts, np.zeros(features.n_rows, np.float32)
         unknown_idfs = features.n_unknown * float(idf.max(initial=0))
         rule = idf.astype(np.float32), unknown_idfs, classifier.word_sums, self.half_sum, leave_one_out
-        members, bounds = group_members(labels, classifier.n_clusters)
-        runner.over(
-            group_work(counts, members, bounds),
-            lambda start, stop: used_shares(counts, *rule, members, bounds, start, stop, fits),
-            max(BLOCK_ENTRIES, counts.n_columns),
-        )
+        kernel = partial(used_shares, counts, *rule, shares_out=fits)
+        over_clusters(counts, labels, classifier.n_clusters, kernel, runner)
         return fits
 
     def _held_out_fits(

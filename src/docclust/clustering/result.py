@@ -12,10 +12,8 @@ from typing import Any, Literal
 import numpy as np
 
 from docclust._base.labels import (
-    first_members,
     group_members,
     map_labels,
-    select_clusters,
     unassigned,
 )
 from docclust._base.parameters import as_generator, check_flag, check_int, check_number
@@ -951,10 +949,7 @@ def fit_clustering(
     model, labels, choice = fit_model(
         weighting, features, copies, n_clusters, options, rng, runner, report=report, subdivide=subdivide
     )
-
-    k = len(model.sizes)
-    model, order = finish_fit(model, n_clusters, first_members(labels, k), runner)
-    labels = select_clusters(labels, order, k)
+    model, labels = finish_fit(model, labels, n_clusters, runner)
 
     report("Naming", 0, 1)
     similarities = model.similarities(features, labels, runner)

@@ -51,6 +51,12 @@ def margin_sample(n_rows: int) -> Positions:
     return np.arange(0, n_rows, 1 + n_rows // _MARGIN_SAMPLE_SIZE)
 
 
+def mean_margin(scores: Floats) -> float:
+    """The mean lead of a row's best score over its second. There must be two columns at least."""
+    second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+    return float((first - second).mean())
+
+
 class _HasRows(Protocol):
     @property
     def n_rows(self) -> int: ...
@@ -155,8 +161,7 @@ class BlockScorer(Generic[Input]):
         scores = self.scores(rows, runner)[self.best(rows, runner)[0] >= 0]
         if scores.shape[1] < 2 or not len(scores):
             return 1.0
-        second, first = np.partition(scores, -2, axis=1)[:, -2:].T
-        margin = float((first - second).mean())
+        margin = mean_margin(scores)
         return _MEAN_LOG_MARGIN / margin if 1e-30 < margin < np.inf else 1.0
 
     def _over_blocks(self, rows: Input, task: Callable[[int, int], object], runner: Runner) -> None:
